@@ -1,0 +1,128 @@
+//! Transforms. Right-handed, on column vectors, in radians.
+
+use std::ops::Mul;
+
+use serde::{Deserialize, Serialize};
+
+/// A position or a direction.
+pub type Vec3 = nalgebra::Vector3<f64>;
+/// A linear map.
+pub type Mat3 = nalgebra::Matrix3<f64>;
+/// A rotation.
+pub type Quat = nalgebra::UnitQuaternion<f64>;
+
+/// The rotation of the quaternion `[x, y, z, w]`, which need not have unit length.
+///
+/// A quaternion of length zero names no rotation and gives the identity.
+pub fn quat_from_xyzw(xyzw: [f64; 4]) -> Quat {
+    Quat::try_new(nalgebra::Quaternion::from(xyzw), f64::MIN_POSITIVE).unwrap_or_else(Quat::identity)
+}
+
+/// The map `point ↦ linear · point + translation`.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Affine {
+    /// Rotation, scale and shear.
+    pub linear: Mat3,
+    /// Where the origin goes.
+    pub translation: Vec3,
+}
+
+impl Affine {
+    /// The map that moves nothing.
+    pub const IDENTITY: Self = Self {
+        linear: Mat3::new(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0),
+        translation: Vec3::new(0.0, 0.0, 0.0),
+    };
+
+    /// A pure translation.
+    pub fn from_translation(translation: Vec3) -> Self {
+        Self { translation, ..Self::IDENTITY }
+    }
+
+    /// From the three rows of a 3×4 matrix.
+    pub fn from_rows(rows: [[f64; 4]; 3]) -> Self {
+        Self {
+            linear: Mat3::from_fn(|row, column| rows[row][column]),
+            translation: Vec3::from_fn(|row, _| rows[row][3]),
+        }
+    }
+
+    /// The three rows of the 3×4 matrix.
+    pub fn to_rows(&self) -> [[f64; 4]; 3] {
+        let Self { linear, translation } = self;
+        [0, 1, 2].map(|row| [linear[(row, 0)], linear[(row, 1)], linear[(row, 2)], translation[row]])
+    }
+
+    /// The image of a point.
+    pub fn apply(&self, point: &Vec3) -> Vec3 {
+        self.linear * point + self.translation
+    }
+
+    /// The inverse map, unless this one flattens space.
+    pub fn inverse(&self) -> Option<Self> {
+        let linear = self.linear.try_inverse()?;
+        Some(Self { linear, translation: -(linear * self.translation) }).filter(Self::is_finite)
+    }
+
+    /// Whether no entry is infinite or NaN.
+    pub fn is_finite(&self) -> bool {
+        self.linear.iter().chain(&self.translation).all(|entry| entry.is_finite())
+    }
+}
+
+impl Default for Affine {
+    fn default() -> Self {
+        Self::IDENTITY
+    }
+}
+
+impl Mul for Affine {
+    type Output = Self;
+
+    /// The map that applies `inner` first.
+    fn mul(self, inner: Self) -> Self {
+        Self { linear: self.linear * inner.linear, translation: self.apply(&inner.translation) }
+    }
+}
+
+/// The rotation of the polar decomposition `linear = rotation · stretch`, where the stretch is symmetric.
+///
+/// A mirroring map gets a negative-definite stretch, so that joints which are mirrored together keep
+/// their relative rotations.
+pub fn polar_rotation(linear: &Mat3) -> Mat3 {
+    let largest = linear.amax();
+    if !(largest > 0.0 && largest.is_finite()) {
+        return Mat3::identity();
+    }
+    let mut rotation = linear / largest;
+    if rotation.determinant().abs() < 1e-12 {
+        return rotation_of_flat_map(&rotation);
+    }
+    // Newton's iteration with Frobenius scaling: Higham, "Computing the polar decomposition", 1986.
+    for _ in 0..20 {
+        let [x, y, z] = [0, 1, 2].map(|column| rotation.column(column).into_owned());
+        let cofactors = Mat3::from_columns(&[y.cross(&z), z.cross(&x), x.cross(&y)]);
+        let inverse_transpose = cofactors / x.dot(&cofactors.column(0));
+        let balance = (inverse_transpose.norm_squared() / rotation.norm_squared()).sqrt().sqrt();
+        let (scaled, scaled_inverse) = (rotation * balance, inverse_transpose / balance);
+        rotation = (scaled + scaled_inverse) * 0.5;
+        // Convergence is quadratic: what remains after this step is about the square of this gap.
+        if (scaled - scaled_inverse).norm_squared() < 1e-14 {
+            break;
+        }
+    }
+    rotation * rotation.determinant().signum()
+}
+
+fn rotation_of_flat_map(linear: &Mat3) -> Mat3 {
+    let Some(nalgebra::SVD { u: Some(mut left), v_t: Some(right), .. }) =
+        linear.try_svd(true, true, f64::EPSILON, 100)
+    else {
+        return Mat3::identity();
+    };
+    // The last singular value is zero, so the sign of its direction is free.
+    if (left * right).determinant() < 0.0 {
+        left.column_mut(2).neg_mut();
+    }
+    left * right
+}
