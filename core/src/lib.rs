@@ -1,8 +1,46 @@
-//! Character rig evaluation.
+//! Character rig evaluation: sliders and goals in, deformed meshes out.
+//!
+//! ```text
+//! clip, goals ─▶ IK ─▶ FK ───────────────┐
+//!     sliders ─▶ simplex ─▶ shapes ─▶ skin ─▶ points, normals
+//! ```
+//!
+//! Each stage is a module that works alone, and has three forms: a plain *description*; a *compiled* form,
+//! checked once, immutable and shared between threads; and *scratch*, one per instance, so that evaluation
+//! allocates nothing. A [`scene::Scene`] describes a whole character and a [`rig::Rig`] chains its stages.
+//!
+//! ```
+//! use myoform_core::math::{Quat, Vec3};
+//! use myoform_core::scene::{Attachment, Mesh, Scene};
+//! use myoform_core::skeleton::Node;
+//! use myoform_core::{Backend, rig::Rig};
+//!
+//! let mesh = Mesh { points: vec![[1.0, 0.0, 0.0]], attachment: Attachment::Node(0), ..Mesh::default() };
+//! let nodes = vec![Node::joint("root", None, Vec3::zeros())];
+//! let rig = Rig::new(&Scene { nodes, meshes: vec![mesh], ..Scene::default() })?;
+//!
+//! let (mut pose, mut instance, mut meshes) = (rig.pose(), rig.instance(), rig.outputs());
+//! pose.nodes[0].rotation.set(Quat::from_scaled_axis(Vec3::z() * 90_f64.to_radians()));
+//! rig.evaluate(&pose, &mut instance, &mut meshes, &Backend::default())?;
+//! assert!((meshes[0].points[0][1] - 1.0).abs() < 1e-6);
+//! # Ok::<(), myoform_core::Error>(())
+//! ```
 
+mod backend;
+mod buffer;
+pub mod clip;
 mod error;
 pub mod ik;
 pub mod math;
+pub mod rig;
+pub mod scene;
+pub mod shapes;
+mod simd;
+pub mod simplex;
 pub mod skeleton;
+pub mod skin;
 
+pub use backend::Backend;
+pub use buffer::{Buffer, Vertices};
 pub use error::{Error, Result};
+pub use simd::InstructionSet;

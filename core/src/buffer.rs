@@ -1,0 +1,102 @@
+use crate::error::{Result, check_count};
+
+/// Packed xyz values that a deformer reads and writes.
+#[derive(Debug)]
+pub struct Buffer<'a> {
+    pub(crate) input: Option<&'a [[f32; 3]]>,
+    pub(crate) output: &'a mut [[f32; 3]],
+}
+
+impl<'a> Buffer<'a> {
+    /// Reads `input` and overwrites `output`.
+    pub fn new(input: &'a [[f32; 3]], output: &'a mut [[f32; 3]]) -> Self {
+        Self { input: Some(input), output }
+    }
+
+    /// Deforms `values` where they are.
+    pub fn in_place(values: &'a mut [[f32; 3]]) -> Self {
+        Self { input: None, output: values }
+    }
+
+    pub(crate) fn source(&self) -> &[[f32; 3]] {
+        self.input.unwrap_or(self.output)
+    }
+
+    /// Makes the output equal to the input.
+    pub(crate) fn pass_through(&mut self) {
+        if let Some(input) = self.input.take() {
+            self.output.copy_from_slice(input);
+        }
+    }
+
+    fn reborrow(&mut self) -> Buffer<'_> {
+        Buffer { input: self.input, output: self.output }
+    }
+
+    fn split_at(self, count: usize) -> (Self, Self) {
+        let (input, input_rest) = self.input.map(|input| input.split_at(count)).unzip();
+        let (output, output_rest) = self.output.split_at_mut(count);
+        (Self { input, output }, Self { input: input_rest, output: output_rest })
+    }
+}
+
+/// The points of a mesh and, if they are wanted, its normals.
+#[derive(Debug)]
+pub struct Vertices<'a> {
+    /// One position per vertex, in the host's order.
+    pub points: Buffer<'a>,
+    /// One unit normal per vertex.
+    pub normals: Option<Buffer<'a>>,
+}
+
+impl<'a> From<Buffer<'a>> for Vertices<'a> {
+    fn from(points: Buffer<'a>) -> Self {
+        Self { points, normals: None }
+    }
+}
+
+impl<'a> Vertices<'a> {
+    pub(crate) fn len(&self) -> usize {
+        self.points.output.len()
+    }
+
+    pub(crate) fn check_len(&self, expected: usize) -> Result<()> {
+        check_count("input points", self.points.source().len(), expected)?;
+        check_count("output points", self.points.output.len(), expected)?;
+        let Some(normals) = &self.normals else { return Ok(()) };
+        check_count("input normals", normals.source().len(), expected)?;
+        check_count("output normals", normals.output.len(), expected)
+    }
+
+    pub(crate) fn pass_through(&mut self) {
+        self.points.pass_through();
+        self.normals.iter_mut().for_each(Buffer::pass_through);
+    }
+
+    /// Lends the buffers to one stage. The next stage then continues from its output.
+    pub(crate) fn lend(&mut self) -> Vertices<'_> {
+        fn lend<'b>(buffer: &'b mut Buffer) -> Buffer<'b> {
+            let input = buffer.input.take();
+            Buffer { input, ..buffer.reborrow() }
+        }
+        Vertices { points: lend(&mut self.points), normals: self.normals.as_mut().map(lend) }
+    }
+
+    pub(crate) fn split_at(self, count: usize) -> (Self, Self) {
+        let (points, points_rest) = self.points.split_at(count);
+        let (normals, normals_rest) = self.normals.map(|normals| normals.split_at(count)).unzip();
+        (Self { points, normals }, Self { points: points_rest, normals: normals_rest })
+    }
+
+    /// Consecutive pieces of at most `size` vertices, each with the index of its first.
+    pub(crate) fn pieces(self, size: usize) -> impl Iterator<Item = (usize, Self)> + use<'a> {
+        let mut remaining = Some(self);
+        (0..).step_by(size).map_while(move |first| {
+            let vertices = remaining.take().filter(|vertices| vertices.len() > 0)?;
+            let count = size.min(vertices.len());
+            let (piece, rest) = vertices.split_at(count);
+            remaining = Some(rest);
+            Some((first, piece))
+        })
+    }
+}

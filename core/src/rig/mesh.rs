@@ -1,0 +1,103 @@
+//! The per-vertex stages of one mesh.
+
+use super::{MeshOutput, Stage};
+use crate::error::{Error, Result, check_count, check_index};
+use crate::math::Affine;
+use crate::scene::{Attachment, Mesh, Placement, SkinJoint};
+use crate::shapes::{self, Blendshapes};
+use crate::skin::{self, Skinner};
+use crate::{Backend, Buffer, Vertices};
+
+#[derive(Debug, Clone)]
+pub(super) struct CompiledMesh {
+    points: Vec<[f32; 3]>,
+    normals: Vec<[f32; 3]>,
+    shapes: Blendshapes,
+    skin: Option<CompiledSkin>,
+    /// The node that carries the result.
+    carrier: Option<usize>,
+}
+
+#[derive(Debug, Clone)]
+struct CompiledSkin {
+    skinner: Skinner,
+    joints: Vec<SkinJoint>,
+    options: skin::Options,
+    placement: Option<Placement>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct MeshScratch {
+    shapes: shapes::Scratch,
+    skin: Option<skin::Scratch>,
+    matrices: Vec<Affine>,
+}
+
+impl CompiledMesh {
+    pub fn new(mesh: &Mesh, node_count: usize) -> Result<Self> {
+        mesh.check_surface()?;
+        let (skin, carrier) = match &mesh.attachment {
+            Attachment::World => (None, None),
+            Attachment::Node(node) => (None, Some(*node)),
+            Attachment::Skin(skin) => {
+                check_count("vertices with skin weights", skin.weights.vertex_count(), mesh.points.len())?;
+                for (index, joint) in skin.joints.iter().enumerate() {
+                    let place = format_args!("skin joint {index}");
+                    check_index("node", joint.node, node_count).map_err(|error| error.within(place))?;
+                    if !joint.inverse_bind.is_finite() {
+                        return Err(Error::new(place, "its inverse bind matrix is not finite"));
+                    }
+                }
+                let skinner = Skinner::new(&skin.weights, skin.joints.len())?;
+                let (options, placement) = (skin.options, skin.placement);
+                let compiled = CompiledSkin { skinner, joints: skin.joints.clone(), options, placement };
+                (Some(compiled), placement.map(|placement| placement.node))
+            }
+        };
+        carrier.map(|node| check_index("node", node, node_count)).transpose()?;
+        let shapes = Blendshapes::new(&mesh.shapes, mesh.points.len())?;
+        Ok(Self { points: mesh.points.clone(), normals: mesh.normals.clone(), shapes, skin, carrier })
+    }
+
+    pub fn scratch(&self) -> MeshScratch {
+        MeshScratch {
+            shapes: self.shapes.scratch(),
+            skin: self.skin.as_ref().map(|skin| skin.skinner.scratch()),
+            matrices: vec![Affine::IDENTITY; self.skin.as_ref().map_or(0, |skin| skin.joints.len())],
+        }
+    }
+
+    pub fn output(&self) -> MeshOutput {
+        MeshOutput { points: self.points.clone(), normals: self.normals.clone() }
+    }
+
+    pub fn deform(
+        &self,
+        (world, shape_weights): (&[Affine], &[f64]),
+        output: &mut MeshOutput,
+        scratch: &mut MeshScratch,
+        backend: &Backend,
+        finished: &mut dyn FnMut(Stage),
+    ) -> Result<()> {
+        let mut vertices = Vertices {
+            points: Buffer::new(&self.points, &mut output.points),
+            normals: (!output.normals.is_empty()).then(|| Buffer::new(&self.normals, &mut output.normals)),
+        };
+        vertices.check_len(self.points.len())?;
+        // With no shape active, the skin reads the stored points directly and saves a copy.
+        if shape_weights.iter().any(|&weight| weight != 0.0) {
+            self.shapes.deform(shape_weights, vertices.lend(), &mut scratch.shapes, backend)?;
+        }
+        finished(Stage::Shapes);
+        if let Some((skin, skin_scratch)) = self.skin.as_ref().zip(scratch.skin.as_mut()) {
+            for (matrix, joint) in scratch.matrices.iter_mut().zip(&skin.joints) {
+                let to_world = world[joint.node] * joint.inverse_bind;
+                *matrix = skin.placement.map_or(to_world, |placement| placement.inverse_bind * to_world);
+            }
+            skin.skinner.deform(&scratch.matrices, skin.options, vertices.lend(), skin_scratch, backend)?;
+        }
+        skin::transform(&self.carrier.map_or(Affine::IDENTITY, |node| world[node]), vertices, backend)?;
+        finished(Stage::Skin);
+        Ok(())
+    }
+}

@@ -1,0 +1,44 @@
+//! The description of a whole character.
+
+mod mesh;
+mod normals;
+
+use serde::{Deserialize, Serialize};
+
+pub use mesh::{Attachment, Faces, Mesh, Placement, Skin, SkinJoint, Uvs};
+
+use crate::clip::Clip;
+use crate::skeleton::Node;
+use crate::{ik, simplex};
+
+/// One tree of nodes, any number of meshes, and what drives them. Plain data, checked by
+/// [`Rig::new`](crate::rig::Rig::new).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Scene {
+    /// Joints and everything else that has a transform.
+    pub nodes: Vec<Node>,
+    /// Each instance of a mesh is an entry of its own.
+    pub meshes: Vec<Mesh>,
+    /// The animations.
+    pub clips: Vec<Clip>,
+    /// The sliders. They reach shapes by name, on every mesh.
+    pub simplex: Option<simplex::Definition>,
+    /// The IK handles.
+    pub ik: ik::Setup,
+    /// The length of one unit, if the file says. Values are never converted.
+    pub metres_per_unit: Option<f64>,
+    /// The direction away from the ground, if the file says.
+    pub up: Option<Axis>,
+}
+
+/// A direction along a coordinate axis.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum Axis {
+    X,
+    Y,
+    Z,
+    NegativeX,
+    NegativeY,
+    NegativeZ,
+}

@@ -1,0 +1,165 @@
+//! Sparse blendshapes.
+
+mod deltas;
+mod description;
+
+pub use description::{Shape, Target};
+
+use crate::error::{Error, Result, check_count, label};
+use crate::simd::vector::unit_or;
+use crate::simd::{Deformer, Group, Kernel, Lanes, sweep};
+use crate::{Backend, Buffer, Vertices};
+use deltas::Deltas;
+
+/// Vertices that receive every shape before the next ones do, so that they stay in the cache.
+const PIECE: usize = 32_768;
+/// In steps of [`Deltas::add`]. With less work than this, waking the pool costs more than it saves.
+const LEAST_WORK_FOR_THREADS: usize = 50_000;
+
+/// The [`Shape`]s of one mesh, checked and packed. It holds no base points: they come with each call.
+#[derive(Debug, Clone)]
+pub struct Blendshapes {
+    targets: Vec<PackedTarget>,
+    /// For each shape, its keys by rising weight, the base among them.
+    keys: Vec<Vec<Key>>,
+    vertex_count: usize,
+}
+
+#[derive(Debug, Clone)]
+struct PackedTarget {
+    points: Deltas,
+    normals: Deltas,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Key {
+    at_weight: f64,
+    /// `None` is the base mesh.
+    target: Option<usize>,
+}
+
+/// Working memory for one [`Blendshapes`].
+#[derive(Debug, Clone)]
+pub struct Scratch {
+    /// Room for the index and weight of every target.
+    active: Vec<(usize, f32)>,
+}
+
+impl Blendshapes {
+    /// Packs `shapes` for a mesh of `vertex_count` vertices.
+    pub fn new(shapes: &[Shape], vertex_count: usize) -> Result<Self> {
+        let mut packed = Self { targets: Vec::new(), keys: Vec::with_capacity(shapes.len()), vertex_count };
+        for (index, shape) in shapes.iter().enumerate() {
+            let place = || label("shape", index, &shape.name);
+            let mut keys = vec![Key { at_weight: 0.0, target: None }];
+            for (ordinal, target) in shape.targets.iter().enumerate() {
+                target
+                    .check(vertex_count)
+                    .map_err(|error| error.within(format!("{}, target {ordinal}", place())))?;
+                keys.push(Key { at_weight: target.at_weight, target: Some(packed.targets.len()) });
+                packed.targets.push(PackedTarget {
+                    points: Deltas::new(&target.vertices, &target.point_deltas),
+                    normals: Deltas::new(&target.vertices, &target.normal_deltas),
+                });
+            }
+            keys.sort_by(|a, b| a.at_weight.total_cmp(&b.at_weight));
+            if let Some(pair) = keys.windows(2).find(|pair| pair[0].at_weight == pair[1].at_weight) {
+                return Err(Error::new(place(), format!("two targets are at weight {}", pair[0].at_weight)));
+            }
+            packed.keys.push(keys);
+        }
+        Ok(packed)
+    }
+
+    /// Memory for [`Self::deform`].
+    pub fn scratch(&self) -> Scratch {
+        Scratch { active: vec![(0, 0.0); self.targets.len()] }
+    }
+
+    /// Adds the shapes to `vertices`, with one weight each. Weights are signed and never clamped.
+    ///
+    /// Shapes at weight 0 cost nothing. Allocates nothing. On an error the output is untouched.
+    pub fn deform(
+        &self,
+        weights: &[f64],
+        mut vertices: Vertices,
+        scratch: &mut Scratch,
+        backend: &Backend,
+    ) -> Result<()> {
+        check_count("shape weights", weights.len(), self.keys.len())?;
+        check_count("targets of the shapes' scratch", scratch.active.len(), self.targets.len())?;
+        vertices.check_len(self.vertex_count)?;
+        let active = self.find_active(weights, &mut scratch.active)?;
+        let work: usize = active.iter().map(|&(target, _)| self.targets[target].points.len()).sum();
+        let pieces = vertices.lend().pieces(PIECE);
+        let sums = pieces.map(|(first, vertices)| Sum { targets: &self.targets, active, first, vertices });
+        backend.run(sums, self.vertex_count > PIECE && work >= LEAST_WORK_FOR_THREADS);
+
+        if let Some(normals) = vertices.normals
+            && active.iter().any(|&(target, _)| self.targets[target].normals.len() > 0)
+        {
+            sweep(&Normalise, Buffer::in_place(normals.output).into(), backend);
+        }
+        Ok(())
+    }
+
+    fn find_active<'a>(&self, weights: &[f64], active: &'a mut [(usize, f32)]) -> Result<&'a [(usize, f32)]> {
+        let mut count = 0;
+        for (shape, &weight) in weights.iter().enumerate().filter(|&(_, &weight)| weight != 0.0) {
+            let keys = &self.keys[shape];
+            if keys.len() < 2 {
+                continue;
+            }
+            let piece = keys[1..keys.len() - 1].partition_point(|key| key.at_weight <= weight);
+            let (low, high) = (keys[piece], keys[piece + 1]);
+            let width = high.at_weight - low.at_weight;
+            for (key, share) in
+                [(low, (high.at_weight - weight) / width), (high, (weight - low.at_weight) / width)]
+            {
+                let (Some(target), share) = (key.target, share as f32) else { continue };
+                if !share.is_finite() {
+                    return Err(Error::new(format!("weight of shape {shape}"), "is not finite"));
+                }
+                active[count] = (target, share);
+                count += usize::from(share != 0.0);
+            }
+        }
+        Ok(&active[..count])
+    }
+}
+
+struct Sum<'a> {
+    targets: &'a [PackedTarget],
+    active: &'a [(usize, f32)],
+    first: usize,
+    vertices: Vertices<'a>,
+}
+
+impl Kernel for Sum<'_> {
+    fn run<S: Lanes>(self, simd: S) {
+        let Self { targets, active, first, mut vertices } = self;
+        vertices.pass_through();
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for &(target, weight) in active {
+                    targets[target].points.add(simd, weight, first, vertices.points.output);
+                }
+                let Some(normals) = vertices.normals else { return };
+                for &(target, weight) in active {
+                    targets[target].normals.add(simd, weight, first, normals.output);
+                }
+            },
+        );
+    }
+}
+
+/// Takes the "points" to unit length.
+struct Normalise;
+
+impl Deformer for Normalise {
+    #[inline(always)]
+    fn deform<S: Lanes, const NORMALS: bool>(&self, _: S, _: usize, group: Group<S>) -> Group<S> {
+        Group { point: unit_or::<S>(group.point, group.point), ..group }
+    }
+}

@@ -1,0 +1,171 @@
+use std::ops::Range;
+
+use super::combine::{Term, combine, side};
+use super::floaters::{Space, Walk};
+use super::progression::Curve;
+use super::{Combine, Mode};
+use crate::error::{Error, Result, check_count, check_finite};
+
+/// A [`Definition`](super::Definition), compiled.
+///
+/// Each combo, floater space and traversal is filed under one side of one slider that it needs, and is
+/// not looked at while that side is inactive.
+#[derive(Debug, Clone)]
+pub struct Solver {
+    pub(super) shape_count: usize,
+    pub(super) mode: Mode,
+    pub(super) curves: Vec<Curve>,
+    /// The progression of each enabled slider.
+    pub(super) sliders: Vec<Option<usize>>,
+    pub(super) terms: Vec<Term>,
+    pub(super) spaces: Vec<Space>,
+    pub(super) by_side: Vec<Agenda>,
+    /// What can have an effect with every slider at 0.
+    pub(super) always: Agenda,
+    /// Large enough for every space.
+    pub(super) walk: Walk,
+    pub(super) warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Agenda {
+    pub combos: Vec<PlainCombo>,
+    pub spaces: Vec<usize>,
+    pub traversals: Vec<CompiledTraversal>,
+    /// Sliders that give weight to a shape even at 0.
+    pub idle_sliders: Vec<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct PlainCombo {
+    pub terms: Range<usize>,
+    pub combine: Combine,
+    pub progression: usize,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct CompiledTraversal {
+    pub moving: Range<usize>,
+    pub held: Range<usize>,
+    pub combine: Combine,
+    pub progression: usize,
+}
+
+/// Working memory for one [`Solver`]. It carries nothing from one solve to the next.
+#[derive(Debug, Clone)]
+pub struct Scratch {
+    /// The inputs, with disabled sliders at 0.
+    values: Vec<f64>,
+    walk: Walk,
+}
+
+impl Solver {
+    /// The number of inputs.
+    pub fn slider_count(&self) -> usize {
+        self.sliders.len()
+    }
+
+    /// The number of outputs, the rest shape included.
+    pub fn shape_count(&self) -> usize {
+        self.shape_count
+    }
+
+    /// Parts of the definition that solve, but not as their author can have meant.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Memory for [`Self::solve`].
+    pub fn scratch(&self) -> Scratch {
+        Scratch { values: vec![0.0; self.sliders.len()], walk: self.walk.clone() }
+    }
+
+    /// Turns one value per slider into one weight per shape.
+    ///
+    /// The rest shape's weight is 1 less the largest magnitude of any controller. Allocates nothing. On an
+    /// error the output is untouched.
+    pub fn solve(&self, sliders: &[f64], weights: &mut [f64], scratch: &mut Scratch) -> Result<()> {
+        check_count("slider values", sliders.len(), self.sliders.len())?;
+        check_count("shape weights", weights.len(), self.shape_count)?;
+        check_finite("slider", sliders, 1)?;
+        let Scratch { values, walk } = scratch;
+        if values.len() != sliders.len() || walk.sizes() != self.walk.sizes() {
+            return Err(Error::new("simplex scratch", "it was made for another definition"));
+        }
+        for ((value, &input), progression) in values.iter_mut().zip(sliders).zip(&self.sliders) {
+            *value = if progression.is_some() { input } else { 0.0 };
+        }
+        weights.fill(0.0);
+        let mut pass = Pass { solver: self, values, walk, weights, largest: 0.0 };
+        for (slider, &value) in values.iter().enumerate().filter(|&(_, &value)| value != 0.0) {
+            pass.drive_slider(slider);
+            pass.visit(&self.by_side[side(slider, value)]);
+        }
+        for &slider in self.always.idle_sliders.iter().filter(|&&slider| values[slider] == 0.0) {
+            pass.drive_slider(slider);
+        }
+        pass.visit(&self.always);
+        weights[0] = 1.0 - pass.largest;
+        Ok(())
+    }
+}
+
+/// One solve in progress.
+struct Pass<'a> {
+    solver: &'a Solver,
+    values: &'a [f64],
+    walk: &'a mut Walk,
+    weights: &'a mut [f64],
+    largest: f64,
+}
+
+impl Pass<'_> {
+    #[inline]
+    fn drive_slider(&mut self, slider: usize) {
+        if let Some(progression) = self.solver.sliders[slider] {
+            drive(
+                &self.solver.curves[progression],
+                self.values[slider],
+                1.0,
+                self.weights,
+                &mut self.largest,
+            );
+        }
+    }
+
+    #[inline]
+    fn visit(&mut self, agenda: &Agenda) {
+        let Self { solver: Solver { curves, terms, spaces, mode, .. }, values, walk, weights, largest } =
+            self;
+        for combo in &agenda.combos {
+            let value = combine(&terms[combo.terms.clone()], values, combo.combine, *mode);
+            drive(&curves[combo.progression], value, 1.0, weights, largest);
+        }
+        for space in agenda.spaces.iter().map(|&space| &spaces[space]) {
+            for (&progression, &value) in space.progressions.iter().zip(walk.solve(space, values)) {
+                drive(&curves[progression], value, 1.0, weights, largest);
+            }
+        }
+        for traversal in &agenda.traversals {
+            let exactly =
+                |range: &Range<usize>| combine(&terms[range.clone()], values, traversal.combine, Mode::Exact);
+            let multiplier = if traversal.held.is_empty() { 1.0 } else { exactly(&traversal.held) };
+            if multiplier != 0.0 {
+                drive(
+                    &curves[traversal.progression],
+                    exactly(&traversal.moving),
+                    multiplier,
+                    weights,
+                    largest,
+                );
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn drive(curve: &Curve, value: f64, multiplier: f64, weights: &mut [f64], largest: &mut f64) {
+    let magnitude = (value * multiplier).abs();
+    *largest = if magnitude > *largest { magnitude } else { *largest };
+    curve.emit(value, |shape, weight| weights[shape] += multiplier * weight);
+}
