@@ -66,7 +66,14 @@ impl Affine {
 
     /// Whether no entry is infinite or NaN.
     pub fn is_finite(&self) -> bool {
-        self.linear.iter().chain(&self.translation).all(|entry| entry.is_finite())
+        self.is_within(f64::MAX)
+    }
+
+    /// Whether no entry's magnitude is above `limit`, or NaN.
+    pub(crate) fn is_within(&self, limit: f64) -> bool {
+        // Without an early exit, so that it is vectorised.
+        let within = |entries: &[f64]| entries.iter().fold(true, |all, entry| all & (entry.abs() <= limit));
+        within(self.linear.as_slice()) & within(self.translation.as_slice())
     }
 }
 

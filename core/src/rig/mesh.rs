@@ -1,12 +1,16 @@
 //! The per-vertex stages of one mesh.
 
 use super::{MeshOutput, Stage};
-use crate::error::{Error, Result, check_count, check_index};
+use crate::error::{Error, Result, check_count, check_finite, check_index};
 use crate::math::Affine;
-use crate::scene::{Attachment, Mesh, Placement, SkinJoint};
+use crate::scene::{Attachment, Mesh, Placement, Skin, SkinJoint};
 use crate::shapes::{self, Blendshapes};
 use crate::skin::{self, Skinner};
 use crate::{Backend, Buffer, Vertices};
+
+/// Single precision cannot overflow while lengths and matrices stay below this and shape weights below its
+/// square root. Only beyond that is the output searched for overflow, which would take a tenth of the time.
+const ORDINARY: f64 = 1e6;
 
 #[derive(Debug, Clone)]
 pub(super) struct CompiledMesh {
@@ -16,6 +20,7 @@ pub(super) struct CompiledMesh {
     skin: Option<CompiledSkin>,
     /// The node that carries the result.
     carrier: Option<usize>,
+    is_ordinary: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -56,7 +61,8 @@ impl CompiledMesh {
         };
         carrier.map(|node| check_index("node", node, node_count)).transpose()?;
         let shapes = Blendshapes::new(&mesh.shapes, mesh.points.len())?;
-        Ok(Self { points: mesh.points.clone(), normals: mesh.normals.clone(), shapes, skin, carrier })
+        let (points, normals) = (mesh.points.clone(), mesh.normals.clone());
+        Ok(Self { points, normals, shapes, skin, carrier, is_ordinary: is_ordinary(mesh) })
     }
 
     pub fn scratch(&self) -> MeshScratch {
@@ -96,8 +102,36 @@ impl CompiledMesh {
             }
             skin.skinner.deform(&scratch.matrices, skin.options, vertices.lend(), skin_scratch, backend)?;
         }
-        skin::transform(&self.carrier.map_or(Affine::IDENTITY, |node| world[node]), vertices, backend)?;
+        let carrier = self.carrier.map_or(Affine::IDENTITY, |node| world[node]);
+        skin::transform(&carrier, vertices, backend)?;
+        let cannot_overflow = self.is_ordinary
+            && shape_weights.iter().all(|weight| weight * weight < ORDINARY)
+            && scratch.matrices.iter().chain([&carrier]).all(|matrix| matrix.is_within(ORDINARY));
+        if !cannot_overflow {
+            check_finite("deformed vertex", output.points.as_flattened(), 3)?;
+            check_finite("deformed normal", output.normals.as_flattened(), 3)?;
+        }
         finished(Stage::Skin);
         Ok(())
     }
+}
+
+fn is_ordinary(mesh: &Mesh) -> bool {
+    let small = |values: &[[f32; 3]], limit: f64| {
+        values.as_flattened().iter().all(|number| number.abs() < limit as f32)
+    };
+    let is_blend = |share: f32| (0.0..=1.0).contains(&share);
+    let mut targets = mesh.shapes.iter().flat_map(|shape| &shape.targets);
+    let interpolates = |skin: &Skin| {
+        skin.weights.influences.iter().all(|influence| influence.weight >= 0.0)
+            && skin.weights.dqs_shares.iter().copied().chain([skin.options.envelope]).all(is_blend)
+    };
+    small(&mesh.points, ORDINARY)
+        && small(&mesh.normals, 10.0)
+        && targets.all(|target| {
+            target.at_weight.abs() > 1e-3
+                && small(&target.point_deltas, ORDINARY)
+                && small(&target.normal_deltas, 10.0)
+        })
+        && !matches!(&mesh.attachment, Attachment::Skin(skin) if !interpolates(skin))
 }

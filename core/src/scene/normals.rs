@@ -9,6 +9,16 @@ use crate::math::Vec3;
 use crate::shapes::Target;
 
 impl Mesh {
+    /// Gives each vertex the mean of the normals at its corners, listed as in [`Faces`](super::Faces).
+    pub fn set_normals_from_corners(&mut self, normals: impl IntoIterator<Item = [f32; 3]>) {
+        let mut sums = vec![Vec3::zeros(); self.points.len()];
+        for (&vertex, normal) in self.faces.corners.iter().zip(normals) {
+            sums.get_mut(vertex as usize).into_iter().for_each(|sum| *sum += widen(&normal));
+        }
+        self.normals =
+            sums.iter().map(|sum| sum.try_normalize(0.0).unwrap_or_else(Vec3::y).cast().into()).collect();
+    }
+
     /// Gives smooth normals to a mesh that has none, and normal deltas to each target that has none.
     ///
     /// A target's deltas are the change in the smooth normals, so authored normals keep their edges.

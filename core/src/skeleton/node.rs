@@ -102,6 +102,19 @@ impl Default for Transform {
 }
 
 impl Transform {
+    /// Translation, rotation and scale if they can express `local`; otherwise the matrix itself.
+    pub fn from_matrix(local: Affine) -> Self {
+        let mut scale = Vec3::from_fn(|axis, _| local.linear.column(axis).norm());
+        scale.x = scale.x.copysign(local.linear.determinant());
+        let axes = [0, 1, 2].map(|axis| local.linear.column(axis) / scale[axis]);
+        // The tolerance is that of a matrix stored in single precision. A zero scale fails it as NaN.
+        if !(0..3).all(|axis| axes[axis].dot(&axes[(axis + 1) % 3]).abs() < 1e-6) {
+            return Self { matrix: Some(Matrix::Local(local)), ..Self::default() };
+        }
+        let rotation = Quat::new_normalize(*Quat::from_basis_unchecked(&axes));
+        Self { translation: local.translation, rotation: Rotation::Quaternion(rotation), scale, matrix: None }
+    }
+
     pub(crate) fn is_finite(&self) -> bool {
         self.translation.iter().chain(&self.scale).all(|number| number.is_finite())
             && self.rotation.is_finite()

@@ -128,7 +128,7 @@ impl Skinner {
         check_count("skin matrices", matrices.len(), self.joint_count)?;
         check_count("joints of the skin's scratch", tables.linear.len() - 1, self.joint_count)?;
         vertices.check_len(self.vertex_count)?;
-        if let Some(joint) = matrices.iter().position(|matrix| !fits_f32(matrix)) {
+        if let Some(joint) = matrices.iter().position(|matrix| !matrix.is_within(f32::MAX.into())) {
             return Err(Error::new(format!("skin matrix {joint}"), "is not finite"));
         }
         let Options { method, convention, envelope } = options;
@@ -169,7 +169,7 @@ impl Skinner {
 
 /// Moves all the vertices by one matrix.
 pub(crate) fn transform(matrix: &Affine, mut vertices: Vertices, backend: &Backend) -> Result<()> {
-    if !fits_f32(matrix) {
+    if !matrix.is_within(f32::MAX.into()) {
         return Err(Error::new("world matrix", "is not finite"));
     }
     if *matrix == Affine::IDENTITY {
@@ -178,9 +178,4 @@ pub(crate) fn transform(matrix: &Affine, mut vertices: Vertices, backend: &Backe
         sweep(&Uniform(linear_row(matrix)), vertices, backend);
     }
     Ok(())
-}
-
-fn fits_f32(matrix: &Affine) -> bool {
-    let numbers = matrix.linear.as_slice().iter().chain(matrix.translation.as_slice());
-    numbers.fold(true, |fits, number| fits & (number.abs() <= f64::from(f32::MAX)))
 }

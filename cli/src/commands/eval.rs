@@ -1,0 +1,186 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use myoform_core::Backend;
+use myoform_core::math::Vec3;
+use myoform_core::rig::{Instance, MeshOutput, Pose, Rig};
+use myoform_core::scene::{Attachment, Scene};
+use myoform_core::skeleton::NodeKind;
+use myoform_formats::{write_atomically, write_obj};
+use serde::Serialize;
+
+use crate::options::{self, IkMethod, Mode, SkinMethod};
+use crate::output::{self, warn};
+use crate::{input, names};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("result").required(true).args(["json", "output"]))]
+pub struct Args {
+    /// A glTF, GLB, FBX, BVH or OBJ file, or a skin.config
+    file: PathBuf,
+    /// The clip to take the pose from [default: the first]
+    #[arg(long, value_name = "NAME|INDEX")]
+    clip: Option<String>,
+    /// The time in the clip. With neither time nor frame, the pose stored in the file is used
+    #[arg(long, value_name = "SECONDS", value_parser = options::number, allow_negative_numbers = true)]
+    time: Option<f64>,
+    /// The frame of the clip, counted from 0
+    #[arg(long, value_name = "N", conflicts_with = "time")]
+    frame: Option<usize>,
+    /// Set a slider, or a shape on every mesh that has it
+    #[arg(long, value_name = "NAME=VALUE", value_parser = options::setting)]
+    set: Vec<(String, f64)>,
+    /// Sliders and combinations (JSON), matched to the meshes' shapes by name
+    #[arg(long, value_name = "DEFINITION")]
+    simplex: Option<PathBuf>,
+    /// How plain `min` combos are solved [default: the definition's]
+    #[arg(long, ignore_case = true)]
+    mode: Option<Mode>,
+    /// Move a joint, given by name or index, to a point in the world
+    #[arg(long, value_name = "JOINT=X,Y,Z", value_parser = options::goal)]
+    goal: Vec<(String, Vec3)>,
+    /// How goals are solved [default: kernel]
+    #[arg(long, ignore_case = true)]
+    ik: Option<IkMethod>,
+    /// How meshes are skinned [default: the file's]
+    #[arg(long, ignore_case = true)]
+    skin: Option<SkinMethod>,
+    /// Threads for large meshes; 0 for one per core. The result does not depend on it
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    threads: usize,
+    /// Print the world positions of joints and vertices
+    #[arg(long)]
+    json: bool,
+    /// Write the deformed meshes
+    #[arg(short, long, value_name = "OUT.obj", value_parser = obj_path)]
+    output: Option<PathBuf>,
+}
+
+fn obj_path(text: &str) -> Result<PathBuf, &'static str> {
+    let is_obj = text.to_lowercase().ends_with(".obj");
+    is_obj.then(|| text.into()).ok_or("the name must end in .obj, which is the format written")
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let mut scene = input::scene(&args.file)?;
+    if let Some(path) = &args.simplex {
+        scene.simplex = Some(input::simplex(path, None)?.0);
+    }
+    let file = || args.file.display().to_string();
+    configure(&mut scene, args).with_context(file)?;
+    let rig = input::compile(&scene, &args.file)?;
+    input::warn_about(args.simplex.as_ref().unwrap_or(&args.file), rig.warnings());
+    let pose = pose(&scene, &rig, args).with_context(file)?;
+
+    let (mut instance, mut meshes) = (rig.instance(), rig.outputs());
+    if args.json {
+        meshes.iter_mut().for_each(|mesh| mesh.normals.clear());
+    }
+    rig.evaluate(&pose, &mut instance, &mut meshes, &Backend::with_threads(args.threads)?)
+        .with_context(file)?;
+    if !instance.ik_outcome().reached {
+        for ((joint, goal), &node) in args.goal.iter().zip(&scene.ik.handles) {
+            let miss = (instance.world_matrices()[node].translation - goal).norm();
+            warn(format!("{}: joint {joint:?} stays {miss:.4} from its goal", file()));
+        }
+    }
+    match &args.output {
+        Some(path) => Ok(write_atomically(path, |file| write_obj(file, &scene.meshes, &meshes))?),
+        None => output::print_json(&report(&scene, &instance, &meshes).with_context(file)?),
+    }
+}
+
+/// Applies the options that are part of the rig rather than of the pose.
+fn configure(scene: &mut Scene, args: &Args) -> Result<()> {
+    match (&mut scene.simplex, args.mode) {
+        (Some(definition), Some(mode)) => definition.mode = mode.into(),
+        (None, Some(_)) => warn("--mode has no effect without a simplex definition"),
+        (_, None) => {}
+    }
+    scene.ik.method = args.ik.map_or(scene.ik.method, Into::into);
+    scene.ik.handles =
+        args.goal.iter().map(|(joint, _)| names::joint(scene, joint)).collect::<Result<_>>()?;
+    ensure!(args.json || !scene.meshes.is_empty(), "it has no mesh to write; --json gives its joints");
+    for mesh in &mut scene.meshes {
+        if let (Attachment::Skin(skin), Some(method)) = (&mut mesh.attachment, args.skin) {
+            skin.options.method = method.into();
+        }
+        // Otherwise an open jaw would be shaded as a closed one.
+        if args.output.is_some() && !mesh.normals.is_empty() {
+            mesh.derive_missing_normals()?;
+        }
+    }
+    Ok(())
+}
+
+fn pose(scene: &Scene, rig: &Rig, args: &Args) -> Result<Pose> {
+    let mut pose = rig.pose();
+    let chosen = args.clip.as_ref().map(|text| names::clip(scene, text)).transpose()?;
+    if args.time.is_some() || args.frame.is_some() {
+        let index = chosen.unwrap_or(0);
+        let clip = scene.clips.get(index).context("it has no clip to take a time or a frame from")?;
+        let (frame, frames) = (args.frame.unwrap_or(0), clip.frame_count());
+        ensure!(frame < frames, "there is no frame {frame}; the clip has {frames}, counted from 0");
+        let time = args.time.unwrap_or(clip.time_of_frame(frame));
+        let slack = clip.seconds_per_frame() / 2.0;
+        if time < clip.start - slack || time > clip.end + slack {
+            warn(format!(
+                "{time} s is outside the clip, which runs from {:.4} to {:.4} s",
+                clip.start, clip.end
+            ));
+        }
+        rig.sample(index, time, &mut pose)?;
+    } else if chosen.is_some() {
+        warn("--clip has no effect without --time or --frame; this is the pose stored in the file");
+    }
+    for (name, value) in &args.set {
+        names::set(scene, &mut pose, name, *value)?;
+    }
+    pose.goals = args.goal.iter().map(|&(_, goal)| Some(goal)).collect();
+    Ok(pose)
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    joints: Vec<JointReport<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    end_sites: Vec<JointReport<'a>>,
+    meshes: Vec<MeshReport<'a>>,
+}
+
+#[derive(Serialize)]
+struct JointReport<'a> {
+    name: &'a str,
+    parent: i64,
+    position: [f64; 3],
+}
+
+#[derive(Serialize)]
+struct MeshReport<'a> {
+    name: &'a str,
+    node: usize,
+    primitive: usize,
+    positions: &'a [[f32; 3]],
+}
+
+fn report<'a>(scene: &'a Scene, instance: &Instance, outputs: &'a [MeshOutput]) -> Result<Report<'a>> {
+    let (parents, world) = (names::joint_parents(scene), instance.world_matrices());
+    let list = |kind: NodeKind| -> Result<Vec<_>> {
+        let nodes = scene.nodes.iter().enumerate().filter(|(_, node)| node.kind == kind);
+        let entries = nodes.map(|(index, node)| {
+            ensure!(world[index].is_finite(), "node {index} {:?}: its world matrix overflows", node.name);
+            let parent = parents[index].map_or(-1, |parent| parent as i64);
+            Ok(JointReport { name: &node.name, parent, position: world[index].translation.into() })
+        });
+        entries.collect()
+    };
+    let meshes = scene.meshes.iter().zip(outputs).enumerate().map(|(ordinal, (mesh, output))| {
+        let (node, primitive) = mesh.gltf_source.unwrap_or((ordinal, 0));
+        MeshReport { name: &mesh.name, node, primitive, positions: &output.points }
+    });
+    Ok(Report {
+        joints: list(NodeKind::Joint)?,
+        end_sites: list(NodeKind::EndSite)?,
+        meshes: meshes.collect(),
+    })
+}

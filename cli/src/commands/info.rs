@@ -1,0 +1,226 @@
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use myoform_core::clip::Clip;
+use myoform_core::scene::{Attachment, Axis, Mesh, Scene};
+use myoform_core::{simplex, skin};
+use serde::Serialize;
+
+use crate::output::{self, printable};
+use crate::{input, names};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// glTF, GLB, FBX, BVH, OBJ, skin.config or simplex JSON
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Print a JSON list with an entry for each file that could be read
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    file: String,
+    metres_per_unit: Option<f64>,
+    up: Option<&'static str>,
+    nodes: usize,
+    joints: Vec<JointSummary>,
+    ik_handles: Vec<usize>,
+    meshes: Vec<MeshSummary>,
+    clips: Vec<ClipSummary>,
+    simplex: Option<SimplexSummary>,
+}
+
+#[derive(Serialize)]
+struct JointSummary {
+    name: String,
+    parent: i64,
+}
+
+#[derive(Serialize)]
+struct MeshSummary {
+    name: String,
+    vertices: usize,
+    faces: usize,
+    skin: Option<SkinSummary>,
+    shapes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct SkinSummary {
+    method: &'static str,
+    joints: usize,
+    most_influences: usize,
+}
+
+#[derive(Serialize)]
+struct ClipSummary {
+    name: String,
+    start: f64,
+    end: f64,
+    frames: usize,
+    frames_per_second: f64,
+}
+
+#[derive(Serialize)]
+struct SimplexSummary {
+    mode: String,
+    sliders: Vec<String>,
+    shapes: usize,
+    combos: usize,
+    floaters: usize,
+    traversals: usize,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    if let [file] = &args.files[..] {
+        return print(&[summarise(file)?], args.json);
+    }
+    let summaries: Vec<_> =
+        args.files.iter().filter_map(|file| summarise(file).inspect_err(output::error).ok()).collect();
+    print(&summaries, args.json)?;
+    let failed = args.files.len() - summaries.len();
+    ensure!(failed == 0, "{failed} of {} files could not be read", args.files.len());
+    Ok(())
+}
+
+fn print(summaries: &[Summary], json: bool) -> Result<()> {
+    if json {
+        return output::print_json(&summaries);
+    }
+    output::print(|stdout| summaries.iter().try_for_each(|summary| summary.write(stdout)))
+}
+
+fn summarise(file: &Path) -> Result<Summary> {
+    let scene = input::scene(file)?;
+    input::warn_about(file, input::compile(&scene, file)?.warnings());
+    Ok(Summary::new(file, &scene))
+}
+
+impl Summary {
+    fn new(file: &Path, scene: &Scene) -> Self {
+        let (joints, parents) = (names::joints(scene), names::joint_parents(scene));
+        let joint = |&node: &usize| JointSummary {
+            name: scene.nodes[node].name.clone(),
+            parent: parents[node].map_or(-1, |parent| parent as i64),
+        };
+        Self {
+            file: file.display().to_string(),
+            metres_per_unit: scene.metres_per_unit,
+            up: scene.up.map(|axis| match axis {
+                Axis::X => "+X",
+                Axis::Y => "+Y",
+                Axis::Z => "+Z",
+                Axis::NegativeX => "-X",
+                Axis::NegativeY => "-Y",
+                Axis::NegativeZ => "-Z",
+            }),
+            nodes: scene.nodes.len(),
+            joints: joints.iter().map(joint).collect(),
+            ik_handles: scene.ik.handles.iter().filter_map(|node| joints.binary_search(node).ok()).collect(),
+            meshes: scene.meshes.iter().map(MeshSummary::new).collect(),
+            clips: scene.clips.iter().map(ClipSummary::new).collect(),
+            simplex: scene.simplex.as_ref().map(SimplexSummary::new),
+        }
+    }
+
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "{}", printable(&self.file))?;
+        if let Some((metres, up)) = self.metres_per_unit.zip(self.up) {
+            writeln!(out, "  unit: {metres} m, up: {up}")?;
+        }
+        if !self.joints.is_empty() {
+            writeln!(out, "  joints: {}", self.joints.len())?;
+            write_names(out, self.joints.iter().map(|joint| &joint.name))?;
+        }
+        if !self.ik_handles.is_empty() {
+            writeln!(out, "  IK handles on joints {:?}", self.ik_handles)?;
+        }
+        for (index, MeshSummary { name, vertices, faces, skin, shapes }) in self.meshes.iter().enumerate() {
+            write!(out, "  mesh {index} {name:?}: vertices: {vertices}, faces: {faces}")?;
+            if let Some(SkinSummary { method, joints, most_influences }) = skin {
+                write!(out, ", skin: {method}, joints: {joints} (up to {most_influences} a vertex)")?;
+            }
+            writeln!(out, ", shapes: {}", shapes.len())?;
+            write_names(out, shapes)?;
+        }
+        for (index, ClipSummary { name, start, end, frames, frames_per_second }) in
+            self.clips.iter().enumerate()
+        {
+            writeln!(
+                out,
+                "  clip {index} {name:?}: {start:.3} to {end:.3} s, frames: {frames} at {frames_per_second:.2} a second"
+            )?;
+        }
+        if let Some(SimplexSummary { mode, sliders, shapes, combos, floaters, traversals }) = &self.simplex {
+            writeln!(
+                out,
+                "  simplex: mode: {mode}, shapes: {shapes}, combos: {combos}, floaters: {floaters}, traversals: {traversals}"
+            )?;
+            writeln!(out, "  sliders: {}", sliders.len())?;
+            write_names(out, sliders)?;
+        }
+        Ok(())
+    }
+}
+
+/// Lists the names that are not empty, on indented lines of about a hundred columns.
+fn write_names<'a>(out: &mut dyn Write, names: impl IntoIterator<Item = &'a String>) -> io::Result<()> {
+    let mut line = String::new();
+    for name in names.into_iter().filter(|name| !name.is_empty()) {
+        if !line.is_empty() && line.len() + name.len() > 94 {
+            writeln!(out, "    {},", std::mem::take(&mut line))?;
+        }
+        line += if line.is_empty() { "" } else { ", " };
+        line += &printable(name);
+    }
+    if line.is_empty() { Ok(()) } else { writeln!(out, "    {line}") }
+}
+
+impl MeshSummary {
+    fn new(mesh: &Mesh) -> Self {
+        let skin = match &mesh.attachment {
+            Attachment::Skin(skin) => Some(SkinSummary {
+                method: match skin.options.method {
+                    skin::Method::Linear => "lbs",
+                    skin::Method::DualQuaternion => "dqs",
+                    _ => "blended",
+                },
+                joints: skin.joints.len(),
+                most_influences: skin.weights.vertices().map(<[_]>::len).max().unwrap_or(0),
+            }),
+            _ => None,
+        };
+        let shapes = mesh.shapes.iter().map(|shape| shape.name.clone()).collect();
+        Self {
+            name: mesh.name.clone(),
+            vertices: mesh.points.len(),
+            faces: mesh.faces.sizes.len(),
+            skin,
+            shapes,
+        }
+    }
+}
+
+impl ClipSummary {
+    fn new(clip: &Clip) -> Self {
+        let (frames, frames_per_second) = (clip.frame_count(), clip.seconds_per_frame().recip());
+        Self { name: clip.name.clone(), start: clip.start, end: clip.end, frames, frames_per_second }
+    }
+}
+
+impl SimplexSummary {
+    fn new(definition: &simplex::Definition) -> Self {
+        let floaters = definition.combos.iter().filter(|combo| combo.is_floater()).count();
+        Self {
+            mode: format!("{:?}", definition.mode).to_lowercase(),
+            sliders: definition.sliders.iter().map(|slider| slider.name.clone()).collect(),
+            shapes: definition.shapes.len(),
+            combos: definition.combos.len() - floaters,
+            floaters,
+            traversals: definition.traversals.len(),
+        }
+    }
+}

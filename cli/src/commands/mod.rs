@@ -1,0 +1,6 @@
+//! One module per command.
+
+pub mod demo;
+pub mod eval;
+pub mod info;
+pub mod simplex;

@@ -1,0 +1,37 @@
+//! Loading, with warnings shown and errors blamed on the right file.
+
+use std::path::Path;
+
+use anyhow::Result;
+use myoform_core::rig::Rig;
+use myoform_core::scene::Scene;
+use myoform_core::simplex::{Definition, Solver};
+use myoform_formats::{Disk, Error, Loaded};
+
+use crate::options::Mode;
+use crate::output::warn;
+
+pub fn show_warnings<T>(loaded: Loaded<T>) -> T {
+    loaded.warnings.iter().for_each(warn);
+    loaded.content
+}
+
+pub fn scene(path: &Path) -> Result<Scene> {
+    Ok(show_warnings(myoform_formats::load(path, &Disk)?))
+}
+
+/// A definition and its solver, in `mode` if one is given and otherwise in its own.
+pub fn simplex(path: &Path, mode: Option<Mode>) -> Result<(Definition, Solver)> {
+    let mut definition = show_warnings(myoform_formats::load_simplex(path, &Disk)?);
+    definition.mode = mode.map_or(definition.mode, Into::into);
+    let solver = Solver::new(&definition).map_err(|error| Error::from_core(path, error))?;
+    Ok((definition, solver))
+}
+
+pub fn compile(scene: &Scene, path: &Path) -> Result<Rig> {
+    Ok(Rig::new(scene).map_err(|error| Error::from_core(path, error))?)
+}
+
+pub fn warn_about(path: &Path, warnings: &[String]) {
+    warnings.iter().for_each(|warning| warn(format!("{}: {warning}", path.display())));
+}

@@ -1,0 +1,51 @@
+//! The `myoform` command. Exits with 0 on success, 1 on bad input and 2 on bad usage.
+
+mod commands;
+mod figure;
+mod input;
+mod names;
+mod options;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use commands::{demo, eval, info, simplex};
+
+/// One character rig that evaluates the same everywhere.
+#[derive(Parser)]
+#[command(name = "myoform", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Generate a figure, animate it through every stage, and write the frames
+    Demo(demo::Args),
+    /// Describe what files hold
+    Info(info::Args),
+    /// Pose a character, and print or write the result
+    Eval(eval::Args),
+    /// Work with shape combinations
+    #[command(subcommand)]
+    Simplex(simplex::Command),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Demo(args) => demo::run(&args),
+        Command::Info(args) => info::run(&args),
+        Command::Eval(args) => eval::run(&args),
+        Command::Simplex(command) => simplex::run(&command),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::error(&error);
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! From what a user typed to a part of the scene.
+
+use anyhow::{Result, anyhow, bail};
+use myoform_core::rig::Pose;
+use myoform_core::scene::Scene;
+use myoform_core::skeleton::NodeKind;
+
+/// The nodes that are joints. The command line counts joints by their place in this list.
+pub fn joints(scene: &Scene) -> Vec<usize> {
+    (0..scene.nodes.len()).filter(|&node| scene.nodes[node].kind == NodeKind::Joint).collect()
+}
+
+/// For each node, the place in [`joints`] of the nearest joint above it. The scene must have compiled.
+pub fn joint_parents(scene: &Scene) -> Vec<Option<usize>> {
+    // The nearest joint at or above each node, once it is known.
+    let mut nearest = vec![None; scene.nodes.len()];
+    joints(scene).into_iter().enumerate().for_each(|(joint, node)| nearest[node] = Some(Some(joint)));
+    let parents = scene.nodes.iter().map(|node| {
+        let ancestors = std::iter::successors(node.parent, |&ancestor| scene.nodes[ancestor].parent);
+        let unknown: Vec<_> = ancestors.clone().take_while(|&ancestor| nearest[ancestor].is_none()).collect();
+        let joint = ancestors.clone().nth(unknown.len()).and_then(|known| nearest[known].flatten());
+        unknown.into_iter().for_each(|ancestor| nearest[ancestor] = Some(joint));
+        joint
+    });
+    parents.collect()
+}
+
+/// The node of a joint given by name or index.
+pub fn joint(scene: &Scene, text: &str) -> Result<usize> {
+    let joints = joints(scene);
+    let names: Vec<_> = joints.iter().map(|&node| scene.nodes[node].name.as_str()).collect();
+    Ok(joints[find("joint", &names, text)?])
+}
+
+pub fn clip(scene: &Scene, text: &str) -> Result<usize> {
+    find("clip", &scene.clips.iter().map(|clip| clip.name.as_str()).collect::<Vec<_>>(), text)
+}
+
+/// Sets the slider of this name or, if there is none, the shape on every mesh that has it.
+pub fn set(scene: &Scene, pose: &mut Pose, name: &str, value: f64) -> Result<()> {
+    let sliders =
+        scene.simplex.iter().flat_map(|definition| &definition.sliders).map(|slider| slider.name.as_str());
+    let shapes = scene.meshes.iter().flat_map(|mesh| &mesh.shapes).map(|shape| shape.name.as_str());
+    let assign = |names: &mut dyn Iterator<Item = &str>, values: &mut dyn Iterator<Item = &mut f64>| {
+        names.zip(values).filter(|(other, _)| *other == name).map(|(_, slot)| *slot = value).count() > 0
+    };
+    if assign(&mut sliders.clone(), &mut pose.sliders.iter_mut())
+        || assign(&mut shapes.clone(), &mut pose.shape_weights.iter_mut().flatten())
+    {
+        return Ok(());
+    }
+    Err(unknown("slider or shape", &sliders.chain(shapes).collect::<Vec<_>>(), name))
+}
+
+/// A name wins over an index that is spelt the same.
+fn find(kind: &str, names: &[&str], text: &str) -> Result<usize> {
+    let matches: Vec<_> = (0..names.len()).filter(|&index| names[index] == text).collect();
+    match (&matches[..], text.parse::<usize>()) {
+        (&[only], _) => Ok(only),
+        ([_, _, ..], _) => bail!("{kind}s {matches:?} are all named {text:?}; give one by its index"),
+        ([], Ok(index)) if index < names.len() => Ok(index),
+        ([], Ok(index)) => bail!("there is no {kind} {index}; there are {}, counted from 0", names.len()),
+        ([], Err(_)) => Err(unknown(kind, names, text)),
+    }
+}
+
+fn unknown(kind: &str, names: &[&str], text: &str) -> anyhow::Error {
+    let likeness = |name: &str| {
+        let (name, text) = (name.to_lowercase(), text.to_lowercase());
+        strsim::jaro_winkler(&name, &text).max(if name.contains(&text) { 0.9 } else { 0.0 })
+    };
+    let nearest = names.iter().rev().map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0));
+    let hint = match nearest {
+        None => "the file has none".into(),
+        Some((0.8.., name)) => format!("did you mean {name:?}?"),
+        Some(_) if names.iter().all(|name| name.is_empty()) => {
+            format!("they have no names, so give an index below {}", names.len())
+        }
+        Some(_) => "`myoform info` lists them".into(),
+    };
+    anyhow!("there is no {kind} named {text:?}; {hint}")
+}

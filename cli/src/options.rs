@@ -1,0 +1,82 @@
+//! The values that options take.
+
+use clap::ValueEnum;
+use myoform_core::math::Vec3;
+use myoform_core::{ik, simplex, skin};
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Mode {
+    /// The smallest slider
+    Exact,
+    /// Blur's smoothing
+    Smooth,
+    /// No corners, with any number of sliders
+    Soft,
+}
+
+impl From<Mode> for simplex::Mode {
+    fn from(mode: Mode) -> Self {
+        match mode {
+            Mode::Exact => Self::Exact,
+            Mode::Smooth => Self::Smooth,
+            Mode::Soft => Self::Soft,
+        }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum IkMethod {
+    /// Damped least squares
+    Tikhonov,
+    /// The pseudo-inverse
+    Pinv,
+    /// Damped least squares in kernel form: the same poses, sooner
+    Kernel,
+}
+
+impl From<IkMethod> for ik::Method {
+    fn from(method: IkMethod) -> Self {
+        match method {
+            IkMethod::Tikhonov => Self::Tikhonov,
+            IkMethod::Pinv => Self::PseudoInverse,
+            IkMethod::Kernel => Self::Kernel,
+        }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum SkinMethod {
+    /// Linear blending
+    Lbs,
+    /// Dual quaternions
+    Dqs,
+}
+
+impl From<SkinMethod> for skin::Method {
+    fn from(method: SkinMethod) -> Self {
+        match method {
+            SkinMethod::Lbs => Self::Linear,
+            SkinMethod::Dqs => Self::DualQuaternion,
+        }
+    }
+}
+
+pub fn number(text: &str) -> Result<f64, String> {
+    let number = text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
+    number.ok_or_else(|| format!("{text:?} is not a finite number"))
+}
+
+/// `NAME=VALUE`. The name may hold an equals sign.
+pub fn setting(text: &str) -> Result<(String, f64), String> {
+    let (name, value) = text.rsplit_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.into(), number(value)?))
+}
+
+/// `JOINT=X,Y,Z`
+pub fn goal(text: &str) -> Result<(String, Vec3), String> {
+    let (joint, position) = text.rsplit_once('=').ok_or("expected JOINT=X,Y,Z")?;
+    match position.split(',').map(number).collect::<Result<Vec<_>, _>>()?[..] {
+        [x, y, z] => Ok((joint.into(), Vec3::new(x, y, z))),
+        ref numbers => Err(format!("expected three numbers, found {}", numbers.len())),
+    }
+}

@@ -1,0 +1,118 @@
+//! Where bytes come from, and how one file finds another.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use crate::limits;
+
+/// A place that files are read from.
+pub trait Files {
+    /// The whole of a file.
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+
+    /// The names in a folder, for finding a file whose name was written in the wrong case.
+    fn list(&self, folder: &Path) -> Vec<OsString>;
+}
+
+/// The file system.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Disk;
+
+impl Files for Disk {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let metadata = std::fs::metadata(path)?;
+        // A pipe or a device could block for ever, or never end.
+        if !metadata.is_file() {
+            return Err(io::Error::other(if metadata.is_dir() {
+                "it is a folder"
+            } else {
+                "it is not a regular file"
+            }));
+        }
+        let size = usize::try_from(metadata.len()).unwrap_or(usize::MAX);
+        limits::check("bytes", size, limits::FILE_BYTES).map_err(io::Error::other)?;
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(size)?;
+        std::fs::File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn list(&self, folder: &Path) -> Vec<OsString> {
+        let entries = std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+        entries.map(|entry| entry.file_name()).collect()
+    }
+}
+
+/// Files held in memory, by path.
+impl Files for HashMap<PathBuf, Vec<u8>> {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+
+    fn list(&self, folder: &Path) -> Vec<OsString> {
+        let inside = self.keys().filter_map(|path| path.strip_prefix(folder).ok()?.iter().next());
+        let mut names: Vec<_> = inside.map(OsString::from).collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+}
+
+/// Reads the file that `reference` names, as written by a file in `folder`.
+///
+/// Either separator and any letter case will do. An absolute path comes from its author's machine, and may
+/// be a network share there or here, so only its last part is used.
+pub(crate) fn read_reference(
+    files: &dyn Files,
+    folder: &Path,
+    reference: &str,
+) -> io::Result<(PathBuf, Vec<u8>)> {
+    let reference = reference.replace('\\', "/");
+    if reference.starts_with("//") || reference.split_once("://").is_some_and(|(scheme, _)| !is_local(scheme))
+    {
+        return Err(io::Error::other("it is a network address, and those are never opened"));
+    }
+    let mut parts: Vec<_> = reference.split('/').filter(|part| !["", "."].contains(part)).collect();
+    if reference.starts_with('/') || reference.contains(":/") {
+        parts.drain(..parts.len().saturating_sub(1));
+    }
+    // On Windows `C:name` would replace the folder, and `name:stream` is no plain file.
+    if cfg!(windows) && parts.iter().any(|part| part.contains(':')) {
+        return Err(io::ErrorKind::InvalidFilename.into());
+    }
+    let as_written = parts.iter().fold(folder.to_owned(), |path, part| path.join(part));
+    match files.read(&as_written) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            let path =
+                parts.iter().try_fold(folder.to_owned(), |path, part| in_any_case(files, &path, part))?;
+            files.read(&path).map(|bytes| (path, bytes))
+        }
+        outcome => outcome.map(|bytes| (as_written, bytes)),
+    }
+}
+
+fn is_local(scheme: &str) -> bool {
+    scheme.len() == 1 || scheme.eq_ignore_ascii_case("file")
+}
+
+fn in_any_case(files: &dyn Files, folder: &Path, name: &str) -> io::Result<PathBuf> {
+    let mut matches = files.list(folder);
+    matches.retain(|entry| entry.to_string_lossy().to_lowercase() == name.to_lowercase());
+    match &matches[..] {
+        [only] => Ok(folder.join(only)),
+        [first, second, ..] if !matches.iter().any(|entry| entry == name) => {
+            Err(io::Error::other(format!("it could be {first:?} or {second:?}, which differ only in case")))
+        }
+        _ => Ok(folder.join(name)),
+    }
+}
+
+/// The cause of an I/O error, without the system's number for it.
+pub(crate) fn describe(error: &io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::NotFound => "there is no such file or folder".into(),
+        _ => error.to_string().split(" (os error").next().unwrap_or_default().into(),
+    }
+}

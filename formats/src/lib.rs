@@ -1,0 +1,76 @@
+//! Files to and from Myoform's descriptions.
+//!
+//! Every reader decodes text the same way, keeps to the same [`limits`], and answers bad input with an
+//! [`Error`] that names the file, the place and the cause.
+
+mod atomic;
+mod bvh;
+mod error;
+mod files;
+mod gltf;
+mod json;
+pub mod limits;
+mod obj;
+mod reader;
+mod simplex;
+mod skin_config;
+mod text;
+
+use std::path::Path;
+
+use myoform_core::scene::Scene;
+use myoform_core::simplex::Definition;
+
+pub use atomic::write_atomically;
+pub use error::{Error, Result};
+pub use files::{Disk, Files};
+pub use obj::write_obj;
+use reader::Reader;
+
+/// What a file holds, and what was odd about it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Loaded<T> {
+    /// The description.
+    pub content: T,
+    /// Each names its file.
+    pub warnings: Vec<String>,
+}
+
+/// The file extensions that [`load`] knows.
+pub const EXTENSIONS: &[&str] = &["gltf", "glb", "fbx", "bvh", "obj", "config", "json"];
+
+/// Reads a character in the format that its extension names. A simplex definition gives a scene of
+/// sliders alone.
+pub fn load(path: &Path, files: &dyn Files) -> Result<Loaded<Scene>> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let read: fn(&[u8], &mut Reader) -> Result<Scene> = match extension.as_str() {
+        "gltf" | "glb" => gltf::read,
+        "bvh" => bvh::read,
+        "obj" => obj::read_scene,
+        "config" => skin_config::read,
+        "json" => {
+            |bytes, reader| Ok(Scene { simplex: Some(simplex::read(bytes, reader)?), ..Scene::default() })
+        }
+        _ => {
+            let cause =
+                format!("its extension names no format that can be read: .{}", EXTENSIONS.join(", ."));
+            return Err(Error::new(cause).in_file(path));
+        }
+    };
+    Reader::run(path, files, read)
+}
+
+/// Reads a simplex definition: JSON in Blur Studio's encodings 1 to 3.
+pub fn load_simplex(path: &Path, files: &dyn Files) -> Result<Loaded<Definition>> {
+    Reader::run(path, files, simplex::read)
+}
+
+/// Reads a JSON list of rows, each a value for every one of `slider_count` sliders.
+pub fn load_slider_rows(
+    path: &Path,
+    files: &dyn Files,
+    slider_count: usize,
+) -> Result<Loaded<Vec<Vec<f64>>>> {
+    Reader::run(path, files, |bytes, reader| simplex::read_rows(bytes, reader, slider_count))
+}

@@ -1,0 +1,52 @@
+//! The largest input that any reader accepts.
+
+use crate::{Error, Result};
+
+/// Bytes in one file.
+pub const FILE_BYTES: usize = 2 << 30;
+/// Nodes in a scene, joints included. They may nest to any depth.
+pub const NODES: usize = 250_000;
+/// Vertices in a mesh.
+pub const VERTICES: usize = 50_000_000;
+/// Keys in a channel; for BVH, frames.
+pub const FRAMES: usize = 10_000_000;
+/// Values in a JSON document. Lists and objects may nest 128 deep.
+pub const JSON_VALUES: usize = 5_000_000;
+/// Bytes that a scene may take beyond [`EXPANSION`] times the size of its files.
+pub const ALLOWANCE_BYTES: usize = 128 << 20;
+/// How much a file may grow in memory through compression, instancing and shared data.
+pub const EXPANSION: usize = 128;
+
+pub(crate) fn check(what: &str, count: usize, limit: usize) -> std::result::Result<(), String> {
+    if count > limit { Err(format!("more than {limit} {what}, which is the limit")) } else { Ok(()) }
+}
+
+/// The memory that a scene may still take. Without it a small file could describe gigabytes.
+#[derive(Debug)]
+pub(crate) struct Budget(std::cell::Cell<usize>);
+
+impl Budget {
+    pub fn new() -> Self {
+        Self(ALLOWANCE_BYTES.into())
+    }
+
+    /// Raises the budget for a file of this size.
+    pub fn earn(&self, file_bytes: usize) {
+        self.0.set(self.0.get().saturating_add(file_bytes.saturating_mul(EXPANSION)));
+    }
+
+    /// Call before allocating `count` values of `T`, where the file's size does not bound `count`.
+    pub fn spend<T>(&self, count: usize, place: impl std::fmt::Display) -> Result<()> {
+        let left = self.0.get().checked_sub(count.saturating_mul(size_of::<T>())).ok_or_else(|| {
+            let allowance = ALLOWANCE_BYTES >> 20;
+            Error::at(
+                place,
+                format!(
+                    "the scene would pass the limit of {allowance} MiB plus {EXPANSION} times its files' size"
+                ),
+            )
+        })?;
+        self.0.set(left);
+        Ok(())
+    }
+}

@@ -1,0 +1,175 @@
+//! Simplex definitions: the JSON of Blur Studio's Simplex.
+
+mod positional;
+
+use myoform_core::simplex::{
+    Combine, Combo, Controller, Definition, EditorFields, Interpolation, Mode, NamedShape, Progression,
+    Traversal,
+};
+
+use crate::Result;
+use crate::error::quote;
+use crate::json::{self, Json};
+use crate::reader::Reader;
+
+pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Definition> {
+    let document = json::parse(bytes, reader)?;
+    let root = Json::new(&document);
+    let editor = other_fields(
+        root,
+        &[
+            "encodingVersion",
+            "shapes",
+            "progressions",
+            "sliders",
+            "combos",
+            "traversals",
+            "solveMode",
+            "normalizeTraversals",
+        ],
+    )?;
+    if root.get("sliders").present().is_none() && root.get("progressions").present().is_none() {
+        return Err(
+            root.error("it is not a simplex definition: it has no \"sliders\" and no \"progressions\"")
+        );
+    }
+    let version = root.get("encodingVersion");
+    let mut definition = match version.or(1, Json::count)? {
+        1 => positional::read(root, editor, reader)?,
+        2 | 3 => Definition {
+            shapes: root.get("shapes").list(|shape| {
+                Ok(NamedShape { name: name(shape)?, editor: other_fields(shape, &["name"])? })
+            })?,
+            progressions: root.get("progressions").list(|entry| progression(entry, reader))?,
+            sliders: root.get("sliders").list(|entry| controller(entry, &[]))?,
+            combos: root.get("combos").optional_list(|entry| combo(entry, reader))?,
+            editor,
+            ..Definition::default()
+        },
+        other => return Err(version.error(format!("version {other} is unknown; 1 to 3 can be read"))),
+    };
+    definition.traversals =
+        root.get("traversals").optional_list(|entry| traversal(entry, &definition.combos, reader))?;
+    definition.normalize_traversals = root.get("normalizeTraversals").or(false, Json::flag)?;
+    let modes = [("exact", Mode::Exact), ("smooth", Mode::Smooth), ("soft", Mode::Soft)];
+    definition.mode = root.get("solveMode").or(Mode::Exact, |mode| required_keyword(mode, &modes))?;
+    Ok(definition)
+}
+
+pub(crate) fn read_rows(bytes: &[u8], reader: &mut Reader, slider_count: usize) -> Result<Vec<Vec<f64>>> {
+    Json::new(&json::parse(bytes, reader)?).list(|row| match row.list(Json::number)? {
+        values if values.len() == slider_count => Ok(values),
+        values => Err(row
+            .error(format!("it has {} values, but the definition has {slider_count} sliders", values.len()))),
+    })
+}
+
+fn other_fields(object: Json, known: &[&str]) -> Result<EditorFields> {
+    let others = object.object()?.iter().filter(|(key, _)| !known.contains(&key.as_str()));
+    Ok(others.map(|(key, value)| (key.clone(), value.clone())).collect())
+}
+
+fn name(object: Json) -> Result<String> {
+    object.get("name").text().map(String::from)
+}
+
+fn required_keyword<T: Copy>(json: Json, meanings: &[(&str, T)]) -> Result<T> {
+    let word = json.text()?;
+    let meaning = meanings.iter().find(|(name, _)| name.eq_ignore_ascii_case(word.trim()));
+    meaning.map(|&(_, meaning)| meaning).ok_or_else(|| {
+        let names: Vec<_> = meanings.iter().map(|&(name, _)| name).collect();
+        json.error(format!("{} is none of {}", quote(word), names.join(", ")))
+    })
+}
+
+/// A word for which, as in Blur's solver, anything unknown means the first of `meanings`.
+fn keyword<T: Copy>(json: Json, meanings: &[(&str, T)], reader: &mut Reader) -> T {
+    let (default_name, default) = meanings[0];
+    json.or(default, |json| required_keyword(json, meanings)).unwrap_or_else(|error| {
+        reader.warn(error.place, format!("{}; it was read as {default_name}", error.cause));
+        default
+    })
+}
+
+fn interpolation(json: Json, reader: &mut Reader) -> Interpolation {
+    use Interpolation::{Linear, Spline, SplitSpline};
+    keyword(json, &[("spline", Spline), ("linear", Linear), ("splitspline", SplitSpline)], reader)
+}
+
+fn combine(object: Json, reader: &mut Reader) -> Combine {
+    use Combine::{AllMul, ExtMul, Min, MulAvgAll, MulAvgExt};
+    let meanings = [
+        ("min", Min),
+        ("allMul", AllMul),
+        ("extMul", ExtMul),
+        ("mulAvgExt", MulAvgExt),
+        ("mulAvgAll", MulAvgAll),
+        ("None", Min),
+    ];
+    keyword(object.get("solveType"), &meanings, reader)
+}
+
+/// A list of `[index into list, number]`.
+fn pairs(json: Json, list: &str) -> Result<Vec<(usize, f64)>> {
+    json.list(|pair| {
+        let [index, number] = pair.tuple()?;
+        Ok((index.index_into(list)?, number.number()?))
+    })
+}
+
+fn progression(json: Json, reader: &mut Reader) -> Result<Progression> {
+    Ok(Progression {
+        editor: other_fields(json, &["name", "pairs", "interp"])?,
+        name: name(json)?,
+        keys: pairs(json.get("pairs"), "shapes")?,
+        interpolation: interpolation(json.get("interp"), reader),
+    })
+}
+
+fn controller(json: Json, own_fields: &[&str]) -> Result<Controller> {
+    Ok(Controller {
+        editor: other_fields(json, &[&["name", "prog", "enabled"], own_fields].concat())?,
+        name: name(json)?,
+        progression: json.get("prog").index_into("progressions")?,
+        enabled: json.get("enabled").or(true, Json::flag)?,
+    })
+}
+
+fn combo(json: Json, reader: &mut Reader) -> Result<Combo> {
+    Ok(Combo {
+        controller: controller(json, &["pairs", "solveType"])?,
+        targets: pairs(json.get("pairs"), "sliders")?,
+        combine: combine(json, reader),
+    })
+}
+
+/// Either form is taken in any encoding, because Blur's editor writes the newer one into version 1.
+fn traversal(json: Json, combos: &[Combo], reader: &mut Reader) -> Result<Traversal> {
+    const PROGRESS: [&str; 3] = ["progressType", "progressControl", "progressFlip"];
+    const MULTIPLIER: [&str; 3] = ["multiplierType", "multiplierControl", "multiplierFlip"];
+    if json.get("progressType").present().is_none() {
+        return Ok(Traversal {
+            controller: controller(json, &["start", "end", "solveType"])?,
+            start: pairs(json.get("start"), "sliders")?,
+            end: pairs(json.get("end"), "sliders")?,
+            combine: combine(json, reader),
+        });
+    }
+    let pose = |fields: [&'static str; 3]| -> Result<Vec<(usize, f64)>> {
+        let [kind, control, flip] = fields.map(|field| json.get(field));
+        let pose = if required_keyword(kind, &[("Slider", false), ("Combo", true)])? {
+            combos[control.index_into("combos")?].targets.clone()
+        } else {
+            vec![(control.index_into("sliders")?, if flip.flag()? { -1.0 } else { 1.0 })]
+        };
+        reader.budget.spend::<[(usize, f64); 8]>(pose.len(), control)?;
+        Ok(pose)
+    };
+    let (moving, held) = (pose(PROGRESS)?, pose(MULTIPLIER)?);
+    Ok(Traversal {
+        controller: controller(json, &[PROGRESS, MULTIPLIER].concat())?,
+        start: held.clone(),
+        end: [held, moving].concat(),
+        combine: Combine::Min,
+    })
+}
