@@ -56,7 +56,8 @@ impl Expression {
         let (jaw, smile, (sin, cos)) = (self.jaw_open, self.smile, angle.sin_cos());
         let width = 0.036 + 0.016 * smile - 0.007 * jaw * (1.0 - smile);
         // A grin flattens the upper lip.
-        let height = (0.004 + 0.021 * jaw * (1.0 - 0.25 * smile)) * (1.0 - 0.5 * smile.max(0.0) * sin.max(0.0));
+        let height =
+            (0.004 + 0.021 * jaw * (1.0 - 0.25 * smile)) * (1.0 - 0.5 * smile.max(0.0) * sin.max(0.0));
         let curve = (0.003 + 0.016 * smile) * (cos * cos - 0.3);
         [width * cos, MOUTH_HEIGHT - 0.012 * jaw + curve + height * sin]
     }
@@ -86,7 +87,10 @@ impl Expression {
         }
         let (pole, out) = (towards([0.0, MOUTH_HEIGHT]), ((v - LIPS) / (1.0 - LIPS)).powf(1.3));
         let ring = Quat::from_scaled_axis(Vec3::x() * pole.y.acos()) * on_sphere(u, out);
-        self.skull((ring + (at_rest - pole) * ease(0.6, 0.0, out) + (lips - at_rest) * ease(0.22, 0.0, out)).normalize())
+        self.skull(
+            (ring + (at_rest - pole) * ease(0.6, 0.0, out) + (lips - at_rest) * ease(0.22, 0.0, out))
+                .normalize(),
+        )
     }
 }
 

@@ -1,0 +1,1 @@
+"""The benchmark's driver, and the peers that it times."""

@@ -1,0 +1,84 @@
+"""Times Myoform beside its peers, on the same input, interleaved, best of several."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from . import blur, mocap, usd
+from .worker import PROGRAM, Skipped, Timing, external
+
+
+class Case(NamedTuple):
+    name: str
+    peer: str
+    # The ratio to reach with AVX-512; None for a case that is measured for information.
+    target: float | None
+    run: Callable[[str, Path], Timing]
+
+
+CASES = [
+    Case("skin.lbs.100k", "usd-core LBS", 20, usd.skin),
+    Case("skin.lbs.real", "usd-core LBS", 17, usd.skin),
+    Case("skin.lbs.1m", "usd-core LBS", 14, usd.skin),
+    Case("skin.lbs.shuffled", "usd-core LBS", 10, usd.skin),
+    Case("skin.lbs.avx2", "usd-core LBS", 10, usd.skin),
+    Case("skin.lbs.normals", "usd-core LBS", 25, usd.skin),
+    Case("skin.dqs.100k", "usd-core DQS", 50, usd.skin),
+    Case("skin.dqs.scaled", "usd-core DQS", 25, usd.skin),
+    Case("skin.dqs.shuffled", "usd-core DQS", 15, usd.skin),
+    Case("skin.threads", "one thread", 1.6, usd.skin),
+    Case("shapes.face", "usd-core", 4, usd.shapes),
+    Case("shapes.changing", "usd-core", None, usd.shapes),
+    Case("shapes.10x", "usd-core", None, usd.shapes),
+    Case("simplex.sparse", "simplex-solver", 100, blur.simplex),
+    Case("simplex.dense", "simplex-solver", 30, blur.simplex),
+    Case("simplex.10x", "simplex-solver", 100, blur.simplex),
+    Case("bvh.parse", "pybvh", 10, mocap.parse),
+]
+COURSE = "course.rigs"
+
+
+def row(case: Case, timing: Timing) -> str:
+    ratio = timing.peer / timing.ours
+    verdict = "" if case.target is None else f"{case.target:g}x {'met' if ratio >= case.target else 'SHORT'}"
+    times = f"{timing.ours / 1e3:>11.1f}{timing.peer / 1e3:>12.1f}"
+    return f"{case.name:<19}{case.peer:<16}{times}{ratio:>8.2f}x  {verdict:<11}{timing.note}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("--only", metavar="PREFIX", default="", help="run the cases whose names start with this")
+    parser.add_argument("--json", action="store_true", help="print nanoseconds per call; tables go to standard error")
+    args = parser.parse_args()
+    cases = [case for case in CASES if case.name.startswith(args.only)]
+    if not cases and not COURSE.startswith(args.only):
+        parser.error(f"no case starts with {args.only!r}")
+    table = sys.stderr if args.json else sys.stdout
+
+    results = []
+    if cases:
+        print(f"{'case':<19}{'peer':<16}{'ours, µs':>11}{'peer, µs':>12}{'ratio':>9}  target", file=table)
+    for case in cases:
+        try:
+            with tempfile.TemporaryDirectory() as folder:
+                timing = case.run(case.name, Path(folder))
+        except Skipped as reason:
+            print(f"{case.name:<19}skipped: {reason}", file=table)
+            continue
+        print(row(case, timing), file=table, flush=True)
+        results.append({"case": case.name, "peer": case.peer, "ours_ns": timing.ours, "peer_ns": timing.peer})
+    if COURSE.startswith(args.only):
+        try:
+            subprocess.run([PROGRAM, COURSE, external("data/skin-config")], stdout=table, check=True)
+        except Skipped as reason:
+            print(f"{COURSE:<19}skipped: {reason}", file=table)
+    if args.json:
+        print(json.dumps(results, indent=1))
+
+
+main()

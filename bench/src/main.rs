@@ -1,0 +1,31 @@
+//! Our half of the benchmark: `myoform-bench CASE FOLDER`.
+//!
+//! It builds the case's workload, checks our result against the reference, and leaves the workload in
+//! `FOLDER` for the peer. Then it prints one line of JSON and answers each line of standard input, the
+//! name of a pass, with that pass's nanoseconds per call, so that the driver can interleave us with the peer.
+
+mod bodies;
+mod bvh;
+mod course;
+mod shapes;
+mod simplex;
+mod skin;
+mod worker;
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+fn main() -> Result<()> {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let [case, folder] = &arguments[..] else { bail!("this program is driven by bench/run") };
+    let folder = Path::new(folder);
+    match case.split_once('.') {
+        Some(("skin", case)) => skin::run(case, folder),
+        Some(("shapes", case)) => shapes::run(case, folder),
+        Some(("simplex", _)) => simplex::run(folder),
+        Some(("bvh", case)) => bvh::run(case, folder),
+        Some(("course", _)) => course::run(folder),
+        _ => bail!("{case} is not a case"),
+    }
+}

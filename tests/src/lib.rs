@@ -1,0 +1,5 @@
+//! What the tests and the benchmark share.
+
+pub mod data;
+pub mod random;
+pub mod reference;
