@@ -51,8 +51,12 @@ fn rate(scene: &Scene) -> Result<f64> {
         }
         rig.evaluate(&witness, &mut instance, &mut [], &backend)?;
         let mut pose = rig.pose();
-        pose.goals =
-            scene.ik.handles.iter().map(|&node| Some(instance.world_matrices()[node].translation)).collect();
+        pose.goals = scene
+            .ik
+            .handles
+            .iter()
+            .map(|at| ik::Goal::at(instance.world_matrices()[at.node].translation))
+            .collect();
         Ok(pose)
     };
     let poses: Vec<_> = (0..100).map(|_| reachable_goals()).collect::<Result<_>>()?;

@@ -2,6 +2,7 @@
 
 mod commands;
 mod figure;
+mod goals;
 mod input;
 mod names;
 mod options;
@@ -11,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{demo, eval, info, simplex};
+use commands::{demo, eval, ik, info, simplex};
 
 /// One character rig that evaluates the same everywhere.
 #[derive(Parser)]
@@ -28,10 +29,13 @@ enum Command {
     /// Describe what files hold
     Info(info::Args),
     /// Pose a character, and print or write the result
-    Eval(eval::Args),
+    Eval(Box<eval::Args>),
     /// Work with shape combinations
     #[command(subcommand)]
     Simplex(simplex::Command),
+    /// Set up and solve inverse kinematics
+    #[command(subcommand)]
+    Ik(ik::Command),
 }
 
 fn main() -> ExitCode {
@@ -40,6 +44,7 @@ fn main() -> ExitCode {
         Command::Info(args) => info::run(&args),
         Command::Eval(args) => eval::run(&args),
         Command::Simplex(command) => simplex::run(&command),
+        Command::Ik(command) => ik::run(&command),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -32,6 +32,10 @@ pub enum IkMethod {
     Pinv,
     /// Damped least squares in kernel form: the same poses, sooner
     Kernel,
+    /// The nearest pose within limits and without overlap
+    Constrained,
+    /// Each limb alone, in closed form
+    TwoBone,
 }
 
 impl From<IkMethod> for ik::Method {
@@ -40,6 +44,8 @@ impl From<IkMethod> for ik::Method {
             IkMethod::Tikhonov => Self::Tikhonov,
             IkMethod::Pinv => Self::PseudoInverse,
             IkMethod::Kernel => Self::Kernel,
+            IkMethod::Constrained => Self::Constrained,
+            IkMethod::TwoBone => Self::TwoBone,
         }
     }
 }

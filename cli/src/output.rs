@@ -21,6 +21,10 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     })
 }
 
+pub fn note(message: impl Display) {
+    report("note", &message.to_string());
+}
+
 pub fn warn(message: impl Display) {
     report("warning", &message.to_string());
 }

@@ -18,6 +18,18 @@ pub fn quat_from_xyzw(xyzw: [f64; 4]) -> Quat {
     Quat::try_new(nalgebra::Quaternion::from(xyzw), f64::MIN_POSITIVE).unwrap_or_else(Quat::identity)
 }
 
+/// The quaternion of a rotation matrix.
+pub(crate) fn quat_from_matrix(rotation: &Mat3) -> Quat {
+    Quat::from_basis_unchecked(&rotation.data.0.map(Vec3::from))
+}
+
+/// The axis times the angle, which is at most half a turn. Accurate for small angles too.
+pub(crate) fn rotation_vector(rotation: &Quat) -> Vec3 {
+    let sine = rotation.imag().norm();
+    let angle = 2.0 * sine.atan2(rotation.w.abs());
+    rotation.imag() * (rotation.w.signum() * angle / sine.max(f64::MIN_POSITIVE))
+}
+
 /// The map `point ↦ linear · point + translation`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Affine {

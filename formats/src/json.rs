@@ -98,6 +98,16 @@ impl<'a> Json<'a> {
         self.value.as_str().ok_or_else(|| self.expected("text"))
     }
 
+    /// The meaning of a word, in any case.
+    pub fn keyword<T: Copy>(self, meanings: &[(&str, T)]) -> Result<T> {
+        let word = self.text()?;
+        let meaning = meanings.iter().find(|(name, _)| name.eq_ignore_ascii_case(word.trim()));
+        meaning.map(|&(_, meaning)| meaning).ok_or_else(|| {
+            let names: Vec<_> = meanings.iter().map(|&(name, _)| name).collect();
+            self.error(format!("{} is none of {}", quote(word), names.join(", ")))
+        })
+    }
+
     pub fn flag(self) -> Result<bool> {
         self.value.as_bool().ok_or_else(|| self.expected("true or false"))
     }

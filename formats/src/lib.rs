@@ -8,6 +8,7 @@ mod bvh;
 mod error;
 mod files;
 mod gltf;
+mod ik;
 mod json;
 pub mod limits;
 mod obj;
@@ -20,10 +21,12 @@ use std::path::Path;
 
 use myoform_core::scene::Scene;
 use myoform_core::simplex::Definition;
+use myoform_core::skeleton::Node;
 
 pub use atomic::write_atomically;
 pub use error::{Error, Result};
 pub use files::{Disk, Files};
+pub use ik::{IkProblems, IkRun, write_ik_setup};
 pub use obj::write_obj;
 use reader::Reader;
 
@@ -73,4 +76,18 @@ pub fn load_slider_rows(
     slider_count: usize,
 ) -> Result<Loaded<Vec<Vec<f64>>>> {
     Reader::run(path, files, |bytes, reader| simplex::read_rows(bytes, reader, slider_count))
+}
+
+/// Reads an IK set-up, as [`write_ik_setup`] writes it, for the rig that has these nodes.
+pub fn load_ik_setup(
+    path: &Path,
+    files: &dyn Files,
+    nodes: &[Node],
+) -> Result<Loaded<myoform_core::ik::Setup>> {
+    Reader::run(path, files, |bytes, reader| ik::read_setup(bytes, reader, nodes))
+}
+
+/// Reads a set of IK problems in the format `ik-problems-1`.
+pub fn load_ik_problems(path: &Path, files: &dyn Files) -> Result<Loaded<IkProblems>> {
+    Reader::run(path, files, ik::read_problems)
 }

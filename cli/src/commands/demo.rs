@@ -41,7 +41,7 @@ pub fn run(args: &Args) -> Result<()> {
                 if writing { Duration::ZERO } else { std::mem::replace(&mut last, Instant::now()).elapsed() }
             };
             rig.sample(0, time, &mut pose)?;
-            pose.goals[0] = Some(figure::hand_goal(time));
+            pose.goals[0] = myoform_core::ik::Goal::at(figure::hand_goal(time));
             sampling += lap();
             rig.evaluate_observed(&pose, &mut instance, &mut meshes, &backend, &mut |finished| {
                 let totals = stages.iter_mut().zip(STAGES);

@@ -2,16 +2,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use myoform_core::Backend;
-use myoform_core::math::Vec3;
 use myoform_core::rig::{Instance, MeshOutput, Pose, Rig};
 use myoform_core::scene::{Attachment, Scene};
 use myoform_core::skeleton::NodeKind;
 use myoform_formats::{write_atomically, write_obj};
 use serde::Serialize;
 
-use crate::options::{self, IkMethod, Mode, SkinMethod};
+use crate::options::{self, Mode, SkinMethod};
 use crate::output::{self, warn};
-use crate::{input, names};
+use crate::{goals, input, names};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("result").required(true).args(["json", "output"]))]
@@ -36,12 +35,6 @@ pub struct Args {
     /// How plain `min` combos are solved [default: the definition's]
     #[arg(long, ignore_case = true)]
     mode: Option<Mode>,
-    /// Move a joint, given by name or index, to a point in the world
-    #[arg(long, value_name = "JOINT=X,Y,Z", value_parser = options::goal)]
-    goal: Vec<(String, Vec3)>,
-    /// How goals are solved [default: kernel]
-    #[arg(long, ignore_case = true)]
-    ik: Option<IkMethod>,
     /// How meshes are skinned [default: the file's]
     #[arg(long, ignore_case = true)]
     skin: Option<SkinMethod>,
@@ -54,6 +47,8 @@ pub struct Args {
     /// Write the deformed meshes
     #[arg(short, long, value_name = "OUT.obj", value_parser = obj_path)]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    ik: goals::Args,
 }
 
 fn obj_path(text: &str) -> Result<PathBuf, &'static str> {
@@ -67,6 +62,7 @@ pub fn run(args: &Args) -> Result<()> {
         scene.simplex = Some(input::simplex(path, None)?.0);
     }
     let file = || args.file.display().to_string();
+    args.ik.set_up(&mut scene, &args.file)?;
     configure(&mut scene, args).with_context(file)?;
     let rig = input::compile(&scene, &args.file)?;
     input::warn_about(args.simplex.as_ref().unwrap_or(&args.file), rig.warnings());
@@ -78,12 +74,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
     rig.evaluate(&pose, &mut instance, &mut meshes, &Backend::with_threads(args.threads)?)
         .with_context(file)?;
-    if !instance.ik_outcome().reached {
-        for ((joint, goal), &node) in args.goal.iter().zip(&scene.ik.handles) {
-            let miss = (instance.world_matrices()[node].translation - goal).norm();
-            warn(format!("{}: joint {joint:?} stays {miss:.4} from its goal", file()));
-        }
-    }
+    goals::warn_of_misses(&scene, &pose, &instance, &args.file);
     match &args.output {
         Some(path) => Ok(write_atomically(path, |file| write_obj(file, &scene.meshes, &meshes))?),
         None => output::print_json(&report(&scene, &instance, &meshes).with_context(file)?),
@@ -97,9 +88,7 @@ fn configure(scene: &mut Scene, args: &Args) -> Result<()> {
         (None, Some(_)) => warn("--mode has no effect without a simplex definition"),
         (_, None) => {}
     }
-    scene.ik.method = args.ik.map_or(scene.ik.method, Into::into);
-    scene.ik.handles =
-        args.goal.iter().map(|(joint, _)| names::joint(scene, joint)).collect::<Result<_>>()?;
+    args.ik.choose_handles(scene)?;
     ensure!(args.json || !scene.meshes.is_empty(), "it has no mesh to write; --json gives its joints");
     for mesh in &mut scene.meshes {
         if let (Attachment::Skin(skin), Some(method)) = (&mut mesh.attachment, args.skin) {
@@ -136,7 +125,7 @@ fn pose(scene: &Scene, rig: &Rig, args: &Args) -> Result<Pose> {
     for (name, value) in &args.set {
         names::set(scene, &mut pose, name, *value)?;
     }
-    pose.goals = args.goal.iter().map(|&(_, goal)| Some(goal)).collect();
+    args.ik.apply(scene, &mut pose)?;
     Ok(pose)
 }
 

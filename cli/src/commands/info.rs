@@ -119,7 +119,12 @@ impl Summary {
             }),
             nodes: scene.nodes.len(),
             joints: joints.iter().map(joint).collect(),
-            ik_handles: scene.ik.handles.iter().filter_map(|node| joints.binary_search(node).ok()).collect(),
+            ik_handles: scene
+                .ik
+                .handles
+                .iter()
+                .filter_map(|handle| joints.binary_search(&handle.node).ok())
+                .collect(),
             meshes: scene.meshes.iter().map(MeshSummary::new).collect(),
             clips: scene.clips.iter().map(ClipSummary::new).collect(),
             simplex: scene.simplex.as_ref().map(SimplexSummary::new),

@@ -2,5 +2,6 @@
 
 pub mod demo;
 pub mod eval;
+pub mod ik;
 pub mod info;
 pub mod simplex;

@@ -25,7 +25,10 @@ pub fn build() -> Result<Scene> {
         meshes,
         clips: vec![motion::greeting(&bones)],
         simplex: Some(simplex),
-        ik: ik::Setup { handles: vec![skeleton::index(&bones, "RightHand")], ..ik::Setup::default() },
+        ik: ik::Setup {
+            handles: vec![ik::Handle::at(skeleton::index(&bones, "RightHand"))],
+            ..ik::Setup::default()
+        },
         metres_per_unit: Some(1.0),
         up: Some(Axis::Y),
     })

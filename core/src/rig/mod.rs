@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::clip::Clip;
 use crate::error::{Error, Result, check_count, check_finite, check_index, label};
-use crate::math::{Affine, Vec3};
+use crate::math::Affine;
 use crate::scene::Scene;
 use crate::skeleton::{Skeleton, Transform, WorldPose};
 use crate::{Backend, ik};
@@ -36,7 +36,17 @@ pub struct Pose {
     /// The local transform of each node, before IK.
     pub nodes: Vec<Transform>,
     /// For each IK handle, where in the world it should go.
-    pub goals: Vec<Option<Vec3>>,
+    pub goals: Vec<ik::Goal>,
+    /// What IK keeps the body out of, beside the set-up's own obstacles.
+    pub obstacles: Vec<ik::Obstacle>,
+    /// How IK searches.
+    pub ik_mode: ik::Mode,
+    /// For tracking, the previous frame's [`Instance::locals`]; empty on the first frame.
+    pub previous: Vec<Transform>,
+    /// For tracking, the previous frame's `nodes`; empty if they have not changed.
+    pub previous_input: Vec<Transform>,
+    /// Whether IK restores limits and clears overlaps even when no goal is active.
+    pub push_out: bool,
     /// The value of each slider.
     pub sliders: Vec<f64>,
     /// For each mesh, the weight of each shape. What the sliders produce is added to it.
@@ -89,7 +99,12 @@ impl Rig {
             scene.simplex.as_ref().map(|definition| Sliders::new(definition, &scene.meshes, &mut warnings));
         let stored_pose = Pose {
             nodes: skeleton.stored_pose().to_vec(),
-            goals: vec![None; ik.handles().len()],
+            goals: vec![ik::Goal::default(); ik.handles().len()],
+            obstacles: Vec::new(),
+            ik_mode: ik::Mode::default(),
+            previous: Vec::new(),
+            previous_input: Vec::new(),
+            push_out: false,
             sliders: vec![0.0; scene.simplex.as_ref().map_or(0, |definition| definition.sliders.len())],
             shape_weights: scene
                 .meshes
@@ -193,8 +208,11 @@ impl Rig {
             check_count("mesh outputs", outputs.len(), self.meshes.len())?;
         }
         instance.locals.copy_from_slice(&pose.nodes);
+        let Pose { goals, obstacles, ik_mode: mode, previous, previous_input, push_out, .. } = pose;
+        let request =
+            ik::Request { goals, obstacles, mode: *mode, previous, previous_input, push_out: *push_out };
         instance.ik_outcome =
-            self.ik.solve(&self.skeleton, &pose.goals, &mut instance.locals, &mut instance.ik)?;
+            self.ik.solve(&self.skeleton, &request, &mut instance.locals, &mut instance.ik)?;
         finished(Stage::Ik);
         self.skeleton.forward(&instance.locals, &mut instance.world)?;
         finished(Stage::Fk);
@@ -242,5 +260,10 @@ impl Instance {
     /// How near IK came to its goals.
     pub fn ik_outcome(&self) -> &ik::Outcome {
         &self.ik_outcome
+    }
+
+    /// What IK left of each handle's goal.
+    pub fn ik_residuals(&self) -> &[ik::Residual] {
+        self.ik.residuals()
     }
 }

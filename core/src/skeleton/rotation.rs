@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::math::{Mat3, Quat, Vec3};
+use crate::math::{Mat3, Quat, Vec3, quat_from_matrix};
 
 /// The axes of an Euler rotation in the order they are applied, as Maya names them: `Xyz` is `Rz · Ry · Rx`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -100,7 +100,7 @@ impl Rotation {
     /// This rotation as a quaternion.
     pub fn quaternion(&self) -> Quat {
         match self {
-            Self::Euler { .. } => Quat::from_basis_unchecked(&self.matrix().data.0.map(Vec3::from)),
+            Self::Euler { .. } => quat_from_matrix(&self.matrix()),
             Self::Quaternion(quaternion) => *quaternion,
         }
     }

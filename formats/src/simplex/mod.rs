@@ -8,7 +8,6 @@ use myoform_core::simplex::{
 };
 
 use crate::Result;
-use crate::error::quote;
 use crate::json::{self, Json};
 use crate::reader::Reader;
 
@@ -52,7 +51,7 @@ pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Definition> {
         root.get("traversals").optional_list(|entry| traversal(entry, &definition.combos, reader))?;
     definition.normalize_traversals = root.get("normalizeTraversals").or(false, Json::flag)?;
     let modes = [("exact", Mode::Exact), ("smooth", Mode::Smooth), ("soft", Mode::Soft)];
-    definition.mode = root.get("solveMode").or(Mode::Exact, |mode| required_keyword(mode, &modes))?;
+    definition.mode = root.get("solveMode").or(Mode::Exact, |mode| mode.keyword(&modes))?;
     Ok(definition)
 }
 
@@ -73,19 +72,10 @@ fn name(object: Json) -> Result<String> {
     object.get("name").text().map(String::from)
 }
 
-fn required_keyword<T: Copy>(json: Json, meanings: &[(&str, T)]) -> Result<T> {
-    let word = json.text()?;
-    let meaning = meanings.iter().find(|(name, _)| name.eq_ignore_ascii_case(word.trim()));
-    meaning.map(|&(_, meaning)| meaning).ok_or_else(|| {
-        let names: Vec<_> = meanings.iter().map(|&(name, _)| name).collect();
-        json.error(format!("{} is none of {}", quote(word), names.join(", ")))
-    })
-}
-
 /// A word for which, as in Blur's solver, anything unknown means the first of `meanings`.
 fn keyword<T: Copy>(json: Json, meanings: &[(&str, T)], reader: &mut Reader) -> T {
     let (default_name, default) = meanings[0];
-    json.or(default, |json| required_keyword(json, meanings)).unwrap_or_else(|error| {
+    json.or(default, |json| json.keyword(meanings)).unwrap_or_else(|error| {
         reader.warn(error.place, format!("{}; it was read as {default_name}", error.cause));
         default
     })
@@ -157,7 +147,7 @@ fn traversal(json: Json, combos: &[Combo], reader: &mut Reader) -> Result<Traver
     }
     let pose = |fields: [&'static str; 3]| -> Result<Vec<(usize, f64)>> {
         let [kind, control, flip] = fields.map(|field| json.get(field));
-        let pose = if required_keyword(kind, &[("Slider", false), ("Combo", true)])? {
+        let pose = if kind.keyword(&[("Slider", false), ("Combo", true)])? {
             combos[control.index_into("combos")?].targets.clone()
         } else {
             vec![(control.index_into("sliders")?, if flip.flag()? { -1.0 } else { 1.0 })]

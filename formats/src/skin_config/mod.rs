@@ -58,7 +58,10 @@ pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Scene> {
     }
     let handles =
         config.0.get(HANDLES).map(|&cursor| joints::read_handles(cursor, nodes.len())).transpose()?;
-    let ik = ik::Setup { handles: handles.unwrap_or_default(), ..ik::Setup::default() };
+    let ik = ik::Setup {
+        handles: handles.into_iter().flatten().map(ik::Handle::at).collect(),
+        ..ik::Setup::default()
+    };
     Ok(Scene { nodes, meshes: vec![mesh], ik, ..Scene::default() })
 }
 

@@ -1,8 +1,15 @@
-//! Iterates the steps of a [`Method`] to a pose.
+//! The three differential methods: iterates their steps to a pose. They know positions only.
 
-use super::chains::Chains;
-use super::{Method, Setup};
-use crate::error::{Error, Result, check_count, check_index};
+mod chains;
+mod dense;
+mod step;
+
+use chains::Chains;
+pub(super) use step::Step;
+
+use super::setup::{first_fault, require};
+use super::{Handle, Outcome, Request, Residual, Setup, Status};
+use crate::error::{Error, Result};
 use crate::math::{Mat3, Quat, Vec3};
 use crate::skeleton::{Rotation, Skeleton, Transform, WorldPose, turn_about_own_axis};
 
@@ -19,20 +26,20 @@ const MOST_HALVINGS: usize = 12;
 /// Bounds the matrices, which are dense, to 128 MiB each.
 const MOST_EQUATIONS: usize = 4096;
 
-/// An IK [`Setup`], compiled for one skeleton.
 #[derive(Debug, Clone)]
-pub struct Solver {
-    handles: Vec<usize>,
-    method: Method,
+pub(super) struct Solver {
+    handles: Vec<Handle>,
+    method: Step,
     alpha: f64,
     chains: Chains,
     node_count: usize,
 }
 
-/// Working memory for one [`Solver`].
 #[derive(Debug, Clone)]
-pub struct Scratch {
+pub(super) struct Scratch {
     world: WorldPose,
+    /// Each handle's goal, after blending.
+    goals: Vec<Option<Vec3>>,
     leads_to_goal: Vec<bool>,
     /// For each chain joint, its first column in the Jacobian if it turns in this solve.
     columns: Vec<Option<usize>>,
@@ -43,18 +50,6 @@ pub struct Scratch {
     errors: Vec<f64>,
     workspace: Vec<f64>,
     step: Vec<f64>,
-}
-
-/// What a solve achieved. A goal out of reach is an outcome, not an error.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Outcome {
-    /// The largest distance from a handle to its goal, in the rig's units.
-    pub residual: f64,
-    /// Whether every handle is on its goal, to a ten-millionth of the longest chain.
-    pub reached: bool,
-    /// The number of linear solves.
-    pub steps: usize,
 }
 
 /// How a joint's three angles move the points it carries.
@@ -68,15 +63,7 @@ struct Axes {
 }
 
 impl Solver {
-    /// Finds the joints above each handle.
-    pub fn new(skeleton: &Skeleton, setup: &Setup) -> Result<Self> {
-        for (index, &node) in setup.handles.iter().enumerate() {
-            check_index("node", node, skeleton.node_count())
-                .map_err(|error| error.within(format!("IK handle {index}")))?;
-        }
-        if !(setup.damping > 0.0 && setup.damping.is_finite()) {
-            return Err(Error::new("IK damping", format!("must be above 0, not {}", setup.damping)));
-        }
+    pub fn new(skeleton: &Skeleton, setup: &Setup, method: Step) -> Result<Self> {
         let limit = |what: &str, count: usize| match MOST_EQUATIONS / 3 {
             most if count > most => Err(Error::new("IK", format!("{count} {what}; the limit is {most}"))),
             _ => Ok(()),
@@ -86,24 +73,19 @@ impl Solver {
         limit("joints above the handles", chains.joints.len())?;
         Ok(Self {
             handles: setup.handles.clone(),
-            method: setup.method,
+            method,
             alpha: (setup.damping * chains.length).powi(2),
             chains,
             node_count: skeleton.node_count(),
         })
     }
 
-    /// The nodes that take goals.
-    pub fn handles(&self) -> &[usize] {
-        &self.handles
-    }
-
-    /// Memory for [`Self::solve`].
     pub fn scratch(&self, skeleton: &Skeleton) -> Scratch {
         let joints = self.chains.joints.len();
         let (rows, columns) = (3 * self.handles.len(), 3 * joints);
         Scratch {
             world: skeleton.world_pose(),
+            goals: vec![None; self.handles.len()],
             leads_to_goal: vec![false; skeleton.node_count()],
             columns: vec![None; joints],
             before_step: vec![Rotation::default(); joints],
@@ -116,32 +98,48 @@ impl Solver {
         }
     }
 
-    /// Turns the joints in `locals` until each handle is as near to its goal, in the world, as it gets.
-    ///
-    /// Only rotations change, and with no goal nothing does. Allocates nothing.
+    pub fn fits(&self, scratch: &Scratch) -> bool {
+        let (rows, columns) = (3 * self.handles.len(), 3 * self.chains.joints.len());
+        [scratch.errors.len(), scratch.step.len(), scratch.workspace.len(), scratch.leads_to_goal.len()]
+            == [rows, columns, self.method.workspace_len(rows, columns), self.node_count]
+    }
+
+    /// A partial blend moves the goal part of the way from where the input pose has its handle.
     pub fn solve(
         &self,
         skeleton: &Skeleton,
-        goals: &[Option<Vec3>],
+        request: &Request,
         locals: &mut [Transform],
         scratch: &mut Scratch,
+        residuals: &mut [Residual],
     ) -> Result<Outcome> {
-        check_count("IK goals", goals.len(), self.handles.len())?;
-        if goals.iter().all(Option::is_none) {
-            return Ok(Outcome { reached: true, ..Outcome::default() });
+        first_fault("goals", request.goals, |goal| {
+            let position_only = !goal.is_active() || goal.orientation.is_none() && goal.pole.is_none();
+            require(position_only, "orientations and poles need the constrained method")
+        })?;
+        skeleton.place(&self.chains.nodes, locals, &mut scratch.world);
+        for (index, goal) in request.goals.iter().enumerate() {
+            let blended = |at: Vec3| self.position(index, &scratch.world).lerp(&at, goal.blend);
+            scratch.goals[index] = goal.position.filter(|_| goal.is_active()).map(blended);
         }
-        if let Some(goal) = goals.iter().position(|goal| goal.is_some_and(|at| !at.norm().is_finite())) {
-            return Err(Error::new(format!("IK goal {goal}"), "is not finite"));
+        let mut descent = Descent { solver: self, skeleton, locals, scratch, columns: 0, steps: 0 };
+        descent.run();
+        descent.measure();
+        let steps = descent.steps;
+        let mut worst = 0.0;
+        for (index, goal) in request.goals.iter().enumerate().filter(|(_, goal)| goal.is_active()) {
+            let distance = goal.position.map_or(0.0, |at| (at - self.position(index, &scratch.world)).norm());
+            residuals[index].distance = distance;
+            worst = distance.max(worst);
         }
-        skeleton.check_pose(locals)?;
-        let (rows, columns) = (3 * self.handles.len(), 3 * self.chains.joints.len());
-        let sizes = [scratch.errors.len(), scratch.step.len(), scratch.workspace.len()];
-        if sizes != [rows, columns, self.method.workspace_len(rows, columns)]
-            || [skeleton.node_count(), scratch.leads_to_goal.len()] != [self.node_count; 2]
-        {
-            return Err(Error::new("IK", "the solver, the skeleton and the scratch do not belong together"));
-        }
-        Ok(Descent { solver: self, skeleton, goals, locals, scratch, columns: 0, steps: 0 }.run())
+        let status =
+            if worst <= GOAL_TOLERANCE * self.chains.length { Status::Reached } else { Status::Short };
+        Ok(Outcome { status, residual: worst, steps })
+    }
+
+    fn position(&self, handle: usize, world: &WorldPose) -> Vec3 {
+        let Handle { node, offset, .. } = &self.handles[handle];
+        world.matrices()[*node].apply(offset)
     }
 }
 
@@ -149,7 +147,6 @@ impl Solver {
 struct Descent<'a> {
     solver: &'a Solver,
     skeleton: &'a Skeleton,
-    goals: &'a [Option<Vec3>],
     locals: &'a mut [Transform],
     scratch: &'a mut Scratch,
     columns: usize,
@@ -163,11 +160,11 @@ struct Miss {
 }
 
 impl Descent<'_> {
-    fn run(mut self) -> Outcome {
+    fn run(&mut self) {
         let joints = &self.solver.chains.joints;
         let tolerance = GOAL_TOLERANCE * self.solver.chains.length;
         self.choose_columns();
-        let mut miss = self.descend(tolerance);
+        let miss = self.descend(tolerance);
         if miss.worst > tolerance {
             // A straight limb cannot see that bending would bring its tip nearer.
             for (saved, joint) in self.scratch.before_nudge.iter_mut().zip(joints) {
@@ -176,24 +173,20 @@ impl Descent<'_> {
             self.scratch.before_step.copy_from_slice(&self.scratch.before_nudge);
             self.scratch.step.fill(NUDGE);
             self.turn(1.0);
-            let nudged = self.descend(tolerance);
-            if nudged.squares < 0.99 * miss.squares {
-                miss = nudged;
-            } else {
+            if self.descend(tolerance).squares >= 0.99 * miss.squares {
                 for (saved, joint) in self.scratch.before_nudge.iter().zip(joints) {
                     self.locals[joint.node].rotation = *saved;
                 }
             }
         }
-        Outcome { residual: miss.worst, reached: miss.worst <= tolerance, steps: self.steps }
     }
 
     fn choose_columns(&mut self) {
         let (chains, scratch) = (&self.solver.chains, &mut *self.scratch);
         scratch.leads_to_goal.fill(false);
         scratch.columns.fill(None);
-        for (index, _) in self.goals.iter().enumerate().filter(|(_, goal)| goal.is_some()) {
-            scratch.leads_to_goal[self.solver.handles[index]] = true;
+        for (index, _) in scratch.goals.iter().enumerate().filter(|(_, goal)| goal.is_some()) {
+            scratch.leads_to_goal[self.solver.handles[index].node] = true;
             for &joint in &chains.above_handle[index] {
                 scratch.leads_to_goal[chains.joints[joint].node] = true;
                 scratch.columns[joint] = Some(0);
@@ -248,9 +241,9 @@ impl Descent<'_> {
     fn measure(&mut self) -> Miss {
         self.skeleton.place(&self.solver.chains.nodes, self.locals, &mut self.scratch.world);
         let mut miss = Miss { worst: 0.0, squares: 0.0 };
-        for (&handle, goal) in self.solver.handles.iter().zip(self.goals) {
+        for (handle, goal) in self.scratch.goals.iter().enumerate() {
             let Some(goal) = goal else { continue };
-            let distance = (goal - self.scratch.world.matrices()[handle].translation).norm();
+            let distance = (goal - self.solver.position(handle, &self.scratch.world)).norm();
             miss = Miss { worst: miss.worst.max(distance), squares: miss.squares + distance * distance };
         }
         miss
@@ -274,9 +267,9 @@ impl Descent<'_> {
         // One factor for all handles keeps the step a descent direction of the summed squares.
         let pull = (LONGEST_PULL * solver.chains.length / miss.worst).min(1.0);
         let mut rows = 0;
-        for (index, goal) in self.goals.iter().enumerate() {
+        for (index, goal) in scratch.goals.iter().enumerate() {
             let Some(goal) = goal else { continue };
-            let position = scratch.world.matrices()[solver.handles[index]].translation;
+            let position = solver.position(index, &scratch.world);
             scratch.errors[rows..rows + 3].copy_from_slice(((goal - position) * pull).as_slice());
             let block = &mut scratch.jacobian[rows * columns..][..3 * columns];
             block.fill(0.0);

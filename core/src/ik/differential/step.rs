@@ -1,13 +1,20 @@
 //! One step of each method, after Buss, "Introduction to inverse kinematics with Jacobian transpose,
 //! pseudoinverse and damped least squares methods", 2004.
 
-use super::Method;
 use super::dense::{add_scaled, cholesky_solve, dot, orthogonalise_rows};
 
 /// The pseudo-inverse leaves out singular values below this share of the largest.
 const SINGULAR_CUTOFF: f64 = 1e-4;
 
-impl Method {
+/// The differential ones of the [`Method`](crate::ik::Method)s.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::ik) enum Step {
+    Tikhonov,
+    PseudoInverse,
+    Kernel,
+}
+
+impl Step {
     /// How many numbers [`Self::step`] needs for its matrix.
     pub(super) fn workspace_len(self, rows: usize, columns: usize) -> usize {
         match self {
@@ -95,7 +102,7 @@ mod tests {
             let undamped = eigen.recompose() * jacobian.transpose() * &errors;
 
             for (method, expected) in
-                [(Method::Tikhonov, &damped), (Method::Kernel, &damped), (Method::PseudoInverse, &undamped)]
+                [(Step::Tikhonov, &damped), (Step::Kernel, &damped), (Step::PseudoInverse, &undamped)]
             {
                 let mut step = DVector::zeros(columns);
                 method.step(

@@ -1,0 +1,165 @@
+//! The compiled set-up: which joints move, and which spheres are checked against which.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::freedom::Freedom;
+use crate::error::{Error, Result};
+use crate::ik::anatomy::Anatomy;
+use crate::ik::{Handle, Joint, Limits, Obstacle, Setup, Sphere};
+use crate::skeleton::Skeleton;
+
+/// Position, orientation and pole.
+pub(super) const ROWS_PER_GOAL: usize = 7;
+/// Bounds what grows with the square of a count, to about 128 MiB.
+const MOST_ROWS_OR_BODIES: usize = 4096;
+/// A floating root's stiffness for a move of one chain length, against its stiffness for a radian.
+const SLIDE_STIFFNESS: f64 = 4.0;
+
+#[derive(Debug, Clone)]
+pub(in crate::ik) struct Model {
+    pub(super) node_count: usize,
+    /// The nodes with a handle, a sphere or limits, and all their ancestors, parents first.
+    pub(super) nodes: Vec<usize>,
+    /// In the order of `nodes`. The first stands for the world and never moves.
+    pub(super) freedoms: Vec<Freedom>,
+    /// With the default limbs filled in.
+    pub(super) handles: Vec<Handle>,
+    /// Sorted by node.
+    pub(super) spheres: Vec<Sphere>,
+    /// The spheres of each node that has any.
+    pub(super) bodies: Vec<Range<usize>>,
+    /// The bodies to keep apart.
+    pub(super) pairs: Vec<[u16; 2]>,
+    pub(super) obstacles: Vec<Obstacle>,
+    /// The longest chain. The solver measures all lengths in it.
+    pub(super) length: f64,
+    /// The most freedoms above any one node.
+    pub(super) depth: usize,
+    /// How many contacts one step takes into account; any others wait for the next.
+    pub(super) contacts_per_step: usize,
+    cones: usize,
+}
+
+impl Model {
+    pub fn new(skeleton: &Skeleton, setup: &Setup) -> Result<Self> {
+        let anatomy = Anatomy::new(skeleton);
+        let handle_tips = setup.handles.iter().map(|handle| (handle.node, handle.offset));
+        let tips = handle_tips.chain(setup.spheres.iter().map(|sphere| (sphere.node, sphere.offset)));
+        let length = anatomy.longest_chain(tips.clone());
+        let listed = setup.joints.iter().map(|joint| joint.node);
+        let placed = anatomy.with_ancestors(tips.map(|(node, _)| node).chain(listed));
+        let nodes: Vec<_> = skeleton.parents_first().iter().copied().filter(|&node| placed[node]).collect();
+        let freedoms = choose_freedoms(skeleton, &anatomy, setup, &nodes, length);
+
+        let mut depths = vec![0; skeleton.node_count()];
+        freedoms[1..].iter().for_each(|freedom| depths[freedom.node] += 1);
+        for &node in &nodes {
+            depths[node] += skeleton.parent(node).map_or(0, |parent| depths[parent]);
+        }
+
+        let mut spheres = setup.spheres.clone();
+        spheres.sort_by_key(|sphere| sphere.node);
+        let mut bodies: Vec<Range<usize>> = Vec::new();
+        for body in spheres.chunk_by(|a, b| a.node == b.node) {
+            let start = bodies.last().map_or(0, |last| last.end);
+            bodies.push(start..start + body.len());
+        }
+        for (what, count, most) in [
+            ("handles", setup.handles.len(), MOST_ROWS_OR_BODIES / ROWS_PER_GOAL),
+            ("nodes with spheres", bodies.len(), MOST_ROWS_OR_BODIES),
+            ("joints to move", freedoms.len() - 1, MOST_ROWS_OR_BODIES),
+        ] {
+            if count > most {
+                return Err(Error::new("IK", format!("{count} {what}; the limit is {most}")));
+            }
+        }
+        let excluded: BTreeSet<_> = setup.excluded_pairs.iter().map(|&[a, b]| [a.min(b), a.max(b)]).collect();
+        let pairs = (0..bodies.len())
+            .flat_map(|second| (0..second).map(move |first| [first, second]))
+            .filter(|pair| !excluded.contains(&pair.map(|body| spheres[bodies[body].start].node)))
+            .map(|pair| pair.map(|body| body as u16))
+            .collect();
+
+        let handles =
+            setup.handles.iter().enumerate().map(|(index, handle)| anatomy.with_limb(handle, index));
+        Ok(Self {
+            node_count: skeleton.node_count(),
+            contacts_per_step: if spheres.is_empty() { 0 } else { 48 + freedoms.len() / 8 },
+            cones: freedoms.iter().filter(|freedom| freedom.has_cone()).count(),
+            nodes,
+            freedoms,
+            handles: handles.collect::<Result<_>>()?,
+            spheres,
+            bodies,
+            pairs,
+            obstacles: setup.obstacles.clone(),
+            length,
+            depth: depths.into_iter().max().unwrap_or(0),
+        })
+    }
+
+    /// Whether one of two spheres ignores the other's node. An index beyond the spheres is an obstacle.
+    pub(super) fn ignores(&self, [first, second]: [usize; 2]) -> bool {
+        let first = &self.spheres[first];
+        self.spheres.get(second).is_some_and(|second| {
+            first.ignores.contains(&second.node) || second.ignores.contains(&first.node)
+        })
+    }
+
+    /// As for contacts.
+    pub(super) fn cones_per_step(&self) -> usize {
+        self.cones.min(8 + self.freedoms.len() / 8)
+    }
+}
+
+fn choose_freedoms(
+    skeleton: &Skeleton,
+    anatomy: &Anatomy,
+    setup: &Setup,
+    nodes: &[usize],
+    length: f64,
+) -> Vec<Freedom> {
+    let mut listed = vec![None; skeleton.node_count()];
+    setup.joints.iter().for_each(|joint| listed[joint.node] = Some(*joint));
+    let mut is_root = anatomy.first_branchings();
+    let mut held = anatomy.with_ancestors(nodes.iter().copied().filter(|&node| is_root[node]));
+    if !held.contains(&true)
+        && let Some(&top) = nodes.iter().find(|&&node| anatomy.is_joint(node))
+    {
+        is_root[top] = true;
+    }
+    // With a handle on it, what looks like a trunk is an arm that ends in fingers.
+    if !setup.floating_root && setup.handles.iter().any(|handle| held[handle.node]) {
+        held.fill(false);
+    }
+
+    let mut freedoms = vec![Freedom::sliding(usize::MAX, 1.0)];
+    for &node in nodes {
+        let stiffness = 1.5 * anatomy.stiffness(node, length);
+        let floats = setup.floating_root && is_root[node];
+        let turns = match listed[node] {
+            Some(Joint { limits: Limits::Free, locked: [true, true, true], .. }) => false,
+            Some(_) => !(setup.floating_root && held[node]),
+            None => anatomy.is_joint(node) && !held[node],
+        };
+        if floats || turns {
+            let joint = listed[node].unwrap_or(Joint::new(node, Limits::Free));
+            let turning = Freedom::turning(&joint, &skeleton.stored_pose()[node].rotation, stiffness);
+            freedoms
+                .extend(floats.then(|| Freedom::sliding(node, SLIDE_STIFFNESS * turning.stiffness.mean())));
+            freedoms.push(turning);
+        }
+    }
+    // Only ratios matter to the user, but the solver's schedules assume a typical stiffness of 1.
+    let logarithms = freedoms[1..].iter().flat_map(|freedom| {
+        (0..3)
+            .filter(|&axis| freedom.least[axis] < freedom.greatest[axis])
+            .map(|axis| freedom.stiffness[axis].ln())
+    });
+    let typical = (logarithms.clone().sum::<f64>() / logarithms.count().max(1) as f64).exp();
+    for freedom in &mut freedoms {
+        freedom.stiffness.apply(|stiffness| *stiffness = (*stiffness / typical).clamp(1e-6, 1e6));
+    }
+    freedoms
+}

@@ -1,0 +1,211 @@
+//! The goals of one solve, bound to the links: how far each is missed, and its rows.
+
+use super::kinematics::{Anchor, Kinematics};
+use super::model::{Model, ROWS_PER_GOAL};
+use super::system::System;
+use crate::error::{Error, Result};
+use crate::ik::Goal;
+use crate::math::{Mat3, Quat, Vec3, polar_rotation, quat_from_matrix, quat_from_xyzw, rotation_vector};
+
+/// Lengths are shares of the longest chain's.
+pub(super) const GOAL_TOLERANCE: f64 = 2e-5;
+/// A radian of orientation counts as much as this distance.
+const LEVER: f64 = 0.1;
+/// A goal that is farther away pulls no harder.
+const LONGEST_PULL: f64 = 4.0;
+/// How much more compliant a goal is than those of the next priority, and at most than those of the first.
+const PRIORITY_STEP: f64 = 300.0;
+const PRIORITY_SPAN: f64 = 1e5;
+/// A pole never gets stiffer than this, so it yields to goals and contacts.
+const POLE_COMPLIANCE: f64 = 1e-4;
+/// A pole this near to the limb's axis names no direction, and loses its hold.
+const POLE_FADE: f64 = 0.01;
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Target {
+    pub handle: usize,
+    pub anchor: Anchor,
+    pub position: Option<Vec3>,
+    /// The node's axes on its link, and where they should point.
+    orientation: Option<(Mat3, Quat)>,
+    /// The limb's three joints, and the pole.
+    pole: Option<([Anchor; 3], Vec3)>,
+    pub priority: i32,
+    pub blend: f64,
+    /// Whether the next steps work towards it.
+    pub pursued: bool,
+    /// From the weight and the priority; 1 for the goals that count most.
+    pub softness: f64,
+    /// What is left to go: a displacement and a rotation vector.
+    pub offset: Vec3,
+    pub turn: Vec3,
+    /// The part of those which the next step is not to attempt.
+    deferred: [Vec3; 2],
+    /// The error of the input pose.
+    journey: [Vec3; 2],
+    multipliers: [f64; ROWS_PER_GOAL],
+}
+
+/// Makes a target of each active goal.
+pub(super) fn bind(
+    model: &Model,
+    kinematics: &Kinematics,
+    goals: &[Goal],
+    targets: &mut Vec<Target>,
+) -> Result<()> {
+    targets.clear();
+    for (index, (goal, handle)) in goals.iter().zip(&model.handles).enumerate() {
+        if !goal.is_active() {
+            continue;
+        }
+        let anchor = kinematics.anchor(handle.node, &handle.offset);
+        let origin = |node| kinematics.anchor(node, &Vec3::zeros());
+        let pole = match (goal.pole, handle.limb) {
+            (None, _) => None,
+            (Some(pole), Some([upper, middle])) => {
+                let end = if middle == handle.node { anchor } else { origin(handle.node) };
+                Some(([origin(upper), origin(middle), end], pole / model.length))
+            }
+            (Some(_), None) => {
+                return Err(Error::new(
+                    format!("IK goals[{index}]"),
+                    "a pole needs two nodes above its handle",
+                ));
+            }
+        };
+        let orientation =
+            |wanted: Quat| (kinematics.axes_on_link(handle.node), quat_from_xyzw(wanted.coords.into()));
+        targets.push(Target {
+            handle: index,
+            anchor,
+            position: goal.position.map(|position| position / model.length),
+            orientation: goal.orientation.map(orientation),
+            pole,
+            priority: goal.priority,
+            blend: goal.blend,
+            ..Target::default()
+        });
+    }
+    for target in targets {
+        target.measure(kinematics);
+        target.journey = [target.offset, target.turn];
+    }
+    Ok(())
+}
+
+/// Pursues the targets that are blended in at least this far, and weighs them against each other.
+pub(super) fn pursue(targets: &mut [Target], goals: &[Goal], least_blend: f64) {
+    let chosen = || goals.iter().filter(|goal| goal.is_active() && goal.blend >= least_blend);
+    let levels_above = |priority: i32| {
+        let next = |level: &i32| chosen().map(|goal| goal.priority).filter(|other| other > level).min();
+        std::iter::successors(next(&priority), next).count() as i32
+    };
+    let levels = chosen().map(|goal| goal.priority).min().map_or(0, levels_above);
+    let step = PRIORITY_STEP.min(PRIORITY_SPAN.powf(f64::from(levels).recip()));
+    for target in targets {
+        let peers = chosen().filter(|goal| goal.priority == target.priority);
+        let lightness =
+            peers.fold(0.0, |heaviest, goal| goal.weight.max(heaviest)) / goals[target.handle].weight;
+        target.pursued = target.blend >= least_blend;
+        target.softness = lightness.min(1e9) * step.powi(levels_above(target.priority));
+    }
+}
+
+impl Target {
+    pub fn measure(&mut self, kinematics: &Kinematics) {
+        if let Some(position) = self.position {
+            self.offset = position - kinematics.locate(&self.anchor);
+        }
+        if let Some((axes, wanted)) = &self.orientation {
+            let now = polar_rotation(&(kinematics.links[self.anchor.link].frame.linear * axes));
+            self.turn = rotation_vector(&(wanted * quat_from_matrix(&now).inverse()));
+        }
+    }
+
+    /// The last measured error, as one length.
+    pub fn error(&self) -> f64 {
+        (self.offset.norm_squared() + LEVER * LEVER * self.turn.norm_squared()).sqrt()
+    }
+
+    pub fn journey_length(&self) -> f64 {
+        self.journey[0].norm().hypot(LEVER * self.journey[1].norm())
+    }
+
+    /// Has the next steps stop short by this share of the journey.
+    pub fn defer(&mut self, share: f64) {
+        self.deferred = self.journey.map(|whole| whole * share);
+    }
+
+    pub fn has_pole(&self) -> bool {
+        self.pole.is_some()
+    }
+
+    pub fn forget_forces(&mut self) {
+        self.multipliers = [0.0; ROWS_PER_GOAL];
+    }
+
+    /// Three rows for a position, three for an orientation and one for a pole, of which `pole_share` is asked.
+    pub fn add_rows(&self, kinematics: &Kinematics, compliance: f64, pole_share: f64, system: &mut System) {
+        let compliance = compliance * self.softness;
+        let first = system.rows();
+        let add_row = |system: &mut System, demand, compliance| {
+            system.add_row(demand, compliance, self.multipliers[system.rows() - first]);
+        };
+        if self.position.is_some() {
+            let (point, pull) = (
+                kinematics.locate(&self.anchor),
+                (self.offset - self.deferred[0]).cap_magnitude(LONGEST_PULL),
+            );
+            for axis in 0..3 {
+                add_row(system, pull[axis], compliance);
+                system.add_motion(kinematics, (self.anchor.link, point), &Vec3::ith(axis, 1.0));
+            }
+        }
+        if self.orientation.is_some() {
+            for axis in 0..3 {
+                add_row(system, LEVER * (self.turn - self.deferred[1])[axis], compliance);
+                system.add_turn(kinematics, self.anchor.link, &Vec3::ith(axis, LEVER));
+            }
+        }
+        if let Some((limb, pole)) = &self.pole {
+            let points = limb.map(|anchor| kinematics.locate(&anchor));
+            let (arc, gradients) = swivel(&points, pole).unwrap_or_default();
+            add_row(system, arc * pole_share, compliance.max(POLE_COMPLIANCE));
+            for joint in 0..3 {
+                system.add_motion(kinematics, (limb[joint].link, points[joint]), &gradients[joint]);
+            }
+        }
+    }
+
+    /// Takes the multipliers of its rows from the front of `multipliers`.
+    pub fn keep_forces(&mut self, multipliers: &mut &[f64]) {
+        let rows = 3 * usize::from(self.position.is_some())
+            + 3 * usize::from(self.orientation.is_some())
+            + usize::from(self.has_pole());
+        self.multipliers[..rows].copy_from_slice(&multipliers[..rows]);
+        *multipliers = &multipliers[rows..];
+    }
+}
+
+/// The arc along which the middle joint must circle the limb's axis to face `pole`, and how much of it a move
+/// of each of the three joints covers. It vanishes smoothly as the limb straightens or the pole nears the axis.
+fn swivel([upper, middle, end]: &[Vec3; 3], pole: &Vec3) -> Option<(f64, [Vec3; 3])> {
+    let reach = (end - upper).norm();
+    let axis = (end - upper).try_normalize(1e-9)?;
+    let around = |point: &Vec3| {
+        let tangent = axis.cross(&(point - upper));
+        Some((axis.dot(&(point - upper)) / reach, tangent.norm(), tangent.try_normalize(1e-9)?))
+    };
+    let ((middle_along, radius, forward), (pole_along, pole_radius, pole_forward)) =
+        (around(middle)?, around(pole)?);
+    let angle = axis.dot(&forward.cross(&pole_forward)).atan2(forward.dot(&pole_forward));
+    let hold = pole_radius / pole_radius.hypot(POLE_FADE);
+    // Moving either end of the axis changes the bearing of the pole as well.
+    let (own, poles) = (forward * hold, pole_forward * (hold * radius / pole_radius));
+    let gradients = [
+        poles * (1.0 - pole_along) - own * (1.0 - middle_along),
+        own,
+        poles * pole_along - own * middle_along,
+    ];
+    Some((hold * radius * angle, gradients))
+}

@@ -1,0 +1,53 @@
+//! Which spheres may overlap: those that a joint holds together, and those that touch at rest.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::ik::Setup;
+use crate::ik::anatomy::Anatomy;
+
+/// Flesh gives way around a joint: spheres up to this many joints apart ignore each other if, at rest,
+/// their gap is less than `CREASE` of the smaller one's radius.
+const NEIGHBOURHOOD: usize = 3;
+const CREASE: f64 = 0.75;
+
+/// `margin` is the gap below which any two spheres count as touching.
+pub(super) fn exclude_touching(setup: &mut Setup, anatomy: &Anatomy, margin: f64) {
+    let locked: BTreeSet<_> =
+        setup.joints.iter().filter(|joint| joint.locked == [true; 3]).map(|joint| joint.node).collect();
+    let mut bodies = BTreeMap::<usize, Vec<usize>>::new();
+    for (index, sphere) in setup.spheres.iter().enumerate() {
+        bodies.entry(sphere.node).or_default().push(index);
+    }
+    let balls: Vec<_> = (setup.spheres.iter())
+        .map(|sphere| (anatomy.matrix(sphere.node), sphere))
+        .map(|(matrix, sphere)| {
+            (matrix.apply(&sphere.offset), sphere.radius * matrix.linear.determinant().abs().cbrt())
+        })
+        .collect();
+    let movers = |node| -> BTreeSet<_> {
+        anatomy.lineage(node).filter(|node| anatomy.is_joint(*node) && !locked.contains(node)).collect()
+    };
+    let bodies: Vec<_> = bodies.into_iter().map(|(node, spheres)| (node, spheres, movers(node))).collect();
+
+    setup.excluded_pairs.clear();
+    for (index, first) in bodies.iter().enumerate() {
+        for second in &bodies[index + 1..] {
+            let joints_between = first.2.symmetric_difference(&second.2).count();
+            let crease = if joints_between <= NEIGHBOURHOOD { CREASE } else { 0.0 };
+            let touch = |a: usize, b: usize| {
+                let ((a, a_radius), (b, b_radius)) = (balls[a], balls[b]);
+                (a - b).norm() - a_radius - b_radius < margin.max(crease * a_radius.min(b_radius))
+            };
+            // The node lower in the tree gives way: the top of the arm ignores the chest, and the rest does not.
+            let (outer, inner) =
+                if first.2.len() > second.2.len() { (first, second) } else { (second, first) };
+            let touching: Vec<_> =
+                outer.1.iter().copied().filter(|&a| inner.1.iter().any(|&b| touch(a, b))).collect();
+            if joints_between <= 1 || touching.len() == outer.1.len() {
+                setup.excluded_pairs.push([first.0, second.0]);
+            } else {
+                touching.into_iter().for_each(|sphere| setup.spheres[sphere].ignores.push(inner.0));
+            }
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! A set-up without tedium: limits from a humanoid's joint names, and spheres from its skin.
+
+mod exclusions;
+mod limits;
+mod names;
+mod spheres;
+mod surface;
+
+use super::anatomy::Anatomy;
+use super::{Handle, Setup};
+use crate::error::Result;
+use crate::scene::Scene;
+use crate::skeleton::Skeleton;
+use names::Humanoid;
+pub use spheres::Coverage;
+
+/// What [`propose`] made of a scene.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Proposal {
+    /// The stored pose is valid under it.
+    pub setup: Setup,
+    /// Whether the joints' names were recognised. If not, the joints have no limits.
+    pub is_humanoid: bool,
+    /// How well the spheres fit; `None` if no joint carries any surface.
+    pub coverage: Option<Coverage>,
+}
+
+/// Proposes a set-up for the scene's stored pose, keeping the method, handles and obstacles that it has.
+///
+/// A humanoid with the joint names of CMU, Mixamo, Unreal or Rigify gets limits, hinges and pre-bend, and
+/// handles on its hands, feet and head. Any skinned or jointed mesh gets spheres.
+pub fn propose(scene: &Scene) -> Result<Proposal> {
+    let skeleton = Skeleton::new(&scene.nodes)?;
+    let anatomy = Anatomy::new(&skeleton);
+    let humanoid = Humanoid::recognise(&scene.nodes, &anatomy);
+    let joints = humanoid.as_ref().and_then(|humanoid| limits::propose(&skeleton, &anatomy, humanoid));
+    let is_humanoid = joints.is_some();
+    let mut setup = Setup { joints: joints.unwrap_or_default(), ..scene.ik.clone() };
+    if let Some(humanoid) = humanoid.filter(|_| is_humanoid && setup.handles.is_empty()) {
+        let limbs = humanoid.arms.iter().chain(&humanoid.legs);
+        setup.handles.extend(
+            limbs.map(|&[upper, middle, end]| Handle { limb: Some([upper, middle]), ..Handle::at(end) }),
+        );
+        setup.handles.extend(humanoid.head.map(Handle::at));
+    }
+    let (samples, area) = surface::sample(scene, &anatomy)?;
+    let fit = spheres::fit(&samples, area, &anatomy);
+    let coverage = fit.as_ref().map(|(_, coverage)| *coverage);
+    setup.spheres = fit.map(|(spheres, _)| spheres).unwrap_or_default();
+    exclusions::exclude_touching(&mut setup, &anatomy, coverage.map_or(0.0, |coverage| coverage.tolerance));
+    Ok(Proposal { setup, is_humanoid, coverage })
+}

@@ -1,0 +1,113 @@
+//! Fits spheres to a surface: of the largest balls that fit inside it, which lie on its medial axis, a greedy
+//! set cover picks those that come near the most skin.
+
+use std::collections::BTreeMap;
+
+use super::surface::Sample;
+use crate::ik::Sphere;
+use crate::ik::anatomy::Anatomy;
+use crate::math::Vec3;
+
+/// Lengths are shares of the square root of the surface's area, which for a person is about 1.3 m.
+/// A ball may break through the skin by this much, so that a wrinkle does not keep it small.
+const WRINKLE: f64 = 0.003;
+/// Every ball grows by this much, to fill the creases between it and its neighbours.
+const GROWTH: f64 = 0.004;
+/// Skin this near to a sphere is covered.
+const TOLERANCE: f64 = 0.004;
+/// A sphere must cover at least this share of the skin that no other does.
+const LEAST_GAIN: f64 = 0.0012;
+const MOST_SPHERES: usize = 160;
+
+/// How well spheres stand for the skin, in the stored pose and the rig's units.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The share of the skin's area that is inside a sphere, or within `tolerance` of one.
+    pub share: f64,
+    /// About 5 mm on a person.
+    pub tolerance: f64,
+    /// The distance from the spheres within which 99% of the skin lies.
+    pub gap_99: f64,
+    /// The greatest distance of any skin from the spheres.
+    pub widest_gap: f64,
+    /// The greatest depth of any skin inside a sphere.
+    pub bulge: f64,
+}
+
+struct Ball {
+    centre: Vec3,
+    radius: f64,
+    /// The samples that it covers.
+    covers: Vec<usize>,
+}
+
+pub(super) fn fit(samples: &[Sample], area: f64, anatomy: &Anatomy) -> Option<(Vec<Sphere>, Coverage)> {
+    let size = area.sqrt();
+    let candidates = samples.iter().step_by(2).filter_map(|sample| inscribe(sample, samples, size));
+    let mut candidates: Vec<_> = candidates.collect();
+    let (mut is_covered, mut balls, mut spheres) = (vec![false; samples.len()], Vec::new(), Vec::new());
+    while spheres.len() < MOST_SPHERES {
+        let Some(best) = (0..candidates.len()).max_by_key(|&index| candidates[index].covers.len()) else {
+            break;
+        };
+        let ball = candidates.swap_remove(best);
+        if (ball.covers.len() as f64) < LEAST_GAIN * samples.len() as f64 {
+            break;
+        }
+        let mut votes = BTreeMap::<usize, usize>::new();
+        for &sample in &ball.covers {
+            is_covered[sample] = true;
+            *votes.entry(samples[sample].node).or_default() += 1;
+        }
+        candidates.iter_mut().for_each(|other| other.covers.retain(|&sample| !is_covered[sample]));
+        let (node, _) = votes.into_iter().max_by_key(|(_, count)| *count)?;
+        let Some(to_node) = anatomy.matrix(node).inverse() else { continue };
+        let radius = ball.radius * to_node.linear.determinant().abs().cbrt();
+        spheres.push(Sphere { node, offset: to_node.apply(&ball.centre), radius, ignores: Vec::new() });
+        balls.push(ball);
+    }
+    spheres.sort_by_key(|sphere| sphere.node);
+
+    let gap = |sample: &Sample| {
+        balls.iter().map(|ball| (sample.point - ball.centre).norm() - ball.radius).reduce(f64::min)
+    };
+    let mut gaps = samples.iter().map(gap).collect::<Option<Vec<_>>>()?;
+    gaps.sort_by(f64::total_cmp);
+    let tolerance = TOLERANCE * size;
+    let coverage = Coverage {
+        share: gaps.partition_point(|&gap| gap <= tolerance) as f64 / gaps.len() as f64,
+        tolerance,
+        widest_gap: gaps.last()?.max(0.0),
+        gap_99: gaps[gaps.len() * 99 / 100].max(0.0),
+        bulge: (-gaps[0]).max(0.0),
+    };
+    Some((spheres, coverage))
+}
+
+/// The largest ball that touches the surface at `at` from within. `None` where the surface is open.
+fn inscribe(at: &Sample, samples: &[Sample], size: f64) -> Option<Ball> {
+    let (wrinkle, mut radius) = (WRINKLE * size, f64::INFINITY);
+    for other in samples {
+        // A ball of radius r keeps `other` within `wrinkle` of its surface while r · 2 (depth − wrinkle) ≤ room.
+        let apart = at.point - other.point;
+        let (depth, room) = (apart.dot(&at.normal), apart.norm_squared() - wrinkle * wrinkle);
+        if depth > wrinkle && room < 2.0 * radius * (depth - wrinkle) {
+            radius = room / (2.0 * (depth - wrinkle));
+        }
+    }
+    let centre = at.point - at.normal * radius;
+    let reach = (radius + (GROWTH + TOLERANCE) * size).powi(2);
+    let covers: Vec<_> =
+        (0..samples.len()).filter(|&index| (samples[index].point - centre).norm_squared() <= reach).collect();
+    // A ball that is really inside is held by skin that faces away from it, on more sides than one.
+    let holds = |&index: &usize| {
+        samples[index].normal.dot(&at.normal) < 0.0
+            && samples[index].normal.dot(&(samples[index].point - centre)) > 0.0
+    };
+    (radius.is_finite() && covers.iter().any(holds)).then_some(Ball {
+        centre,
+        radius: radius + GROWTH * size,
+        covers,
+    })
+}

@@ -1,0 +1,138 @@
+//! What one solve is asked for, and what it achieved.
+
+use super::Obstacle;
+use super::setup::{Verdict, is_finite, require};
+use crate::math::{Quat, Vec3};
+use crate::skeleton::Transform;
+
+/// The inputs of one solve, beside the pose.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Request<'a> {
+    /// One for each handle, or none at all.
+    pub goals: &'a [Goal],
+    /// Obstacles for this solve alone, counted after those of the set-up.
+    pub obstacles: &'a [Obstacle],
+    /// How the constrained method searches.
+    pub mode: Mode,
+    /// For [`Mode::Tracking`], the previous frame's result. Without it, the frame is solved cold.
+    pub previous: &'a [Transform],
+    /// The input from which that result was made, so that animation passes through without lag. Without
+    /// it, the input is taken not to have changed.
+    pub previous_input: &'a [Transform],
+    /// Restores limits and clears overlaps even when no goal is active.
+    pub push_out: bool,
+}
+
+impl Request<'_> {
+    pub(super) fn tracks(&self) -> bool {
+        self.mode == Mode::Tracking && !self.previous.is_empty()
+    }
+}
+
+/// How the constrained method searches. Each mode is a pure function of its inputs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// For a single pose: restarts until the goals are met. Nearby goals may give distant poses.
+    #[default]
+    Cold,
+    /// As `Cold`, but goes on restarting to find a pose nearer to the input.
+    Quality,
+    /// For baking: moves as little as it can from the previous frame's pose.
+    Tracking,
+    /// For hosts that evaluate frames in any order: moves continuously from the input pose as the goals
+    /// move away from it, and falls short where reaching would take a jump.
+    Live,
+}
+
+/// Where a handle should be, in the world. The default asks for nothing.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Goal {
+    /// Of the handle.
+    pub position: Option<Vec3>,
+    /// Of the handle's node.
+    pub orientation: Option<Quat>,
+    /// The point that the elbow or knee faces. It yields to everything else.
+    pub pole: Option<Vec3>,
+    /// Goals of one priority that conflict minimise the sum of their squared errors, times this.
+    pub weight: f64,
+    /// A goal gives way to those of higher priority.
+    pub priority: i32,
+    /// From 0, exactly as if there were no goal, to 1. In between, limits and overlaps are blended too.
+    pub blend: f64,
+}
+
+impl Default for Goal {
+    fn default() -> Self {
+        Self { position: None, orientation: None, pole: None, weight: 1.0, priority: 0, blend: 1.0 }
+    }
+}
+
+impl Goal {
+    /// A goal for the position alone.
+    pub fn at(position: Vec3) -> Self {
+        Self { position: Some(position), ..Self::default() }
+    }
+
+    pub(super) fn is_active(&self) -> bool {
+        let asks = self.position.is_some() || self.orientation.is_some() || self.pole.is_some();
+        asks && self.weight > 0.0 && self.blend > 0.0
+    }
+
+    pub(super) fn check(&self) -> Verdict {
+        require(self.position.as_ref().is_none_or(is_finite), "its position is not finite")?;
+        require(self.pole.as_ref().is_none_or(is_finite), "its pole is not finite")?;
+        let is_rotation = self.orientation.is_none_or(|rotation| rotation.coords.norm().is_normal());
+        require(is_rotation, "its orientation is not a rotation")?;
+        require(self.weight >= 0.0 && self.weight.is_finite(), "its weight must be 0 or more")?;
+        require((0.0..=1.0).contains(&self.blend), "its blend must be from 0 to 1")
+    }
+}
+
+/// What a solve achieved. A goal out of reach is an outcome, not an error.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// How it ended.
+    pub status: Status,
+    /// The largest distance from a handle to its goal, in the rig's units.
+    pub residual: f64,
+    /// The number of linearisations.
+    pub steps: usize,
+}
+
+/// How a solve ended. Tolerances are shares of the longest chain's length.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Status {
+    /// Every active goal is met.
+    #[default]
+    Reached,
+    /// The pose is valid, but a goal is missed.
+    Short,
+    /// The input pose overlaps and could not be freed, or a partial blend left some of its overlap.
+    Overlapping {
+        /// The node of one sphere of the deepest pair.
+        node: usize,
+        /// What that sphere is in.
+        other: Collider,
+        /// In the rig's units.
+        depth: f64,
+    },
+}
+
+/// The other side of an overlap.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Collider {
+    /// A sphere on this node.
+    Node(usize),
+    /// An obstacle, counting those of the set-up first.
+    Obstacle(usize),
+}
+
+/// How far one handle ended from its goal. Zero in what the goal does not ask for.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Residual {
+    /// In the rig's units.
+    pub distance: f64,
+    /// Radians from the goal's orientation.
+    pub angle: f64,
+}

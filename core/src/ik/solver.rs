@@ -1,0 +1,127 @@
+//! The compiled set-up: checks a request and hands it to the chosen method.
+
+use super::differential::Step;
+use super::setup::first_fault;
+use super::{Goal, Handle, Method, Obstacle, Outcome, Request, Residual, Setup};
+use super::{constrained, differential, two_bone};
+use crate::error::{Error, Result, check_count};
+use crate::skeleton::{Skeleton, Transform, WorldPose};
+
+/// A [`Setup`], compiled for one skeleton.
+#[derive(Debug, Clone)]
+pub struct Solver {
+    handles: Vec<Handle>,
+    node_count: usize,
+    method: Compiled,
+}
+
+#[derive(Debug, Clone)]
+enum Compiled {
+    Differential(differential::Solver),
+    Constrained(constrained::Model),
+    TwoBone(two_bone::Solver),
+}
+
+/// Working memory for one [`Solver`]. Nothing in it carries over from one solve to the next.
+#[derive(Debug, Clone)]
+pub struct Scratch {
+    residuals: Vec<Residual>,
+    memory: Memory,
+}
+
+#[derive(Debug, Clone)]
+enum Memory {
+    Differential(Box<differential::Scratch>),
+    Constrained(Box<constrained::Scratch>),
+    TwoBone(WorldPose),
+}
+
+impl Scratch {
+    /// What the last solve left of each handle's goal.
+    pub fn residuals(&self) -> &[Residual] {
+        &self.residuals
+    }
+}
+
+impl Solver {
+    /// Checks the set-up and finds the joints that it can move.
+    pub fn new(skeleton: &Skeleton, setup: &Setup) -> Result<Self> {
+        setup.check(skeleton.node_count())?;
+        let stepping = |step| differential::Solver::new(skeleton, setup, step).map(Compiled::Differential);
+        let method = match setup.method {
+            Method::Tikhonov => stepping(Step::Tikhonov)?,
+            Method::PseudoInverse => stepping(Step::PseudoInverse)?,
+            Method::Kernel => stepping(Step::Kernel)?,
+            Method::Constrained => Compiled::Constrained(constrained::Model::new(skeleton, setup)?),
+            Method::TwoBone => Compiled::TwoBone(two_bone::Solver::new(skeleton, setup)?),
+        };
+        Ok(Self { handles: setup.handles.clone(), node_count: skeleton.node_count(), method })
+    }
+
+    /// The points that take goals.
+    pub fn handles(&self) -> &[Handle] {
+        &self.handles
+    }
+
+    /// Memory for [`Self::solve`].
+    pub fn scratch(&self, skeleton: &Skeleton) -> Scratch {
+        let memory = match &self.method {
+            Compiled::Differential(solver) => Memory::Differential(Box::new(solver.scratch(skeleton))),
+            Compiled::Constrained(model) => Memory::Constrained(Box::new(model.scratch(skeleton))),
+            Compiled::TwoBone(_) => Memory::TwoBone(skeleton.world_pose()),
+        };
+        Scratch { residuals: vec![Residual::default(); self.handles.len()], memory }
+    }
+
+    /// Turns the joints in `locals` until each handle is as near to its goal as it gets.
+    ///
+    /// Only rotations change, and the translation of a floating root. With no active goal nothing does,
+    /// unless the request says to push out. Allocates nothing.
+    pub fn solve(
+        &self,
+        skeleton: &Skeleton,
+        request: &Request,
+        locals: &mut [Transform],
+        scratch: &mut Scratch,
+    ) -> Result<Outcome> {
+        if !request.goals.is_empty() {
+            check_count("IK goals", request.goals.len(), self.handles.len())?;
+        }
+        first_fault("goals", request.goals, Goal::check)?;
+        first_fault("obstacles", request.obstacles, Obstacle::check)?;
+        let Scratch { residuals, memory } = scratch;
+        residuals.fill(Residual::default());
+        if !request.push_out && !request.goals.iter().any(Goal::is_active) {
+            return Ok(Outcome::default());
+        }
+        if request.push_out && !matches!(self.method, Compiled::Constrained(_)) {
+            return Err(Error::new("IK", "pushing out needs the constrained method"));
+        }
+        skeleton.check_pose(locals)?;
+        if request.tracks() {
+            skeleton.check_pose(request.previous).map_err(|error| error.within("the previous pose"))?;
+            if !request.previous_input.is_empty() {
+                skeleton
+                    .check_pose(request.previous_input)
+                    .map_err(|error| error.within("the previous input"))?;
+            }
+        }
+        let matching = skeleton.node_count() == self.node_count && residuals.len() == self.handles.len();
+        match (&self.method, memory) {
+            (Compiled::Differential(solver), Memory::Differential(memory))
+                if matching && solver.fits(memory) =>
+            {
+                solver.solve(skeleton, request, locals, memory, residuals)
+            }
+            (Compiled::Constrained(model), Memory::Constrained(memory)) if matching && model.fits(memory) => {
+                model.solve(skeleton, request, locals, memory, residuals)
+            }
+            (Compiled::TwoBone(solver), Memory::TwoBone(world))
+                if matching && world.matrices().len() == self.node_count =>
+            {
+                solver.solve(skeleton, request, locals, world, residuals)
+            }
+            _ => Err(Error::new("IK", "the solver, the skeleton and the scratch do not belong together")),
+        }
+    }
+}

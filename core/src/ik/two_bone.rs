@@ -1,0 +1,239 @@
+//! Analytic two-bone IK.
+//!
+//! The middle joint turns about one fixed hinge and only ever folds one way, so the limb cannot flip. The
+//! upper joint then carries the limb's axis and its hinge together to where the goal and the pole want them,
+//! so neither bone rolls against the plane of the limb.
+
+use super::anatomy::Anatomy;
+use super::setup::{first_fault, require};
+use super::{Goal, Handle, Outcome, Request, Residual, Setup, Status};
+use crate::error::Result;
+use crate::math::{
+    Affine, Mat3, Quat, Vec3, polar_rotation, quat_from_matrix, quat_from_xyzw, rotation_vector,
+};
+use crate::skeleton::{Skeleton, Transform, WorldPose};
+
+/// Lengths are shares of the limb's.
+const GOAL_TOLERANCE: f64 = 1e-7;
+/// Within this distance of the limb's axis a pole hands over to the input pose.
+const POLE_FADE: f64 = 0.01;
+/// The sine of the bend below which a stored limb counts as straight, and says nothing about its hinge.
+const STRAIGHT: f64 = 1e-3;
+
+#[derive(Debug, Clone)]
+pub(super) struct Solver {
+    limbs: Vec<Option<Limb>>,
+}
+
+#[derive(Debug, Clone)]
+struct Limb {
+    handle: Handle,
+    upper: usize,
+    middle: usize,
+    /// In the middle joint's turned frame. A positive turn about it folds the limb.
+    hinge: Option<Vec3>,
+    /// The handle's node and all above it, parents first.
+    nodes: Vec<usize>,
+    length: f64,
+}
+
+/// A limb in the turned frame of its upper joint, where the scale of its ancestors does not show.
+struct Shape {
+    from_world: Affine,
+    upper_bone: Vec3,
+    lower_bone: Vec3,
+    middle_axes: Mat3,
+}
+
+impl Solver {
+    pub fn new(skeleton: &Skeleton, setup: &Setup) -> Result<Self> {
+        let (anatomy, world) = (Anatomy::new(skeleton), skeleton.world_pose());
+        let limbs = setup.handles.iter().enumerate().map(|(index, handle)| {
+            let Some([upper, middle]) = anatomy.with_limb(handle, index)?.limb else { return Ok(None) };
+            let mut nodes: Vec<_> = anatomy.lineage(handle.node).collect();
+            nodes.reverse();
+            let length = anatomy.longest_chain([(handle.node, handle.offset)].into_iter());
+            let mut limb = Limb { handle: *handle, upper, middle, hinge: None, nodes, length };
+            let declared = setup.joints.iter().find(|joint| joint.node == middle).and_then(|joint| {
+                (quat_from_xyzw(joint.axes.coords.into()) * Vec3::from(joint.pre_bend)).try_normalize(0.0)
+            });
+            limb.hinge = declared
+                .or_else(|| limb.shape(skeleton, skeleton.stored_pose(), &world, &handle.offset)?.hinge());
+            Ok(Some(limb))
+        });
+        Ok(Self { limbs: limbs.collect::<Result<_>>()? })
+    }
+
+    pub fn solve(
+        &self,
+        skeleton: &Skeleton,
+        request: &Request,
+        locals: &mut [Transform],
+        world: &mut WorldPose,
+        residuals: &mut [Residual],
+    ) -> Result<Outcome> {
+        let mut limbs = self.limbs.iter();
+        first_fault("goals", request.goals, |goal| {
+            let has_limb = limbs.next().is_some_and(Option::is_some);
+            require(has_limb || !goal.is_active(), "two-bone IK needs two nodes above its handle")
+        })?;
+        let active = || {
+            let pairs = self.limbs.iter().zip(request.goals).enumerate();
+            pairs.filter_map(|(index, (limb, goal))| {
+                Some((index, limb.as_ref().filter(|_| goal.is_active())?, goal))
+            })
+        };
+        active().for_each(|(_, limb, goal)| limb.solve(skeleton, goal, locals, world));
+
+        let mut outcome = Outcome::default();
+        for (index, limb, goal) in active() {
+            skeleton.place(&limb.nodes, locals, world);
+            let end = &world.matrices()[limb.handle.node];
+            let distance =
+                goal.position.map_or(0.0, |position| (position - end.apply(&limb.handle.offset)).norm());
+            let angle = goal.orientation.map_or(0.0, |wanted| rotation_vector(&turn_to(end, &wanted)).norm());
+            residuals[index] = Residual { distance, angle };
+            outcome.residual = outcome.residual.max(distance);
+            if (distance / limb.length).max(angle) > GOAL_TOLERANCE {
+                outcome.status = Status::Short;
+            }
+        }
+        Ok(outcome)
+    }
+}
+
+impl Limb {
+    /// The limb as far as `tip`, a point on the handle's node. `None` if an ancestor is scaled flat.
+    fn shape(
+        &self,
+        skeleton: &Skeleton,
+        locals: &[Transform],
+        world: &WorldPose,
+        tip: &Vec3,
+    ) -> Option<Shape> {
+        let frame = |node: usize| skeleton.turned_frame(node, &locals[node], world);
+        let from_world = frame(self.upper).inverse()?;
+        let middle = from_world * frame(self.middle);
+        let end = from_world.apply(&world.matrices()[self.handle.node].apply(tip));
+        let (upper_bone, middle_axes) = (middle.translation, polar_rotation(&middle.linear));
+        Some(Shape { from_world, upper_bone, lower_bone: end - upper_bone, middle_axes })
+    }
+
+    fn solve(&self, skeleton: &Skeleton, goal: &Goal, locals: &mut [Transform], world: &mut WorldPose) {
+        let Handle { node: end, offset, .. } = self.handle;
+        skeleton.place(&self.nodes, locals, world);
+        let input = [self.upper, self.middle, end].map(|node| locals[node].rotation);
+        let mut position = goal.position.unwrap_or_else(|| world.matrices()[end].apply(&offset));
+        let mut tip = offset;
+        let orientation = goal.orientation.filter(|_| end != self.middle);
+        if let Some(wanted) = &orientation {
+            // The orientation fixes the offset in the world, so it is the node that must get there.
+            position -= turn_to(&world.matrices()[end], wanted) * (world.matrices()[end].linear * offset);
+            tip = Vec3::zeros();
+        }
+        let Some(shape) = self.shape(skeleton, locals, world, &tip) else { return };
+        let (aim, bend, growth) = self.reach(&shape, &position, goal.pole);
+        turn(&mut locals[self.upper], &aim);
+        turn(&mut locals[self.middle], &bend);
+        if let Some(wanted) = &orientation {
+            skeleton.place(&self.nodes, locals, world);
+            let axes =
+                quat_from_matrix(&polar_rotation(&skeleton.turned_frame(end, &locals[end], world).linear));
+            turn(&mut locals[end], &(axes.inverse() * turn_to(&world.matrices()[end], wanted) * axes));
+        }
+        if goal.blend < 1.0 {
+            let solved = [self.upper, self.middle, end].map(|node| locals[node].rotation.quaternion());
+            for ((node, input), solved) in [self.upper, self.middle, end].into_iter().zip(input).zip(solved) {
+                locals[node].rotation = input;
+                let change = rotation_vector(&(input.quaternion().inverse() * solved));
+                turn(&mut locals[node], &Quat::from_scaled_axis(change * goal.blend));
+            }
+        }
+        for &node in self.nodes.iter().rev().take_while(|&&node| node != self.upper) {
+            locals[node].translation *= 1.0 + growth * goal.blend;
+        }
+    }
+
+    /// The turns of the upper and the middle joint, and the share by which the bones grow.
+    fn reach(&self, shape: &Shape, position: &Vec3, pole: Option<Vec3>) -> (Quat, Quat, f64) {
+        let Shape { upper_bone, lower_bone, .. } = shape;
+        let (goal, pole) = (shape.from_world.apply(position), pole.map(|pole| shape.from_world.apply(&pole)));
+        let length = upper_bone.norm() + lower_bone.norm();
+        let tiny = 1e-12 * length;
+        let old_axis =
+            (upper_bone + lower_bone).try_normalize(tiny).or_else(|| upper_bone.try_normalize(0.0));
+        let old_axis = old_axis.unwrap_or_else(Vec3::x);
+        // A limb that is straight when stored folds towards the pole.
+        let hinge = (self.hinge.map(|hinge| shape.middle_axes * hinge))
+            .or_else(|| pole?.cross(&old_axis).try_normalize(tiny))
+            .unwrap_or_else(|| perpendicular(&old_axis));
+
+        // Only the parts of the bones across the hinge take part in the law of cosines.
+        let [upper, lower] = [upper_bone, lower_bone].map(|bone| bone - hinge * bone.dot(&hinge));
+        let along_hinge = (upper_bone + lower_bone).dot(&hinge);
+        let longest = (upper.norm() + lower.norm()).hypot(along_hinge);
+        let distance = soften(goal.norm(), longest, self.handle.soft * longest);
+        let growth = (goal.norm() / distance - 1.0).max(0.0).min(self.handle.stretch);
+        let cosine = (distance.powi(2) - along_hinge.powi(2) - upper.norm_squared() - lower.norm_squared())
+            / (2.0 * upper.norm() * lower.norm());
+        let folded = hinge.dot(&upper.cross(&lower)).atan2(upper.dot(&lower));
+        let can_fold = upper.norm().min(lower.norm()) > tiny;
+        let fold = if can_fold { cosine.clamp(-1.0, 1.0).acos() - folded } else { 0.0 };
+
+        let folded_end = upper_bone + Quat::from_scaled_axis(hinge * fold) * lower_bone;
+        let axis = folded_end
+            .try_normalize(tiny)
+            .unwrap_or_else(|| hinge.cross(&upper.try_normalize(0.0).unwrap_or(old_axis)));
+        let new_axis = goal.try_normalize(tiny).unwrap_or(axis);
+        // The swing is measured from the input's axis, so that it is singular only right behind the limb.
+        let elbow =
+            |axis: &Vec3| axis.cross(&hinge).try_normalize(1e-12).unwrap_or_else(|| perpendicular(axis));
+        let half_turn = || Quat::from_scaled_axis(old_axis.cross(&elbow(&old_axis)) * std::f64::consts::PI);
+        let swung = shortest_arc(&old_axis, &new_axis).unwrap_or_else(half_turn) * elbow(&old_axis);
+        let new_elbow = pole.and_then(|pole| {
+            let aside = pole - new_axis * pole.dot(&new_axis);
+            (aside + swung * (POLE_FADE * length - aside.norm()).max(0.0)).try_normalize(tiny)
+        });
+        let frame = |axis: Vec3, elbow: Vec3| Mat3::from_columns(&[axis, elbow, axis.cross(&elbow)]);
+        let aim = frame(new_axis, new_elbow.unwrap_or(swung)) * frame(axis, elbow(&axis)).transpose();
+        (quat_from_matrix(&aim), Quat::from_scaled_axis(shape.middle_axes.tr_mul(&hinge) * fold), growth)
+    }
+}
+
+impl Shape {
+    fn hinge(&self) -> Option<Vec3> {
+        let normal = self.upper_bone.try_normalize(0.0)?.cross(&self.lower_bone.try_normalize(0.0)?);
+        Some(self.middle_axes.tr_mul(&normal.try_normalize(STRAIGHT)?))
+    }
+}
+
+/// Follows `distance` until `soft` short of `longest`, then nears that exponentially, with no kink.
+fn soften(distance: f64, longest: f64, soft: f64) -> f64 {
+    match distance - (longest - soft) {
+        beyond if beyond <= 0.0 => distance,
+        beyond => longest - soft * (-beyond / soft).exp(),
+    }
+}
+
+/// Between unit vectors; `None` if they are opposite.
+fn shortest_arc(from: &Vec3, to: &Vec3) -> Option<Quat> {
+    let halfway = (from + to).try_normalize(1e-8)?;
+    Some(Quat::new_normalize(nalgebra::Quaternion::from_parts(from.dot(&halfway), from.cross(&halfway))))
+}
+
+fn perpendicular(direction: &Vec3) -> Vec3 {
+    direction.cross(&Vec3::ith(direction.iamin(), 1.0)).normalize()
+}
+
+/// The turn, in the world, that takes a node to the orientation `wanted`.
+fn turn_to(node: &Affine, wanted: &Quat) -> Quat {
+    quat_from_xyzw(wanted.coords.into()) * quat_from_matrix(&polar_rotation(&node.linear)).inverse()
+}
+
+/// Turns a joint in its own turned frame.
+fn turn(local: &mut Transform, by: &Quat) {
+    // The test also refuses the NaN that a goal at the edge of the floating-point range can make.
+    if local.matrix.is_none() && by.imag().norm() > 1e-14 {
+        local.rotation.set(local.rotation.quaternion() * by);
+    }
+}
