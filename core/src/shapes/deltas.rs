@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{BLOCK, Lanes, Row};
+use crate::simd::{Lanes, ROW, Row};
 
 /// Below this many moved vertices per chunk, vertex by vertex is both faster and smaller.
 const FEWEST_VERTICES_PER_CHUNK: f64 = 1.5;
@@ -25,14 +25,14 @@ impl Deltas {
         let (mut indices, mut chunks) = (Vec::new(), Vec::<Row>::new());
         for &(vertex, delta) in &moved {
             for (place, number) in (3 * vertex as usize..).zip(delta).filter(|&(_, number)| number != 0.0) {
-                let index = (place / BLOCK) as u32;
+                let index = (place / ROW) as u32;
                 // A repeated vertex may step back across the boundary of a chunk.
                 let slot = indices.len() - indices.iter().rev().take_while(|&&other| other >= index).count();
                 if indices.get(slot) != Some(&index) {
                     indices.insert(slot, index);
                     chunks.insert(slot, Row::default());
                 }
-                chunks[slot].0[place % BLOCK] += number;
+                chunks[slot].0[place % ROW] += number;
             }
         }
         if (moved.len() as f64) < FEWEST_VERTICES_PER_CHUNK * chunks.len() as f64 {
@@ -52,14 +52,14 @@ impl Deltas {
         }
     }
 
-    /// Adds `weight` times the deltas to `values`, the vertices from `first` on: a multiple of [`BLOCK`].
+    /// Adds `weight` times the deltas to `values`, the vertices from `first` on: a multiple of [`ROW`].
     #[inline(always)]
     pub fn add<S: Lanes>(&self, simd: S, weight: f32, first: usize, values: &mut [[f32; 3]]) {
         match self {
             Self::Chunks { indices, chunks } => {
-                let first_chunk = 3 * first / BLOCK;
+                let first_chunk = 3 * first / ROW;
                 let start = indices.partition_point(|&index| (index as usize) < first_chunk);
-                let (sums, tail) = values.as_flattened_mut().as_chunks_mut::<BLOCK>();
+                let (sums, tail) = values.as_flattened_mut().as_chunks_mut::<ROW>();
                 for (&index, Row(chunk)) in indices[start..].iter().zip(&chunks[start..]) {
                     let index = index as usize - first_chunk;
                     let Some(sums) = sums.get_mut(index) else {
@@ -68,7 +68,7 @@ impl Deltas {
                         }
                         break;
                     };
-                    for part in 0..BLOCK / S::WIDTH {
+                    for part in 0..ROW / S::WIDTH {
                         let sums = &mut sums[part * S::WIDTH..][..S::WIDTH];
                         simd.load(&chunk[part * S::WIDTH..])
                             .mul_add(weight, simd.load(sums))

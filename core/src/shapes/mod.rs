@@ -98,7 +98,7 @@ impl Blendshapes {
         if let Some(normals) = vertices.normals
             && active.iter().any(|&(target, _)| self.targets[target].normals.len() > 0)
         {
-            sweep(&Normalise, Buffer::in_place(normals.output).into(), backend);
+            sweep(Normalise, Buffer::in_place(normals.output).into(), backend);
         }
         Ok(())
     }
@@ -155,11 +155,14 @@ impl Kernel for Sum<'_> {
 }
 
 /// Takes the "points" to unit length.
+#[derive(Clone, Copy)]
 struct Normalise;
 
 impl Deformer for Normalise {
     #[inline(always)]
-    fn deform<S: Lanes, const NORMALS: bool>(&self, _: S, _: usize, group: Group<S>) -> Group<S> {
-        Group { point: unit_or::<S>(group.point, group.point), ..group }
+    fn deform<S: Lanes, const NORMALS: bool>(&self, _: S, _: usize, _: usize, groups: &mut [Group<S>; 2]) {
+        for group in &mut groups[..S::TOGETHER] {
+            group.point = unit_or::<S>(group.point, group.point);
+        }
     }
 }

@@ -3,6 +3,7 @@
 //! Kernels are generic over [`Lanes`]. All that they call is `#[inline(always)]`, closures included,
 //! because a function that is left standing is compiled without the instruction set.
 
+mod fixed;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod sweep;
@@ -15,16 +16,33 @@ use std::fmt;
 use fearless_simd::prelude::*;
 use fearless_simd::{Fallback, Level};
 
+pub(crate) use fixed::FixedRow;
 pub(crate) use sweep::{Deformer, Group, sweep};
 use vector::Xyz;
 
-/// The vertices in a block of packed data: as many as the widest register has lanes.
-pub(crate) const BLOCK: usize = 16;
+/// The lanes of the widest register.
+pub(crate) const ROW: usize = 16;
+/// The vertices that are packed, and swept, together.
+pub(crate) const BLOCK: usize = 2 * ROW;
+
+/// Repeats `$body` for each of the [`Lanes::TOGETHER`] groups. The compiler will not unroll a large loop,
+/// and would keep the groups in memory.
+macro_rules! each_group {
+    ($lanes:ty, $group:ident => $body:expr) => {{
+        let $group = 0;
+        $body;
+        if <$lanes>::TOGETHER == 2 {
+            let $group = 1;
+            $body;
+        }
+    }};
+}
+pub(crate) use each_group;
 
 /// Sixteen numbers on a cache line of their own.
 #[derive(Debug, Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
-pub(crate) struct Row(pub [f32; BLOCK]);
+pub(crate) struct Row(pub [f32; ROW]);
 
 /// A family of vector instructions that the kernels are built for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -122,14 +140,42 @@ impl Token {
 
 /// An instruction set, with the shuffles between packed xyz and one vertex per lane.
 pub(crate) trait Lanes: Simd {
-    /// Lanes per register. Divides [`BLOCK`].
+    /// Lanes per register. Divides [`ROW`].
     const WIDTH: usize = <Self::f32s as SimdBase<Self>>::LEN;
+
+    /// Registers of vertices that are deformed at once, to share their loads: 2 if they make a [`BLOCK`].
+    const TOGETHER: usize = if Self::WIDTH == ROW { 2 } else { 1 };
 
     /// Reads [`Self::WIDTH`] values.
     fn load_xyz(self, values: &[[f32; 3]]) -> Xyz<Self>;
 
     /// Writes [`Self::WIDTH`] values.
     fn store_xyz(self, xyz: Xyz<Self>, values: &mut [[f32; 3]]);
+
+    /// Reads [`Self::WIDTH`] integers from `first_lane` on, times [`FixedRow::GAIN`].
+    #[inline(always)]
+    fn load_fixed(self, row: &FixedRow, first_lane: usize) -> Self::f32s {
+        Self::f32s::from_fn(self, |lane| row.get(first_lane + lane))
+    }
+
+    /// Asks for the cache line some way beyond `place`. The processor's own prefetcher stops at each page.
+    #[inline(always)]
+    fn prefetch_beyond<T>(self, _place: *const T) {}
+
+    /// Returns `row`, as a pointer whose origin the compiler cannot see.
+    #[inline(always)]
+    fn in_register(self, row: &Row) -> &Row {
+        row
+    }
+
+    /// [`Self::store_xyz`], past the caches if that can be done. [`Self::finish_streaming`] must follow.
+    #[inline(always)]
+    fn stream_xyz(self, xyz: Xyz<Self>, values: &mut [[f32; 3]]) {
+        self.store_xyz(xyz, values);
+    }
+
+    #[inline(always)]
+    fn finish_streaming(self) {}
 
     #[inline(always)]
     fn splat(self, value: f32) -> Self::f32s {
@@ -144,7 +190,7 @@ pub(crate) trait Lanes: Simd {
 
     /// Transposes the square made by the first [`Self::WIDTH`] registers.
     #[inline(always)]
-    fn transpose(self, mut square: [Self::f32s; BLOCK]) -> [Self::f32s; BLOCK] {
+    fn transpose(self, mut square: [Self::f32s; ROW]) -> [Self::f32s; ROW] {
         // Each perfect shuffle rotates the bits of an element's index by one.
         for _ in 0..Self::WIDTH.ilog2() {
             let before = square;

@@ -1,14 +1,31 @@
 #![expect(unsafe_code, reason = "NEON's interleaving loads and stores take pointers")]
 
-use std::arch::aarch64::{float32x4x3_t, vld3q_f32, vst3q_f32};
+use std::arch::aarch64::*;
 
-use fearless_simd::Neon;
 use fearless_simd::prelude::*;
+use fearless_simd::{Neon, f32x4, kernel};
 
-use super::Lanes;
+use super::fixed::spread;
 use super::vector::Xyz;
+use super::{FixedRow, Lanes};
+
+kernel!(
+    #[inline(always)]
+    fn widen(simd: Neon, bytes: [u8; 16], indices: [u8; 16]) -> f32x4<Neon> {
+        vcvtq_f32_s32(vreinterpretq_s32_u8(vqtbl1q_u8(bytemuck::cast(bytes), bytemuck::cast(indices))))
+            .simd_into(simd)
+    }
+);
 
 impl Lanes for Neon {
+    #[inline(always)]
+    fn load_fixed(self, row: &FixedRow, first_lane: usize) -> f32x4<Self> {
+        // The last four integers are the end of the last sixteen bytes.
+        let (start, indices) =
+            if first_lane < 12 { (3 * first_lane, const { spread(0) }) } else { (32, const { spread(4) }) };
+        widen(self, bytemuck::pod_read_unaligned(&row.bytes()[start..start + 16]), indices)
+    }
+
     #[inline(always)]
     fn load_xyz(self, values: &[[f32; 3]]) -> Xyz<Self> {
         // SAFETY: `self` proves NEON, and the slice holds the twelve numbers that are read.

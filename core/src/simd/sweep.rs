@@ -1,11 +1,13 @@
 //! The loop that carries packed vertices through a deformer, a register at a time.
 
 use super::vector::Xyz;
-use super::{BLOCK, Kernel, Lanes};
+use super::{BLOCK, Kernel, Lanes, ROW, each_group};
 use crate::{Backend, Buffer, Vertices};
 
 /// Waking the pool costs about as much as it saves on a mesh of this size.
 const FEWEST_VERTICES_FOR_THREADS: usize = 50_000;
+/// Output of this many vertices would not stay in the caches anyway, and writing past them saves reading it.
+const FEWEST_VERTICES_TO_STREAM: usize = 500_000;
 /// What a thread takes at a time. A multiple of [`BLOCK`].
 const PIECE: usize = 16_384;
 
@@ -17,16 +19,26 @@ pub(crate) struct Group<S: Lanes> {
     pub normal: Xyz<S>,
 }
 
-pub(crate) trait Deformer: Sync {
-    /// Deforms the vertices from `first` on. The last block is padded with zeros.
-    fn deform<S: Lanes, const NORMALS: bool>(&self, simd: S, first: usize, group: Group<S>) -> Group<S>;
+/// `Copy`, so that the loop keeps its fields in registers.
+pub(crate) trait Deformer: Copy + Send + Sync {
+    /// Deforms the first [`Lanes::TOGETHER`] of `groups`: the vertices of `block` from `lane` on.
+    ///
+    /// The last block is padded with zeros.
+    fn deform<S: Lanes, const NORMALS: bool>(
+        &self,
+        simd: S,
+        block: usize,
+        lane: usize,
+        groups: &mut [Group<S>; 2],
+    );
 }
 
 /// Applies `deformer` to all the vertices, whose buffers must have the same length.
-pub(crate) fn sweep<D: Deformer>(deformer: &D, vertices: Vertices, backend: &Backend) {
+pub(crate) fn sweep<D: Deformer>(deformer: D, vertices: Vertices, backend: &Backend) {
     let whole_blocks = vertices.len() / BLOCK * BLOCK;
+    let stream = whole_blocks >= FEWEST_VERTICES_TO_STREAM && vertices.points.input.is_some();
     let (body, mut tail) = vertices.split_at(whole_blocks);
-    let pieces = body.pieces(PIECE).map(|(first, vertices)| Sweep { deformer, first, vertices });
+    let pieces = body.pieces(PIECE).map(|(first, vertices)| Sweep { deformer, first, stream, vertices });
     backend.run(pieces, whole_blocks >= FEWEST_VERTICES_FOR_THREADS);
 
     let count = tail.len();
@@ -41,7 +53,7 @@ pub(crate) fn sweep<D: Deformer>(deformer: &D, vertices: Vertices, backend: &Bac
         points: Buffer::in_place(&mut points),
         normals: normals.as_mut().map(|normals| Buffer::in_place(normals)),
     };
-    backend.run(std::iter::once(Sweep { deformer, first: whole_blocks, vertices }), false);
+    backend.run(std::iter::once(Sweep { deformer, first: whole_blocks, stream: false, vertices }), false);
     tail.points.output.copy_from_slice(&points[..count]);
     if let Some((buffer, normals)) = tail.normals.as_mut().zip(normals) {
         buffer.output.copy_from_slice(&normals[..count]);
@@ -49,43 +61,101 @@ pub(crate) fn sweep<D: Deformer>(deformer: &D, vertices: Vertices, backend: &Bac
 }
 
 struct Sweep<'a, D> {
-    deformer: &'a D,
+    deformer: D,
     first: usize,
+    stream: bool,
     vertices: Vertices<'a>,
 }
 
 impl<D: Deformer> Kernel for Sweep<'_, D> {
     fn run<S: Lanes>(self, simd: S) {
-        let Self { deformer, first, vertices: Vertices { points, normals } } = self;
-        match normals {
-            Some(normals) => simd.vectorize(
+        if self.vertices.normals.is_some() {
+            simd.vectorize(
                 #[inline(always)]
-                || run::<S, D, true>(simd, deformer, first, points, normals),
-            ),
-            None => simd.vectorize(
+                || self.each_block::<S, true>(simd),
+            );
+        } else {
+            simd.vectorize(
                 #[inline(always)]
-                || run::<S, D, false>(simd, deformer, first, points, Buffer::in_place(&mut [])),
-            ),
+                || self.each_block::<S, false>(simd),
+            );
+        }
+    }
+}
+
+impl<D: Deformer> Sweep<'_, D> {
+    #[inline(always)]
+    fn each_block<S: Lanes, const NORMALS: bool>(self, simd: S) {
+        let Self { deformer, first, stream, vertices: Vertices { points, normals } } = self;
+        let count = points.output.len() / BLOCK;
+        let points = Blocks::new(points, count);
+        let normals =
+            Blocks::new(normals.unwrap_or(Buffer::in_place(&mut [])), if NORMALS { count } else { 0 });
+        for block in 0..count {
+            points.prefetch(simd, block, stream);
+            if NORMALS {
+                normals.prefetch(simd, block, stream);
+            }
+            for step in 0..BLOCK / (S::WIDTH * S::TOGETHER) {
+                let first_lane = step * S::WIDTH * S::TOGETHER;
+                let zero = simd.splat(0.0);
+                let empty = Group { point: [zero, zero, zero], normal: [zero, zero, zero] };
+                let mut groups = [empty, empty];
+                each_group!(S, group => {
+                    groups[group].point = simd.load_xyz(&points.source(block)[first_lane + group * S::WIDTH..]);
+                    if NORMALS {
+                        groups[group].normal = simd.load_xyz(&normals.source(block)[first_lane + group * S::WIDTH..]);
+                    }
+                });
+                deformer.deform::<S, NORMALS>(simd, first / BLOCK + block, first_lane, &mut groups);
+                each_group!(S, group => {
+                    store(simd, groups[group].point, &mut points.output[block][first_lane + group * S::WIDTH..], stream);
+                    if NORMALS {
+                        store(simd, groups[group].normal, &mut normals.output[block][first_lane + group * S::WIDTH..], stream);
+                    }
+                });
+            }
+        }
+        if stream {
+            simd.finish_streaming();
         }
     }
 }
 
 #[inline(always)]
-fn run<S: Lanes, D: Deformer, const NORMALS: bool>(
-    simd: S,
-    deformer: &D,
-    first: usize,
-    points: Buffer,
-    normals: Buffer,
-) {
-    for index in 0..points.output.len() / S::WIDTH {
-        let start = index * S::WIDTH;
-        let point = simd.load_xyz(&points.source()[start..start + S::WIDTH]);
-        let normal = if NORMALS { simd.load_xyz(&normals.source()[start..start + S::WIDTH]) } else { point };
-        let deformed = deformer.deform::<S, NORMALS>(simd, first + start, Group { point, normal });
-        simd.store_xyz(deformed.point, &mut points.output[start..start + S::WIDTH]);
-        if NORMALS {
-            simd.store_xyz(deformed.normal, &mut normals.output[start..start + S::WIDTH]);
+fn store<S: Lanes>(simd: S, xyz: Xyz<S>, values: &mut [[f32; 3]], stream: bool) {
+    if stream { simd.stream_xyz(xyz, values) } else { simd.store_xyz(xyz, values) }
+}
+
+type Block = [[f32; 3]; BLOCK];
+
+/// A [`Buffer`] cut to a known number of blocks, so that the loop needs no bounds checks.
+struct Blocks<'a> {
+    input: Option<&'a [Block]>,
+    output: &'a mut [Block],
+}
+
+impl<'a> Blocks<'a> {
+    #[inline(always)]
+    fn new(Buffer { input, output }: Buffer<'a>, count: usize) -> Self {
+        Self {
+            input: input.map(|input| &input.as_chunks().0[..count]),
+            output: &mut output.as_chunks_mut().0[..count],
+        }
+    }
+
+    #[inline(always)]
+    fn source(&self, block: usize) -> &Block {
+        &self.input.unwrap_or(self.output)[block]
+    }
+
+    #[inline(always)]
+    fn prefetch<S: Lanes>(&self, simd: S, block: usize, stream: bool) {
+        for line in 0..3 * BLOCK / ROW {
+            simd.prefetch_beyond(&self.source(block).as_flattened()[line * ROW]);
+            if !stream {
+                simd.prefetch_beyond(&self.output[block].as_flattened()[line * ROW]);
+            }
         }
     }
 }

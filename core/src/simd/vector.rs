@@ -7,23 +7,6 @@ use super::Lanes;
 /// A register each for x, y and z.
 pub(crate) type Xyz<S> = [<S as Simd>::f32s; 3];
 
-/// Three registers of packed values, as they lie in memory.
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-pub(super) fn load_packed<S: Lanes>(simd: S, values: &[[f32; 3]]) -> Xyz<S> {
-    let numbers = values[..S::WIDTH].as_flattened();
-    [simd.load(numbers), simd.load(&numbers[S::WIDTH..]), simd.load(&numbers[2 * S::WIDTH..])]
-}
-
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-pub(super) fn store_packed<S: Lanes>(packed: Xyz<S>, values: &mut [[f32; 3]]) {
-    let numbers = values[..S::WIDTH].as_flattened_mut();
-    for (index, register) in packed.iter().enumerate() {
-        register.store_slice(&mut numbers[index * S::WIDTH..][..S::WIDTH]);
-    }
-}
-
 #[inline(always)]
 pub(crate) fn dot<S: Lanes>(a: Xyz<S>, b: Xyz<S>) -> S::f32s {
     a[0].mul_add(b[0], a[1].mul_add(b[1], a[2] * b[2]))

@@ -1,4 +1,4 @@
-//! The deformers, for one register of vertices.
+//! The deformers, for one step of a sweep.
 //!
 //! Dual quaternions follow Kavan, Collins, Žára and O'Sullivan, "Geometric skinning with approximate dual
 //! quaternion blending", 2008, whose two-phase scheme for scale is Maya's.
@@ -6,54 +6,125 @@
 use fearless_simd::prelude::*;
 
 use super::Convention;
-use super::packed::{GroupWeights, PackedWeights};
-use super::signs::{blend_by_rule, is_contested};
-use super::tables::Tables;
+use super::blend::{blend, blend_one};
+use super::packed::{Table, View};
+use super::signs::Flips;
+use super::tables::{DUAL, OPPOSITION, STRETCH};
 use crate::simd::vector::{Xyz, cross, cross_add, dot_add, lerp, map, map_normal, scale_add, unit_or};
-use crate::simd::{BLOCK, Deformer, Group, Lanes, Row};
+use crate::simd::{Deformer, Group, Lanes, ROW, Row, each_group};
 
-/// Skinning by linear blending, by dual quaternions, or by a mix of the two if both are set.
-pub(super) struct Skinning<'a, const LINEAR: bool, const DUAL: bool> {
-    pub weights: &'a PackedWeights,
-    pub tables: &'a Tables,
+/// All that one call's kernels read.
+#[derive(Clone, Copy)]
+pub(super) struct Frame<'a> {
+    pub weights: View<'a>,
+    pub linear: Table<'a>,
+    pub rigid: Table<'a>,
+    pub drift: Table<'a>,
     pub dqs_shares: &'a [Row],
+    pub convention: Convention,
     pub envelope: f32,
 }
 
-impl<const LINEAR: bool, const DUAL: bool> Deformer for Skinning<'_, LINEAR, DUAL> {
+/// Linear blending, dual quaternions from the first `COLUMNS` of the rigid table, or a mix of the two.
+#[derive(Clone, Copy)]
+pub(super) struct Skinning<'a, const LINEAR: bool, const COLUMNS: usize>(pub Frame<'a>);
+
+impl<const LINEAR: bool, const COLUMNS: usize> Deformer for Skinning<'_, LINEAR, COLUMNS> {
     #[inline(always)]
-    fn deform<S: Lanes, const NORMALS: bool>(&self, simd: S, first: usize, input: Group<S>) -> Group<S> {
-        let weights = self.weights.group(first);
-        let mut output = input;
+    fn deform<S: Lanes, const NORMALS: bool>(
+        &self,
+        simd: S,
+        block: usize,
+        lane: usize,
+        groups: &mut [Group<S>; 2],
+    ) {
+        let (frame, input) = (self.0, *groups);
+        let packed = frame.weights.block(block);
         if LINEAR {
-            output = transform::<S, NORMALS>(weights.blend(simd, &self.tables.linear), input);
+            let matrices = blend(simd, packed, lane, frame.linear);
+            each_group!(S, group => groups[group] = transform::<S, NORMALS>(matrices[group], input[group]));
         }
-        if DUAL {
-            let dual = dual_quaternion::<S, NORMALS>(simd, weights, self.tables, input);
-            output = if LINEAR {
-                mix::<S, NORMALS>(output, dual, simd.load(&self.dqs_shares[first / BLOCK].0[first % BLOCK..]))
-            } else {
-                dual
-            };
+        if COLUMNS > 0 {
+            let rigid = blend::<S, COLUMNS>(simd, packed, lane, frame.rigid);
+            each_group!(S, group => {
+                let lane = lane + group * ROW;
+                let dual = frame.dual_quaternion::<S, NORMALS, COLUMNS>(simd, block, lane, rigid[group], input[group]);
+                groups[group] = if LINEAR {
+                    let shares = simd.load(&frame.dqs_shares[2 * block + lane / ROW].0[lane % ROW..]);
+                    mix::<S, NORMALS>(groups[group], dual, shares)
+                } else {
+                    dual
+                };
+            });
         }
-        if self.envelope != 1.0 {
-            output = mix::<S, NORMALS>(input, output, simd.splat(self.envelope));
+        if frame.envelope != 1.0 {
+            each_group!(S, group => groups[group] = mix::<S, NORMALS>(input[group], groups[group], simd.splat(frame.envelope)));
         }
-        output
+    }
+}
+
+impl Frame<'_> {
+    #[inline(always)]
+    fn dual_quaternion<S: Lanes, const NORMALS: bool, const COLUMNS: usize>(
+        self,
+        simd: S,
+        block: usize,
+        lane: usize,
+        mut blended: [S::f32s; COLUMNS],
+        input: Group<S>,
+    ) -> Group<S> {
+        let Self { weights, rigid, drift, convention, .. } = self;
+        let blended = &mut blended[..];
+        let contested = match blended.get(OPPOSITION) {
+            Some(&[first, second]) => (first.simd_ne(0.0) & second.simd_ne(0.0)).to_bitmask(),
+            _ => 0,
+        };
+        let flips = || Flips { weights, block, lane, contested, rigid, convention };
+        if contested != 0 {
+            flips().correct::<S, { DUAL.end }>(simd, rigid, blended);
+        }
+        let real = [blended[0], blended[1], blended[2], blended[3]];
+        let mut dual = [blended[4], blended[5], blended[6], blended[7]];
+        let mut stretched = input;
+        if let Some(&[xx, yy, zz, xy, xz, yz]) = blended.get(STRETCH) {
+            let stretch = [[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]];
+            match convention {
+                Convention::Maya => stretched.point = map::<S>(stretch, input.point),
+                // Each joint's translation becomes the one that takes this point to where its whole matrix does.
+                Convention::Blender => {
+                    let mut gains = blend_one::<S, 12>(simd, weights.block(block), lane, drift);
+                    if contested != 0 {
+                        flips().correct::<S, 12>(simd, drift, &mut gains);
+                    }
+                    for index in 0..4 {
+                        dual[index] = dot_add::<S>(
+                            [gains[index], gains[4 + index], gains[8 + index]],
+                            input.point,
+                            dual[index],
+                        );
+                    }
+                }
+            }
+            if NORMALS {
+                stretched.normal = map_normal::<S>(stretch, input.normal);
+            }
+        }
+        screw::<S, NORMALS>(real, dual, stretched, input.normal)
     }
 }
 
 /// One matrix for every vertex.
-pub(super) struct Uniform(pub Row);
+#[derive(Clone, Copy)]
+pub(super) struct Uniform<'a>(pub &'a Row);
 
-impl Deformer for Uniform {
+impl Deformer for Uniform<'_> {
     #[inline(always)]
-    fn deform<S: Lanes, const NORMALS: bool>(&self, simd: S, _: usize, input: Group<S>) -> Group<S> {
+    fn deform<S: Lanes, const NORMALS: bool>(&self, simd: S, _: usize, _: usize, groups: &mut [Group<S>; 2]) {
         let mut matrix = [simd.splat(0.0); 12];
         for (entry, &number) in matrix.iter_mut().zip(&self.0.0) {
             *entry = simd.splat(number);
         }
-        transform::<S, NORMALS>(matrix, input)
+        each_group!(S, group => groups[group] = transform::<S, NORMALS>(matrix, groups[group]));
     }
 }
 
@@ -79,80 +150,14 @@ fn transform<S: Lanes, const NORMALS: bool>(matrix: [S::f32s; 12], input: Group<
     Group { point, normal }
 }
 
-#[inline(always)]
-fn dual_quaternion<S: Lanes, const NORMALS: bool>(
-    simd: S,
-    weights: GroupWeights,
-    tables: &Tables,
-    input: Group<S>,
-) -> Group<S> {
-    if is_contested(weights, tables) {
-        return simd.vectorize(
-            #[inline(always)]
-            || {
-                let sums = blend_by_rule(weights, S::WIDTH, tables);
-                let drift = (tables.convention == Convention::Blender).then_some(columns(simd, &sums.drift));
-                stretch_and_screw::<S, NORMALS>(columns(simd, &sums.rigid), drift, input)
-            },
-        );
-    }
-    if !tables.any_stretched {
-        return screw::<S, NORMALS>(weights.blend(simd, &tables.rigid), input, input.normal);
-    }
-    let drift = match tables.convention {
-        Convention::Maya => None,
-        Convention::Blender => Some(weights.blend(simd, &tables.drift)),
-    };
-    stretch_and_screw::<S, NORMALS>(weights.blend(simd, &tables.rigid), drift, input)
-}
-
-/// The first `N` columns of one row per vertex.
-#[inline(always)]
-fn columns<S: Lanes, const N: usize>(simd: S, rows: &[Row; BLOCK]) -> [S::f32s; N] {
-    let mut columns = [simd.splat(0.0); N];
-    for (part, columns) in columns.chunks_mut(S::WIDTH).enumerate() {
-        let mut square = [simd.splat(0.0); BLOCK];
-        for (register, row) in square.iter_mut().zip(&rows[..S::WIDTH]) {
-            *register = simd.load(&row.0[part * S::WIDTH..]);
-        }
-        columns.copy_from_slice(&simd.transpose(square)[..columns.len()]);
-    }
-    columns
-}
-
-/// Without `drift` the blended stretch moves the point first, as in Maya. With it, each joint's
-/// translation is the one that takes this very point to where the whole matrix does, as in Blender.
-#[inline(always)]
-fn stretch_and_screw<S: Lanes, const NORMALS: bool>(
-    rigid: [S::f32s; 14],
-    drift: Option<[S::f32s; 12]>,
-    input: Group<S>,
-) -> Group<S> {
-    let [mut dual_quaternion @ .., xx, yy, zz, xy, xz, yz] = rigid;
-    let stretch = [[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]];
-    let mut stretched = input;
-    match drift {
-        None => stretched.point = map::<S>(stretch, input.point),
-        Some(drift) => {
-            for (index, dual) in dual_quaternion[4..].iter_mut().enumerate() {
-                *dual = dot_add::<S>([drift[index], drift[4 + index], drift[8 + index]], input.point, *dual);
-            }
-        }
-    }
-    if NORMALS {
-        stretched.normal = map_normal::<S>(stretch, input.normal);
-    }
-    screw::<S, NORMALS>(dual_quaternion, stretched, input.normal)
-}
-
 /// Applies a dual quaternion of any length.
 #[inline(always)]
 fn screw<S: Lanes, const NORMALS: bool>(
-    blend: [S::f32s; 8],
+    [x, y, z, w]: [S::f32s; 4],
+    [dual_x, dual_y, dual_z, dual_w]: [S::f32s; 4],
     input: Group<S>,
     fallback_normal: Xyz<S>,
 ) -> Group<S> {
-    let [x, y, z, w, dual_x, dual_y, dual_z, dual_w] = blend;
     let (axis, dual) = ([x, y, z], [dual_x, dual_y, dual_z]);
     let Group { point, mut normal } = input;
     // Negative weights can cancel the quaternion.

@@ -1,6 +1,8 @@
 //! Linear and dual-quaternion skinning.
 
+mod blend;
 mod kernels;
+mod neighbours;
 mod packed;
 mod signs;
 mod tables;
@@ -14,10 +16,10 @@ use crate::error::{Error, Result, check_count};
 use crate::math::Affine;
 use crate::simd::{BLOCK, Row, sweep};
 use crate::{Backend, Vertices};
-use kernels::{Skinning, Uniform};
+use kernels::{Frame, Skinning, Uniform};
+use neighbours::{Neighbours, PairCounter};
 use packed::{PackedWeights, normalise};
-use signs::{Neighbours, PairCounter};
-use tables::{Tables, linear_row};
+use tables::{DUAL, OPPOSITION, STRETCH, Tables, linear_row};
 
 /// How the joints' transforms are blended.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,7 +98,7 @@ impl Skinner {
             packed.push(&block).ok_or_else(|| Error::new("skin", "it has too many weights"))?;
         }
         packed.shrink_to_fit();
-        let mut dqs_shares = vec![Row::default(); weights.dqs_shares.len().div_ceil(BLOCK)];
+        let mut dqs_shares = vec![Row::default(); 2 * weights.dqs_shares.len().div_ceil(BLOCK)];
         bytemuck::cast_slice_mut(&mut dqs_shares)[..weights.dqs_shares.len()]
             .copy_from_slice(&weights.dqs_shares);
         let neighbours = pairs.finish(joint_count);
@@ -144,26 +146,28 @@ impl Skinner {
         if method != Method::DualQuaternion {
             tables.fill_linear(matrices);
         }
-        if method != Method::Linear {
-            tables.fill_dual(matrices, convention);
-            self.neighbours.align(tables);
-        }
+        // The dual-quaternion kernels blend only as many columns as this frame needs.
+        let stretched = method != Method::Linear && tables.fill_dual(matrices, convention);
+        let opposed = method != Method::Linear && self.neighbours.align(tables);
+        let [linear, rigid, drift] =
+            [&tables.linear, &tables.rigid, &tables.drift].map(|rows| self.weights.table(rows));
+        let frame = Frame {
+            weights: self.weights.view(),
+            linear,
+            rigid,
+            drift,
+            dqs_shares: &self.dqs_shares,
+            convention,
+            envelope,
+        };
         match method {
-            Method::Linear => sweep(&self.skinning::<true, false>(tables, envelope), vertices, backend),
-            Method::DualQuaternion => {
-                sweep(&self.skinning::<false, true>(tables, envelope), vertices, backend)
-            }
-            Method::Blended => sweep(&self.skinning::<true, true>(tables, envelope), vertices, backend),
+            Method::Linear => sweep(Skinning::<true, 0>(frame), vertices, backend),
+            Method::Blended => sweep(Skinning::<true, { STRETCH.end }>(frame), vertices, backend),
+            _ if stretched => sweep(Skinning::<false, { STRETCH.end }>(frame), vertices, backend),
+            _ if opposed => sweep(Skinning::<false, { OPPOSITION.end }>(frame), vertices, backend),
+            _ => sweep(Skinning::<false, { DUAL.end }>(frame), vertices, backend),
         }
         Ok(())
-    }
-
-    fn skinning<'a, const LINEAR: bool, const DUAL: bool>(
-        &'a self,
-        tables: &'a Tables,
-        envelope: f32,
-    ) -> Skinning<'a, LINEAR, DUAL> {
-        Skinning { weights: &self.weights, tables, dqs_shares: &self.dqs_shares, envelope }
     }
 }
 
@@ -175,7 +179,7 @@ pub(crate) fn transform(matrix: &Affine, mut vertices: Vertices, backend: &Backe
     if *matrix == Affine::IDENTITY {
         vertices.pass_through();
     } else {
-        sweep(&Uniform(linear_row(matrix)), vertices, backend);
+        sweep(Uniform(&linear_row(matrix, 1.0)), vertices, backend);
     }
     Ok(())
 }

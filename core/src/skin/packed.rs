@@ -1,39 +1,81 @@
-//! Weights packed in blocks of sixteen vertices, and the weighted sums over them.
+//! Weights packed in blocks of 32 vertices: two halves of sixteen.
 //!
 //! Neighbouring vertices mostly share their joints, so a *dense* block lists each joint once, with a row
-//! of sixteen weights. Where they share too few, a *sparse* block lists each vertex's own joints.
+//! of weights for each half that it reaches. Where they share too few, a *sparse* block lists each
+//! vertex's own joints.
 
-#![expect(unsafe_code, reason = "the innermost loops look joints up without a bounds check")]
+#![expect(unsafe_code, reason = "bounds checks would be a third of the innermost loop")]
 
-use fearless_simd::prelude::*;
+use std::slice::from_raw_parts;
 
 use super::Influence;
-use crate::simd::{BLOCK, Lanes, Row};
+use crate::simd::{BLOCK, FixedRow, ROW, Row};
 
+/// A weight of 1 in a [`FixedRow`]. Every sum of such weights is exact in single precision.
+const FIXED_WHOLE: i32 = 1 << 23;
+/// A weight of 1, as the kernels load it. Dense weights are stored negated, because −1 fits and 1 does not.
+pub(super) const WHOLE: f32 = -(FIXED_WHOLE as f32) * FixedRow::GAIN;
+/// In either half of a block.
+pub(super) const MOST_DENSE_ROWS: usize = 24;
 /// Below this sum a vertex counts as having no weight.
 const LEAST_TOTAL_WEIGHT: f64 = 1e-12;
 
 #[derive(Debug, Clone)]
 pub(super) struct PackedWeights {
-    blocks: Vec<Header>,
-    /// Dense: a row per joint. Sparse: row `k` holds each vertex's `k`-th weight.
-    weights: Vec<Row>,
-    /// Dense: one per row. Sparse: sixteen per row. None exceeds `rest_joint`.
-    joints: Vec<u16>,
-    /// Dense only: entry `k` holds the row of each vertex's `k`-th influence, on which signs can depend.
-    host_order: Vec<[u8; BLOCK]>,
+    headers: Vec<Header>,
+    /// One block after the other, so that a sweep reads a single stream. No joint exceeds `rest_joint`.
+    words: Vec<u16>,
     /// An extra joint that never moves, for vertices without weight and for padding.
     rest_joint: u16,
+    /// For each block, where its part of `host_order` ends.
+    order_ends: Vec<u32>,
+    /// See [`View::host_order`].
+    host_order: Vec<[u8; BLOCK]>,
 }
 
 #[derive(Debug, Clone, Copy)]
 struct Header {
-    first_row: u32,
-    first_joint: u32,
-    first_order: u32,
-    rows: u16,
-    /// Zero marks a sparse block.
-    orders: u16,
+    first_word: u32,
+    /// Slots if sparse. If dense, 0.
+    slots: u16,
+    shared_rows: u8,
+    own_rows: [u8; 2],
+}
+
+/// The `k`-th influence of each vertex in one half of a sparse block.
+#[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, packed(2))]
+pub(super) struct Slot {
+    /// Four to a word, lowest first, because loads are what this layout runs out of.
+    pub joints: [u64; ROW / 4],
+    pub weights: [f32; ROW],
+}
+
+/// A joint of a dense block, and its weights in one half or in both.
+#[derive(Debug, Clone, Copy)]
+#[repr(C)]
+pub(super) struct DenseRow<const HALVES: usize> {
+    pub joint: Joint,
+    pub weights: [FixedRow; HALVES],
+}
+
+/// A joint from packed weights, and so one that any of their [`Table`]s has a row for.
+#[derive(Debug, Clone, Copy)]
+#[repr(transparent)]
+pub(super) struct Joint(u16);
+
+#[derive(Clone, Copy)]
+pub(super) enum Block<'a> {
+    Dense(Dense<'a>),
+    Sparse([&'a [Slot]; 2]),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Dense<'a> {
+    pub shared: &'a [DenseRow<2>],
+    pub own: [&'a [DenseRow<1>]; 2],
+    /// One joint needs no row: it gets the weight that remains.
+    pub last: Joint,
 }
 
 /// A joint and its normalised weight.
@@ -56,10 +98,16 @@ pub(super) fn normalise(influences: &[Influence], places: &mut [Option<u16>], pu
     pulls.iter().for_each(|&(joint, _)| places[usize::from(joint)] = None);
 }
 
+/// The joint with the most weight: the first, if several have as much.
+#[inline(always)]
+pub(super) fn heaviest<J>(pulls: impl Iterator<Item = (J, f32)>) -> Option<J> {
+    pulls.reduce(|best, pull| if pull.1 > best.1 { pull } else { best }).map(|pull| pull.0)
+}
+
 impl PackedWeights {
     pub fn new(joint_count: u16) -> Self {
-        let (blocks, weights, joints, host_order) = Default::default();
-        Self { blocks, weights, joints, host_order, rest_joint: joint_count }
+        let (headers, words, order_ends, host_order) = Default::default();
+        Self { headers, words, rest_joint: joint_count, order_ends, host_order }
     }
 
     /// Adds a block. Returns `None` if the skin has outgrown the headers' 32-bit offsets.
@@ -67,134 +115,181 @@ impl PackedWeights {
         let at_rest = [(self.rest_joint, 1.0)];
         let vertices = vertices.each_ref().map(|pulls| if pulls.is_empty() { &at_rest[..] } else { pulls });
         let slots = vertices.iter().map(|pulls| pulls.len()).max()?;
-        let mut joints: Vec<u16> =
-            vertices.iter().flat_map(|pulls| pulls.iter().map(|pull| pull.0)).collect();
-        joints.sort_unstable();
-        joints.dedup();
-        assert!(joints.last() <= Some(&self.rest_joint), "the kernels rely on this");
-
-        // Dense is faster well beyond this, but the limit keeps four influences within 48 bytes a vertex.
-        let dense = joints.len() <= (slots.max(4) * 9 / 4).min(usize::from(u8::MAX));
-        let rows = if dense { joints.len() } else { slots };
-        let (first_row, first_joint, first_order) =
-            (self.weights.len(), self.joints.len(), self.host_order.len());
-        self.blocks.push(Header {
-            first_row: first_row.try_into().ok()?,
-            first_joint: first_joint.try_into().ok()?,
-            first_order: first_order.try_into().ok()?,
-            rows: rows as u16,
-            orders: if dense { slots as u16 } else { 0 },
+        let joints = [&vertices[..ROW], &vertices[ROW..]].map(|half| {
+            let mut joints: Vec<u16> = half.iter().copied().flatten().map(|pull| pull.0).collect();
+            joints.sort_unstable();
+            joints.dedup();
+            assert!(joints.last() <= Some(&self.rest_joint), "`Table::row` relies on this");
+            joints
         });
-        self.weights.resize(first_row + rows, Row::default());
+        let mut header = Header {
+            first_word: self.words.len().try_into().ok()?,
+            slots: 0,
+            shared_rows: 0,
+            own_rows: [0; 2],
+        };
+        // About where the layouts are equally fast. It also keeps four influences within 48 bytes a vertex.
+        let dense = joints[0].len() + joints[1].len() <= 10 + 4 * slots
+            && joints.iter().all(|joints| joints.len() < MOST_DENSE_ROWS)
+            && vertices.iter().copied().flatten().all(|pull| pull.1 >= 0.0);
         if dense {
-            self.joints.extend(&joints);
-            self.host_order.resize(first_order + slots, [u8::MAX; BLOCK]);
+            self.push_dense(&mut header, &vertices, &joints, slots);
         } else {
-            self.joints.resize(first_joint + slots * BLOCK, self.rest_joint);
-        }
-        for (lane, pulls) in vertices.iter().enumerate() {
-            for (slot, &(joint, weight)) in pulls.iter().enumerate() {
-                if dense {
-                    let row = joints.partition_point(|&other| other < joint);
-                    self.weights[first_row + row].0[lane] = weight;
-                    self.host_order[first_order + slot][lane] = row as u8;
-                } else {
-                    self.weights[first_row + slot].0[lane] = weight;
-                    self.joints[first_joint + slot * BLOCK + lane] = joint;
-                }
+            header.slots = slots as u16;
+            for half in vertices.as_chunks::<ROW>().0 {
+                (0..slots).for_each(|slot| self.push_slot(half.map(|pulls| pulls.get(slot).copied())));
             }
         }
+        self.headers.push(header);
+        self.order_ends.push(self.host_order.len().try_into().ok()?);
         Some(())
     }
 
+    fn push_dense(
+        &mut self,
+        header: &mut Header,
+        vertices: &[&[Pull]; BLOCK],
+        joints: &[Vec<u16>; 2],
+        slots: usize,
+    ) {
+        let mut shared: Vec<_> =
+            joints[0].iter().copied().filter(|joint| joints[1].contains(joint)).collect();
+        let last = shared.pop().unwrap_or(joints[0][0]);
+        let own = joints.each_ref().map(|joints| -> Vec<_> {
+            joints.iter().copied().filter(|joint| *joint != last && !shared.contains(joint)).collect()
+        });
+        (header.shared_rows, header.own_rows) =
+            (shared.len() as u8, own.each_ref().map(|own| own.len() as u8));
+
+        let mut rows = [[[0; ROW]; MOST_DENSE_ROWS]; 2];
+        let mut order = vec![[u8::MAX; BLOCK]; 1 + slots];
+        for (lane, pulls) in vertices.iter().enumerate() {
+            let half = lane / ROW;
+            let row_of =
+                |joint: u16| shared.iter().chain(&own[half]).take_while(|&&other| other != joint).count();
+            // Rounding the running sum, not each weight, makes the weights add up to exactly 1.
+            let total: f64 = pulls.iter().map(|pull| f64::from(pull.1)).sum();
+            let (mut sum, mut given) = (0.0, 0);
+            for (slot, &(joint, weight)) in pulls.iter().enumerate() {
+                sum += f64::from(weight);
+                let due = (sum / total * f64::from(FIXED_WHOLE)).round() as i32;
+                rows[half][row_of(joint)][lane % ROW] = std::mem::replace(&mut given, due) - due;
+                order[1 + slot][lane] = row_of(joint) as u8;
+            }
+            order[0][lane] = heaviest(pulls.iter().copied()).map_or(0, row_of) as u8;
+        }
+        self.host_order.extend(order);
+
+        self.words.push(last);
+        let mut push_row = |joint: u16, row: usize, halves: &[[[i32; ROW]; MOST_DENSE_ROWS]]| {
+            self.words.push(joint);
+            for half in halves {
+                self.words.extend(bytemuck::cast::<_, [u16; 24]>(FixedRow::new(half[row])));
+            }
+        };
+        shared.iter().zip(0..).for_each(|(&joint, row)| push_row(joint, row, &rows));
+        for (half, own) in own.iter().enumerate() {
+            own.iter().zip(shared.len()..).for_each(|(&joint, row)| push_row(joint, row, &rows[half..=half]));
+        }
+    }
+
+    fn push_slot(&mut self, pulls: [Option<Pull>; ROW]) {
+        let pulls = pulls.map(|pull| pull.unwrap_or((self.rest_joint, 0.0)));
+        let word =
+            |word: usize| (0..4).map(|index| u64::from(pulls[4 * word + index].0) << (16 * index)).sum();
+        let slot = Slot { joints: std::array::from_fn(word), weights: pulls.map(|pull| pull.1 * WHOLE) };
+        self.words.extend(bytemuck::cast_slice(&[slot]));
+    }
+
     pub fn shrink_to_fit(&mut self) {
-        self.blocks.shrink_to_fit();
-        self.weights.shrink_to_fit();
-        self.joints.shrink_to_fit();
+        self.headers.shrink_to_fit();
+        self.words.shrink_to_fit();
+        self.order_ends.shrink_to_fit();
         self.host_order.shrink_to_fit();
     }
 
-    /// The weights of one register of vertices, from `first` on.
-    #[inline(always)]
-    pub fn group(&self, first: usize) -> GroupWeights<'_> {
-        let header = self.blocks[first / BLOCK];
-        let rows = usize::from(header.rows);
-        let joints = if header.orders > 0 { rows } else { rows * BLOCK };
-        GroupWeights {
-            packed: self,
-            header,
-            first_lane: first % BLOCK,
-            weights: &self.weights[header.first_row as usize..header.first_row as usize + rows],
-            joints: &self.joints[header.first_joint as usize..header.first_joint as usize + joints],
-        }
+    pub fn view(&self) -> View<'_> {
+        View { headers: &self.headers, words: &self.words, packed: self }
+    }
+
+    /// `rows` must have an entry for each joint, and one for the joint that never moves.
+    pub fn table<'a>(&self, rows: &'a [Row]) -> Table<'a> {
+        assert!(usize::from(self.rest_joint) < rows.len(), "`Table::row` relies on this");
+        Table(rows)
     }
 }
 
+/// [`PackedWeights`], in a form that stays in registers.
 #[derive(Clone, Copy)]
-pub(super) struct GroupWeights<'a> {
+pub(super) struct View<'a> {
+    headers: &'a [Header],
+    words: &'a [u16],
     packed: &'a PackedWeights,
-    header: Header,
-    first_lane: usize,
-    weights: &'a [Row],
-    joints: &'a [u16],
 }
 
-impl<'a> GroupWeights<'a> {
-    /// For each vertex, the weighted sum of the first `N` numbers in its joints' rows of `table`.
+impl<'a> View<'a> {
     #[inline(always)]
-    pub fn blend<S: Lanes, const N: usize>(self, simd: S, table: &[Row]) -> [S::f32s; N] {
-        assert!(usize::from(self.packed.rest_joint) < table.len());
-        // SAFETY: `push` admits no joint above `rest_joint`, for which the table has a row.
-        let entry = |joint: u16| unsafe { &table.get_unchecked(usize::from(joint)).0 };
-        // Already a multiple of the width; saying so removes the bounds checks below.
-        let first_lane = self.first_lane % BLOCK / S::WIDTH * S::WIDTH;
-
-        let mut sums = [simd.splat(0.0); N];
-        if self.header.orders > 0 {
-            for (row, &joint) in self.weights.iter().zip(self.joints) {
-                let weights = simd.load(&row.0[first_lane..]);
-                for (sum, &number) in sums.iter_mut().zip(entry(joint)) {
-                    *sum = weights.mul_add(number, *sum);
-                }
+    pub fn block(self, block: usize) -> Block<'a> {
+        let Header { first_word, slots, shared_rows, own_rows } = self.headers[block];
+        // SAFETY: at `first_word`, `push` wrote either twice `slots` slots, or a joint and then the rows that
+        // the header counts. All these types are plain data with the alignment of a word.
+        unsafe {
+            let start = self.words.as_ptr().add(first_word as usize);
+            if slots > 0 {
+                let both = from_raw_parts(start.cast(), 2 * usize::from(slots));
+                return Block::Sparse(both.split_at(slots.into()).into());
             }
-            return sums;
+            let shared = start.add(1).cast::<DenseRow<2>>();
+            let first = shared.add(shared_rows.into()).cast::<DenseRow<1>>();
+            let second = first.add(own_rows[0].into());
+            Block::Dense(Dense {
+                shared: from_raw_parts(shared, shared_rows.into()),
+                own: [from_raw_parts(first, own_rows[0].into()), from_raw_parts(second, own_rows[1].into())],
+                last: Joint(*start),
+            })
         }
-        for part in 0..N.div_ceil(S::WIDTH) {
-            let column = part * S::WIDTH;
-            let mut by_vertex = [simd.splat(0.0); BLOCK];
-            for (row, joints) in self.weights.iter().zip(self.joints.as_chunks::<BLOCK>().0) {
-                for (offset, sum) in by_vertex[..S::WIDTH].iter_mut().enumerate() {
-                    let lane = first_lane + offset;
-                    *sum = simd.load(&entry(joints[lane])[column..]).mul_add(row.0[lane], *sum);
-                }
-            }
-            let count = S::WIDTH.min(N - column);
-            sums[column..column + count].copy_from_slice(&simd.transpose(by_vertex)[..count]);
-        }
-        sums
     }
 
-    /// Whether `test` passes the union of the `flags` of any one vertex's joints. May err towards yes.
-    #[inline(always)]
-    pub fn any_flags(self, flags: &[u64], test: impl Fn(u64) -> bool) -> bool {
-        let union = |union: u64, &joint: &u16| union | flags[usize::from(joint)];
-        test(self.joints.iter().fold(0, union))
-            && (self.header.orders > 0
-                || (0..BLOCK).any(|lane| test(self.joints[lane..].iter().step_by(BLOCK).fold(0, union))))
+    /// For each vertex of a dense block: the row of its heaviest influence, and then those of all its
+    /// influences in the host's order. Rows count through the shared ones, its half's own, and the last joint.
+    pub fn host_order(self, block: usize) -> &'a [[u8; BLOCK]] {
+        let PackedWeights { order_ends, host_order, .. } = self.packed;
+        let start = block.checked_sub(1).map_or(0, |before| order_ends[before]);
+        &host_order[start as usize..order_ends[block] as usize]
     }
+}
 
-    /// The joints and weights of the group's vertex `offset`, in the host's order.
+impl<'a> Dense<'a> {
+    /// The joints and weights of one half, but for the last joint.
     #[inline(always)]
-    pub fn pulls(self, offset: usize) -> impl Iterator<Item = Pull> + Clone + use<'a> {
-        let lane = self.first_lane + offset;
-        let order = &self.packed.host_order[self.header.first_order as usize..][..self.header.orders.into()];
-        let slots = if order.is_empty() { self.weights.len() } else { order.len() };
-        (0..slots).map_while(move |slot| match order.get(slot) {
-            Some(rows) => {
-                let row = usize::from(rows[lane]);
-                Some((*self.joints.get(row)?, self.weights[row].0[lane]))
-            }
-            None => Some((self.joints[slot * BLOCK + lane], self.weights[slot].0[lane])),
-        })
+    pub fn rows(self, half: usize) -> impl Iterator<Item = (Joint, &'a FixedRow)> {
+        let shared = self.shared.iter().map(move |row| (row.joint, &row.weights[half]));
+        shared.chain(self.own[half].iter().map(|row| (row.joint, &row.weights[0])))
+    }
+}
+
+impl Slot {
+    #[inline(always)]
+    pub fn joint(&self, lane: usize) -> Joint {
+        Joint((self.joints[lane / 4] >> (16 * (lane % 4))) as u16)
+    }
+}
+
+impl Joint {
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
+/// A row for each joint of the weights that it was made by, with which alone it is used.
+#[derive(Clone, Copy)]
+pub(super) struct Table<'a>(&'a [Row]);
+
+impl<'a> Table<'a> {
+    #[inline(always)]
+    pub fn row(self, joint: Joint) -> &'a Row {
+        // SAFETY: `push` admits no joint above `rest_joint`, and `table` has checked that there is a row for it.
+        unsafe { self.0.get_unchecked(joint.index()) }
     }
 }

@@ -1,147 +1,158 @@
-//! Quaternion signs.
+//! Each host's rule for the signs of quaternions, for the vertices that [`neighbours`](super::neighbours) flags.
 //!
-//! `q` and `−q` are one rotation but blend differently, so hosts choose a sign for every influence of
-//! every vertex. If no two joints of a vertex have quaternions more than 90° apart, each host's rule
-//! leaves all signs alone. So each frame the signs are made to agree along a spanning tree of the joints
-//! that share vertices, and the rule is run only on vertices with a pair that is still opposed.
+//! Maya turns each quaternion towards that of the heaviest joint. Blender turns each towards the sum of
+//! those before it. The blend has already added them all unturned, so a turned one is taken away twice.
 
-use std::collections::{BinaryHeap, HashMap};
+use fearless_simd::prelude::*;
 
 use super::Convention;
-use super::packed::{GroupWeights, Pull};
-use super::tables::{DUAL, REAL, STRETCH, Tables};
-use crate::simd::{BLOCK, Row};
+use super::blend::{add_row, put_columns};
+use super::packed::{Block, Dense, Joint, MOST_DENSE_ROWS, Slot, Table, View, WHOLE, heaviest};
+use crate::simd::{BLOCK, Lanes, ROW};
 
-/// A vertex with more influences always gets the rule, as the number of its pairs grows quadratically.
-const MOST_PAIRED_INFLUENCES: usize = 32;
-/// Flags are two halves: an opposed pair sets the same bit, low for one joint and high for the other.
-const HALF: u32 = u64::BITS / 2;
-
-/// Collects how much weight each pair of joints shares.
-#[derive(Default)]
-pub(super) struct PairCounter {
-    shared: HashMap<[u16; 2], f32>,
-    crowded: Vec<[u16; 2]>,
+/// One register of vertices, some of whose influences may need turning.
+#[derive(Clone, Copy)]
+pub(super) struct Flips<'a> {
+    pub weights: View<'a>,
+    pub block: usize,
+    pub lane: usize,
+    /// A bit for each vertex that may have an opposed pair of joints.
+    pub contested: u64,
+    pub rigid: Table<'a>,
+    pub convention: Convention,
 }
 
-impl PairCounter {
-    pub fn count(&mut self, pulls: &[Pull]) {
-        if pulls.len() > MOST_PAIRED_INFLUENCES {
-            return self.crowded.push([pulls[0].0, pulls[1].0]);
-        }
-        for (index, &(a, weight)) in pulls.iter().enumerate() {
-            for &(b, other) in &pulls[..index] {
-                *self.shared.entry([a.min(b), a.max(b)]).or_default() += (weight * other).abs();
-            }
+impl Flips<'_> {
+    /// Gives the right signs to the first `N` of `sums`, the blend of `table`.
+    #[inline(always)]
+    pub fn correct<S: Lanes, const N: usize>(self, simd: S, table: Table, sums: &mut [S::f32s]) {
+        let turned = self.turned::<S, N>(simd, table);
+        for index in 0..N {
+            sums[index] = turned[index].mul_add(-2.0, sums[index]);
         }
     }
 
-    /// Grows the tree along the heaviest pairs (Prim), which mostly retraces the skeleton.
-    pub fn finish(mut self, joint_count: usize) -> Neighbours {
-        let mut adjacent = vec![Vec::new(); joint_count];
-        for (&[a, b], weight) in &self.shared {
-            // The bits of positive floats sort as their values do.
-            adjacent[usize::from(a)].push((weight.to_bits(), a, b));
-            adjacent[usize::from(b)].push((weight.to_bits(), b, a));
+    /// The weighted sum over the influences that the rule turns. Kept out of the main loop.
+    #[cold]
+    #[inline(never)]
+    fn turned<S: Lanes, const N: usize>(self, simd: S, table: Table) -> [S::f32s; N] {
+        simd.vectorize(
+            #[inline(always)]
+            || match self.weights.block(self.block) {
+                Block::Dense(dense) => self.turned_in_dense(simd, dense, table),
+                Block::Sparse(halves) => self.turned_in_sparse(simd, halves[self.lane / ROW], table),
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn turned_in_dense<S: Lanes, const N: usize>(self, simd: S, dense: Dense, table: Table) -> [S::f32s; N] {
+        let zero = simd.splat(0.0);
+        let mut pulls = [(dense.last, zero); MOST_DENSE_ROWS];
+        let (mut count, mut remaining) = (0, simd.splat(WHOLE));
+        for (joint, weights) in dense.rows(self.lane / ROW) {
+            pulls[count] = (joint, simd.load_fixed(weights, self.lane % ROW));
+            remaining -= pulls[count].1;
+            count += 1;
         }
-        let mut tree = Vec::new();
-        let mut in_tree = vec![false; joint_count];
-        let mut frontier = BinaryHeap::new();
-        for root in 0..joint_count {
-            in_tree[root] = true;
-            frontier.extend(adjacent[root].drain(..));
-            while let Some((_, from, to)) = frontier.pop() {
-                if !std::mem::replace(&mut in_tree[usize::from(to)], true) {
-                    tree.push([from, to]);
-                    self.shared.remove(&[from.min(to), from.max(to)]);
-                    frontier.extend(adjacent[usize::from(to)].drain(..));
+        pulls[count].1 = remaining;
+        let pulls = &pulls[..=count];
+
+        let (mut guide, mut turned) = ([zero; 4], [zero; N]);
+        let (heaviest, in_order) = self.weights.host_order(self.block).split_at(1);
+        match self.convention {
+            Convention::Maya => {
+                let heaviest = self.rows(simd, &heaviest[0]);
+                for (row, &(joint, _)) in pulls.iter().enumerate() {
+                    add_row(
+                        simd,
+                        &mut guide,
+                        heaviest.simd_eq(row as f32).select(simd.splat(WHOLE), zero),
+                        self.rigid.row(joint),
+                    );
+                }
+                for &(joint, weights) in pulls {
+                    add_row(
+                        simd,
+                        &mut turned,
+                        self.opposes::<S>(joint, guide).select(weights, zero),
+                        table.row(joint),
+                    );
+                }
+            }
+            Convention::Blender => {
+                for rows in in_order {
+                    let rows = self.rows(simd, rows);
+                    for (row, &(joint, weights)) in pulls.iter().enumerate() {
+                        let weights = rows.simd_eq(row as f32).select(weights, zero);
+                        let against = self.opposes::<S>(joint, guide).select(weights, zero);
+                        add_row(simd, &mut guide, against.mul_add(-2.0, weights), self.rigid.row(joint));
+                        add_row(simd, &mut turned, against, table.row(joint));
+                    }
                 }
             }
         }
-        let mut others: Vec<_> = self.shared.into_keys().collect();
-        others.sort_unstable();
-        self.crowded.sort_unstable();
-        self.crowded.dedup();
-        self.crowded.shrink_to_fit();
-        Neighbours { tree, others, crowded: self.crowded }
+        turned
     }
-}
 
-/// The pairs of joints that share a vertex.
-#[derive(Debug, Clone)]
-pub(super) struct Neighbours {
-    /// Each second joint takes its sign from the first, which has its own by then.
-    tree: Vec<[u16; 2]>,
-    others: Vec<[u16; 2]>,
-    /// Two joints of each vertex whose pairs were not counted.
-    crowded: Vec<[u16; 2]>,
-}
+    #[inline(always)]
+    fn rows<S: Lanes>(self, simd: S, rows: &[u8; BLOCK]) -> S::f32s {
+        let mut numbers = [0.0; ROW];
+        for (number, &row) in numbers.iter_mut().zip(&rows[self.lane..][..S::WIDTH]) {
+            *number = row.into();
+        }
+        simd.load(&numbers)
+    }
 
-impl Neighbours {
-    /// Aligns the quaternions in `tables`, and flags the pairs that stay opposed.
-    pub fn align(&self, tables: &mut Tables) {
-        let opposed =
-            |rigid: &[Row], [a, b]: [u16; 2]| overlap(&rigid[usize::from(a)], &rigid[usize::from(b)]) < 0.0;
-        for &pair in &self.tree {
-            if opposed(&tables.rigid, pair) {
-                let joint = usize::from(pair[1]);
-                let signed = tables.rigid[joint].0[REAL.start..DUAL.end].iter_mut();
-                signed.chain(&mut tables.drift[joint].0).for_each(|number| *number = -*number);
+    #[inline(always)]
+    fn opposes<S: Lanes>(self, joint: Joint, guide: [S::f32s; 4]) -> S::mask32s {
+        let [x, y, z, w] = self.quaternion(joint);
+        guide[0].mul_add(x, guide[1].mul_add(y, guide[2].mul_add(z, guide[3] * w))).simd_lt(0.0)
+    }
+
+    #[inline(always)]
+    fn quaternion(self, joint: Joint) -> [f32; 4] {
+        let [x, y, z, w, ..] = self.rigid.row(joint).0;
+        [x * WHOLE, y * WHOLE, z * WHOLE, w * WHOLE]
+    }
+
+    #[inline(always)]
+    fn turned_in_sparse<S: Lanes, const N: usize>(
+        self,
+        simd: S,
+        slots: &[Slot],
+        table: Table,
+    ) -> [S::f32s; N] {
+        let mut by_vertex = [[0.0; ROW]; ROW];
+        let mut remaining = self.contested;
+        while remaining != 0 {
+            let offset = remaining.trailing_zeros() as usize;
+            remaining &= remaining - 1;
+            let lane = self.lane % ROW + offset;
+            let pulls = slots.iter().map(|slot| (slot.joint(lane), slot.weights[lane] / WHOLE));
+            let is_maya = self.convention == Convention::Maya;
+            let mut guide =
+                heaviest(pulls.clone()).filter(|_| is_maya).map_or([0.0; 4], |joint| self.quaternion(joint));
+            for (joint, weight) in pulls {
+                let quaternion = self.quaternion(joint);
+                let opposes = (0..4).map(|index| guide[index] * quaternion[index]).sum::<f32>() < 0.0;
+                let against = if opposes { weight } else { 0.0 };
+                for (sum, number) in by_vertex[offset].iter_mut().zip(table.row(joint).0) {
+                    *sum += against * WHOLE * number;
+                }
+                if !is_maya {
+                    (0..4).for_each(|index| guide[index] += (weight - 2.0 * against) * quaternion[index]);
+                }
             }
         }
-        tables.opposition.fill(0);
-        tables.any_opposed = false;
-        let pairs = self.others.iter().filter(|&&pair| opposed(&tables.rigid, pair)).chain(&self.crowded);
-        for (&[a, b], bit) in pairs.zip((0..HALF).cycle()) {
-            tables.opposition[usize::from(a)] |= 1 << bit;
-            tables.opposition[usize::from(b)] |= 1 << (HALF + bit);
-            tables.any_opposed = true;
-        }
-    }
-}
-
-#[inline(always)]
-fn overlap(a: &Row, b: &Row) -> f32 {
-    a.0[REAL].iter().zip(&b.0[REAL]).map(|(a, b)| a * b).sum()
-}
-
-/// Whether the signs of some vertex in the group may need the host's rule.
-#[inline(always)]
-pub(super) fn is_contested(weights: GroupWeights, tables: &Tables) -> bool {
-    tables.any_opposed && weights.any_flags(&tables.opposition, |flags| flags & (flags >> HALF) != 0)
-}
-
-/// The weighted sums of the `rigid` and `drift` tables, a row for each vertex.
-#[derive(Default)]
-pub(super) struct SignedSums {
-    pub rigid: [Row; BLOCK],
-    pub drift: [Row; BLOCK],
-}
-
-/// Blends `count` vertices one by one, choosing each influence's sign as the host does.
-#[inline(always)]
-pub(super) fn blend_by_rule(weights: GroupWeights, count: usize, tables: &Tables) -> SignedSums {
-    let mut sums = SignedSums::default();
-    for offset in 0..count {
-        let pulls = weights.pulls(offset);
-        let heaviest = pulls.clone().reduce(|best, pull| if pull.1 > best.1 { pull } else { best });
-        let heaviest = &tables.rigid[heaviest.map_or(0, |pull| pull.0.into())];
-        let (mut rigid, mut drift) = (Row::default(), Row::default());
-        for (joint, weight) in pulls {
-            let (joint_rigid, joint_drift) =
-                (&tables.rigid[usize::from(joint)], &tables.drift[usize::from(joint)]);
-            let agreement = match tables.convention {
-                Convention::Maya => overlap(joint_rigid, heaviest),
-                Convention::Blender => overlap(joint_rigid, &rigid),
-            };
-            let signed = if agreement < 0.0 { -weight } else { weight };
-            for column in 0..BLOCK {
-                rigid.0[column] +=
-                    joint_rigid.0[column] * if column < STRETCH.start { signed } else { weight };
-                drift.0[column] += joint_drift.0[column] * signed;
+        let mut turned = [simd.splat(0.0); N];
+        for part in 0..N.div_ceil(S::WIDTH) {
+            let mut square = [simd.splat(0.0); ROW];
+            for (register, sums) in square.iter_mut().zip(&by_vertex[..S::WIDTH]) {
+                *register = simd.load(&sums[part * S::WIDTH..]);
             }
+            put_columns(simd, square, part, &mut turned);
         }
-        (sums.rigid[offset], sums.drift[offset]) = (rigid, drift);
+        turned
     }
-    sums
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use nalgebra::Quaternion;
 
 use super::Convention;
+use super::packed::WHOLE;
 use crate::math::{Affine, Mat3, Quat, Vec3, polar_rotation};
 use crate::simd::Row;
 
@@ -12,13 +13,17 @@ use crate::simd::Row;
 pub(super) const REAL: Range<usize> = 0..4;
 /// The dual part, which holds the translation.
 pub(super) const DUAL: Range<usize> = 4..8;
+/// Not 0 if the joint is the first, or the second, of a pair whose quaternions are opposed. They are blended
+/// with the rest, so a vertex for which both sums are not 0 may have such a pair.
+pub(super) const OPPOSITION: Range<usize> = 8..10;
 /// The symmetric stretch, as xx, yy, zz, xy, xz, yz.
-pub(super) const STRETCH: Range<usize> = 8..14;
+pub(super) const STRETCH: Range<usize> = 10..16;
 
 /// A stretch this close to the identity is the rounding of single-precision matrices.
 const RIGID_TOLERANCE: f64 = 1e-6;
 
-/// Each table has a row for every joint, and a last one for the joint that never moves.
+/// Each table has a row for every joint, and a last one for the joint that never moves. All their numbers
+/// are divided by [`WHOLE`], which is exact and saves scaling each weight.
 #[derive(Debug, Clone)]
 pub(super) struct Tables {
     /// The 3×4 matrix, row by row.
@@ -27,52 +32,47 @@ pub(super) struct Tables {
     pub rigid: Vec<Row>,
     /// Blender's convention: what the dual part gains per unit of the vertex's x, y and z.
     pub drift: Vec<Row>,
-    /// Flags that mark opposed pairs of joints.
-    pub opposition: Vec<u64>,
-    pub any_opposed: bool,
-    pub any_stretched: bool,
-    pub convention: Convention,
 }
 
 impl Tables {
     pub fn new(joint_count: usize) -> Self {
         let (rigid, ..) = split(&Affine::IDENTITY);
         Self {
-            linear: vec![linear_row(&Affine::IDENTITY); joint_count + 1],
+            linear: vec![linear_row(&Affine::IDENTITY, WHOLE); joint_count + 1],
             rigid: vec![rigid; joint_count + 1],
             drift: vec![Row::default(); joint_count + 1],
-            opposition: vec![0; joint_count + 1],
-            any_opposed: false,
-            any_stretched: false,
-            convention: Convention::default(),
         }
     }
 
     pub fn fill_linear(&mut self, matrices: &[Affine]) {
         for (row, matrix) in self.linear.iter_mut().zip(matrices) {
-            *row = linear_row(matrix);
+            *row = linear_row(matrix, WHOLE);
         }
     }
 
-    pub fn fill_dual(&mut self, matrices: &[Affine], convention: Convention) {
-        (self.any_stretched, self.convention) = (false, convention);
+    /// Returns whether any joint is stretched.
+    pub fn fill_dual(&mut self, matrices: &[Affine], convention: Convention) -> bool {
+        let mut any_stretched = false;
         for ((rigid, drift), matrix) in self.rigid.iter_mut().zip(&mut self.drift).zip(matrices) {
             let (row, rotation, excess) = split(matrix);
             (*rigid, *drift) = (row, Row::default());
             let Some(excess) = excess else { continue };
-            self.any_stretched = true;
+            any_stretched = true;
             if convention == Convention::Blender {
                 for (numbers, column) in drift.0.chunks_exact_mut(4).zip(excess.column_iter()) {
                     numbers.copy_from_slice(&dual_part(column.into(), &rotation));
                 }
             }
         }
+        any_stretched
     }
 }
 
-pub(super) fn linear_row(matrix: &Affine) -> Row {
+pub(super) fn linear_row(matrix: &Affine, divisor: f32) -> Row {
     let mut row = Row::default();
-    row.0[..12].copy_from_slice(matrix.to_rows().map(|row| row.map(|number| number as f32)).as_flattened());
+    row.0[..12].copy_from_slice(
+        matrix.to_rows().map(|row| row.map(|number| number as f32 / divisor)).as_flattened(),
+    );
     row
 }
 
@@ -87,13 +87,14 @@ fn split(matrix: &Affine) -> (Row, Quat, Option<Mat3>) {
     rotation.renormalize_fast();
 
     let mut row = Row::default();
-    row.0[REAL].copy_from_slice(rotation.coords.cast().as_slice());
+    row.0[REAL].copy_from_slice((rotation.coords.cast() / WHOLE).as_slice());
     row.0[DUAL].copy_from_slice(&dual_part(matrix.translation, &rotation));
-    row.0[STRETCH]
-        .copy_from_slice(&[(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)].map(|at| stretch[at] as f32));
+    row.0[STRETCH].copy_from_slice(
+        &[(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)].map(|at| stretch[at] as f32 / WHOLE),
+    );
     (row, rotation, (!is_rigid).then(|| linear - turn))
 }
 
 fn dual_part(translation: Vec3, rotation: &Quat) -> [f32; 4] {
-    (Quaternion::from_imag(translation * 0.5) * rotation.quaternion()).coords.cast().into()
+    ((Quaternion::from_imag(translation * 0.5) * rotation.quaternion()).coords.cast() / WHOLE).into()
 }

@@ -1,56 +1,12 @@
 use std::arch::x86_64::*;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Avx2, Avx512, f32x8, f32x16, kernel};
+use fearless_simd::{Avx2, f32x8, kernel};
 
-use super::vector::{Xyz, load_packed, store_packed};
-use super::{BLOCK, Lanes};
-
-/// Indices for the two permutes that fill one register from three.
-struct Picks {
-    from_first_two: [u32; 16],
-    then_third: [u32; 16],
-}
-
-/// The permutes for each of three registers: to x, y and z, or back to packed values if `packing`.
-const fn picks(packing: bool) -> [Picks; 3] {
-    let mut picks = [const { Picks { from_first_two: [0; 16], then_third: [0; 16] } }; 3];
-    let mut target = 0;
-    while target < 48 {
-        let (register, lane) = (target / 16, target % 16);
-        let source = if packing { target % 3 * 16 + target / 3 } else { 3 * lane + register };
-        picks[register].from_first_two[lane] = source as u32 % 32;
-        picks[register].then_third[lane] = if source < 32 { lane } else { source - 16 } as u32;
-        target += 1;
-    }
-    picks
-}
-
-kernel!(
-    #[inline(always)]
-    fn permute_48(simd: Avx512, from: Xyz<Avx512>, picks: &Picks) -> f32x16<Avx512> {
-        let two =
-            _mm512_permutex2var_ps(from[0].into(), bytemuck::cast(picks.from_first_two), from[1].into());
-        _mm512_permutex2var_ps(two, bytemuck::cast(picks.then_third), from[2].into()).simd_into(simd)
-    }
-);
-
-impl Lanes for Avx512 {
-    #[inline(always)]
-    fn load_xyz(self, values: &[[f32; 3]]) -> Xyz<Self> {
-        let (packed, [x, y, z]) = (load_packed(self, values), &const { picks(false) });
-        [permute_48(self, packed, x), permute_48(self, packed, y), permute_48(self, packed, z)]
-    }
-
-    #[inline(always)]
-    fn store_xyz(self, xyz: Xyz<Self>, values: &mut [[f32; 3]]) {
-        let [a, b, c] = &const { picks(true) };
-        store_packed::<Self>(
-            [permute_48(self, xyz, a), permute_48(self, xyz, b), permute_48(self, xyz, c)],
-            values,
-        );
-    }
-}
+use super::{load_packed, memory_hints};
+use crate::simd::fixed::spread;
+use crate::simd::vector::Xyz;
+use crate::simd::{FixedRow, Lanes, ROW};
 
 // With eight lanes, an axis falls on different lanes in each of the three packed registers. So blends
 // collect it, and one permute puts it in order.
@@ -79,7 +35,7 @@ kernel!(
 
 kernel!(
     #[inline(always)]
-    fn transpose_8(simd: Avx2, square: &mut [f32x8<Avx2>; BLOCK]) {
+    fn transpose_8(simd: Avx2, square: &mut [f32x8<Avx2>; ROW]) {
         let mut quarters = [_mm256_setzero_ps(); 8];
         for first in [0, 4] {
             let (a, b) = (square[first].into(), square[first + 1].into());
@@ -98,7 +54,27 @@ kernel!(
     }
 );
 
+// Bytes cannot cross the middle of a register, so each half is loaded by itself: the first and the last
+// sixteen of the 24 bytes.
+kernel!(
+    #[inline(always)]
+    fn widen(simd: Avx2, bytes: &[u8]) -> f32x8<Avx2> {
+        let (low, high) =
+            (bytemuck::pod_read_unaligned(&bytes[..16]), bytemuck::pod_read_unaligned(&bytes[8..24]));
+        let indices = bytemuck::cast(const { [spread::<16>(0), spread::<16>(4)] });
+        _mm256_cvtepi32_ps(_mm256_shuffle_epi8(_mm256_set_m128i(high, low), indices)).simd_into(simd)
+    }
+);
+
+#[inline(always)]
+fn pack(simd: Avx2, xyz: Xyz<Avx2>) -> Xyz<Avx2> {
+    let orders = [[0, 3, 6, 1, 4, 7, 2, 5], [5, 0, 3, 6, 1, 4, 7, 2], [2, 5, 0, 3, 6, 1, 4, 7]];
+    exchange_thirds(simd, permute_each(simd, xyz, orders))
+}
+
 impl Lanes for Avx2 {
+    memory_hints!();
+
     #[inline(always)]
     fn load_xyz(self, values: &[[f32; 3]]) -> Xyz<Self> {
         let orders = [[0, 3, 6, 1, 4, 7, 2, 5], [1, 4, 7, 2, 5, 0, 3, 6], [2, 5, 0, 3, 6, 1, 4, 7]];
@@ -106,13 +82,12 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn store_xyz(self, xyz: Xyz<Self>, values: &mut [[f32; 3]]) {
-        let orders = [[0, 3, 6, 1, 4, 7, 2, 5], [5, 0, 3, 6, 1, 4, 7, 2], [2, 5, 0, 3, 6, 1, 4, 7]];
-        store_packed::<Self>(exchange_thirds(self, permute_each(self, xyz, orders)), values);
+    fn load_fixed(self, row: &FixedRow, first_lane: usize) -> f32x8<Self> {
+        widen(self, &row.bytes()[3 * first_lane..])
     }
 
     #[inline(always)]
-    fn transpose(self, mut square: [f32x8<Self>; BLOCK]) -> [f32x8<Self>; BLOCK] {
+    fn transpose(self, mut square: [f32x8<Self>; ROW]) -> [f32x8<Self>; ROW] {
         transpose_8(self, &mut square);
         square
     }

@@ -1,0 +1,100 @@
+//! What AVX2 and AVX-512 share: the way to and from memory.
+
+#![expect(unsafe_code, reason = "cache hints and streaming stores take pointers")]
+
+mod avx2;
+mod avx512;
+
+use std::arch::x86_64::{__m128, _MM_HINT_T0, _mm_prefetch, _mm_sfence, _mm_stream_ps};
+
+use fearless_simd::prelude::*;
+
+use super::vector::Xyz;
+use super::{Lanes, Row};
+
+/// Bytes. Enough to cover the latency of the last cache.
+const PREFETCH_DISTANCE: usize = 1024;
+
+/// The methods of [`Lanes`] that differ only in the `pack` function of the module that they are in.
+macro_rules! memory_hints {
+    () => {
+        #[inline(always)]
+        fn store_xyz(self, xyz: Xyz<Self>, values: &mut [[f32; 3]]) {
+            super::store_packed::<Self>(pack(self, xyz), values);
+        }
+
+        #[inline(always)]
+        fn stream_xyz(self, xyz: Xyz<Self>, values: &mut [[f32; 3]]) {
+            super::stream_packed::<Self>(pack(self, xyz), values);
+        }
+
+        #[inline(always)]
+        fn finish_streaming(self) {
+            super::finish_streaming();
+        }
+
+        #[inline(always)]
+        fn prefetch_beyond<T>(self, place: *const T) {
+            super::prefetch_beyond(place.cast());
+        }
+
+        #[inline(always)]
+        fn in_register(self, row: &crate::simd::Row) -> &crate::simd::Row {
+            super::in_register(row)
+        }
+    };
+}
+use memory_hints;
+
+/// Three registers of packed values, as they lie in memory.
+#[inline(always)]
+fn load_packed<S: Lanes>(simd: S, values: &[[f32; 3]]) -> Xyz<S> {
+    let numbers = values[..S::WIDTH].as_flattened();
+    [simd.load(numbers), simd.load(&numbers[S::WIDTH..]), simd.load(&numbers[2 * S::WIDTH..])]
+}
+
+#[inline(always)]
+fn store_packed<S: Lanes>(packed: Xyz<S>, values: &mut [[f32; 3]]) {
+    let numbers = values[..S::WIDTH].as_flattened_mut();
+    for (index, register) in packed.iter().enumerate() {
+        register.store_slice(&mut numbers[index * S::WIDTH..][..S::WIDTH]);
+    }
+}
+
+/// Sixteen bytes at a time, which is the alignment that allocators give. They merge into whole lines.
+#[inline(always)]
+fn stream_packed<S: Lanes>(packed: Xyz<S>, values: &mut [[f32; 3]]) {
+    let Ok(places) = bytemuck::try_cast_slice_mut::<_, __m128>(&mut values[..S::WIDTH]) else {
+        return store_packed::<S>(packed, values);
+    };
+    for (places, register) in places.chunks_exact_mut(S::WIDTH / 4).zip(&packed) {
+        for (place, &four) in places.iter_mut().zip(register.as_slice().as_chunks::<4>().0) {
+            // SAFETY: `place` is aligned and ours, and the caller fences before the memory is used again.
+            unsafe { _mm_stream_ps(std::ptr::from_mut(place).cast(), bytemuck::cast(four)) };
+        }
+    }
+}
+
+#[inline(always)]
+fn finish_streaming() {
+    // SAFETY: every x86-64 processor has SSE.
+    unsafe { _mm_sfence() };
+}
+
+#[inline(always)]
+fn prefetch_beyond(place: *const i8) {
+    // SAFETY: every x86-64 processor has SSE, and a prefetch of any address is harmless.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(place.wrapping_add(PREFETCH_DISTANCE)) };
+}
+
+/// Left to itself the compiler addresses a row as table plus index, and Intel's cores split each multiply-add
+/// with such an operand in two.
+#[inline(always)]
+fn in_register(row: &Row) -> &Row {
+    let mut address = std::ptr::from_ref(row).expose_provenance();
+    // SAFETY: the assembly is empty, so the address is still that of `row`.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(reg) address, options(pure, nomem, nostack, preserves_flags));
+        &*std::ptr::with_exposed_provenance(address)
+    }
+}
