@@ -7,7 +7,7 @@ pub use description::{Shape, Target};
 
 use crate::error::{Error, Result, check_count, label};
 use crate::simd::vector::unit_or;
-use crate::simd::{Deformer, Group, Kernel, Lanes, sweep};
+use crate::simd::{Deformer, Group, Kernel, Lanes, Step, sweep};
 use crate::{Backend, Buffer, Vertices};
 use deltas::Deltas;
 
@@ -159,10 +159,13 @@ impl Kernel for Sum<'_> {
 struct Normalise;
 
 impl Deformer for Normalise {
+    const TAKES_NORMALS: bool = false;
+
     #[inline(always)]
-    fn deform<S: Lanes, const NORMALS: bool>(&self, _: S, _: usize, _: usize, groups: &mut [Group<S>; 2]) {
-        for group in &mut groups[..S::TOGETHER] {
-            group.point = unit_or::<S>(group.point, group.point);
+    fn deform<S: Lanes, const NORMALS: bool>(&self, mut step: Step<S, NORMALS>) {
+        for group in 0..S::TOGETHER {
+            let input = step.load(group);
+            step.store(group, Group { point: unit_or::<S>(input.point, input.point), ..input });
         }
     }
 }

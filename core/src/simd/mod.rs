@@ -17,7 +17,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Fallback, Level};
 
 pub(crate) use fixed::FixedRow;
-pub(crate) use sweep::{Deformer, Group, sweep};
+pub(crate) use sweep::{Deformer, Group, Step, sweep};
 use vector::Xyz;
 
 /// The lanes of the widest register.
@@ -146,11 +146,20 @@ pub(crate) trait Lanes: Simd {
     /// Registers of vertices that are deformed at once, to share their loads: 2 if they make a [`BLOCK`].
     const TOGETHER: usize = if Self::WIDTH == ROW { 2 } else { 1 };
 
+    /// Whether [`Self::stream`] is more than a copy.
+    const STREAMS: bool = false;
+
     /// Reads [`Self::WIDTH`] values.
     fn load_xyz(self, values: &[[f32; 3]]) -> Xyz<Self>;
 
     /// Writes [`Self::WIDTH`] values.
     fn store_xyz(self, xyz: Xyz<Self>, values: &mut [[f32; 3]]);
+
+    /// `1 / √x`, to within a few roundings.
+    #[inline(always)]
+    fn inverse_sqrt(self, x: Self::f32s) -> Self::f32s {
+        x.sqrt().recip()
+    }
 
     /// Reads [`Self::WIDTH`] integers from `first_lane` on, times [`FixedRow::GAIN`].
     #[inline(always)]
@@ -162,16 +171,21 @@ pub(crate) trait Lanes: Simd {
     #[inline(always)]
     fn prefetch_beyond<T>(self, _place: *const T) {}
 
+    /// Each of four numbers in every lane, where shuffles can take some of the work from the load unit.
+    #[inline(always)]
+    fn splat_four(self, [a, b, c, d]: [f32; 4]) -> [Self::f32s; 4] {
+        [self.splat(a), self.splat(b), self.splat(c), self.splat(d)]
+    }
+
     /// Returns `row`, as a pointer whose origin the compiler cannot see.
     #[inline(always)]
     fn in_register(self, row: &Row) -> &Row {
         row
     }
 
-    /// [`Self::store_xyz`], past the caches if that can be done. [`Self::finish_streaming`] must follow.
-    #[inline(always)]
-    fn stream_xyz(self, xyz: Xyz<Self>, values: &mut [[f32; 3]]) {
-        self.store_xyz(xyz, values);
+    /// Copies past the caches if [`Self::STREAMS`]. [`Self::finish_streaming`] must precede any use of `to`.
+    fn stream(self, from: &[f32], to: &mut [f32]) {
+        to.copy_from_slice(from);
     }
 
     #[inline(always)]

@@ -1,13 +1,15 @@
 //! The loop that carries packed vertices through a deformer, a register at a time.
 
 use super::vector::Xyz;
-use super::{BLOCK, Kernel, Lanes, ROW, each_group};
+use super::{BLOCK, Kernel, Lanes, ROW};
 use crate::{Backend, Buffer, Vertices};
 
 /// Waking the pool costs about as much as it saves on a mesh of this size.
 const FEWEST_VERTICES_FOR_THREADS: usize = 50_000;
 /// Output of this many vertices would not stay in the caches anyway, and writing past them saves reading it.
 const FEWEST_VERTICES_TO_STREAM: usize = 500_000;
+/// Streamed vertices are gathered this many at a time, because only whole cache lines stream well.
+const STAGE: usize = 256;
 /// What a thread takes at a time. A multiple of [`BLOCK`].
 const PIECE: usize = 16_384;
 
@@ -21,16 +23,44 @@ pub(crate) struct Group<S: Lanes> {
 
 /// `Copy`, so that the loop keeps its fields in registers.
 pub(crate) trait Deformer: Copy + Send + Sync {
-    /// Deforms the first [`Lanes::TOGETHER`] of `groups`: the vertices of `block` from `lane` on.
-    ///
-    /// The last block is padded with zeros.
-    fn deform<S: Lanes, const NORMALS: bool>(
-        &self,
-        simd: S,
-        block: usize,
-        lane: usize,
-        groups: &mut [Group<S>; 2],
-    );
+    /// If not, it is never given normals.
+    const TAKES_NORMALS: bool = true;
+
+    /// Loads, deforms and stores the [`Lanes::TOGETHER`] groups of `step`. The last block is padded with zeros.
+    fn deform<S: Lanes, const NORMALS: bool>(&self, step: Step<S, NORMALS>);
+}
+
+/// The vertices that are deformed at once. A deformer loads each group only when it needs it, to save registers.
+pub(crate) struct Step<'a, S, const NORMALS: bool> {
+    pub simd: S,
+    pub block: usize,
+    /// In the block, of the first vertex.
+    pub lane: usize,
+    points: BlockBuffer<'a>,
+    normals: BlockBuffer<'a>,
+}
+
+impl<S: Lanes, const NORMALS: bool> Step<'_, S, NORMALS> {
+    #[inline(always)]
+    pub fn load(&self, group: usize) -> Group<S> {
+        let lane = self.lane + group * S::WIDTH;
+        let point = self.simd.load_xyz(&self.points.0.unwrap_or(self.points.1)[lane..]);
+        let normal = if NORMALS {
+            self.simd.load_xyz(&self.normals.0.unwrap_or(self.normals.1)[lane..])
+        } else {
+            point
+        };
+        Group { point, normal }
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, group: usize, Group { point, normal }: Group<S>) {
+        let lane = self.lane + group * S::WIDTH;
+        self.simd.store_xyz(point, &mut self.points.1[lane..]);
+        if NORMALS {
+            self.simd.store_xyz(normal, &mut self.normals.1[lane..]);
+        }
+    }
 }
 
 /// Applies `deformer` to all the vertices, whose buffers must have the same length.
@@ -69,93 +99,92 @@ struct Sweep<'a, D> {
 
 impl<D: Deformer> Kernel for Sweep<'_, D> {
     fn run<S: Lanes>(self, simd: S) {
-        if self.vertices.normals.is_some() {
-            simd.vectorize(
-                #[inline(always)]
-                || self.each_block::<S, true>(simd),
-            );
-        } else {
-            simd.vectorize(
-                #[inline(always)]
-                || self.each_block::<S, false>(simd),
-            );
+        let Self { deformer, first, stream, vertices } = self;
+        if !(stream && S::STREAMS) {
+            return run_blocks(simd, deformer, first, vertices);
         }
+        let (mut staged_points, mut staged_normals) = ([[0.0; 3]; STAGE], [[0.0; 3]; STAGE]);
+        for (offset, Vertices { points, normals }) in vertices.pieces(STAGE) {
+            let count = points.output.len();
+            let staged = Vertices {
+                points: Buffer::new(points.source(), &mut staged_points[..count]),
+                normals: normals
+                    .as_ref()
+                    .map(|normals| Buffer::new(normals.source(), &mut staged_normals[..count])),
+            };
+            run_blocks(simd, deformer, first + offset, staged);
+            simd.stream(staged_points[..count].as_flattened(), points.output.as_flattened_mut());
+            if let Some(normals) = normals {
+                simd.stream(staged_normals[..count].as_flattened(), normals.output.as_flattened_mut());
+            }
+        }
+        simd.finish_streaming();
     }
 }
 
-impl<D: Deformer> Sweep<'_, D> {
-    #[inline(always)]
-    fn each_block<S: Lanes, const NORMALS: bool>(self, simd: S) {
-        let Self { deformer, first, stream, vertices: Vertices { points, normals } } = self;
-        let count = points.output.len() / BLOCK;
-        let points = Blocks::new(points, count);
-        let normals =
-            Blocks::new(normals.unwrap_or(Buffer::in_place(&mut [])), if NORMALS { count } else { 0 });
-        for block in 0..count {
-            points.prefetch(simd, block, stream);
-            if NORMALS {
-                normals.prefetch(simd, block, stream);
-            }
-            for step in 0..BLOCK / (S::WIDTH * S::TOGETHER) {
-                let first_lane = step * S::WIDTH * S::TOGETHER;
-                let zero = simd.splat(0.0);
-                let empty = Group { point: [zero, zero, zero], normal: [zero, zero, zero] };
-                let mut groups = [empty, empty];
-                each_group!(S, group => {
-                    groups[group].point = simd.load_xyz(&points.source(block)[first_lane + group * S::WIDTH..]);
-                    if NORMALS {
-                        groups[group].normal = simd.load_xyz(&normals.source(block)[first_lane + group * S::WIDTH..]);
-                    }
-                });
-                deformer.deform::<S, NORMALS>(simd, first / BLOCK + block, first_lane, &mut groups);
-                each_group!(S, group => {
-                    store(simd, groups[group].point, &mut points.output[block][first_lane + group * S::WIDTH..], stream);
-                    if NORMALS {
-                        store(simd, groups[group].normal, &mut normals.output[block][first_lane + group * S::WIDTH..], stream);
-                    }
-                });
-            }
-        }
-        if stream {
-            simd.finish_streaming();
-        }
+#[inline(never)]
+fn run_blocks<S: Lanes, D: Deformer>(
+    simd: S,
+    deformer: D,
+    first: usize,
+    Vertices { points, normals }: Vertices,
+) {
+    match normals {
+        Some(normals) if D::TAKES_NORMALS => simd.vectorize(
+            #[inline(always)]
+            move || each_block::<S, D, true>(simd, deformer, first, points, normals),
+        ),
+        _ => simd.vectorize(
+            #[inline(always)]
+            move || each_block::<S, D, false>(simd, deformer, first, points, Buffer::in_place(&mut [])),
+        ),
     }
 }
 
 #[inline(always)]
-fn store<S: Lanes>(simd: S, xyz: Xyz<S>, values: &mut [[f32; 3]], stream: bool) {
-    if stream { simd.stream_xyz(xyz, values) } else { simd.store_xyz(xyz, values) }
+fn each_block<S: Lanes, D: Deformer, const NORMALS: bool>(
+    simd: S,
+    deformer: D,
+    first: usize,
+    points: Buffer,
+    normals: Buffer,
+) {
+    let lanes = S::WIDTH * S::TOGETHER;
+    let mut unused = [[0.0; 3]; BLOCK];
+    let mut normals = blocks(normals);
+    for (block, mut points) in (first / BLOCK..).zip(blocks(points)) {
+        let mut normals = if NORMALS { normals.next() } else { None }.unwrap_or((None, &mut unused));
+        prefetch(simd, &points);
+        if NORMALS {
+            prefetch(simd, &normals);
+        }
+        for step in 0..BLOCK / lanes {
+            let (points, normals) = (reborrow(&mut points), reborrow(&mut normals));
+            deformer.deform(Step::<S, NORMALS> { simd, block, lane: step * lanes, points, normals });
+        }
+    }
 }
 
 type Block = [[f32; 3]; BLOCK];
 
-/// A [`Buffer`] cut to a known number of blocks, so that the loop needs no bounds checks.
-struct Blocks<'a> {
-    input: Option<&'a [Block]>,
-    output: &'a mut [Block],
+/// The input, unless it is the output, and the output.
+type BlockBuffer<'a> = (Option<&'a Block>, &'a mut Block);
+
+#[inline(always)]
+fn blocks(Buffer { input, output }: Buffer) -> impl Iterator<Item = BlockBuffer> {
+    let mut inputs = input.unwrap_or_default().as_chunks().0.iter();
+    output.as_chunks_mut().0.iter_mut().map(move |output| (inputs.next(), output))
 }
 
-impl<'a> Blocks<'a> {
-    #[inline(always)]
-    fn new(Buffer { input, output }: Buffer<'a>, count: usize) -> Self {
-        Self {
-            input: input.map(|input| &input.as_chunks().0[..count]),
-            output: &mut output.as_chunks_mut().0[..count],
-        }
-    }
+#[inline(always)]
+fn reborrow<'a>(buffer: &'a mut BlockBuffer) -> BlockBuffer<'a> {
+    (buffer.0, buffer.1)
+}
 
-    #[inline(always)]
-    fn source(&self, block: usize) -> &Block {
-        &self.input.unwrap_or(self.output)[block]
-    }
-
-    #[inline(always)]
-    fn prefetch<S: Lanes>(&self, simd: S, block: usize, stream: bool) {
-        for line in 0..3 * BLOCK / ROW {
-            simd.prefetch_beyond(&self.source(block).as_flattened()[line * ROW]);
-            if !stream {
-                simd.prefetch_beyond(&self.output[block].as_flattened()[line * ROW]);
-            }
-        }
+#[inline(always)]
+fn prefetch<S: Lanes>(simd: S, (input, output): &BlockBuffer) {
+    for line in 0..3 * BLOCK / ROW {
+        simd.prefetch_beyond(&input.unwrap_or(output).as_flattened()[line * ROW]);
+        simd.prefetch_beyond(&output.as_flattened()[line * ROW]);
     }
 }

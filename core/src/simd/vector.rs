@@ -53,7 +53,8 @@ pub(crate) fn lerp<S: Lanes>(from: Xyz<S>, to: Xyz<S>, share: S::f32s) -> Xyz<S>
 #[inline(always)]
 pub(crate) fn unit_or<S: Lanes>(a: Xyz<S>, fallback: Xyz<S>) -> Xyz<S> {
     let square = dot::<S>(a, a);
-    let (usable, unit) = (square.simd_gt(f32::MIN_POSITIVE), scale::<S>(a, square.sqrt().recip()));
+    let (usable, unit) =
+        (square.simd_gt(f32::MIN_POSITIVE), scale::<S>(a, square.token().inverse_sqrt(square)));
     [
         usable.select(unit[0], fallback[0]),
         usable.select(unit[1], fallback[1]),

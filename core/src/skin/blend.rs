@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::packed::{Block, Dense, DenseRow, Slot, Table, WHOLE};
+use super::tables::{OPPOSITION, STRETCH};
 use crate::simd::{FixedRow, Lanes, ROW, Row};
 
 /// For each vertex from `lane` on, the weighted sum of the first `N` numbers of its joints' rows, in
@@ -31,7 +32,7 @@ pub(super) fn blend<S: Lanes, const N: usize>(
             second.add_rows(own[1], 0, 0, table);
             let weights = (first.remaining, second.remaining);
             add_to_both(&mut first, &mut second, weights, table.row(last));
-            [first.columns, second.columns]
+            [first.finish(), second.finish()]
         }
         Block::Sparse([first, second]) => {
             [blend_sparse(simd, first, 0, table), blend_sparse(simd, second, 0, table)]
@@ -53,8 +54,8 @@ pub(super) fn blend_one<S: Lanes, const N: usize>(
             let mut sum = Sum::new(simd);
             sum.add_rows(shared, usize::from(!is_first), lane, table);
             sum.add_rows(if is_first { first } else { second }, 0, lane, table);
-            add_row(simd, &mut sum.columns, sum.remaining, table.row(last));
-            sum.columns
+            sum.add(sum.remaining, table.row(last));
+            sum.finish()
         }
         Block::Sparse([first, second]) => {
             blend_sparse(simd, if is_first { first } else { second }, lane, table)
@@ -67,12 +68,46 @@ struct Sum<S: Lanes, const N: usize> {
     simd: S,
     columns: [S::f32s; N],
     remaining: S::f32s,
+    /// The union of the joints' [`OPPOSITION`] columns, which is cheaper than blending them.
+    opposition: u64,
 }
 
 impl<S: Lanes, const N: usize> Sum<S, N> {
     #[inline(always)]
     fn new(simd: S) -> Self {
-        Self { simd, columns: [simd.splat(0.0); N], remaining: simd.splat(WHOLE) }
+        Self { simd, columns: [simd.splat(0.0); N], remaining: simd.splat(WHOLE), opposition: 0 }
+    }
+
+    /// Only the rigid table is blended to one of these widths.
+    const HAS_OPPOSITION: bool = N == OPPOSITION.end || N == STRETCH.end;
+
+    #[inline(always)]
+    fn add(&mut self, weights: S::f32s, row: &Row) {
+        let row = self.simd.in_register(row);
+        self.note_opposition(row);
+        for column in 0..N {
+            self.add_column(column, weights, row);
+        }
+    }
+
+    #[inline(always)]
+    fn add_column(&mut self, column: usize, weights: S::f32s, row: &Row) {
+        if !(Self::HAS_OPPOSITION && OPPOSITION.contains(&column)) {
+            self.columns[column] = weights.mul_add(row.0[column], self.columns[column]);
+        }
+    }
+
+    #[inline(always)]
+    fn note_opposition(&mut self, row: &Row) {
+        self.opposition |= bytemuck::cast_ref::<_, [u64; ROW / 2]>(row)[OPPOSITION.start / 2];
+    }
+
+    #[inline(always)]
+    fn finish(mut self) -> [S::f32s; N] {
+        if Self::HAS_OPPOSITION && self.opposition as u32 != 0 && self.opposition >> 32 != 0 {
+            self.columns[OPPOSITION].fill(self.simd.splat(1.0));
+        }
+        self.columns
     }
 
     #[inline(always)]
@@ -93,7 +128,7 @@ impl<S: Lanes, const N: usize> Sum<S, N> {
         for row in rows {
             self.simd.prefetch_beyond(&row.weights[half]);
             let weights = self.take(&row.weights[half], lane);
-            add_row(self.simd, &mut self.columns, weights, table.row(row.joint));
+            self.add(weights, table.row(row.joint));
         }
     }
 }
@@ -105,9 +140,11 @@ fn add_to_both<S: Lanes, const N: usize>(
     weights: (S::f32s, S::f32s),
     row: &Row,
 ) {
+    first.note_opposition(row);
+    second.note_opposition(row);
     for column in 0..N {
-        first.columns[column] = weights.0.mul_add(row.0[column], first.columns[column]);
-        second.columns[column] = weights.1.mul_add(row.0[column], second.columns[column]);
+        first.add_column(column, weights.0, row);
+        second.add_column(column, weights.1, row);
     }
 }
 
@@ -123,32 +160,45 @@ fn blend_sparse<S: Lanes, const N: usize>(
         let mut by_vertex = [simd.splat(0.0); ROW];
         for slot in slots {
             prefetch(simd, slot);
-            for (offset, sum) in by_vertex[..S::WIDTH].iter_mut().enumerate() {
-                let numbers = simd.load(&table.row(slot.joint(lane + offset)).0[part * S::WIDTH..]);
-                *sum = numbers.mul_add(slot.weights[lane + offset], *sum);
-            }
+            add_four::<S, 0>(simd, slot, lane, table, part, &mut by_vertex);
+            add_four::<S, 4>(simd, slot, lane, table, part, &mut by_vertex);
+            add_four::<S, 8>(simd, slot, lane, table, part, &mut by_vertex);
+            add_four::<S, 12>(simd, slot, lane, table, part, &mut by_vertex);
         }
         put_columns(simd, by_vertex, part, &mut sums);
     }
     sums
 }
 
+/// Adds one influence to each of the four vertices from `FIRST` on, if the register has them.
 #[inline(always)]
-fn prefetch<S: Lanes, T>(simd: S, packed: &T) {
-    for line in 0..size_of::<T>().div_ceil(size_of::<Row>()) {
-        simd.prefetch_beyond(std::ptr::from_ref(packed).cast::<Row>().wrapping_add(line));
+fn add_four<S: Lanes, const FIRST: usize>(
+    simd: S,
+    slot: &Slot,
+    lane: usize,
+    table: Table,
+    part: usize,
+    by_vertex: &mut [S::f32s; ROW],
+) {
+    if FIRST >= S::WIDTH {
+        return;
+    }
+    let lane = lane / S::WIDTH * S::WIDTH + FIRST;
+    let weights =
+        [slot.weights[lane], slot.weights[lane + 1], slot.weights[lane + 2], slot.weights[lane + 3]];
+    let shuffled = simd.splat_four(weights);
+    for index in 0..4 {
+        let numbers = simd.load(&table.row_in(slot, lane + index).0[part * S::WIDTH..]);
+        // Half by shuffles and half by loads keeps both units busy.
+        let weight = if FIRST % 8 == 0 { shuffled[index] } else { simd.splat(weights[index]) };
+        by_vertex[FIRST + index] = numbers.mul_add(weight, by_vertex[FIRST + index]);
     }
 }
 
 #[inline(always)]
-pub(super) fn add_row<S: Lanes, const N: usize>(
-    simd: S,
-    sums: &mut [S::f32s; N],
-    weights: S::f32s,
-    row: &Row,
-) {
-    for (sum, &number) in sums.iter_mut().zip(&simd.in_register(row).0) {
-        *sum = weights.mul_add(number, *sum);
+pub(super) fn prefetch<S: Lanes, T>(simd: S, packed: &T) {
+    for line in 0..size_of::<T>().div_ceil(size_of::<Row>()) {
+        simd.prefetch_beyond(std::ptr::from_ref(packed).cast::<Row>().wrapping_add(line));
     }
 }
 

@@ -11,7 +11,7 @@ use super::packed::{Table, View};
 use super::signs::Flips;
 use super::tables::{DUAL, OPPOSITION, STRETCH};
 use crate::simd::vector::{Xyz, cross, cross_add, dot_add, lerp, map, map_normal, scale_add, unit_or};
-use crate::simd::{Deformer, Group, Lanes, ROW, Row, each_group};
+use crate::simd::{Deformer, Group, Lanes, ROW, Row, Step, each_group};
 
 /// All that one call's kernels read.
 #[derive(Clone, Copy)]
@@ -31,35 +31,31 @@ pub(super) struct Skinning<'a, const LINEAR: bool, const COLUMNS: usize>(pub Fra
 
 impl<const LINEAR: bool, const COLUMNS: usize> Deformer for Skinning<'_, LINEAR, COLUMNS> {
     #[inline(always)]
-    fn deform<S: Lanes, const NORMALS: bool>(
-        &self,
-        simd: S,
-        block: usize,
-        lane: usize,
-        groups: &mut [Group<S>; 2],
-    ) {
-        let (frame, input) = (self.0, *groups);
+    fn deform<S: Lanes, const NORMALS: bool>(&self, mut step: Step<S, NORMALS>) {
+        let (frame, simd, block, lane) = (self.0, step.simd, step.block, step.lane);
         let packed = frame.weights.block(block);
-        if LINEAR {
-            let matrices = blend(simd, packed, lane, frame.linear);
-            each_group!(S, group => groups[group] = transform::<S, NORMALS>(matrices[group], input[group]));
-        }
-        if COLUMNS > 0 {
-            let rigid = blend::<S, COLUMNS>(simd, packed, lane, frame.rigid);
-            each_group!(S, group => {
-                let lane = lane + group * ROW;
-                let dual = frame.dual_quaternion::<S, NORMALS, COLUMNS>(simd, block, lane, rigid[group], input[group]);
-                groups[group] = if LINEAR {
-                    let shares = simd.load(&frame.dqs_shares[2 * block + lane / ROW].0[lane % ROW..]);
-                    mix::<S, NORMALS>(groups[group], dual, shares)
+        let matrices = if LINEAR { Some(blend(simd, packed, lane, frame.linear)) } else { None };
+        let rigid =
+            if COLUMNS > 0 { Some(blend::<S, COLUMNS>(simd, packed, lane, frame.rigid)) } else { None };
+        each_group!(S, group => {
+            let (input, lane) = (step.load(group), lane + group * ROW);
+            let mut output = input;
+            if let Some(matrices) = &matrices {
+                output = transform::<S, NORMALS>(matrices[group], input);
+            }
+            if let Some(rigid) = &rigid {
+                let dual = frame.dual_quaternion::<S, NORMALS, COLUMNS>(simd, block, lane, rigid[group], input);
+                output = if LINEAR {
+                    mix::<S, NORMALS>(output, dual, simd.load(&frame.dqs_shares[2 * block + lane / ROW].0[lane % ROW..]))
                 } else {
                     dual
                 };
-            });
-        }
-        if frame.envelope != 1.0 {
-            each_group!(S, group => groups[group] = mix::<S, NORMALS>(input[group], groups[group], simd.splat(frame.envelope)));
-        }
+            }
+            if frame.envelope != 1.0 {
+                output = mix::<S, NORMALS>(input, output, simd.splat(frame.envelope));
+            }
+            step.store(group, output);
+        });
     }
 }
 
@@ -119,12 +115,12 @@ pub(super) struct Uniform<'a>(pub &'a Row);
 
 impl Deformer for Uniform<'_> {
     #[inline(always)]
-    fn deform<S: Lanes, const NORMALS: bool>(&self, simd: S, _: usize, _: usize, groups: &mut [Group<S>; 2]) {
-        let mut matrix = [simd.splat(0.0); 12];
+    fn deform<S: Lanes, const NORMALS: bool>(&self, mut step: Step<S, NORMALS>) {
+        let mut matrix = [step.simd.splat(0.0); 12];
         for (entry, &number) in matrix.iter_mut().zip(&self.0.0) {
-            *entry = simd.splat(number);
+            *entry = step.simd.splat(number);
         }
-        each_group!(S, group => groups[group] = transform::<S, NORMALS>(matrix, groups[group]));
+        each_group!(S, group => step.store(group, transform::<S, NORMALS>(matrix, step.load(group))));
     }
 }
 
@@ -138,7 +134,7 @@ fn mix<S: Lanes, const NORMALS: bool>(from: Group<S>, to: Group<S>, share: S::f3
 }
 
 #[inline(always)]
-fn transform<S: Lanes, const NORMALS: bool>(matrix: [S::f32s; 12], input: Group<S>) -> Group<S> {
+pub(super) fn transform<S: Lanes, const NORMALS: bool>(matrix: [S::f32s; 12], input: Group<S>) -> Group<S> {
     let [xx, xy, xz, x, yx, yy, yz, y, zx, zy, zz, z] = matrix;
     let rows = [[xx, xy, xz], [yx, yy, yz], [zx, zy, zz]];
     let Group { point, mut normal } = input;

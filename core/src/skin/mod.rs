@@ -2,6 +2,7 @@
 
 mod blend;
 mod kernels;
+mod linear_points;
 mod neighbours;
 mod packed;
 mod signs;
@@ -17,6 +18,7 @@ use crate::math::Affine;
 use crate::simd::{BLOCK, Row, sweep};
 use crate::{Backend, Vertices};
 use kernels::{Frame, Skinning, Uniform};
+use linear_points::LinearPoints;
 use neighbours::{Neighbours, PairCounter};
 use packed::{PackedWeights, normalise};
 use tables::{DUAL, OPPOSITION, STRETCH, Tables, linear_row};
@@ -161,6 +163,9 @@ impl Skinner {
             envelope,
         };
         match method {
+            Method::Linear if vertices.normals.is_none() && envelope == 1.0 => {
+                sweep(LinearPoints(frame), vertices, backend)
+            }
             Method::Linear => sweep(Skinning::<true, 0>(frame), vertices, backend),
             Method::Blended => sweep(Skinning::<true, { STRETCH.end }>(frame), vertices, backend),
             _ if stretched => sweep(Skinning::<false, { STRETCH.end }>(frame), vertices, backend),

@@ -46,8 +46,8 @@ struct Header {
 #[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, packed(2))]
 pub(super) struct Slot {
-    /// Four to a word, lowest first, because loads are what this layout runs out of.
-    pub joints: [u64; ROW / 4],
+    /// Each joint as the offset of its row in a table, two to a word: loads are what this layout runs out of.
+    offsets: [u64; ROW / 2],
     pub weights: [f32; ROW],
 }
 
@@ -195,9 +195,9 @@ impl PackedWeights {
 
     fn push_slot(&mut self, pulls: [Option<Pull>; ROW]) {
         let pulls = pulls.map(|pull| pull.unwrap_or((self.rest_joint, 0.0)));
-        let word =
-            |word: usize| (0..4).map(|index| u64::from(pulls[4 * word + index].0) << (16 * index)).sum();
-        let slot = Slot { joints: std::array::from_fn(word), weights: pulls.map(|pull| pull.1 * WHOLE) };
+        let offset = |lane: usize| u64::from(pulls[lane].0) * size_of::<Row>() as u64;
+        let offsets = std::array::from_fn(|word| offset(2 * word) | offset(2 * word + 1) << 32);
+        let slot = Slot { offsets, weights: pulls.map(|pull| pull.1 * WHOLE) };
         self.words.extend(bytemuck::cast_slice(&[slot]));
     }
 
@@ -270,15 +270,13 @@ impl<'a> Dense<'a> {
 
 impl Slot {
     #[inline(always)]
-    pub fn joint(&self, lane: usize) -> Joint {
-        Joint((self.joints[lane / 4] >> (16 * (lane % 4))) as u16)
+    fn offset(&self, lane: usize) -> usize {
+        (self.offsets[lane / 2] >> (32 * (lane % 2))) as u32 as usize
     }
-}
 
-impl Joint {
     #[inline(always)]
-    pub fn index(self) -> usize {
-        self.0.into()
+    pub fn joint(&self, lane: usize) -> Joint {
+        Joint((self.offset(lane) / size_of::<Row>()) as u16)
     }
 }
 
@@ -290,6 +288,13 @@ impl<'a> Table<'a> {
     #[inline(always)]
     pub fn row(self, joint: Joint) -> &'a Row {
         // SAFETY: `push` admits no joint above `rest_joint`, and `table` has checked that there is a row for it.
-        unsafe { self.0.get_unchecked(joint.index()) }
+        unsafe { self.0.get_unchecked(usize::from(joint.0)) }
+    }
+
+    /// The row of `slot.joint(lane)`.
+    #[inline(always)]
+    pub fn row_in(self, slot: &Slot, lane: usize) -> &'a Row {
+        // SAFETY: as above; `push_slot` has multiplied the joint by the size of a row.
+        unsafe { &*self.0.as_ptr().byte_add(slot.offset(lane)) }
     }
 }

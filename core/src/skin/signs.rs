@@ -6,9 +6,9 @@
 use fearless_simd::prelude::*;
 
 use super::Convention;
-use super::blend::{add_row, put_columns};
+use super::blend::put_columns;
 use super::packed::{Block, Dense, Joint, MOST_DENSE_ROWS, Slot, Table, View, WHOLE, heaviest};
-use crate::simd::{BLOCK, Lanes, ROW};
+use crate::simd::{BLOCK, Lanes, ROW, Row};
 
 /// One register of vertices, some of whose influences may need turning.
 #[derive(Clone, Copy)]
@@ -64,16 +64,14 @@ impl Flips<'_> {
             Convention::Maya => {
                 let heaviest = self.rows(simd, &heaviest[0]);
                 for (row, &(joint, _)) in pulls.iter().enumerate() {
-                    add_row(
-                        simd,
+                    add_row::<S>(
                         &mut guide,
                         heaviest.simd_eq(row as f32).select(simd.splat(WHOLE), zero),
                         self.rigid.row(joint),
                     );
                 }
                 for &(joint, weights) in pulls {
-                    add_row(
-                        simd,
+                    add_row::<S>(
                         &mut turned,
                         self.opposes::<S>(joint, guide).select(weights, zero),
                         table.row(joint),
@@ -86,8 +84,8 @@ impl Flips<'_> {
                     for (row, &(joint, weights)) in pulls.iter().enumerate() {
                         let weights = rows.simd_eq(row as f32).select(weights, zero);
                         let against = self.opposes::<S>(joint, guide).select(weights, zero);
-                        add_row(simd, &mut guide, against.mul_add(-2.0, weights), self.rigid.row(joint));
-                        add_row(simd, &mut turned, against, table.row(joint));
+                        add_row::<S>(&mut guide, against.mul_add(-2.0, weights), self.rigid.row(joint));
+                        add_row::<S>(&mut turned, against, table.row(joint));
                     }
                 }
             }
@@ -154,5 +152,12 @@ impl Flips<'_> {
             put_columns(simd, square, part, &mut turned);
         }
         turned
+    }
+}
+
+#[inline(always)]
+fn add_row<S: Lanes>(sums: &mut [S::f32s], weights: S::f32s, row: &Row) {
+    for (sum, &number) in sums.iter_mut().zip(&row.0) {
+        *sum = weights.mul_add(number, *sum);
     }
 }

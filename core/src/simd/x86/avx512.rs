@@ -49,6 +49,30 @@ kernel!(
     }
 );
 
+kernel!(
+    #[inline(always)]
+    fn estimate_inverse_sqrt(simd: Avx512, x: f32x16<Avx512>) -> f32x16<Avx512> {
+        _mm512_rsqrt14_ps(x.into()).simd_into(simd)
+    }
+);
+
+kernel!(
+    #[inline(always)]
+    fn shuffle_four(simd: Avx512, numbers: [f32; 4]) -> [f32x16<Avx512>; 4] {
+        let mut all = _mm512_broadcast_f32x4(bytemuck::cast(numbers));
+        // SAFETY: the assembly is empty. It keeps the compiler from turning the shuffles back into loads.
+        unsafe {
+            std::arch::asm!("/* {0} */", inout(zmm_reg) all, options(pure, nomem, nostack, preserves_flags))
+        };
+        [
+            _mm512_permute_ps::<0x00>(all).simd_into(simd),
+            _mm512_permute_ps::<0x55>(all).simd_into(simd),
+            _mm512_permute_ps::<0xAA>(all).simd_into(simd),
+            _mm512_permute_ps::<0xFF>(all).simd_into(simd),
+        ]
+    }
+);
+
 #[inline(always)]
 fn pack(simd: Avx512, xyz: Xyz<Avx512>) -> Xyz<Avx512> {
     let [a, b, c] = &const { picks(true) };
@@ -62,6 +86,18 @@ impl Lanes for Avx512 {
     fn load_xyz(self, values: &[[f32; 3]]) -> Xyz<Self> {
         let (packed, [x, y, z]) = (load_packed(self, values), &const { picks(false) });
         [permute_48(self, packed, x), permute_48(self, packed, y), permute_48(self, packed, z)]
+    }
+
+    #[inline(always)]
+    fn inverse_sqrt(self, x: f32x16<Self>) -> f32x16<Self> {
+        // One step of Newton's method takes 14 bits beyond 24.
+        let estimate = estimate_inverse_sqrt(self, x);
+        (x * estimate).mul_sub(estimate, 3.0) * (estimate * -0.5)
+    }
+
+    #[inline(always)]
+    fn splat_four(self, numbers: [f32; 4]) -> [f32x16<Self>; 4] {
+        shuffle_four(self, numbers)
     }
 
     #[inline(always)]

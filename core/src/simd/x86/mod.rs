@@ -5,7 +5,8 @@
 mod avx2;
 mod avx512;
 
-use std::arch::x86_64::{__m128, _MM_HINT_T0, _mm_prefetch, _mm_sfence, _mm_stream_ps};
+use std::arch::asm;
+use std::arch::x86_64::{__m256, _MM_HINT_T0, _mm_prefetch, _mm_sfence, _mm256_stream_ps};
 
 use fearless_simd::prelude::*;
 
@@ -18,14 +19,16 @@ const PREFETCH_DISTANCE: usize = 1024;
 /// The methods of [`Lanes`] that differ only in the `pack` function of the module that they are in.
 macro_rules! memory_hints {
     () => {
+        const STREAMS: bool = true;
+
         #[inline(always)]
         fn store_xyz(self, xyz: Xyz<Self>, values: &mut [[f32; 3]]) {
             super::store_packed::<Self>(pack(self, xyz), values);
         }
 
-        #[inline(always)]
-        fn stream_xyz(self, xyz: Xyz<Self>, values: &mut [[f32; 3]]) {
-            super::stream_packed::<Self>(pack(self, xyz), values);
+        fn stream(self, from: &[f32], to: &mut [f32]) {
+            // SAFETY: `self` proves AVX.
+            unsafe { super::stream(from, to) }
         }
 
         #[inline(always)]
@@ -61,18 +64,19 @@ fn store_packed<S: Lanes>(packed: Xyz<S>, values: &mut [[f32; 3]]) {
     }
 }
 
-/// Sixteen bytes at a time, which is the alignment that allocators give. They merge into whole lines.
-#[inline(always)]
-fn stream_packed<S: Lanes>(packed: Xyz<S>, values: &mut [[f32; 3]]) {
-    let Ok(places) = bytemuck::try_cast_slice_mut::<_, __m128>(&mut values[..S::WIDTH]) else {
-        return store_packed::<S>(packed, values);
-    };
-    for (places, register) in places.chunks_exact_mut(S::WIDTH / 4).zip(&packed) {
-        for (place, &four) in places.iter_mut().zip(register.as_slice().as_chunks::<4>().0) {
-            // SAFETY: `place` is aligned and ours, and the caller fences before the memory is used again.
-            unsafe { _mm_stream_ps(std::ptr::from_mut(place).cast(), bytemuck::cast(four)) };
-        }
+#[target_feature(enable = "avx")]
+fn stream(from: &[f32], to: &mut [f32]) {
+    let (head, lines, tail) = bytemuck::pod_align_to_mut::<_, Row>(to);
+    let (from_head, from) = from.split_at(head.len());
+    let (from_lines, from_tail) = from.split_at(from.len() - tail.len());
+    for (place, &eight) in
+        bytemuck::cast_slice_mut::<_, __m256>(lines).iter_mut().zip(from_lines.as_chunks::<8>().0)
+    {
+        // SAFETY: `place` is aligned and ours, and the caller fences before it is used again.
+        unsafe { _mm256_stream_ps(std::ptr::from_mut(place).cast(), bytemuck::cast(eight)) };
     }
+    head.copy_from_slice(from_head);
+    tail.copy_from_slice(from_tail);
 }
 
 #[inline(always)]
@@ -94,7 +98,7 @@ fn in_register(row: &Row) -> &Row {
     let mut address = std::ptr::from_ref(row).expose_provenance();
     // SAFETY: the assembly is empty, so the address is still that of `row`.
     unsafe {
-        std::arch::asm!("/* {0} */", inout(reg) address, options(pure, nomem, nostack, preserves_flags));
+        asm!("/* {0} */", inout(reg) address, options(pure, nomem, nostack, preserves_flags));
         &*std::ptr::with_exposed_provenance(address)
     }
 }
