@@ -1,88 +1,139 @@
-//! Sparse deltas, packed to be added to packed xyz.
+//! Sparse deltas, packed to be added to one tile of packed xyz at a time.
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{Lanes, ROW, Row};
+use crate::simd::{FixedRow, Lanes, PREFETCH_DISTANCE, ROW, Row};
 
+/// Vertices that receive every shape before the next ones do, so that they stay in the nearest caches.
+pub(super) const TILE: usize = 4096;
+pub(super) const ROWS_IN_TILE: usize = 3 * TILE / ROW;
 /// Below this many moved vertices per chunk, vertex by vertex is both faster and smaller.
 const FEWEST_VERTICES_PER_CHUNK: f64 = 1.5;
 
 #[derive(Debug, Clone)]
-pub(super) enum Deltas {
-    /// The sixteen-number chunks of the packed array that are not all zero, in rising order.
-    Chunks { indices: Vec<u32>, chunks: Vec<Row> },
-    /// The vertices that move, in rising order.
-    Scattered { vertices: Vec<u32>, deltas: Vec<[f32; 3]> },
+pub(super) struct Deltas {
+    /// The tiles that have deltas, rising, each with where its entries end.
+    tiles: Vec<(u32, u32)>,
+    entries: Entries,
+}
+
+#[derive(Debug, Clone)]
+enum Entries {
+    /// The rows of the packed array that are not all zero, in units of `unit`.
+    Chunks { chunks: Vec<(u16, FixedRow)>, unit: f32 },
+    /// The vertices that move.
+    Scattered(Vec<(u16, [f32; 3])>),
 }
 
 impl Deltas {
     pub fn new(vertices: &[u32], deltas: &[[f32; 3]]) -> Self {
-        let moved =
-            vertices.iter().copied().zip(deltas.iter().copied()).filter(|(_, delta)| *delta != [0.0; 3]);
-        let mut moved: Vec<_> = moved.collect();
+        let mut moved: Vec<_> =
+            vertices.iter().map(|&vertex| vertex as usize).zip(deltas.iter().copied()).collect();
         moved.sort_by_key(|&(vertex, _)| vertex);
+        moved.dedup_by(|repeat, first| {
+            if repeat.0 == first.0 {
+                first.1 = [0, 1, 2].map(|axis| first.1[axis] + repeat.1[axis]);
+            }
+            repeat.0 == first.0
+        });
+        moved.retain(|(_, delta)| *delta != [0.0; 3]);
 
-        let (mut indices, mut chunks) = (Vec::new(), Vec::<Row>::new());
-        for &(vertex, delta) in &moved {
-            for (place, number) in (3 * vertex as usize..).zip(delta).filter(|&(_, number)| number != 0.0) {
-                let index = (place / ROW) as u32;
-                // A repeated vertex may step back across the boundary of a chunk.
-                let slot = indices.len() - indices.iter().rev().take_while(|&&other| other >= index).count();
-                if indices.get(slot) != Some(&index) {
-                    indices.insert(slot, index);
-                    chunks.insert(slot, Row::default());
-                }
-                chunks[slot].0[place % ROW] += number;
+        let largest =
+            moved.iter().flat_map(|(_, delta)| delta).fold(0.0, |largest, delta| delta.abs().max(largest));
+        // A power of two, so that round numbers stay exact.
+        let step = (f64::from(largest) / f64::from(FixedRow::LIMIT)).log2().ceil().exp2();
+        let mut rows: Vec<(usize, [i32; ROW])> = Vec::new();
+        for (place, number) in moved.iter().flat_map(|&(vertex, delta)| (3 * vertex..).zip(delta)) {
+            if number != 0.0 && rows.last().is_none_or(|last| last.0 != place / ROW) {
+                rows.push((place / ROW, [0; ROW]));
+            }
+            if let Some((_, row)) = rows.last_mut().filter(|_| number != 0.0) {
+                row[place % ROW] = (f64::from(number) / step).round() as i32;
             }
         }
-        if (moved.len() as f64) < FEWEST_VERTICES_PER_CHUNK * chunks.len() as f64 {
-            let (vertices, deltas) = moved.into_iter().unzip();
-            return Self::Scattered { vertices, deltas };
+        if (moved.len() as f64) <= FEWEST_VERTICES_PER_CHUNK * rows.len() as f64 {
+            let (tiles, entries) = by_tile(moved.into_iter(), TILE);
+            return Self { tiles, entries: Entries::Scattered(entries) };
         }
-        indices.shrink_to_fit();
-        chunks.shrink_to_fit();
-        Self::Chunks { indices, chunks }
+        let (tiles, chunks) =
+            by_tile(rows.iter().map(|&(index, row)| (index, FixedRow::new(row))), ROWS_IN_TILE);
+        Self { tiles, entries: Entries::Chunks { chunks, unit: step as f32 / FixedRow::GAIN } }
     }
 
     /// The number of steps that adding takes.
     pub fn len(&self) -> usize {
-        match self {
-            Self::Chunks { indices, .. } => indices.len(),
-            Self::Scattered { vertices, .. } => vertices.len(),
+        self.tiles.last().map_or(0, |&(_, end)| end as usize)
+    }
+
+    pub fn tile(&self, tile: usize) -> Option<Tile<'_>> {
+        let found = self.tiles.binary_search_by_key(&tile, |&(tile, _)| tile as usize).ok()?;
+        let range = found.checked_sub(1).map_or(0, |before| self.tiles[before].1 as usize)
+            ..self.tiles[found].1 as usize;
+        Some(match &self.entries {
+            Entries::Chunks { chunks, unit } => Tile::Chunks(&chunks[range], *unit),
+            Entries::Scattered(entries) => Tile::Scattered(&entries[range]),
+        })
+    }
+}
+
+/// The part of some [`Deltas`] that falls on one tile.
+#[derive(Clone, Copy)]
+pub(super) enum Tile<'a> {
+    Chunks(&'a [(u16, FixedRow)], f32),
+    Scattered(&'a [(u16, [f32; 3])]),
+}
+
+impl Tile<'_> {
+    /// Asks for the first lines, which the prefetching in [`Self::add`] comes too late for.
+    #[inline(always)]
+    pub fn prefetch<S: Lanes>(self, simd: S) {
+        let start = match self {
+            Self::Chunks(chunks, _) => chunks.as_ptr().cast::<Row>(),
+            Self::Scattered(entries) => entries.as_ptr().cast(),
+        };
+        for line in 1..=PREFETCH_DISTANCE / size_of::<Row>() {
+            simd.prefetch_beyond(start.wrapping_sub(line));
         }
     }
 
-    /// Adds `weight` times the deltas to `values`, the vertices from `first` on: a multiple of [`ROW`].
+    /// Adds `weight` times the deltas to the tile's `sums`.
     #[inline(always)]
-    pub fn add<S: Lanes>(&self, simd: S, weight: f32, first: usize, values: &mut [[f32; 3]]) {
+    pub fn add<S: Lanes>(self, simd: S, weight: f32, sums: &mut [Row; ROWS_IN_TILE]) {
         match self {
-            Self::Chunks { indices, chunks } => {
-                let first_chunk = 3 * first / ROW;
-                let start = indices.partition_point(|&index| (index as usize) < first_chunk);
-                let (sums, tail) = values.as_flattened_mut().as_chunks_mut::<ROW>();
-                for (&index, Row(chunk)) in indices[start..].iter().zip(&chunks[start..]) {
-                    let index = index as usize - first_chunk;
-                    let Some(sums) = sums.get_mut(index) else {
-                        if index == sums.len() {
-                            tail.iter_mut().zip(chunk).for_each(|(sum, delta)| *sum += weight * delta);
-                        }
-                        break;
-                    };
-                    for part in 0..ROW / S::WIDTH {
-                        let sums = &mut sums[part * S::WIDTH..][..S::WIDTH];
-                        simd.load(&chunk[part * S::WIDTH..])
-                            .mul_add(weight, simd.load(sums))
-                            .store_slice(sums);
+            Self::Chunks(chunks, unit) => {
+                let weight = simd.splat(weight * unit);
+                for (index, chunk) in chunks {
+                    simd.prefetch_beyond(chunk);
+                    let Row(sums) = &mut sums[usize::from(*index)];
+                    for lane in (0..ROW).step_by(S::WIDTH) {
+                        let sums = &mut sums[lane..lane + S::WIDTH];
+                        simd.load_fixed(chunk, lane).mul_add(weight, simd.load(sums)).store_slice(sums);
                     }
                 }
             }
-            Self::Scattered { vertices, deltas } => {
-                let start = vertices.partition_point(|&vertex| (vertex as usize) < first);
-                for (&vertex, delta) in vertices[start..].iter().zip(&deltas[start..]) {
-                    let Some(value) = values.get_mut(vertex as usize - first) else { break };
-                    value.iter_mut().zip(delta).for_each(|(sum, delta)| *sum += weight * delta);
+            Self::Scattered(entries) => {
+                let sums: &mut [[f32; 3]] = bytemuck::cast_slice_mut(sums);
+                for (vertex, delta) in entries {
+                    sums[usize::from(*vertex)]
+                        .iter_mut()
+                        .zip(delta)
+                        .for_each(|(sum, delta)| *sum += weight * delta);
                 }
             }
         }
     }
+}
+
+type Tiled<T> = (Vec<(u32, u32)>, Vec<(u16, T)>);
+
+/// Splits rising indices into a tile of `size` and a place in it.
+fn by_tile<T>(indexed: impl ExactSizeIterator<Item = (usize, T)>, size: usize) -> Tiled<T> {
+    let (mut tiles, mut entries) = (Vec::<(u32, u32)>::new(), Vec::with_capacity(indexed.len()));
+    for (index, value) in indexed {
+        entries.push(((index % size) as u16, value));
+        let tile = (index / size) as u32;
+        tiles.pop_if(|last| last.0 == tile);
+        tiles.push((tile, entries.len() as u32));
+    }
+    (tiles, entries)
 }

@@ -7,13 +7,13 @@ pub use description::{Shape, Target};
 
 use crate::error::{Error, Result, check_count, label};
 use crate::simd::vector::unit_or;
-use crate::simd::{Deformer, Group, Kernel, Lanes, Step, sweep};
+use crate::simd::{Deformer, Group, Kernel, Lanes, Row, Step, sweep};
 use crate::{Backend, Buffer, Vertices};
-use deltas::Deltas;
+use deltas::{Deltas, ROWS_IN_TILE, TILE};
 
-/// Vertices that receive every shape before the next ones do, so that they stay in the cache.
-const PIECE: usize = 32_768;
-/// In steps of [`Deltas::add`]. With less work than this, waking the pool costs more than it saves.
+/// What a thread takes at a time.
+const PIECE: usize = 8 * TILE;
+/// In steps of [`Deltas::len`]. With less work than this, waking the pool costs more than it saves.
 const LEAST_WORK_FOR_THREADS: usize = 50_000;
 
 /// The [`Shape`]s of one mesh, checked and packed. It holds no base points: they come with each call.
@@ -137,20 +137,40 @@ struct Sum<'a> {
 
 impl Kernel for Sum<'_> {
     fn run<S: Lanes>(self, simd: S) {
-        let Self { targets, active, first, mut vertices } = self;
-        vertices.pass_through();
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                for &(target, weight) in active {
-                    targets[target].points.add(simd, weight, first, vertices.points.output);
-                }
-                let Some(normals) = vertices.normals else { return };
-                for &(target, weight) in active {
-                    targets[target].normals.add(simd, weight, first, normals.output);
-                }
-            },
-        );
+        let Self { targets, active, first, vertices } = self;
+        // The host's buffer need not be aligned, and adding across cache lines takes twice as long.
+        let mut sums = [Row::default(); ROWS_IN_TILE];
+        for (offset, Vertices { points, normals }) in vertices.pieces(TILE) {
+            for (buffer, are_normals) in
+                std::iter::once((points, false)).chain(normals.map(|normals| (normals, true)))
+            {
+                let count = buffer.output.len();
+                bytemuck::cast_slice_mut(&mut sums)[..count].copy_from_slice(buffer.source());
+                simd.vectorize(
+                    #[inline(always)]
+                    || {
+                        let mut tiles = active
+                            .iter()
+                            .filter_map(|&(target, weight)| {
+                                let deltas = if are_normals {
+                                    &targets[target].normals
+                                } else {
+                                    &targets[target].points
+                                };
+                                Some((deltas.tile((first + offset) / TILE)?, weight))
+                            })
+                            .peekable();
+                        while let Some((tile, weight)) = tiles.next() {
+                            if let Some((next, _)) = tiles.peek() {
+                                next.prefetch(simd);
+                            }
+                            tile.add(simd, weight, &mut sums);
+                        }
+                    },
+                );
+                buffer.output.copy_from_slice(&bytemuck::cast_slice(&sums)[..count]);
+            }
+        }
     }
 }
 

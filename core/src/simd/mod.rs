@@ -25,6 +25,9 @@ pub(crate) const ROW: usize = 16;
 /// The vertices that are packed, and swept, together.
 pub(crate) const BLOCK: usize = 2 * ROW;
 
+/// Bytes. Enough to cover the latency of the last cache.
+pub(crate) const PREFETCH_DISTANCE: usize = 1024;
+
 /// Repeats `$body` for each of the [`Lanes::TOGETHER`] groups. The compiler will not unroll a large loop,
 /// and would keep the groups in memory.
 macro_rules! each_group {
@@ -167,7 +170,7 @@ pub(crate) trait Lanes: Simd {
         Self::f32s::from_fn(self, |lane| row.get(first_lane + lane))
     }
 
-    /// Asks for the cache line some way beyond `place`. The processor's own prefetcher stops at each page.
+    /// Asks for the cache line [`PREFETCH_DISTANCE`] beyond `place`. The processor's own prefetcher stops at each page.
     #[inline(always)]
     fn prefetch_beyond<T>(self, _place: *const T) {}
 

@@ -35,28 +35,35 @@ pub(super) fn side(slider: usize, value: f64) -> usize {
 
 /// One instruction, where `f64::min` spends several on NaN, which cannot occur here.
 #[inline]
-fn lesser(a: f64, b: f64) -> f64 {
+pub(super) fn lesser(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
 }
 
 #[inline]
+pub(super) fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+#[inline(always)]
 pub(super) fn combine(terms: &[Term], inputs: &[f64], kind: Combine, mode: Mode) -> f64 {
     let values = || terms.iter().map(|term| term.value(inputs));
-    let low = values().fold(1.0, lesser);
+    let (mut low, mut high, mut product, mut sum) = (1.0, 0.0, 1.0, 0.0);
+    for value in values() {
+        (low, high, product, sum) = (lesser(low, value), greater(high, value), product * value, sum + value);
+    }
     if low <= 0.0 {
         return 0.0;
     }
-    let high = || values().fold(0.0, f64::max);
     let ratio =
         |numerator: f64, denominator: f64| if denominator > EPSILON { numerator / denominator } else { 0.0 };
     match (kind, mode) {
         (Combine::Min, Mode::Exact) => low,
-        (Combine::Min, Mode::Smooth) => smooth_min(low, high()),
+        (Combine::Min, Mode::Smooth) => smooth_min(low, high),
         (Combine::Min, Mode::Soft) => soft_min(low, values()),
-        (Combine::AllMul, _) => values().product(),
-        (Combine::ExtMul, _) => low * high(),
-        (Combine::MulAvgExt, _) => ratio(2.0 * low * high(), low + high()),
-        (Combine::MulAvgAll, _) => ratio(terms.len() as f64 * values().product::<f64>(), values().sum()),
+        (Combine::AllMul, _) => product,
+        (Combine::ExtMul, _) => low * high,
+        (Combine::MulAvgExt, _) => ratio(2.0 * low * high, low + high),
+        (Combine::MulAvgAll, _) => ratio(terms.len() as f64 * product, sum),
     }
 }
 

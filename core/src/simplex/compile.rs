@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use super::combine::Term;
+use super::combine::{Term, side};
 use super::floaters::{Space, Walk};
 use super::progression::Curve;
-use super::solver::{Agenda, CompiledTraversal, PlainCombo, Solver};
-use super::{Combo, Controller, Definition, EPSILON, Traversal};
+use super::solver::{Agenda, CompiledTraversal, PlainCombo, SimpleCombo, Solver};
+use super::{Combine, Combo, Controller, Definition, EPSILON, Mode, Traversal};
 use crate::error::{Error, Result, check_index, label};
 
 /// The walk takes time in the square of this.
@@ -121,6 +121,15 @@ impl Compiler<'_> {
         let terms: Vec<_> =
             combo.targets.iter().map(|&(slider, target)| Term::towards(slider, target)).collect();
         let progression = combo.controller.progression;
+        if let (Curve::Ramp { shape, slope }, Combine::Min, Mode::Exact, ..=4) =
+            (&self.solver.curves[progression], combo.combine, self.solver.mode, terms.len())
+        {
+            let sides = std::array::from_fn(|index| terms[index % terms.len()])
+                .map(|term| side(term.slider, term.scale) as u32);
+            let simple = SimpleCombo { sides, shape: *shape as u32, slope: *slope };
+            self.agenda(&terms).simple.push(simple);
+            return Ok(());
+        }
         let plain = PlainCombo { terms: self.store(&terms), combine: combo.combine, progression };
         let skippable = self.rests_at_zero[progression];
         self.agenda(terms.iter().filter(|_| skippable)).combos.push(plain);

@@ -3,8 +3,15 @@
 use super::{Interpolation, Progression};
 use crate::error::{Error, Result, check_index};
 
+/// The weights of a segment's four keys, as the coefficients of 1, u, u² and u³.
+type Basis = [[f64; 4]; 4];
+
+const CATMULL_ROM: Basis =
+    [[0.0, 1.0, 0.0, 0.0], [-0.5, 0.0, 0.5, 0.0], [1.0, -2.5, 2.0, -0.5], [-0.5, 1.5, -1.5, 0.5]];
+const LINEAR: Basis = [[0.0, 1.0, 0.0, 0.0], [0.0, -1.0, 1.0, 0.0], [0.0; 4], [0.0; 4]];
+
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Key {
+struct Key {
     shape: usize,
     position: f64,
 }
@@ -14,8 +21,18 @@ pub(super) struct Key {
 pub(super) enum Curve {
     /// From the rest shape at 0 to one shape, which is what most controllers drive.
     Ramp { shape: usize, slope: f64 },
-    /// Sorted keys, for values below 0 and for the others.
-    Keys { negative: Box<[Key]>, positive: Box<[Key]>, spline: bool },
+    /// In rising order. The first has no lower end.
+    Segments(Box<[Segment]>),
+}
+
+/// A range of values over which four shapes' weights are cubics in `u = (value − origin) · rate`.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Segment {
+    start: f64,
+    origin: f64,
+    rate: f64,
+    shapes: [usize; 4],
+    basis: Basis,
 }
 
 impl Curve {
@@ -31,28 +48,19 @@ impl Curve {
         }
         keys.sort_by(|a, b| a.position.total_cmp(&b.position));
 
-        let split = progression.interpolation == Interpolation::SplitSpline;
-        let [negative, positive] = [-1.0, 1.0].map(|sign| -> Box<[Key]> {
-            keys.iter().copied().filter(|key| !split || key.position * sign >= 0.0).collect()
-        });
-        // The outermost pairs are extended, which takes a slope.
-        for ends in [&negative, &positive].iter().flat_map(|keys| [keys.first_chunk(), keys.last_chunk()]) {
-            if let Some([a, b]) = ends
-                && a.position == b.position
-            {
-                return Err(Error::new(
-                    format!("position {}", a.position),
-                    "two keys share this outermost position",
-                ));
-            }
+        if progression.interpolation == Interpolation::SplitSpline {
+            let mut negative = segments(&keys[..keys.partition_point(|key| key.position <= 0.0)], true)?;
+            let mut positive = segments(&keys[keys.partition_point(|key| key.position < 0.0)..], true)?;
+            negative.retain(|segment| segment.start < 0.0);
+            positive[0].start = 0.0;
+            return Ok(Self::Segments([negative, positive].concat().into()));
         }
+        let segments = segments(&keys, progression.interpolation == Interpolation::Spline)?;
         Ok(match keys[..] {
-            [Key { shape: 0, position: 0.0 }, key] | [key, Key { shape: 0, position: 0.0 }] if !split => {
+            [Key { shape: 0, position: 0.0 }, key] | [key, Key { shape: 0, position: 0.0 }] => {
                 Self::Ramp { shape: key.shape, slope: key.position.recip() }
             }
-            _ => {
-                Self::Keys { negative, positive, spline: progression.interpolation != Interpolation::Linear }
-            }
+            _ => Self::Segments(segments.into()),
         })
     }
 
@@ -64,37 +72,67 @@ impl Curve {
     }
 
     /// Calls `add` with each shape's weight at `value`. The rest shape's may be left out.
-    #[inline]
+    #[inline(always)]
     pub fn emit(&self, value: f64, mut add: impl FnMut(usize, f64)) {
-        let (keys, spline) = match self {
+        let segments = match self {
             Self::Ramp { shape, slope } => return add(*shape, value * slope),
-            Self::Keys { negative, positive, spline } => {
-                (if value < 0.0 { negative } else { positive }, *spline)
-            }
+            Self::Segments(segments) => segments,
         };
-        let [first, inner @ .., last] = &keys[..] else { return };
-        let i = inner.partition_point(|key| key.position <= value);
-        let (from, to) = (keys[i], keys[i + 1]);
-        let u = (value - from.position) / (to.position - from.position);
-        if !spline || inner.is_empty() || value < first.position || value > last.position {
-            add(from.shape, 1.0 - u);
-            return add(to.shape, u);
+        let Segment { origin, rate, shapes, basis: [constant, linear, square, cube], .. } =
+            &segments[segments[1..].partition_point(|segment| segment.start <= value)];
+        let u = (value - origin) * rate;
+        let weights: [_; 4] =
+            std::array::from_fn(|key| ((cube[key] * u + square[key]) * u + linear[key]) * u + constant[key]);
+        for (&shape, weight) in shapes.iter().zip(weights) {
+            add(shape, weight);
         }
-        let (u2, u3) = (u * u, u * u * u);
-        add(from.shape, (3.0 * u3 - 5.0 * u2 + 2.0) / 2.0);
-        add(to.shape, (-3.0 * u3 + 4.0 * u2 + u) / 2.0);
-        for (outer, end, neighbour, weight) in [
-            (keys[..i].last(), from, to, (-u3 + 2.0 * u2 - u) / 2.0),
-            (keys.get(i + 2), to, from, (u3 - u2) / 2.0),
-        ] {
-            match outer {
-                Some(key) => add(key.shape, weight),
-                // A missing key is the mirror image of its neighbour in the end key.
-                None => {
-                    add(end.shape, 2.0 * weight);
-                    add(neighbour.shape, -weight);
+    }
+}
+
+impl Segment {
+    /// The rest shape's weight is overwritten anyway, and all controllers adding to it would wait for each other.
+    fn leave_out_rest(&mut self) {
+        let other = self.shapes.into_iter().max().unwrap_or_default();
+        for (key, shape) in self.shapes.iter_mut().enumerate().filter(|(_, shape)| **shape == 0) {
+            *shape = other;
+            self.basis.iter_mut().for_each(|row| row[key] = 0.0);
+        }
+    }
+}
+
+/// The segments through sorted `keys`, with a straight one beyond each end.
+fn segments(keys: &[Key], spline: bool) -> Result<Vec<Segment>> {
+    let (Some(&[first, second]), Some(&[penultimate, last])) = (keys.first_chunk(), keys.last_chunk()) else {
+        return Ok(vec![Segment { start: f64::NEG_INFINITY, ..Segment::default() }]);
+    };
+    let straight = |start: f64, from: Key, to: Key| {
+        let rate = (to.position - from.position).recip();
+        Segment { start, origin: from.position, rate, shapes: [0, from.shape, to.shape, 0], basis: LINEAR }
+    };
+    let ends = [straight(f64::NEG_INFINITY, first, second), straight(last.position, last, penultimate)];
+    if let Some(end) = ends.iter().find(|end| !end.rate.is_finite()) {
+        return Err(Error::new(format!("position {}", end.origin), "two keys share this outermost position"));
+    }
+    let mut segments = vec![ends[0]];
+    for (index, pair) in keys.windows(2).enumerate() {
+        let mut segment = straight(pair[0].position, pair[0], pair[1]);
+        if spline && keys.len() > 2 {
+            segment.basis = CATMULL_ROM;
+            for (outer, end, inner, key) in [(0, 1, 2, keys[..index].last()), (3, 2, 1, keys.get(index + 2))]
+            {
+                match key {
+                    Some(key) => segment.shapes[outer] = key.shape,
+                    // A missing key is the mirror image of its neighbour in the end key.
+                    None => segment.basis.iter_mut().for_each(|row| {
+                        let weight = std::mem::take(&mut row[outer]);
+                        (row[end], row[inner]) = (row[end] + 2.0 * weight, row[inner] - weight);
+                    }),
                 }
             }
         }
+        segments.extend(Some(segment).filter(|segment| segment.rate.is_finite()));
     }
+    segments.push(ends[1]);
+    segments.iter_mut().for_each(Segment::leave_out_rest);
+    Ok(segments)
 }

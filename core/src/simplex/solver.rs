@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use super::combine::{Term, combine, side};
+use super::combine::{Term, combine, greater, lesser, side};
 use super::floaters::{Space, Walk};
 use super::progression::Curve;
 use super::{Combine, Mode};
@@ -29,11 +29,21 @@ pub struct Solver {
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Agenda {
+    pub simple: Vec<SimpleCombo>,
     pub combos: Vec<PlainCombo>,
     pub spaces: Vec<usize>,
     pub traversals: Vec<CompiledTraversal>,
     /// Sliders that give weight to a shape even at 0.
     pub idle_sliders: Vec<usize>,
+}
+
+/// Most combos: the exact minimum of up to four sides, driving one shape. It takes no branch to solve.
+#[derive(Debug, Clone)]
+pub(super) struct SimpleCombo {
+    /// Repeated to make four.
+    pub sides: [u32; 4],
+    pub shape: u32,
+    pub slope: f64,
 }
 
 #[derive(Debug, Clone)]
@@ -56,6 +66,8 @@ pub(super) struct CompiledTraversal {
 pub struct Scratch {
     /// The inputs, with disabled sliders at 0.
     values: Vec<f64>,
+    /// How far each slider is along its positive and its negative side, from 0 to 1.
+    sides: Vec<[f64; 2]>,
     walk: Walk,
 }
 
@@ -77,7 +89,11 @@ impl Solver {
 
     /// Memory for [`Self::solve`].
     pub fn scratch(&self) -> Scratch {
-        Scratch { values: vec![0.0; self.sliders.len()], walk: self.walk.clone() }
+        Scratch {
+            values: vec![0.0; self.sliders.len()],
+            sides: vec![[0.0; 2]; self.sliders.len()],
+            walk: self.walk.clone(),
+        }
     }
 
     /// Turns one value per slider into one weight per shape.
@@ -88,15 +104,19 @@ impl Solver {
         check_count("slider values", sliders.len(), self.sliders.len())?;
         check_count("shape weights", weights.len(), self.shape_count)?;
         check_finite("slider", sliders, 1)?;
-        let Scratch { values, walk } = scratch;
+        let Scratch { values, sides, walk } = scratch;
         if values.len() != sliders.len() || walk.sizes() != self.walk.sizes() {
             return Err(Error::new("simplex scratch", "it was made for another definition"));
         }
         for ((value, &input), progression) in values.iter_mut().zip(sliders).zip(&self.sliders) {
             *value = if progression.is_some() { input } else { 0.0 };
         }
+        for (sides, &value) in sides.iter_mut().zip(&*values) {
+            *sides = [value, -value].map(|along| lesser(greater(along, 0.0), 1.0));
+        }
         weights.fill(0.0);
-        let mut pass = Pass { solver: self, values, walk, weights, largest: 0.0 };
+        let mut pass =
+            Pass { solver: self, values, sides: sides.as_flattened(), walk, weights, largest: 0.0 };
         for (slider, &value) in values.iter().enumerate().filter(|&(_, &value)| value != 0.0) {
             pass.drive_slider(slider);
             pass.visit(&self.by_side[side(slider, value)]);
@@ -114,6 +134,7 @@ impl Solver {
 struct Pass<'a> {
     solver: &'a Solver,
     values: &'a [f64],
+    sides: &'a [f64],
     walk: &'a mut Walk,
     weights: &'a mut [f64],
     largest: f64,
@@ -135,8 +156,23 @@ impl Pass<'_> {
 
     #[inline]
     fn visit(&mut self, agenda: &Agenda) {
-        let Self { solver: Solver { curves, terms, spaces, mode, .. }, values, walk, weights, largest } =
-            self;
+        let Self {
+            solver: Solver { curves, terms, spaces, mode, .. },
+            values,
+            sides,
+            walk,
+            weights,
+            largest,
+        } = self;
+        // Copies, which the compiler can keep in registers.
+        let (values, sides, weights, mut largest_so_far) = (*values, *sides, &mut **weights, *largest);
+        let (total, largest) = (largest, &mut largest_so_far);
+        for combo in &agenda.simple {
+            let [a, b, c, d] = combo.sides.map(|side| sides[side as usize]);
+            let value = lesser(lesser(a, b), lesser(c, d));
+            *largest = greater(value, *largest);
+            weights[combo.shape as usize] += value * combo.slope;
+        }
         for combo in &agenda.combos {
             let value = combine(&terms[combo.terms.clone()], values, combo.combine, *mode);
             drive(&curves[combo.progression], value, 1.0, weights, largest);
@@ -160,12 +196,12 @@ impl Pass<'_> {
                 );
             }
         }
+        *total = *largest;
     }
 }
 
 #[inline(always)]
 fn drive(curve: &Curve, value: f64, multiplier: f64, weights: &mut [f64], largest: &mut f64) {
-    let magnitude = (value * multiplier).abs();
-    *largest = if magnitude > *largest { magnitude } else { *largest };
+    *largest = greater((value * multiplier).abs(), *largest);
     curve.emit(value, |shape, weight| weights[shape] += multiplier * weight);
 }

@@ -11,10 +11,7 @@ use std::arch::x86_64::{__m256, _MM_HINT_T0, _mm_prefetch, _mm_sfence, _mm256_st
 use fearless_simd::prelude::*;
 
 use super::vector::Xyz;
-use super::{Lanes, Row};
-
-/// Bytes. Enough to cover the latency of the last cache.
-const PREFETCH_DISTANCE: usize = 1024;
+use super::{Lanes, PREFETCH_DISTANCE, Row};
 
 /// The methods of [`Lanes`] that differ only in the `pack` function of the module that they are in.
 macro_rules! memory_hints {
