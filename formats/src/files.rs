@@ -9,8 +9,8 @@ use crate::limits;
 
 /// A place that files are read from.
 pub trait Files {
-    /// The whole of a file.
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+    /// A file's content, and its size in bytes.
+    fn open(&self, path: &Path) -> io::Result<(Box<dyn Read + '_>, u64)>;
 
     /// The names in a folder, for finding a file whose name was written in the wrong case.
     fn list(&self, folder: &Path) -> Vec<OsString>;
@@ -21,7 +21,7 @@ pub trait Files {
 pub struct Disk;
 
 impl Files for Disk {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+    fn open(&self, path: &Path) -> io::Result<(Box<dyn Read + '_>, u64)> {
         let metadata = std::fs::metadata(path)?;
         // A pipe or a device could block for ever, or never end.
         if !metadata.is_file() {
@@ -31,12 +31,7 @@ impl Files for Disk {
                 "it is not a regular file"
             }));
         }
-        let size = usize::try_from(metadata.len()).unwrap_or(usize::MAX);
-        limits::check("bytes", size, limits::FILE_BYTES).map_err(io::Error::other)?;
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(size)?;
-        std::fs::File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
-        Ok(bytes)
+        Ok((Box::new(std::fs::File::open(path)?.take(metadata.len())), metadata.len()))
     }
 
     fn list(&self, folder: &Path) -> Vec<OsString> {
@@ -47,8 +42,9 @@ impl Files for Disk {
 
 /// Files held in memory, by path.
 impl Files for HashMap<PathBuf, Vec<u8>> {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    fn open(&self, path: &Path) -> io::Result<(Box<dyn Read + '_>, u64)> {
+        let bytes = self.get(path).ok_or(io::ErrorKind::NotFound)?;
+        Ok((Box::new(&bytes[..]), bytes.len() as u64))
     }
 
     fn list(&self, folder: &Path) -> Vec<OsString> {
@@ -58,6 +54,22 @@ impl Files for HashMap<PathBuf, Vec<u8>> {
         names.dedup();
         names
     }
+}
+
+/// Opens a file that is within the limit on size.
+pub(crate) fn open<'a>(files: &'a dyn Files, path: &Path) -> io::Result<(Box<dyn Read + 'a>, usize)> {
+    let (content, size) = files.open(path)?;
+    let size = usize::try_from(size).unwrap_or(usize::MAX);
+    limits::check("bytes", size, limits::FILE_BYTES).map_err(io::Error::other)?;
+    Ok((content, size))
+}
+
+pub(crate) fn read(files: &dyn Files, path: &Path) -> io::Result<Vec<u8>> {
+    let (mut content, size) = open(files, path)?;
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size)?;
+    content.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// Reads the file that `reference` names, as written by a file in `folder`.
@@ -83,11 +95,11 @@ pub(crate) fn read_reference(
         return Err(io::ErrorKind::InvalidFilename.into());
     }
     let as_written = parts.iter().fold(folder.to_owned(), |path, part| path.join(part));
-    match files.read(&as_written) {
+    match read(files, &as_written) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             let path =
                 parts.iter().try_fold(folder.to_owned(), |path, part| in_any_case(files, &path, part))?;
-            files.read(&path).map(|bytes| (path, bytes))
+            read(files, &path).map(|bytes| (path, bytes))
         }
         outcome => outcome.map(|bytes| (as_written, bytes)),
     }

@@ -49,7 +49,10 @@ pub fn load(path: &Path, files: &dyn Files) -> Result<Loaded<Scene>> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let read: fn(&[u8], &mut Reader) -> Result<Scene> = match extension.as_str() {
         "gltf" | "glb" => gltf::read,
-        "bvh" => bvh::read,
+        "bvh" => match bvh::read_if_regular(path, files) {
+            Some(loaded) => return Ok(loaded),
+            None => bvh::read,
+        },
         "obj" => obj::read_scene,
         "config" => skin_config::read,
         "json" => {

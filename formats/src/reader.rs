@@ -3,7 +3,7 @@ use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::files::{describe, read_reference};
+use crate::files::{self, describe, read_reference};
 use crate::limits::Budget;
 use crate::{Error, Files, Loaded, Result, text};
 
@@ -25,11 +25,19 @@ impl<'a> Reader<'a> {
         files: &'a dyn Files,
         parse: impl FnOnce(&[u8], &mut Self) -> Result<T>,
     ) -> Result<Loaded<T>> {
-        let bytes = files.read(path).map_err(|error| Error::new(describe(&error)).in_file(path))?;
-        let mut reader = Self { files, path: PathBuf::new(), warnings: Vec::new(), budget: Budget::new() };
+        let bytes = files::read(files, path).map_err(|error| Error::new(describe(&error)).in_file(path))?;
+        let mut reader = Self::new(path, files);
         reader.budget.earn(bytes.len());
         let content = reader.parse((path.to_owned(), bytes), parse)?;
-        Ok(Loaded { content, warnings: reader.warnings })
+        Ok(reader.finish(content))
+    }
+
+    pub fn new(path: &Path, files: &'a dyn Files) -> Self {
+        Self { files, path: path.to_owned(), warnings: Vec::new(), budget: Budget::new() }
+    }
+
+    pub fn finish<T>(self, content: T) -> Loaded<T> {
+        Loaded { content, warnings: self.warnings }
     }
 
     /// Reads a file that the current one names.

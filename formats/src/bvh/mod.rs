@@ -4,6 +4,8 @@
 
 mod hierarchy;
 mod motion;
+mod streamed;
+mod take;
 
 use myoform_core::clip::Property;
 use myoform_core::scene::Scene;
@@ -11,6 +13,7 @@ use myoform_core::scene::Scene;
 use crate::Result;
 use crate::reader::Reader;
 use crate::text::Cursor;
+pub(crate) use streamed::read_if_regular;
 
 /// What one number of a frame sets.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

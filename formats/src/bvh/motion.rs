@@ -1,19 +1,11 @@
-use myoform_core::clip::{Channel, Clip, Interpolation, Property, Target, Times};
+use myoform_core::clip::Clip;
 use myoform_core::skeleton::Node;
 
 use super::Column;
+use super::take::Take;
+use crate::Result;
 use crate::reader::Reader;
 use crate::text::Cursor;
-use crate::{Result, limits};
-
-/// The keys of one vector of one node.
-struct Track {
-    target: Target,
-    /// For each axis, its column or else the value that it keeps.
-    sources: [std::result::Result<usize, f32>; 3],
-    to_our_units: f64,
-    values: Vec<f32>,
-}
 
 /// Reads the rest of the file: a clip, unless there are no frames.
 pub(super) fn read(
@@ -22,56 +14,28 @@ pub(super) fn read(
     columns: &[Column],
     reader: &mut Reader,
 ) -> Result<Option<Clip>> {
-    let Some((declared, frame_time)) = header(cursor, reader)?.filter(|_| !columns.is_empty()) else {
+    let Some(header) = header(cursor, reader)?.filter(|_| !columns.is_empty()) else {
         if cursor.skip_space().is_some() {
             return Err(cursor.error("there are frames, but no joint has channels"));
         }
         reader.warn("", "it has no motion; only the skeleton was read");
         return Ok(None);
     };
-    // A number takes at least two bytes, which bounds what a false count can reserve.
-    let expected = declared.min(cursor.rest().len() / (2 * columns.len()) + 1);
-    let mut tracks = tracks(nodes, columns, expected);
+    let mut take = Take::new(nodes, columns, header, cursor.rest().len());
     let mut row = vec![0.0; columns.len()];
-    let mut frames = 0;
     while cursor.skip_space_and_comments().is_some() {
         let start = *cursor;
         if !read_row(cursor, &mut row)? {
             reader.warn(start.place(), "the last frame is cut off, and was left out");
             break;
         }
-        frames += 1;
-        limits::check("frames", frames, limits::FRAMES).map_err(|cause| start.error(cause))?;
-        for track in &mut tracks {
-            let value = |source: std::result::Result<usize, f32>| match source {
-                Ok(column) => (row[column] * track.to_our_units) as f32,
-                Err(constant) => constant,
-            };
-            track.values.extend_from_slice(&track.sources.map(value));
-        }
+        take.push(&row).map_err(|cause| start.error(cause))?;
     }
-    if frames == 0 {
-        reader.warn("", "it has no frames; only the skeleton was read");
-        return Ok(None);
-    }
-    if frames != declared {
-        reader.warn("", format!("it declares {declared} frames but holds {frames}, which were all read"));
-    }
-    let channel = |Track { target, mut values, .. }| {
-        values.shrink_to_fit();
-        Channel { target, interpolation: Interpolation::Linear, times: Times::Frames(frames), values }
-    };
-    Ok(Some(Clip {
-        name: reader.stem(),
-        start: 0.0,
-        end: (frames - 1) as f64 * frame_time,
-        frame_time: Some(frame_time),
-        channels: tracks.into_iter().map(channel).collect(),
-    }))
+    Ok(take.into_clip(reader))
 }
 
 /// The declared number of frames and their length, unless the file ends first.
-fn header(cursor: &mut Cursor, reader: &mut Reader) -> Result<Option<(usize, f64)>> {
+pub(super) fn header(cursor: &mut Cursor, reader: &mut Reader) -> Result<Option<(usize, f64)>> {
     if cursor.skip_space().is_some() && !cursor.eat("MOTION") {
         return Err(cursor.unexpected("MOTION, or another ROOT"));
     }
@@ -95,32 +59,6 @@ fn header(cursor: &mut Cursor, reader: &mut Reader) -> Result<Option<(usize, f64
         frame_time = Clip::DEFAULT_FRAME_TIME;
     }
     Ok(Some((declared, frame_time)))
-}
-
-fn tracks(nodes: &[Node], columns: &[Column], frames: usize) -> Vec<Track> {
-    let mut tracks = Vec::<Track>::new();
-    for (index, &Column { node, property, axis }) in columns.iter().enumerate() {
-        let (target, rest, to_our_units) = match property {
-            Property::Translation => {
-                (Target::Translation(node), nodes[node].transform.translation.cast().into(), 1.0)
-            }
-            Property::Angles => (Target::Angles(node), [0.0; 3], 1_f64.to_radians()),
-            Property::Scale => (Target::Scale(node), [1.0; 3], 1.0),
-        };
-        // A node's columns are adjacent, and it has at most three tracks.
-        let known = (0..tracks.len()).rev().take(3).find(|&track| tracks[track].target == target);
-        let track = known.unwrap_or_else(|| {
-            tracks.push(Track {
-                target,
-                sources: rest.map(Err),
-                to_our_units,
-                values: Vec::with_capacity(3 * frames),
-            });
-            tracks.len() - 1
-        });
-        tracks[track].sources[axis] = Ok(index);
-    }
-    tracks
 }
 
 /// Returns whether the file held the whole row.

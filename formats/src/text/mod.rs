@@ -6,3 +6,4 @@ mod number;
 
 pub(crate) use cursor::Cursor;
 pub(crate) use decode::decode;
+pub(crate) use number::parse_prefix;

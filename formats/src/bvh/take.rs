@@ -1,0 +1,108 @@
+//! Turns frames into channels.
+
+use myoform_core::clip::{Channel, Clip, Interpolation, Property, Target, Times};
+use myoform_core::skeleton::Node;
+
+use super::Column;
+use crate::limits;
+use crate::reader::Reader;
+
+pub(super) struct Take {
+    tracks: Vec<Track>,
+    frames: usize,
+    declared_frames: usize,
+    frame_time: f64,
+}
+
+/// The keys of one vector of one node.
+struct Track {
+    target: Target,
+    /// For each axis, its column if it has one.
+    columns: [Option<usize>; 3],
+    /// What the other axes keep.
+    rest: [f32; 3],
+    to_our_units: f64,
+    keys: Vec<[f32; 3]>,
+}
+
+impl Take {
+    /// `bytes` is the most that the frames can take in the file.
+    pub fn new(
+        nodes: &[Node],
+        columns: &[Column],
+        (declared_frames, frame_time): (usize, f64),
+        bytes: usize,
+    ) -> Self {
+        // A number takes at least two bytes, which bounds what a false count can reserve.
+        let expected = declared_frames.min(bytes / (2 * columns.len()) + 1).min(limits::FRAMES);
+        let mut tracks = Vec::<Track>::new();
+        for (index, &Column { node, property, axis }) in columns.iter().enumerate() {
+            let (target, rest, to_our_units) = match property {
+                Property::Translation => {
+                    (Target::Translation(node), nodes[node].transform.translation.cast().into(), 1.0)
+                }
+                Property::Angles => (Target::Angles(node), [0.0; 3], 1_f64.to_radians()),
+                Property::Scale => (Target::Scale(node), [1.0; 3], 1.0),
+            };
+            // A node's columns are adjacent, and it has at most three tracks.
+            let known = (0..tracks.len()).rev().take(3).find(|&track| tracks[track].target == target);
+            let track = known.unwrap_or_else(|| {
+                tracks.push(Track {
+                    target,
+                    columns: [None; 3],
+                    rest,
+                    to_our_units,
+                    keys: Vec::with_capacity(expected),
+                });
+                tracks.len() - 1
+            });
+            tracks[track].columns[axis] = Some(index);
+        }
+        Self { tracks, frames: 0, declared_frames, frame_time }
+    }
+
+    /// Adds a frame, with a number for each column.
+    pub fn push(&mut self, row: &[f64]) -> Result<(), String> {
+        self.frames += 1;
+        limits::check("frames", self.frames, limits::FRAMES)?;
+        for Track { columns, rest, to_our_units, keys, .. } in &mut self.tracks {
+            keys.push(
+                [0, 1, 2].map(|axis| {
+                    columns[axis].map_or(rest[axis], |column| (row[column] * *to_our_units) as f32)
+                }),
+            );
+        }
+        Ok(())
+    }
+
+    /// `None` if there are no frames.
+    pub fn into_clip(self, reader: &mut Reader) -> Option<Clip> {
+        let Self { tracks, frames, declared_frames, frame_time } = self;
+        if frames == 0 {
+            reader.warn("", "it has no frames; only the skeleton was read");
+            return None;
+        }
+        if frames != declared_frames {
+            reader.warn(
+                "",
+                format!("it declares {declared_frames} frames but holds {frames}, which were all read"),
+            );
+        }
+        let channel = |Track { target, mut keys, .. }| {
+            keys.shrink_to_fit();
+            Channel {
+                target,
+                interpolation: Interpolation::Linear,
+                times: Times::Frames(frames),
+                values: keys.into_flattened(),
+            }
+        };
+        Some(Clip {
+            name: reader.stem(),
+            start: 0.0,
+            end: (frames - 1) as f64 * frame_time,
+            frame_time: Some(frame_time),
+            channels: tracks.into_iter().map(channel).collect(),
+        })
+    }
+}
