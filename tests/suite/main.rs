@@ -1,1 +1,4 @@
-//! The suites.
+//! Suites that cross crates.
+
+mod expected;
+mod stages;

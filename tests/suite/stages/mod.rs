@@ -1,0 +1,9 @@
+//! Each stage alone, against plain references and its own promises.
+
+mod clips;
+mod differential_ik;
+mod kinematics;
+mod memory;
+mod shapes;
+mod skin;
+mod soft_mode;
