@@ -134,6 +134,7 @@ fn sliders() -> Definition {
             controller: controller(5),
             start: vec![(0, 1.0)],
             end: vec![(0, 1.0), (1, 1.0)],
+            also_held: Vec::new(),
             combine: Combine::Min,
         }],
         ..Definition::default()

@@ -166,8 +166,8 @@ impl Compiler<'_> {
     }
 
     fn add_traversal(&mut self, traversal: &Traversal, place: &str) -> Result<()> {
-        let Traversal { controller, start, end, combine } = traversal;
-        self.check(controller, &[start, end]).map_err(|error| error.within(place))?;
+        let Traversal { controller, start, end, also_held, combine } = traversal;
+        self.check(controller, &[start, end, also_held]).map_err(|error| error.within(place))?;
         let mut spans: BTreeMap<_, _> =
             by_slider(start, place)?.into_iter().map(|(s, from)| (s, (from, 0.0))).collect();
         for (slider, to) in by_slider(end, place)? {
@@ -175,7 +175,8 @@ impl Compiler<'_> {
         }
         let normalize = self.definition.normalize_traversals;
         let (mut moving, mut held) = (Vec::new(), Vec::new());
-        for (slider, (from, to)) in spans {
+        let holds = also_held.iter().map(|&(slider, value)| (slider, (value, value)));
+        for (slider, (from, to)) in spans.into_iter().chain(holds) {
             let (terms, offset) =
                 if (to - from).abs() > EPSILON { (&mut moving, from) } else { (&mut held, 0.0) };
             let span = to - offset;

@@ -113,6 +113,8 @@ pub struct Traversal {
     pub start: Vec<(usize, f64)>,
     /// Likewise. A slider with the same value on both sides is held.
     pub end: Vec<(usize, f64)>,
+    /// Sliders that are held at a value although they also move, which `start` and `end` cannot say.
+    pub also_held: Vec<(usize, f64)>,
     /// For the moving sliders, and for the held ones.
     pub combine: Combine,
 }

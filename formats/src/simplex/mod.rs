@@ -2,6 +2,8 @@
 
 mod positional;
 
+use std::collections::HashSet;
+
 use myoform_core::simplex::{
     Combine, Combo, Controller, Definition, EditorFields, Interpolation, Mode, NamedShape, Progression,
     Traversal,
@@ -139,9 +141,10 @@ fn traversal(json: Json, combos: &[Combo], reader: &mut Reader) -> Result<Traver
     const MULTIPLIER: [&str; 3] = ["multiplierType", "multiplierControl", "multiplierFlip"];
     if json.get("progressType").present().is_none() {
         return Ok(Traversal {
-            controller: controller(json, &["start", "end", "solveType"])?,
+            controller: controller(json, &["start", "end", "alsoHeld", "solveType"])?,
             start: pairs(json.get("start"), "sliders")?,
             end: pairs(json.get("end"), "sliders")?,
+            also_held: json.get("alsoHeld").or(Vec::new(), |held| pairs(held, "sliders"))?,
             combine: combine(json, reader),
         });
     }
@@ -156,10 +159,14 @@ fn traversal(json: Json, combos: &[Combo], reader: &mut Reader) -> Result<Traver
         Ok(pose)
     };
     let (moving, held) = (pose(PROGRESS)?, pose(MULTIPLIER)?);
+    let movers: HashSet<_> = moving.iter().map(|&(slider, _)| slider).collect();
+    let (also_held, held): (Vec<_>, Vec<_>) =
+        held.into_iter().partition(|(slider, _)| movers.contains(slider));
     Ok(Traversal {
         controller: controller(json, &[PROGRESS, MULTIPLIER].concat())?,
         start: held.clone(),
         end: [held, moving].concat(),
+        also_held,
         combine: Combine::Min,
     })
 }

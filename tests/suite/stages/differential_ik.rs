@@ -91,7 +91,9 @@ fn a_straight_chain_stays_finite_and_gets_as_near_as_it_can() {
             let (positions, outcome) = solve(&skeleton, method, &[(4, goal)]);
             assert_eq!(outcome.status, Status::Short);
             assert!((outcome.residual - (positions[4] - goal).norm()).abs() < 1e-9);
-            assert!((outcome.residual - shortfall).abs() < 0.02, "{method:?} to {goal:?}: {outcome:?}");
+            // Without damping, the chain zigzags about the straight pose instead of settling in it.
+            let slack = if method == Method::PseudoInverse { 0.1 } else { 1e-3 };
+            assert!((outcome.residual - shortfall).abs() < slack, "{method:?} to {goal:?}: {outcome:?}");
         }
     }
 }

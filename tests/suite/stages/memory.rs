@@ -23,9 +23,8 @@ fn allocations_in_100_frames(rig: &Rig, backend: &Backend) -> u64 {
             rig.evaluate(&pose, &mut instance, &mut meshes, backend).unwrap();
         }
     });
-    assert!(
-        instance.ik_outcome().steps > 0 && instance.shape_weights()[0].iter().all(|&weight| weight != 0.0)
-    );
+    assert_ne!(instance.locals(), pose.nodes);
+    assert!(instance.shape_weights()[0].iter().all(|&weight| weight != 0.0));
     assert_ne!(meshes, rest);
     counts.count_total
 }

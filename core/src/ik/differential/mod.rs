@@ -204,16 +204,17 @@ impl Descent<'_> {
     /// Steps until the goals are met or no step brings them nearer.
     fn descend(&mut self, tolerance: f64) -> Miss {
         let mut miss = self.measure();
-        let mut largest_turn = LARGEST_TURN;
+        let (mut largest_turn, mut alpha) = (LARGEST_TURN, self.solver.alpha);
         for _ in 0..MOST_STEPS {
             if miss.worst <= tolerance || self.columns == 0 {
                 break;
             }
-            let turn = self.find_step(miss);
+            let turn = self.find_step(miss, alpha);
             if !turn.is_normal() {
                 break;
             }
-            let mut share = (largest_turn / turn).min(1.0);
+            let first_share = (largest_turn / turn).min(1.0);
+            let mut share = first_share;
             let improved = (0..MOST_HALVINGS).find_map(|_| {
                 self.turn(share);
                 let tried = self.measure();
@@ -228,6 +229,8 @@ impl Descent<'_> {
                 }
                 break;
             };
+            // A limb that stretches for a distant goal overshoots from side to side unless it is damped more.
+            alpha = if share < first_share { 4.0 * alpha } else { self.solver.alpha.max(0.7 * alpha) };
             largest_turn = (4.0 * share * turn).min(LARGEST_TURN);
             let stalled = improved.squares > (1.0 - 1e-6) * miss.squares;
             miss = improved;
@@ -250,7 +253,7 @@ impl Descent<'_> {
     }
 
     /// Linearises about the pose last measured and solves. Returns the step's largest angle.
-    fn find_step(&mut self, miss: Miss) -> f64 {
+    fn find_step(&mut self, miss: Miss, alpha: f64) -> f64 {
         let (solver, scratch, columns) = (self.solver, &mut *self.scratch, self.columns);
         let joints = &solver.chains.joints;
         for (index, joint) in joints.iter().enumerate() {
@@ -285,7 +288,7 @@ impl Descent<'_> {
         }
         let step = &mut scratch.step[..columns];
         let (jacobian, errors) = (&mut scratch.jacobian[..rows * columns], &mut scratch.errors[..rows]);
-        solver.method.step(jacobian, errors, solver.alpha, &mut scratch.workspace, step);
+        solver.method.step(jacobian, errors, alpha, &mut scratch.workspace, step);
         self.steps += 1;
         for (joint, first) in joints.iter().zip(&scratch.columns) {
             let Some(first) = *first else { continue };
