@@ -190,7 +190,7 @@ fn add_four<S: Lanes, const FIRST: usize>(
     for index in 0..4 {
         let numbers = simd.load(&table.row_in(slot, lane + index).0[part * S::WIDTH..]);
         // Half by shuffles and half by loads keeps both units busy.
-        let weight = if FIRST % 8 == 0 { shuffled[index] } else { simd.splat(weights[index]) };
+        let weight = if FIRST.is_multiple_of(8) { shuffled[index] } else { simd.splat(weights[index]) };
         by_vertex[FIRST + index] = numbers.mul_add(weight, by_vertex[FIRST + index]);
     }
 }

@@ -13,8 +13,8 @@ fn check_case(folder: &Path) {
         let solver = Solver::new(&definition).unwrap();
         // One scratch and one output for all rows: nothing may carry over.
         let (mut scratch, mut found) = (solver.scratch(), vec![f64::NAN; solver.shape_count()]);
-        let (inputs, outputs): (Vec<Vec<f64>>, Vec<Vec<(usize, f64)>>) =
-            (parse(&run["inputs"]), parse(&run["outputs"]));
+        let inputs: Vec<Vec<f64>> = parse(&run["inputs"]);
+        let outputs: Vec<Vec<(usize, f64)>> = parse(&run["outputs"]);
         assert!(!inputs.is_empty() && inputs.len() == outputs.len());
         for (row, (sliders, listed)) in inputs.iter().zip(outputs).enumerate() {
             let mut expected = vec![0.0; found.len()];

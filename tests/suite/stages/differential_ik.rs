@@ -12,7 +12,7 @@ fn fork(rng: &mut Rng, unit: f64) -> Skeleton {
         let parent = if index == 8 { Some(3) } else { index.checked_sub(1) };
         let mut node = Node::joint("", parent, direction(rng) * unit);
         node.pre_rotation = rotation(rng, 180.0);
-        if index % 3 > 0 {
+        if !index.is_multiple_of(3) {
             node.transform.rotation =
                 Rotation::Euler { angles: vector(rng, 0.5), order: RotateOrder::ALL[index % 6] };
         }
