@@ -1,0 +1,23 @@
+use myoform_formats::{Disk, load};
+use myoform_tests::data::entries;
+
+use crate::myoform;
+
+#[test]
+fn the_demo_times_each_stage_and_writes_frames_that_move() {
+    let folder = tempfile::tempdir().unwrap();
+    let frames = folder.path().join("new folder");
+    let run = myoform("demo -o", &[&frames]).succeeded();
+    for stage in ["IK", "FK", "simplex", "shapes", "skin"] {
+        assert!(
+            run.out.lines().any(|line| line.trim().starts_with(stage) && line.ends_with("µs")),
+            "{stage}"
+        );
+    }
+    let paths = entries(&frames);
+    let [first, middle] =
+        [0, paths.len() / 2].map(|frame| load(&paths[frame], &Disk).unwrap().content.meshes);
+    assert_eq!(first[0].faces, middle[0].faces);
+    let moved = first[0].points.iter().zip(&middle[0].points).filter(|(a, b)| a != b).count();
+    assert!(moved > first[0].points.len() / 2, "{moved}");
+}
