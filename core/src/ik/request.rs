@@ -19,6 +19,8 @@ pub struct Request<'a> {
     /// The input from which that result was made, so that animation passes through without lag. Without
     /// it, the input is taken not to have changed.
     pub previous_input: &'a [Transform],
+    /// That result's [`Outcome::residual`], so that catching up is not taken for fast motion.
+    pub previous_residual: f64,
     /// Restores limits and clears overlaps even when no goal is active.
     pub push_out: bool,
 }

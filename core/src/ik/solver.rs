@@ -99,6 +99,9 @@ impl Solver {
         }
         skeleton.check_pose(locals)?;
         if request.tracks() {
+            if !(request.previous_residual >= 0.0 && request.previous_residual.is_finite()) {
+                return Err(Error::new("the previous residual", "must be 0 or more"));
+            }
             skeleton.check_pose(request.previous).map_err(|error| error.within("the previous pose"))?;
             if !request.previous_input.is_empty() {
                 skeleton

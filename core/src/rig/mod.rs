@@ -45,6 +45,8 @@ pub struct Pose {
     pub previous: Vec<Transform>,
     /// For tracking, the previous frame's `nodes`; empty if they have not changed.
     pub previous_input: Vec<Transform>,
+    /// For tracking, the residual of the previous frame's [`Instance::ik_outcome`].
+    pub previous_residual: f64,
     /// Whether IK restores limits and clears overlaps even when no goal is active.
     pub push_out: bool,
     /// The value of each slider.
@@ -104,6 +106,7 @@ impl Rig {
             ik_mode: ik::Mode::default(),
             previous: Vec::new(),
             previous_input: Vec::new(),
+            previous_residual: 0.0,
             push_out: false,
             sliders: vec![0.0; scene.simplex.as_ref().map_or(0, |definition| definition.sliders.len())],
             shape_weights: scene
@@ -208,9 +211,15 @@ impl Rig {
             check_count("mesh outputs", outputs.len(), self.meshes.len())?;
         }
         instance.locals.copy_from_slice(&pose.nodes);
-        let Pose { goals, obstacles, ik_mode: mode, previous, previous_input, push_out, .. } = pose;
-        let request =
-            ik::Request { goals, obstacles, mode: *mode, previous, previous_input, push_out: *push_out };
+        let request = ik::Request {
+            goals: &pose.goals,
+            obstacles: &pose.obstacles,
+            mode: pose.ik_mode,
+            previous: &pose.previous,
+            previous_input: &pose.previous_input,
+            previous_residual: pose.previous_residual,
+            push_out: pose.push_out,
+        };
         instance.ik_outcome =
             self.ik.solve(&self.skeleton, &request, &mut instance.locals, &mut instance.ik)?;
         finished(Stage::Ik);
@@ -238,6 +247,18 @@ impl Rig {
         let mut weights = pose.shape_weights.iter().zip(&stored.shape_weights);
         weights
             .try_for_each(|(given, stored)| check_count("shape weights of a mesh", given.len(), stored.len()))
+    }
+}
+
+impl Pose {
+    /// Has IK track on from this pose's result in `instance`. Call it before moving on to the next frame.
+    ///
+    /// Allocates the first time only.
+    pub fn track_from(&mut self, instance: &Instance) {
+        self.ik_mode = ik::Mode::Tracking;
+        self.previous.clone_from(&instance.locals);
+        self.previous_input.clone_from(&self.nodes);
+        self.previous_residual = instance.ik_outcome.residual;
     }
 }
 

@@ -37,6 +37,8 @@ pub struct IkRun<'a> {
     set: &'a IkProblems,
     mode: Mode,
     next: usize,
+    /// Of the last problem.
+    residual: f64,
     scratch: Scratch,
     goals: Vec<Goal>,
     /// Of the last problem and of the one before.
@@ -50,7 +52,7 @@ impl IkProblems {
         let poses = || [self.skeleton.stored_pose().to_vec(), self.skeleton.stored_pose().to_vec()];
         let (scratch, goals) =
             (self.solver.scratch(&self.skeleton), vec![Goal::default(); self.solver.handles().len()]);
-        IkRun { set: self, mode, next: 0, scratch, goals, inputs: poses(), results: poses() }
+        IkRun { set: self, mode, next: 0, residual: 0.0, scratch, goals, inputs: poses(), results: poses() }
     }
 }
 
@@ -81,12 +83,14 @@ impl Iterator for IkRun<'_> {
         result.copy_from_slice(input);
         self.goals.fill(Goal::default());
         problem.targets.iter().for_each(|&(handle, target)| self.goals[handle] = Goal::at(target));
-        let mode = if problem.follows && self.mode != Mode::Live { Mode::Tracking } else { self.mode };
-        let (previous, previous_input) =
-            if problem.follows { (&previous[..], &previous_input[..]) } else { Default::default() };
-        let request =
-            Request { goals: &self.goals, obstacles: &[], mode, previous, previous_input, push_out: true };
-        Some(self.set.solver.solve(&self.set.skeleton, &request, result, &mut self.scratch))
+        let mut request =
+            Request { goals: &self.goals, mode: self.mode, push_out: true, ..Request::default() };
+        if problem.follows && self.mode != Mode::Live {
+            let (mode, previous_residual) = (Mode::Tracking, self.residual);
+            request = Request { mode, previous, previous_input, previous_residual, ..request };
+        }
+        let outcome = self.set.solver.solve(&self.set.skeleton, &request, result, &mut self.scratch);
+        Some(outcome.inspect(|outcome| self.residual = outcome.residual))
     }
 }
 

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use super::step::{Miss, RIGID, Step};
+use super::step::{Miss, RIGID, STRAINING, Step};
+use super::targets::Poles;
 use super::{Scratch, Solve};
 
 const MOST_ATTEMPTS: usize = 48;
@@ -12,6 +13,8 @@ pub(super) const QUALITY_ATTEMPTS: usize = 24;
 /// The first steps ignore contacts, which is cheap and lets a limb get to the far side of the body. Every
 /// other restart does not, to find the poses that stay on the near side.
 const BLIND_STEPS: usize = 4;
+/// Until a limb points roughly at its goal, its pole would turn it the wrong way.
+const POLE_FREE_STEPS: usize = 2;
 /// The goals' compliance halves from this with every step, while that of contacts falls by four until the
 /// two meet.
 const FIRST_COMPLIANCE: f64 = 1e-2;
@@ -61,8 +64,9 @@ impl Solve<'_> {
                 contact_compliance,
                 posture: 1.0,
                 damping: 0.0,
+                curvature: STRAINING,
                 trust: 0.1,
-                pole: 1.0,
+                poles: Poles::Aimed,
                 ..Step::PROJECTION
             });
         }
@@ -94,7 +98,7 @@ impl Solve<'_> {
                 even_damping: 0.02,
                 trust: 1.5 / (1.0 + 0.05 * age),
                 pre_bend: (2.0 - age).max(0.0),
-                pole: 1.0,
+                poles: if index < POLE_FREE_STEPS { Poles::Ignored } else { Poles::Aimed },
                 tolerance: 0.5 * miss.worst.clamp(0.002, 0.1),
                 ..Step::PROJECTION
             });

@@ -177,6 +177,11 @@ impl Freedom {
     }
 }
 
+/// The three angles that a joint with limits gives to `rotation`.
+pub(in crate::ik) fn angles_of(joint: &Joint, rotation: &Rotation) -> Vec3 {
+    Freedom::turning(joint, rotation, 1.0).coordinates(rotation, rotation, &Vec3::zeros())
+}
+
 /// Rodrigues' formula. Returns the left Jacobian of the exponential, in the world.
 fn turn_by_vector(vector: &Vec3, frame: &mut Mat3) -> Mat3 {
     let square = vector.norm_squared();

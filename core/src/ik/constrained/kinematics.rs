@@ -12,6 +12,9 @@ use crate::skeleton::{Matrix, Skeleton, Transform, WorldPose};
 /// The index of the link that stands for the world.
 pub(super) const WORLD: usize = 0;
 
+/// A frame this near to a rotation is taken for one. Scales stored in single precision are this far off.
+const RIGID_ENOUGH: f64 = 1e-6;
+
 /// One freedom, placed.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Link {
@@ -25,6 +28,16 @@ pub(super) struct Link {
     pub axes: Mat3,
     pub slides: bool,
     pub sheared: bool,
+}
+
+impl Link {
+    /// The inverse of the frame's linear part, or what comes nearest to one if it is flat.
+    #[inline]
+    fn to_own_axes(&self) -> Mat3 {
+        let linear = &self.frame.linear;
+        let flat = || linear.try_svd(true, true, f64::EPSILON, 100)?.pseudo_inverse(1e-12).ok();
+        linear.try_inverse().or_else(flat).unwrap_or_default()
+    }
 }
 
 /// A point that moves with a link.
@@ -47,8 +60,6 @@ pub(super) struct Kinematics {
     world: WorldPose,
     /// For each node, the link it moves with.
     carriers: Vec<usize>,
-    /// For each link, the inverse of its frame's linear part in the input pose.
-    from_world: Vec<Mat3>,
     length: f64,
 }
 
@@ -57,7 +68,6 @@ impl Kinematics {
         let zeros = vec![Vec3::zeros(); model.freedoms.len()];
         Self {
             links: vec![Link::default(); zeros.len()],
-            from_world: vec![Mat3::identity(); zeros.len()],
             input: zeros.clone(),
             placed: zeros.clone(),
             least: zeros.clone(),
@@ -110,16 +120,15 @@ impl Kinematics {
             true => Mat3::identity(),
             false => without_even_scale(turned.linear * freedom.axes.to_rotation_matrix()),
         };
-        let sheared = (linear.tr_mul(&linear) - Mat3::identity()).amax() > 1e-6;
-        self.from_world[index] =
-            linear.try_inverse().or_else(|| linear.pseudo_inverse(1e-12).ok()).unwrap_or_default();
+        let sheared = (linear.tr_mul(&linear) - Mat3::identity()).amax() > RIGID_ENOUGH;
         let mut turn = Mat3::identity();
         let axes = freedom.turn(&input, &mut turn);
         let unturned = linear * turn.transpose();
         let frame = Affine { linear, translation: turned.translation / self.length };
+        let from_world = self.links[parent].to_own_axes();
         let mount = Affine {
-            linear: self.from_world[parent] * unturned,
-            translation: self.from_world[parent] * (frame.translation - self.links[parent].frame.translation),
+            linear: from_world * unturned,
+            translation: from_world * (frame.translation - self.links[parent].frame.translation),
         };
         self.links[index] = Link { parent, mount, frame, axes: unturned * axes, slides, sheared };
     }
@@ -128,12 +137,12 @@ impl Kinematics {
     pub fn anchor(&self, node: usize, offset: &Vec3) -> Anchor {
         let link = self.carriers[node];
         let point = self.input_matrix(node).apply(offset) / self.length;
-        Anchor { link, local: self.from_world[link] * (point - self.links[link].frame.translation) }
+        Anchor { link, local: self.links[link].to_own_axes() * (point - self.links[link].frame.translation) }
     }
 
     /// A node's axes in the frame of its link.
     pub fn axes_on_link(&self, node: usize) -> Mat3 {
-        self.from_world[self.carriers[node]] * self.input_matrix(node).linear
+        self.links[self.carriers[node]].to_own_axes() * self.input_matrix(node).linear
     }
 
     /// A node's world matrix in the input pose, in the rig's units.

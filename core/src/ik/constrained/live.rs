@@ -6,7 +6,8 @@
 //! continuous map. The limbs are eased away from straightness and from their limits, where the forks are.
 
 use super::Solve;
-use super::step::{Miss, Step};
+use super::step::{Miss, STRAINING, Step};
+use super::targets::Poles;
 
 /// A goal this far from its handle in the input pose gets its limb eased in full.
 const FULL_JOURNEY: f64 = 0.3;
@@ -14,6 +15,7 @@ const FULL_JOURNEY: f64 = 0.3;
 const CENTRING: f64 = 0.4;
 const BENDING: f64 = 2.0;
 const CARRYING_STEPS: u32 = 10;
+const AIMING_STEPS: u32 = 8;
 const CLOSING_STEPS: u32 = 4;
 /// The first step's terms. The goals stay this compliant while they are carried.
 const CARRYING: Step = Step {
@@ -37,7 +39,12 @@ impl Solve<'_> {
             // Most of the way is covered early, which leaves more steps for the part near the body.
             let carried = progress.powf(0.6);
             self.pursued().for_each(|target| target.defer(1.0 - carried));
-            self.step(&Step { pre_bend: 1.0 - 0.3 * progress, pole: carried, ..CARRYING });
+            self.step(&Step { pre_bend: 1.0 - 0.3 * progress, poles: Poles::Ignored, ..CARRYING });
+            self.measure();
+        }
+        // Only now: on the way, a limb's axis may sweep past its pole, which would wind the limb up.
+        for _ in 0..if self.pursued().any(|target| target.has_pole()) { AIMING_STEPS } else { 0 } {
+            self.step(&Step { pre_bend: 0.7, poles: Poles::Aimed, ..CARRYING });
             self.measure();
         }
         for index in 1..=CLOSING_STEPS {
@@ -50,7 +57,8 @@ impl Solve<'_> {
                 posture: CARRYING.posture * fading,
                 trust: CARRYING.trust * 0.25_f64.powf(progress),
                 pre_bend: 0.7 * fading,
-                pole: 1.0,
+                curvature: STRAINING,
+                poles: Poles::Aimed,
                 ..CARRYING
             });
             self.measure();

@@ -20,6 +20,7 @@ mod targets;
 mod tracking;
 
 use contacts::{Contacts, Surroundings};
+pub(super) use freedom::angles_of;
 use kinematics::Kinematics;
 pub(super) use model::Model;
 use model::ROWS_PER_GOAL;
@@ -69,11 +70,11 @@ struct Solve<'a> {
 }
 
 /// Everything that the size of a [`Scratch`] depends on.
-type Sizes = [usize; 7];
+type Sizes = [usize; 8];
 
 impl Model {
     fn sizes(&self) -> Sizes {
-        let Self { node_count, freedoms, handles, spheres, bodies, depth, .. } = self;
+        let Self { node_count, freedoms, handles, spheres, bodies, depth, handle_depths, .. } = self;
         [
             *node_count,
             freedoms.len(),
@@ -81,6 +82,7 @@ impl Model {
             spheres.len(),
             bodies.len(),
             *depth,
+            *handle_depths,
             self.cones_per_step(),
         ]
     }
@@ -89,7 +91,7 @@ impl Model {
         let (links, goal_rows) = (self.freedoms.len(), ROWS_PER_GOAL * self.handles.len());
         let (contacts, cones) = (self.contacts_per_step, self.cones_per_step());
         let rows = goal_rows + contacts + cones;
-        let blocks = goal_rows * self.depth + contacts * links.min(2 * self.depth) + cones;
+        let blocks = ROWS_PER_GOAL * self.handle_depths + contacts * links.min(2 * self.depth) + cones;
         let pose = vec![Vec3::zeros(); links];
         Scratch {
             sizes: self.sizes(),
@@ -188,9 +190,12 @@ impl Solve<'_> {
         let first = self.restart();
         let has_work = !first.is_solved() || self.pursued().any(|target| target.has_pole());
         let miss = match request.mode {
-            Mode::Tracking if request.tracks() => self.track(first),
+            Mode::Tracking if request.tracks() => {
+                self.track(first, request.previous_residual / self.model.length)
+            }
             _ if !has_work => first,
-            Mode::Cold | Mode::Tracking => self.cold(1),
+            Mode::Tracking => self.begin_tracking(),
+            Mode::Cold => self.cold(1),
             Mode::Quality => self.cold(cold::QUALITY_ATTEMPTS),
             Mode::Live => self.live(),
         };

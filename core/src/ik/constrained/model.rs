@@ -36,6 +36,8 @@ pub(in crate::ik) struct Model {
     pub(super) length: f64,
     /// The most freedoms above any one node.
     pub(super) depth: usize,
+    /// The freedoms above each handle, summed.
+    pub(super) handle_depths: usize,
     /// How many contacts one step takes into account; any others wait for the next.
     pub(super) contacts_per_step: usize,
     cones: usize,
@@ -85,7 +87,7 @@ impl Model {
             setup.handles.iter().enumerate().map(|(index, handle)| anatomy.with_limb(handle, index));
         Ok(Self {
             node_count: skeleton.node_count(),
-            contacts_per_step: if spheres.is_empty() { 0 } else { 48 + freedoms.len() / 8 },
+            contacts_per_step: if spheres.is_empty() { 0 } else { 32 + freedoms.len() / 32 },
             cones: freedoms.iter().filter(|freedom| freedom.has_cone()).count(),
             nodes,
             freedoms,
@@ -95,6 +97,7 @@ impl Model {
             pairs,
             obstacles: setup.obstacles.clone(),
             length,
+            handle_depths: setup.handles.iter().map(|handle| depths[handle.node]).sum(),
             depth: depths.into_iter().max().unwrap_or(0),
         })
     }

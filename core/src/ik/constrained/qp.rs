@@ -242,3 +242,58 @@ fn clamp(value: f64, least: f64, greatest: f64) -> f64 {
     let value = if value < least { least } else { value };
     if value > greatest { greatest } else { value }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The programme is convex, so a step is the optimum if no single coordinate can improve on it.
+    #[test]
+    fn no_coordinate_can_improve_on_the_step() {
+        let rng = &mut fastrand::Rng::with_seed(1);
+        let mut contacts_pushing = 0;
+        for _ in 0..300 {
+            let (links, rows) = (rng.usize(1..12), rng.usize(1..30));
+            let (mut qp, mut system) = (Qp::new(links, rows), System::new(links, rows, links * rows));
+            system.equalities = rng.usize(0..=rows.min(9));
+            for _ in 0..rows {
+                let guess = if rng.bool() { rng.f64() } else { 0.0 };
+                system.add_row(rng.f64() - 0.5, 10_f64.powf(-4.0 * rng.f64()), guess);
+                for link in 0..links {
+                    if rng.bool() {
+                        system.add_block(link, Vec3::from_fn(|_, _| rng.f64() - 0.5));
+                    }
+                }
+            }
+            for unknown in &mut qp.unknowns {
+                let mut vector = || Vec3::from_fn(|_, _| rng.f64());
+                (unknown.least, unknown.greatest) = (-vector(), vector());
+                (unknown.mobility, unknown.unclamped) = (vector().add_scalar(0.1), vector() - vector());
+            }
+            let posed = qp.unknowns.clone();
+            qp.solve(&mut system, 1e-11);
+
+            let step = |link: u16| qp.unknowns[usize::from(link)].step;
+            let mut gradients: Vec<_> = (posed.iter().zip(&qp.unknowns))
+                .map(|(posed, solved)| (solved.step - posed.unclamped).component_div(&posed.mobility))
+                .collect();
+            for row in 0..rows {
+                let achieved: f64 =
+                    system.row(row).iter().map(|block| block.values.dot(&step(block.link))).sum();
+                let shortfall = system.demands[row] - achieved;
+                if row < system.equalities || shortfall > 0.0 {
+                    contacts_pushing += usize::from(row >= system.equalities);
+                    for block in system.row(row) {
+                        gradients[usize::from(block.link)] -=
+                            block.values * shortfall / system.compliances[row];
+                    }
+                }
+            }
+            for (unknown, gradient) in qp.unknowns.iter().zip(gradients) {
+                let improved = (unknown.step - gradient).sup(&unknown.least).inf(&unknown.greatest);
+                assert!((improved - unknown.step).amax() < 1e-5, "{links} links, {rows} rows");
+            }
+        }
+        assert!(contacts_pushing > 1000);
+    }
+}

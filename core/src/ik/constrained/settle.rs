@@ -11,6 +11,8 @@ const SLOW: f64 = 0.8;
 const MOST_SETBACKS: usize = 3;
 /// The shares of the way to the neutral pose from which a limb that is caught in the body is tried again.
 const RETREATS: [f64; 4] = [0.1, 0.25, 0.5, 1.0];
+/// Contacts stiffen against the pull of the start, so that a limb is pushed out no farther than it must.
+const EASING_OUT: [f64; 6] = [1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7];
 const BISECTIONS: usize = 12;
 
 impl Solve<'_> {
@@ -69,6 +71,11 @@ impl Solve<'_> {
             return;
         }
         let clearing = Step { trust: 0.2, ..Step::PROJECTION };
+        self.scratch.attractor.copy_from_slice(&self.scratch.start);
+        for contact_compliance in EASING_OUT {
+            self.step(&Step { contact_compliance, posture: 1.0, damping: 0.0, ..clearing });
+            self.measure();
+        }
         let mut least = self.project(&clearing, CLEARING_STEPS).overlap;
         self.scratch.best.copy_from_slice(&self.scratch.pose);
         self.scratch.involvement.fill(0.0);

@@ -1,15 +1,16 @@
 //! One step: linearise about the pose, solve the quadratic programme, move.
 
 use super::contacts::OVERLAP_TOLERANCE;
-use super::targets::GOAL_TOLERANCE;
+use super::targets::{GOAL_TOLERANCE, Poles};
 use super::{Scratch, Solve};
 
 /// The compliance of a goal that is meant to hold exactly.
 pub(super) const RIGID: f64 = 1e-7;
 /// A swing beyond this share of its cone gets a row.
 const NEAR_CONE: f64 = 0.7;
-/// The share of the estimate of curvature that damps a step, on chains up to the typical depth.
-const CURVATURE: f64 = 0.7;
+/// [`Step::curvature`] for a limb that strains after a goal. With less, its light joints swing to and fro.
+pub(super) const STRAINING: f64 = 2.5;
+/// On deeper chains the estimate of curvature is scaled up.
 const TYPICAL_DEPTH: f64 = 8.0;
 
 /// How far a pose is from the goals that are pursued, and from being valid.
@@ -42,13 +43,14 @@ pub(super) struct Step {
     pub damping: f64,
     /// A weight of staying put that is the same for all joints, so that light ones do not flail.
     pub even_damping: f64,
+    /// How many times the estimate of curvature is added to those weights.
+    pub curvature: f64,
     /// The most that a coordinate may change in this step, and may end from the tether.
     pub trust: f64,
     pub leash: f64,
     /// The share of each pre-bend that is enforced.
     pub pre_bend: f64,
-    /// The share of each pole's error that is asked for.
-    pub pole: f64,
+    pub poles: Poles,
     /// How accurately the rows are met.
     pub tolerance: f64,
 }
@@ -61,10 +63,11 @@ impl Step {
         posture: 0.0,
         damping: 1.0,
         even_damping: 0.0,
+        curvature: 0.7,
         trust: 0.3,
         leash: f64::INFINITY,
         pre_bend: 0.0,
-        pole: 0.0,
+        poles: Poles::Held,
         tolerance: 0.25 * GOAL_TOLERANCE,
     };
 }
@@ -127,7 +130,7 @@ impl Solve<'_> {
         let Scratch { kinematics, targets, contacts, system, pose, .. } = &mut *self.scratch;
         system.clear();
         for target in targets.iter().filter(|target| target.pursued) {
-            target.add_rows(kinematics, step.compliance, step.pole, system);
+            target.add_rows(kinematics, step.compliance, step.poles, system);
         }
         system.equalities = system.rows();
         contacts.add_rows(kinematics, step.contact_compliance, system);
@@ -146,7 +149,7 @@ impl Solve<'_> {
     fn weigh(&mut self, step: &Step) {
         let Scratch { kinematics, system, qp, pose, attractor, tether, involvement, .. } = &mut *self.scratch;
         // A force bends every joint of its chain at once, which a diagonal does not see.
-        let coupling = CURVATURE * (self.model.depth as f64 / TYPICAL_DEPTH).max(1.0);
+        let coupling = step.curvature * (self.model.depth as f64 / TYPICAL_DEPTH).max(1.0);
         for (index, (unknown, freedom)) in qp.unknowns.iter_mut().zip(&self.model.freedoms).enumerate() {
             let (now, curvature) = (pose[index], system.curvature(index, &kinematics.links[index]));
             for axis in 0..3 {

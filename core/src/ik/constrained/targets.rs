@@ -21,6 +21,15 @@ const POLE_COMPLIANCE: f64 = 1e-4;
 /// A pole this near to the limb's axis names no direction, and loses its hold.
 const POLE_FADE: f64 = 0.01;
 
+/// What a step does about the poles.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Poles {
+    Ignored,
+    /// Each limb keeps its bearing.
+    Held,
+    Aimed,
+}
+
 #[derive(Debug, Clone, Default)]
 pub(super) struct Target {
     pub handle: usize,
@@ -144,8 +153,8 @@ impl Target {
         self.multipliers = [0.0; ROWS_PER_GOAL];
     }
 
-    /// Three rows for a position, three for an orientation and one for a pole, of which `pole_share` is asked.
-    pub fn add_rows(&self, kinematics: &Kinematics, compliance: f64, pole_share: f64, system: &mut System) {
+    /// Three rows for a position, three for an orientation and one for a pole.
+    pub fn add_rows(&self, kinematics: &Kinematics, compliance: f64, poles: Poles, system: &mut System) {
         let compliance = compliance * self.softness;
         let first = system.rows();
         let add_row = |system: &mut System, demand, compliance| {
@@ -169,8 +178,9 @@ impl Target {
         }
         if let Some((limb, pole)) = &self.pole {
             let points = limb.map(|anchor| kinematics.locate(&anchor));
-            let (arc, gradients) = swivel(&points, pole).unwrap_or_default();
-            add_row(system, arc * pole_share, compliance.max(POLE_COMPLIANCE));
+            let (arc, gradients) =
+                swivel(&points, pole).filter(|_| poles != Poles::Ignored).unwrap_or_default();
+            add_row(system, if poles == Poles::Aimed { arc } else { 0.0 }, compliance.max(POLE_COMPLIANCE));
             for joint in 0..3 {
                 system.add_motion(kinematics, (limb[joint].link, points[joint]), &gradients[joint]);
             }
