@@ -8,7 +8,7 @@ use crate::ik::anatomy::Anatomy;
 /// Flesh gives way around a joint: spheres up to this many joints apart ignore each other if, at rest,
 /// their gap is less than `CREASE` of the smaller one's radius.
 const NEIGHBOURHOOD: usize = 3;
-const CREASE: f64 = 0.75;
+const CREASE: f64 = 0.5;
 
 /// `margin` is the gap below which any two spheres count as touching.
 pub(super) fn exclude_touching(setup: &mut Setup, anatomy: &Anatomy, margin: f64) {

@@ -4,9 +4,10 @@
 //! each joint gets a frame as it stands, and the frame that it would have in a neutral position.
 
 use super::names::Humanoid;
+use super::poses::{self, Sampled};
 use crate::ik::anatomy::Anatomy;
 use crate::ik::{Joint, Limits};
-use crate::math::{Mat3, Quat, Vec3, polar_rotation, quat_from_matrix, rotation_vector};
+use crate::math::{Mat3, Quat, Vec3, polar_rotation, quat_from_matrix};
 use crate::skeleton::{RotateOrder, Skeleton, WorldPose};
 
 /// Degrees, about the body's left, up and forward, shared out among the joints of each part.
@@ -54,27 +55,34 @@ const LEG: LimbPlan = LimbPlan {
     stiffness: [2.0, 1.0, 0.8],
 };
 const WRIST: Ranges = [[-45.0, 45.0], [-60.0, 60.0], [-60.0, 60.0]];
-/// The sine of the bend from which a stored limb shows its own hinge.
-const CLEARLY_BENT: f64 = 0.3;
+/// Degrees by which a knee or an elbow may be animated off its hinge. IK leaves that angle alone.
+const OFF_HINGE: f64 = 15.0;
 
 struct Body<'a> {
     skeleton: &'a Skeleton,
-    anatomy: &'a Anatomy<'a>,
+    /// The pose that the body is measured in, and all that it is known to take.
+    standing: &'a Sampled,
+    poses: &'a [Sampled],
     world: WorldPose,
     /// Left, up and forward.
     axes: Mat3,
     joints: Vec<Joint>,
 }
 
-/// `None` if the stored pose does not show which way the body faces.
-pub(super) fn propose(skeleton: &Skeleton, anatomy: &Anatomy, humanoid: &Humanoid) -> Option<Vec<Joint>> {
+/// `poses` begins with the stored one. `None` if the body stands in none of them.
+pub(super) fn propose(
+    skeleton: &Skeleton,
+    anatomy: &Anatomy,
+    humanoid: &Humanoid,
+    poses: &[Sampled],
+) -> Option<Vec<Joint>> {
     let Humanoid { arms, legs, head } = humanoid;
-    let at = |limb: &[usize; 3]| anatomy.matrix(limb[0]).translation;
-    let left = (at(&arms[0]) - at(&arms[1]) + at(&legs[0]) - at(&legs[1])).try_normalize(0.0)?;
-    let spine = (at(&arms[0]) + at(&arms[1]) - at(&legs[0]) - at(&legs[1])).try_normalize(0.0)?;
-    let forward = left.cross(&spine).try_normalize(0.5)?;
-    let axes = Mat3::from_columns(&[left, forward.cross(&left), forward]);
-    let mut body = Body { skeleton, anatomy, world: skeleton.world_pose(), axes, joints: Vec::new() };
+    let (index, axes) =
+        poses.iter().enumerate().find_map(|(index, pose)| Some((index, pose.standing_axes(humanoid)?)))?;
+    let (standing, poses) = (&poses[index], &poses[index.min(1)..]);
+    let mut world = skeleton.world_pose();
+    skeleton.forward(&standing.locals, &mut world).ok()?;
+    let mut body = Body { skeleton, standing, poses, world, axes, joints: Vec::new() };
 
     let fork =
         |a: usize, b: usize| anatomy.lineage(a).find(|&node| anatomy.lineage(b).any(|other| other == node));
@@ -83,9 +91,9 @@ pub(super) fn propose(skeleton: &Skeleton, anatomy: &Anatomy, humanoid: &Humanoi
     };
     let chest = fork(arms[0][0], arms[1][0])?;
     let hips = fork(chest, fork(legs[0][0], legs[1][0])?)?;
-    body.share_out(&below(hips, chest), SPINE, 5.0);
+    body.share_out(&below(hips, chest), SPINE, 20.0);
     if let Some(head) = head.filter(|&head| fork(head, chest) == Some(chest)) {
-        body.share_out(&below(chest, head), NECK, 2.0);
+        body.share_out(&below(chest, head), NECK, 3.0);
     }
     for (side, mirror) in [1.0, -1.0].into_iter().enumerate() {
         let [x, y, z] = LEFT_CLAVICLE;
@@ -94,7 +102,7 @@ pub(super) fn propose(skeleton: &Skeleton, anatomy: &Anatomy, humanoid: &Humanoi
         body.share_out(
             below(chest, arms[side][0]).get(1..2).unwrap_or_default(),
             [x, mirrored(y), mirrored(z)],
-            3.0,
+            5.0,
         );
         let forearm = body.limb(arms[side], &ARM, mirror)?;
         body.add(arms[side][2], &forearm, &forearm, cone(WRIST), ARM.stiffness[2]);
@@ -102,8 +110,10 @@ pub(super) fn propose(skeleton: &Skeleton, anatomy: &Anatomy, humanoid: &Humanoi
         body.share_out(&legs[side][2..], ANKLE, LEG.stiffness[2]);
     }
 
-    // Fingers, toes, twist bones and the face keep their animation.
     let mut joints = body.joints;
+    joints.iter_mut().for_each(|joint| poses::admit(joint, poses));
+
+    // Fingers, toes, twist bones and the face keep their animation.
     let mut free = anatomy.with_ancestors([hips].into_iter());
     joints.retain(|joint| !std::mem::replace(&mut free[joint.node], true));
     let others = (0..free.len()).filter(|&node| !free[node] && anatomy.is_joint(node));
@@ -124,9 +134,7 @@ impl Body<'_> {
 
     /// Adds the upper and the middle joint. Returns the lower bone's frame: x along it, y on the hinge.
     fn limb(&mut self, limb: [usize; 3], plan: &LimbPlan, mirror: f64) -> Option<Mat3> {
-        let [upper, middle, end] = limb.map(|node| self.anatomy.matrix(node).translation);
-        let (upper_bone, lower_bone) =
-            ((middle - upper).try_normalize(0.0)?, (end - middle).try_normalize(0.0)?);
+        let [upper_bone, lower_bone] = self.standing.bones(limb)?;
         let [straight, folds, centre] = [plan.straight, plan.folds, plan.centre]
             .map(|[x, y, z]| (self.axes * Vec3::new(mirror * x, y, z)).normalize());
         let swung_to = |bone: &Vec3| {
@@ -134,17 +142,10 @@ impl Body<'_> {
                 .unwrap_or_else(|| Quat::from_scaled_axis(folds * std::f64::consts::PI));
             swing * straight.cross(&folds)
         };
-        let hinge = upper_bone
-            .cross(&lower_bone)
-            .try_normalize(CLEARLY_BENT)
-            .unwrap_or_else(|| swung_to(&upper_bone));
+        let hinge = poses::hinge(limb, self.standing, self.poses).unwrap_or_else(|| swung_to(&upper_bone));
 
         let (now, neutral) = (frame(&upper_bone, &hinge)?, frame(&centre, &swung_to(&centre))?);
-        let turn = quat_from_matrix(&neutral.tr_mul(&now));
-        let swing = Quat::rotation_between(&Vec3::x(), &(turn * Vec3::x()))?;
-        let stored =
-            (rotation_vector(&swing) + rotation_vector(&(swing.inverse() * turn))).map(f64::to_degrees);
-        self.add(limb[0], &now, &neutral, cone(admitting(plan.ball, &stored)), plan.stiffness[0]);
+        self.add(limb[0], &now, &neutral, cone(plan.ball), plan.stiffness[0]);
 
         // The twist about the bone is innermost, so that it does not carry the hinge with it.
         let lower = frame(&lower_bone, &hinge)?;
@@ -153,18 +154,18 @@ impl Body<'_> {
         let limits = Limits::Euler {
             order: RotateOrder::Xzy,
             x: Some([-plan.twist, plan.twist].map(f64::to_radians)),
-            y: Some([folded.min(0.0), folded.max(plan.fold.to_radians())]),
-            z: Some([0.0; 2]),
+            y: Some([0.0, plan.fold.to_radians()]),
+            z: Some([-OFF_HINGE, OFF_HINGE].map(f64::to_radians)),
         };
         let unfolded = Quat::from_scaled_axis(hinge * -folded).to_rotation_matrix() * lower;
-        self.add(limb[1], &lower, &unfolded, limits, plan.stiffness[1]).pre_bend[1] =
-            plan.pre_bend.to_radians();
+        let middle = self.add(limb[1], &lower, &unfolded, limits, plan.stiffness[1]);
+        (middle.pre_bend[1], middle.locked[2]) = (plan.pre_bend.to_radians(), true);
         Some(lower)
     }
 
     /// Adds a joint whose angles are zero when the frame that is `now` in the world is `neutral`.
     fn add(&mut self, node: usize, now: &Mat3, neutral: &Mat3, limits: Limits, stiffness: f64) -> &mut Joint {
-        let local = &self.skeleton.stored_pose()[node];
+        let local = &self.standing.locals[node];
         let own = polar_rotation(&self.skeleton.turned_frame(node, local, &self.world).linear);
         let axes = quat_from_matrix(&own.tr_mul(now));
         let rest =
@@ -184,18 +185,4 @@ fn frame(bone: &Vec3, hinge: &Vec3) -> Option<Mat3> {
 fn cone(ranges: Ranges) -> Limits {
     let [twist, swing_y, swing_z] = ranges.map(|range| range.map(f64::to_radians));
     Limits::SwingTwist { twist, swing_y, swing_z }
-}
-
-/// Widens a cone's ranges until they hold the stored angles, with a little to spare.
-fn admitting([twist, swing_y, swing_z]: Ranges, stored: &Vec3) -> Ranges {
-    let share = |range: [f64; 2], angle: f64| angle / range[usize::from(angle > 0.0)];
-    let widened = |range: [f64; 2], share: f64, most: f64| {
-        range.map(|limit| (limit * (1.02 * share).max(1.0)).clamp(-most, most))
-    };
-    let swing = share(swing_y, stored.y).hypot(share(swing_z, stored.z));
-    [
-        widened(twist, share(twist, stored.x), 180.0),
-        widened(swing_y, swing, 179.0),
-        widened(swing_z, swing, 179.0),
-    ]
 }

@@ -3,12 +3,14 @@
 mod exclusions;
 mod limits;
 mod names;
+mod poses;
 mod spheres;
 mod surface;
 
 use super::anatomy::Anatomy;
 use super::{Handle, Setup};
 use crate::error::Result;
+use crate::rig::Rig;
 use crate::scene::Scene;
 use crate::skeleton::Skeleton;
 use names::Humanoid;
@@ -18,7 +20,7 @@ pub use spheres::Coverage;
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Proposal {
-    /// The stored pose is valid under it.
+    /// No spheres overlap in the stored pose, and the limits are wide enough for the scene's own clips.
     pub setup: Setup,
     /// Whether the joints' names were recognised. If not, the joints have no limits.
     pub is_humanoid: bool,
@@ -26,15 +28,21 @@ pub struct Proposal {
     pub coverage: Option<Coverage>,
 }
 
-/// Proposes a set-up for the scene's stored pose, keeping the method, handles and obstacles that it has.
+/// Proposes a set-up for the scene, keeping the method, handles and obstacles that it has.
 ///
 /// A humanoid with the joint names of CMU, Mixamo, Unreal or Rigify gets limits, hinges and pre-bend, and
 /// handles on its hands, feet and head. Any skinned or jointed mesh gets spheres.
 pub fn propose(scene: &Scene) -> Result<Proposal> {
+    let rig = Rig::new(&Scene { ik: Setup::default(), ..scene.clone() })?;
     let skeleton = Skeleton::new(&scene.nodes)?;
     let anatomy = Anatomy::new(&skeleton);
     let humanoid = Humanoid::recognise(&scene.nodes, &anatomy);
-    let joints = humanoid.as_ref().and_then(|humanoid| limits::propose(&skeleton, &anatomy, humanoid));
+    let joints = match &humanoid {
+        Some(humanoid) => {
+            limits::propose(&skeleton, &anatomy, humanoid, &poses::sample(scene, &rig, &skeleton)?)
+        }
+        None => None,
+    };
     let is_humanoid = joints.is_some();
     let mut setup = Setup { joints: joints.unwrap_or_default(), ..scene.ik.clone() };
     if let Some(humanoid) = humanoid.filter(|_| is_humanoid && setup.handles.is_empty()) {
@@ -44,7 +52,7 @@ pub fn propose(scene: &Scene) -> Result<Proposal> {
         );
         setup.handles.extend(humanoid.head.map(Handle::at));
     }
-    let (samples, area) = surface::sample(scene, &anatomy)?;
+    let (samples, area) = surface::sample(scene, &rig, &anatomy)?;
     let fit = spheres::fit(&samples, area, &anatomy);
     let coverage = fit.as_ref().map(|(_, coverage)| *coverage);
     setup.spheres = fit.map(|(spheres, _)| spheres).unwrap_or_default();

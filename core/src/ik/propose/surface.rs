@@ -33,9 +33,7 @@ impl Triangle {
 }
 
 /// Returns the samples, and the area that they stand for.
-pub(super) fn sample(scene: &Scene, anatomy: &Anatomy) -> Result<(Vec<Sample>, f64)> {
-    let (nodes, meshes) = (scene.nodes.clone(), scene.meshes.clone());
-    let rig = Rig::new(&Scene { nodes, meshes, ..Scene::default() })?;
+pub(super) fn sample(scene: &Scene, rig: &Rig, anatomy: &Anatomy) -> Result<(Vec<Sample>, f64)> {
     let mut outputs = rig.outputs();
     rig.evaluate(&rig.pose(), &mut rig.instance(), &mut outputs, &Backend::default())?;
 
