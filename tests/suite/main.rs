@@ -1,4 +1,5 @@
 //! Suites that cross crates.
 
 mod expected;
+mod ik;
 mod stages;

@@ -1,0 +1,89 @@
+//! The defaults are not those of one humanoid. Every goal here comes from a valid pose, so it can be met.
+
+use fastrand::Rng;
+use myoform_core::ik::Mode;
+
+use super::Figure;
+
+const POP: f64 = 0.25;
+
+/// `speed` is the radians a frame at which the motion that the goals come from turns its joints.
+fn check(figure: &Figure, poses: usize, motions: usize, speed: f64) {
+    let rng = &mut Rng::with_seed(5);
+    // Every fourth input has straight limbs.
+    let input = |rng: &mut Rng, run: usize| {
+        if run.is_multiple_of(4) { figure.rest() } else { figure.random_pose(rng, 0.25) }
+    };
+    let mut reached = 0;
+    for run in 0..poses {
+        let (input, goals) = (figure.locals(&input(rng, run)), figure.goals(&figure.random_pose(rng, 1.0)));
+        let solved = figure.solve(&input, &goals, Mode::Cold);
+        assert!(figure.is_valid(&solved.locals), "pose {run}");
+        reached += usize::from(figure.reaches(&solved.locals, &goals));
+    }
+    assert!(reached * 100 >= poses * 99, "{reached} of {poses} poses");
+
+    let (mut tracked, mut live, mut jump) = (0, 0, 0.0_f64);
+    for run in 0..motions {
+        let start = input(rng, run);
+        let input = figure.locals(&start);
+        let goals: Vec<_> =
+            figure.random_motion(rng, start, 100, speed).iter().map(|pose| figure.goals(pose)).collect();
+        let frames = figure.track(goals.iter().map(|goals| (input.clone(), goals.clone())));
+        jump = jump.max(figure.largest_jump(&frames));
+        for (index, (frame, goals)) in frames.iter().zip(&goals).enumerate() {
+            assert!(figure.is_valid(&frame.locals), "motion {run}, frame {index}");
+            tracked += usize::from(figure.reaches(&frame.locals, goals));
+            if index % 4 == 0 {
+                let alone = figure.solve(&input, goals, Mode::Live).locals;
+                assert!(figure.is_valid(&alone), "motion {run}, frame {index}, live");
+                live += 4 * usize::from(figure.reaches(&alone, goals));
+            }
+        }
+    }
+    let frames = 100 * motions;
+    println!(
+        "cold {reached} of {poses}; of {frames} frames {tracked} tracked, jump {jump:.3}, and {live} live"
+    );
+    assert!(jump < POP, "tracking jumps by {jump}");
+    assert!(tracked * 100 >= frames * 99, "{tracked} of {frames} frames tracked");
+    assert!(live * 100 >= frames * 90, "{live} of {frames} frames live");
+}
+
+#[test]
+fn a_lanky_biped_in_centimetres() {
+    check(&Figure::biped(0.36, 0.5, 0.1).scaled(100.0), 200, 12, 0.08);
+}
+
+#[test]
+fn a_stocky_biped() {
+    check(&Figure::biped(0.22, 0.3, 0.15), 200, 12, 0.08);
+}
+
+#[test]
+fn a_quadruped_with_a_tail() {
+    check(&Figure::quadruped(), 200, 12, 0.08);
+}
+
+#[test]
+fn a_hand() {
+    check(&Figure::hand(), 200, 12, 0.08);
+}
+
+#[test]
+fn a_chain_of_200_joints() {
+    check(&Figure::rope(200), 40, 2, 0.02);
+}
+
+#[test]
+fn units_do_not_change_the_pose() {
+    let (metres, rng) = (super::person(), &mut Rng::with_seed(2));
+    let microns = metres.clone().scaled(1e6);
+    for _ in 0..20 {
+        let witness = metres.random_pose(rng, 0.8);
+        let [a, b] = [&metres, &microns].map(|figure| {
+            figure.angles(&figure.solve(&figure.stored(), &figure.goals(&witness), Mode::Live).locals)
+        });
+        assert!(super::figures::largest_change(&a, &b) < 1e-6);
+    }
+}

@@ -1,0 +1,59 @@
+//! The benchmark's problems, judged by its own scorer.
+
+use std::process::Command;
+
+use myoform_core::ik::Mode;
+use myoform_formats::{Disk, load_ik_problems};
+use myoform_tests::data;
+use serde_json::{Value, json};
+
+/// Solves a set and requires each named score to lie in its range.
+fn check(set: &str, mode: Mode, required: &[(&str, f64, f64)]) {
+    let Some(folder) = data::external("ik") else { return };
+    let path = folder.join(format!("{set}.json"));
+    let problems = load_ik_problems(&path, &Disk).unwrap().content;
+    let (mut run, mut solutions) = (problems.run(mode), Vec::<Vec<f64>>::new());
+    while run.next().transpose().unwrap().is_some() {
+        solutions.push(run.angles().collect());
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    serde_json::to_writer(std::io::BufWriter::new(&file), &json!({ "solutions": solutions })).unwrap();
+    let scorer =
+        Command::new("python3").args([&folder.join("score.py"), &path, file.path()]).output().unwrap();
+    let scores: Value = serde_json::from_slice(&scorer.stdout).unwrap();
+    for &(score, least, most) in [("valid_rate", 1.0, 1.0)].iter().chain(required) {
+        assert!((least..=most).contains(&scores[score].as_f64().unwrap()), "{score} in {scores:#}");
+    }
+}
+
+const ALL_SOLVED: (&str, f64, f64) = ("success_rate", 1.0, 1.0);
+
+#[test]
+fn reach() {
+    check("reach", Mode::Cold, &[ALL_SOLVED, ("deviation_ratio", 0.0, 0.61)]);
+}
+
+#[test]
+fn dressing() {
+    check("dressing", Mode::Cold, &[ALL_SOLVED, ("deviation_ratio", 0.0, 0.74)]);
+}
+
+#[test]
+fn dressing_with_quality() {
+    check("dressing", Mode::Quality, &[ALL_SOLVED, ("deviation_ratio", 0.0, 0.71)]);
+}
+
+#[test]
+fn track() {
+    check("track", Mode::Cold, &[ALL_SOLVED, ("max_jump", 0.0, 0.15), ("deviation_ratio", 0.0, 0.77)]);
+}
+
+#[test]
+fn track_live() {
+    check("track", Mode::Live, &[("success_rate", 0.9, 1.0), ("pops", 0.0, 3.0)]);
+}
+
+#[test]
+fn unreachable() {
+    check("unreachable", Mode::Cold, &[("mean_residual", 0.0, 1.23)]);
+}
