@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from . import blur, mocap, usd
+from . import blur, mocap, momentum, usd
 from .worker import PROGRAM, Skipped, Timing, external
 
 
@@ -38,9 +38,12 @@ CASES = [
     Case("simplex.sparse", "simplex-solver", 100, blur.simplex),
     Case("simplex.dense", "simplex-solver", 30, blur.simplex),
     Case("simplex.10x", "simplex-solver", 100, blur.simplex),
+    Case("ik.reach", "Momentum", 20, momentum.ik),
+    Case("ik.dressing", "Momentum", 10, momentum.ik),
+    Case("ik.track", "Momentum", 30, momentum.ik),
     Case("bvh.parse", "pybvh", 10, mocap.parse),
 ]
-COURSE = "course.rigs"
+COURSE = ["course.rigs", "course.ik"]
 
 
 def row(case: Case, timing: Timing) -> str:
@@ -56,7 +59,8 @@ def main() -> None:
     parser.add_argument("--json", action="store_true", help="print nanoseconds per call; tables go to standard error")
     args = parser.parse_args()
     cases = [case for case in CASES if case.name.startswith(args.only)]
-    if not cases and not COURSE.startswith(args.only):
+    tables = [name for name in COURSE if name.startswith(args.only)]
+    if not cases and not tables:
         parser.error(f"no case starts with {args.only!r}")
     table = sys.stderr if args.json else sys.stdout
 
@@ -72,11 +76,11 @@ def main() -> None:
             continue
         print(row(case, timing), file=table, flush=True)
         results.append({"case": case.name, "peer": case.peer, "ours_ns": timing.ours, "peer_ns": timing.peer})
-    if COURSE.startswith(args.only):
+    for name in tables:
         try:
-            subprocess.run([PROGRAM, COURSE, external("data/skin-config")], stdout=table, check=True)
+            subprocess.run([PROGRAM, name, external("data/skin-config")], stdout=table, check=True)
         except Skipped as reason:
-            print(f"{COURSE:<19}skipped: {reason}", file=table)
+            print(f"{name:<19}skipped: {reason}", file=table)
     if args.json:
         print(json.dumps(results, indent=1))
 

@@ -7,6 +7,8 @@
 mod bodies;
 mod bvh;
 mod course;
+mod ik;
+mod ik_methods;
 mod shapes;
 mod simplex;
 mod skin;
@@ -25,6 +27,8 @@ fn main() -> Result<()> {
         Some(("shapes", case)) => shapes::run(case, folder),
         Some(("simplex", _)) => simplex::run(folder),
         Some(("bvh", case)) => bvh::run(case, folder),
+        Some(("ik", _)) => ik::run(folder),
+        Some(("course", "ik")) => ik_methods::run(folder),
         Some(("course", _)) => course::run(folder),
         _ => bail!("{case} is not a case"),
     }
