@@ -3,7 +3,7 @@
 use super::{MeshOutput, Stage};
 use crate::error::{Error, Result, check_count, check_finite, check_index};
 use crate::math::Affine;
-use crate::scene::{Attachment, Mesh, Placement, Skin, SkinJoint};
+use crate::scene::{Attachment, Mesh, Skin, SkinJoint};
 use crate::shapes::{self, Blendshapes};
 use crate::skin::{self, Skinner};
 use crate::{Backend, Buffer, Vertices};
@@ -26,9 +26,13 @@ pub(super) struct CompiledMesh {
 #[derive(Debug, Clone)]
 struct CompiledSkin {
     skinner: Skinner,
+    /// Their inverse binds start from the space that skinning happens in.
     joints: Vec<SkinJoint>,
     options: skin::Options,
-    placement: Option<Placement>,
+    /// From the mesh's points to that space, and back. Dual quaternions give another result in a space
+    /// that is scaled unevenly, so the two cannot be folded into the joints' matrices.
+    to_bind: Affine,
+    from_bind: Affine,
 }
 
 #[derive(Debug, Clone)]
@@ -54,15 +58,22 @@ impl CompiledMesh {
                     }
                 }
                 let skinner = Skinner::new(&skin.weights, skin.joints.len())?;
-                let (options, placement) = (skin.options, skin.placement);
-                let compiled = CompiledSkin { skinner, joints: skin.joints.clone(), options, placement };
-                (Some(compiled), placement.map(|placement| placement.node))
+                let from_bind = skin.placement.map_or(Affine::IDENTITY, |placement| placement.inverse_bind);
+                let to_bind = from_bind
+                    .inverse()
+                    .ok_or_else(|| Error::new("placement", "its inverse bind matrix has no inverse"))?;
+                let rebind =
+                    |joint: &SkinJoint| SkinJoint { inverse_bind: joint.inverse_bind * from_bind, ..*joint };
+                let joints = skin.joints.iter().map(rebind).collect();
+                let compiled = CompiledSkin { skinner, joints, options: skin.options, to_bind, from_bind };
+                (Some(compiled), skin.placement.map(|placement| placement.node))
             }
         };
         carrier.map(|node| check_index("node", node, node_count)).transpose()?;
         let shapes = Blendshapes::new(&mesh.shapes, mesh.points.len())?;
         let (points, normals) = (mesh.points.clone(), mesh.normals.clone());
-        Ok(Self { points, normals, shapes, skin, carrier, is_ordinary: is_ordinary(mesh) })
+        let is_ordinary = is_ordinary(mesh) && skin.as_ref().is_none_or(|skin| skin.to_bind.is_within(1e3));
+        Ok(Self { points, normals, shapes, skin, carrier, is_ordinary })
     }
 
     pub fn scratch(&self) -> MeshScratch {
@@ -95,14 +106,17 @@ impl CompiledMesh {
             self.shapes.deform(shape_weights, vertices.lend(), &mut scratch.shapes, backend)?;
         }
         finished(Stage::Shapes);
+        let mut carrier = self.carrier.map_or(Affine::IDENTITY, |node| world[node]);
         if let Some((skin, skin_scratch)) = self.skin.as_ref().zip(scratch.skin.as_mut()) {
             for (matrix, joint) in scratch.matrices.iter_mut().zip(&skin.joints) {
-                let to_world = world[joint.node] * joint.inverse_bind;
-                *matrix = skin.placement.map_or(to_world, |placement| placement.inverse_bind * to_world);
+                *matrix = world[joint.node] * joint.inverse_bind;
+            }
+            if skin.to_bind != Affine::IDENTITY {
+                skin::transform(&skin.to_bind, vertices.lend(), backend)?;
+                carrier = carrier * skin.from_bind;
             }
             skin.skinner.deform(&scratch.matrices, skin.options, vertices.lend(), skin_scratch, backend)?;
         }
-        let carrier = self.carrier.map_or(Affine::IDENTITY, |node| world[node]);
         skin::transform(&carrier, vertices, backend)?;
         let cannot_overflow = self.is_ordinary
             && shape_weights.iter().all(|weight| weight * weight < ORDINARY)

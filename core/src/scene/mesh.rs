@@ -83,7 +83,7 @@ pub struct SkinJoint {
     pub inverse_bind: Affine,
 }
 
-/// Skinning happens in the mesh's own space, which then follows a node.
+/// Skinning happens where the mesh stood when it was bound, and the result follows a node from there.
 ///
 /// A point goes to `node_world · inverse_bind · Σ weight · joint_world · joint.inverse_bind · point`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
