@@ -6,6 +6,8 @@
 mod atomic;
 mod bvh;
 mod error;
+#[cfg(feature = "fbx")]
+mod fbx;
 mod files;
 mod gltf;
 mod ik;
@@ -49,6 +51,12 @@ pub fn load(path: &Path, files: &dyn Files) -> Result<Loaded<Scene>> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let read: fn(&[u8], &mut Reader) -> Result<Scene> = match extension.as_str() {
         "gltf" | "glb" => gltf::read,
+        #[cfg(feature = "fbx")]
+        "fbx" => fbx::read,
+        #[cfg(not(feature = "fbx"))]
+        "fbx" => {
+            return Err(Error::new("this build has no FBX reader; it needs the feature `fbx`").in_file(path));
+        }
         "bvh" => match bvh::read_if_regular(path, files) {
             Some(loaded) => return Ok(loaded),
             None => bvh::read,

@@ -37,16 +37,23 @@ impl Budget {
 
     /// Call before allocating `count` values of `T`, where the file's size does not bound `count`.
     pub fn spend<T>(&self, count: usize, place: impl std::fmt::Display) -> Result<()> {
-        let left = self.0.get().checked_sub(count.saturating_mul(size_of::<T>())).ok_or_else(|| {
-            let allowance = ALLOWANCE_BYTES >> 20;
-            Error::at(
-                place,
-                format!(
-                    "the scene would pass the limit of {allowance} MiB plus {EXPANSION} times its files' size"
-                ),
-            )
-        })?;
-        self.0.set(left);
+        let left = self.left().checked_sub(count.saturating_mul(size_of::<T>()));
+        self.0.set(left.ok_or_else(|| Self::exceeded(place))?);
         Ok(())
+    }
+
+    /// In bytes.
+    pub fn left(&self) -> usize {
+        self.0.get()
+    }
+
+    pub fn exceeded(place: impl std::fmt::Display) -> Error {
+        let allowance = ALLOWANCE_BYTES >> 20;
+        Error::at(
+            place,
+            format!(
+                "the scene would pass the limit of {allowance} MiB plus {EXPANSION} times its files' size"
+            ),
+        )
     }
 }

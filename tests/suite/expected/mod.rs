@@ -1,6 +1,8 @@
 //! Results against values that other programs produced.
 
 mod characters;
+mod exports;
+mod fbx;
 mod quirks;
 mod simplex;
 mod skinning;
