@@ -1,3 +1,4 @@
+use std::fmt::Debug;
 use std::sync::{Mutex, PoisonError};
 use std::thread::JoinHandle;
 
@@ -15,6 +16,13 @@ pub struct Backend {
     /// Declared before `workers`: dropping the pool is what lets them end.
     pool: Option<rayon::ThreadPool>,
     workers: Workers,
+    scheduler: Option<Box<dyn Scheduler>>,
+}
+
+/// A host's own threads.
+pub trait Scheduler: Debug + Send + Sync {
+    /// Calls `task` once with each index below `count`, in any order and on any threads, and then returns.
+    fn run(&self, count: usize, task: &(dyn Fn(usize) + Sync));
 }
 
 /// Joined on drop, so that no thread outlives a plugin that is being unloaded.
@@ -33,11 +41,15 @@ impl Drop for Workers {
 impl Default for Backend {
     /// The calling thread, with the best instruction set that the processor has.
     fn default() -> Self {
-        Self { token: Token::best(), pool: None, workers: Workers::default() }
+        Self::alone(Token::best())
     }
 }
 
 impl Backend {
+    fn alone(token: Token) -> Self {
+        Self { token, pool: None, workers: Workers::default(), scheduler: None }
+    }
+
     /// Spreads large meshes over `threads` threads: 0 for one per core, 1 for the calling thread alone.
     pub fn with_threads(threads: usize) -> Result<Self> {
         let threads = match threads {
@@ -57,6 +69,16 @@ impl Backend {
         Ok(backend)
     }
 
+    /// Spreads large meshes over the host's threads, and starts none.
+    pub fn with_scheduler(scheduler: impl Scheduler + 'static) -> Self {
+        Self { scheduler: Some(Box::new(scheduler)), ..Self::default() }
+    }
+
+    /// The same instruction set on the calling thread alone, for use inside [`Self::spread`].
+    pub fn serial(&self) -> Self {
+        Self::alone(self.token)
+    }
+
     /// Uses `set` instead of the best one, if the processor has it.
     pub fn forcing(mut self, set: InstructionSet) -> Result<Self> {
         self.token = Token::new(set).ok_or_else(|| Error::new(set, "this processor does not have it"))?;
@@ -68,20 +90,30 @@ impl Backend {
         self.token.instruction_set()
     }
 
-    /// The number of threads that a large mesh is spread over.
+    /// The number of threads of its own that a large mesh is spread over.
     pub fn threads(&self) -> usize {
         self.workers.0.len().max(1)
     }
 
-    /// Runs every kernel: on the pool if `spread`, otherwise here and in order.
-    pub(crate) fn run<K: Kernel>(&self, kernels: impl Iterator<Item = K> + Send, spread: bool) {
+    /// Calls `task` once with each index below `count`, on as many threads as there are.
+    pub fn spread(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
+        match (&self.pool, &self.scheduler) {
+            (Some(pool), _) if count > 1 => {
+                pool.install(|| (0..count).into_par_iter().with_max_len(1).for_each(task));
+            }
+            (_, Some(scheduler)) if count > 1 => scheduler.run(count, task),
+            _ => (0..count).for_each(task),
+        }
+    }
+
+    /// Runs every kernel: on the threads if `spread`, otherwise here and in order.
+    pub(crate) fn run<K: Kernel>(&self, kernels: impl ExactSizeIterator<Item = K> + Send, spread: bool) {
         let token = self.token;
-        let Some(pool) = self.pool.as_ref().filter(|_| spread) else {
+        if !spread {
             return kernels.for_each(|kernel| token.run(kernel));
-        };
-        let queue = Mutex::new(kernels);
+        }
+        let (count, queue) = (kernels.len(), Mutex::new(kernels));
         let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let drain = |_| std::iter::from_fn(next).for_each(|kernel| token.run(kernel));
-        pool.install(|| (0..pool.current_num_threads()).into_par_iter().with_max_len(1).for_each(drain));
+        self.spread(count, &|_| next().into_iter().for_each(|kernel| token.run(kernel)));
     }
 }

@@ -1,4 +1,4 @@
-use crate::error::{Result, check_count};
+use crate::error::{Error, Result, check_count};
 
 /// Packed xyz values that a deformer reads and writes.
 #[derive(Debug)]
@@ -68,6 +68,15 @@ impl<'a> Vertices<'a> {
         check_count("output normals", normals.output.len(), expected)
     }
 
+    /// Checks that these can be the vertices from `first` on, of a mesh that has `count`.
+    pub(crate) fn check_range(&self, first: usize, count: usize) -> Result<()> {
+        if first.checked_add(self.len()).is_none_or(|end| end > count) {
+            let cause = format!("{} from vertex {first} on, but the mesh has {count}", self.len());
+            return Err(Error::new("points", cause));
+        }
+        self.check_len(self.len())
+    }
+
     pub(crate) fn pass_through(&mut self) {
         self.points.pass_through();
         self.normals.iter_mut().for_each(Buffer::pass_through);
@@ -88,15 +97,21 @@ impl<'a> Vertices<'a> {
         (Self { points, normals }, Self { points: points_rest, normals: normals_rest })
     }
 
-    /// Consecutive pieces of at most `size` vertices, each with the index of its first.
-    pub(crate) fn pieces(self, size: usize) -> impl Iterator<Item = (usize, Self)> + use<'a> {
-        let mut remaining = Some(self);
-        (0..).step_by(size).map_while(move |first| {
-            let vertices = remaining.take().filter(|vertices| vertices.len() > 0)?;
-            let count = size.min(vertices.len());
-            let (piece, rest) = vertices.split_at(count);
-            remaining = Some(rest);
-            Some((first, piece))
+    /// Cuts vertices that start at index `first` at each multiple of `size`. Gives each piece's first index too.
+    pub(crate) fn pieces(
+        self,
+        first: usize,
+        size: usize,
+    ) -> impl ExactSizeIterator<Item = (usize, Self)> + use<'a> {
+        let end = first + self.len();
+        let indices = if end > first { first / size..end.div_ceil(size) } else { 0..0 };
+        let mut remaining = self;
+        indices.map(move |index| {
+            let start = first.max(index * size);
+            let taken = std::mem::replace(&mut remaining, Buffer::in_place(&mut []).into());
+            let (piece, rest) = taken.split_at(end.min((index + 1) * size) - start);
+            remaining = rest;
+            (start, piece)
         })
     }
 }

@@ -8,6 +8,7 @@
 //! Each stage is a module that works alone, and has three forms: a plain *description*; a *compiled* form,
 //! checked once, immutable and shared between threads; and *scratch*, one per instance, so that evaluation
 //! allocates nothing. A [`scene::Scene`] describes a whole character and a [`rig::Rig`] chains its stages.
+//! Descriptions gain fields from release to release, so build them with `..Default::default()`.
 //!
 //! ```
 //! use myoform_core::math::{Quat, Vec3};
@@ -40,7 +41,7 @@ pub mod simplex;
 pub mod skeleton;
 pub mod skin;
 
-pub use backend::Backend;
+pub use backend::{Backend, Scheduler};
 pub use buffer::{Buffer, Vertices};
 pub use error::{Error, Result};
 pub use simd::InstructionSet;

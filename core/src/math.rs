@@ -13,9 +13,14 @@ pub type Quat = nalgebra::UnitQuaternion<f64>;
 
 /// The rotation of the quaternion `[x, y, z, w]`, which need not have unit length.
 ///
-/// A quaternion of length zero names no rotation and gives the identity.
+/// A quaternion of length zero names no rotation and gives the identity. One that has unit length keeps
+/// its bits, so that a rotation can be read out and handed back.
 pub fn quat_from_xyzw(xyzw: [f64; 4]) -> Quat {
-    Quat::try_new(nalgebra::Quaternion::from(xyzw), f64::MIN_POSITIVE).unwrap_or_else(Quat::identity)
+    let quaternion = nalgebra::Quaternion::from(xyzw);
+    if (quaternion.norm_squared() - 1.0).abs() <= 16.0 * f64::EPSILON {
+        return Quat::new_unchecked(quaternion);
+    }
+    Quat::try_new(quaternion, f64::MIN_POSITIVE).unwrap_or_else(Quat::identity)
 }
 
 /// The quaternion of a rotation matrix.

@@ -113,10 +113,11 @@ pub fn character(joint_count: usize, vertex_count: usize, method: skin::Method) 
         ik: ik::Setup { handles: vec![ik::Handle::at(9)], ..ik::Setup::default() },
         metres_per_unit: Some(1.0),
         up: Some(Axis::Y),
+        ..Scene::default()
     }
 }
 
-fn sliders() -> Definition {
+pub(crate) fn sliders() -> Definition {
     let names = ["rest", "open", "smile", "both", "halfway", "sweep"];
     let controller = |shape: usize| Controller::new(names[shape], shape - 1);
     let combo = |shape, at| Combo {

@@ -31,6 +31,7 @@ pub fn build() -> Result<Scene> {
         },
         metres_per_unit: Some(1.0),
         up: Some(Axis::Y),
+        ..Scene::default()
     })
 }
 

@@ -18,9 +18,9 @@ struct Moment {
 }
 
 impl Clip {
-    /// Sets what the clip keys. It must have been checked against a pose with the same parts.
-    pub(crate) fn apply(&self, time: f64, pose: &mut Pose) {
-        for channel in &self.channels {
+    /// Sets those of its targets that are `wanted`. It must have been checked against a pose with the same parts.
+    pub(crate) fn apply(&self, time: f64, pose: &mut Pose, wanted: impl Fn(Target) -> bool) {
+        for channel in self.channels.iter().filter(|channel| wanted(channel.target)) {
             channel.apply(self.locate(&channel.times, time), pose);
         }
     }

@@ -1,7 +1,7 @@
 //! The per-vertex stages of one mesh.
 
 use super::{MeshOutput, Stage};
-use crate::error::{Error, Result, check_count, check_finite, check_index};
+use crate::error::{Error, Result, check_count, check_index};
 use crate::math::Affine;
 use crate::scene::{Attachment, Mesh, Skin, SkinJoint};
 use crate::shapes::{self, Blendshapes};
@@ -88,42 +88,101 @@ impl CompiledMesh {
         MeshOutput { points: self.points.clone(), normals: self.normals.clone() }
     }
 
-    pub fn deform(
-        &self,
-        (world, shape_weights): (&[Affine], &[f64]),
-        output: &mut MeshOutput,
-        scratch: &mut MeshScratch,
-        backend: &Backend,
-        finished: &mut dyn FnMut(Stage),
-    ) -> Result<()> {
-        let mut vertices = Vertices {
-            points: Buffer::new(&self.points, &mut output.points),
-            normals: (!output.normals.is_empty()).then(|| Buffer::new(&self.normals, &mut output.normals)),
-        };
-        vertices.check_len(self.points.len())?;
-        // With no shape active, the skin reads the stored points directly and saves a copy.
-        if shape_weights.iter().any(|&weight| weight != 0.0) {
-            self.shapes.deform(shape_weights, vertices.lend(), &mut scratch.shapes, backend)?;
-        }
-        finished(Stage::Shapes);
-        let mut carrier = self.carrier.map_or(Affine::IDENTITY, |node| world[node]);
-        if let Some((skin, skin_scratch)) = self.skin.as_ref().zip(scratch.skin.as_mut()) {
+    pub fn vertex_count(&self) -> usize {
+        self.points.len()
+    }
+
+    /// From the bound points to the world, for each joint of the skin.
+    pub fn skin_matrices<'a>(&'a self, world: &'a [Affine]) -> impl ExactSizeIterator<Item = Affine> + 'a {
+        let skin = self.skin.as_ref();
+        let moved = skin.zip(self.carrier).map(|(skin, node)| (world[node] * skin.from_bind, skin.to_bind));
+        let matrices = skin.map_or(&[][..], |skin| &skin.joints).iter().map(|joint| joint.matrix(world));
+        matrices.map(move |matrix| moved.map_or(matrix, |(after, before)| after * matrix * before))
+    }
+
+    pub fn pose<'a>(
+        &'a self,
+        world: &[Affine],
+        shape_weights: &[f64],
+        skins: bool,
+        scratch: &'a mut MeshScratch,
+    ) -> Result<PosedMesh<'a>> {
+        let shapes = self.shapes.pose(shape_weights, &mut scratch.shapes)?;
+        let (mut to_bind, mut carrier) =
+            (Affine::IDENTITY, self.carrier.map_or(Affine::IDENTITY, |node| world[node]));
+        let skin = self.skin.as_ref().zip(scratch.skin.as_mut()).filter(|_| skins).map(|(skin, tables)| {
             for (matrix, joint) in scratch.matrices.iter_mut().zip(&skin.joints) {
-                *matrix = world[joint.node] * joint.inverse_bind;
+                *matrix = joint.matrix(world);
             }
-            if skin.to_bind != Affine::IDENTITY {
-                skin::transform(&skin.to_bind, vertices.lend(), backend)?;
-                carrier = carrier * skin.from_bind;
-            }
-            skin.skinner.deform(&scratch.matrices, skin.options, vertices.lend(), skin_scratch, backend)?;
+            (to_bind, carrier) = (skin.to_bind, carrier * skin.from_bind);
+            skin.skinner.pose(&scratch.matrices, skin.options, tables)
+        });
+        if ![to_bind, carrier].iter().all(|matrix| matrix.is_within(f32::MAX.into())) {
+            return Err(Error::new("world matrix", "is not finite"));
         }
-        skin::transform(&carrier, vertices, backend)?;
         let cannot_overflow = self.is_ordinary
             && shape_weights.iter().all(|weight| weight * weight < ORDINARY)
             && scratch.matrices.iter().chain([&carrier]).all(|matrix| matrix.is_within(ORDINARY));
-        if !cannot_overflow {
-            check_finite("deformed vertex", output.points.as_flattened(), 3)?;
-            check_finite("deformed normal", output.normals.as_flattened(), 3)?;
+        Ok(PosedMesh { mesh: self, shapes, to_bind, skin: skin.transpose()?, carrier, cannot_overflow })
+    }
+}
+
+/// A mesh in an instance's last pose, ready for any range of its vertices on any thread.
+#[derive(Debug, Clone, Copy)]
+pub struct PosedMesh<'a> {
+    mesh: &'a CompiledMesh,
+    shapes: shapes::Posed<'a>,
+    to_bind: Affine,
+    skin: Option<skin::Posed<'a>>,
+    carrier: Affine,
+    cannot_overflow: bool,
+}
+
+impl PosedMesh<'_> {
+    /// Writes the vertices from `first` on, in the world. Empty `normals` are not computed.
+    pub fn deform(
+        &self,
+        first: usize,
+        points: &mut [[f32; 3]],
+        normals: &mut [[f32; 3]],
+        backend: &Backend,
+    ) -> Result<()> {
+        self.deform_observed(first, (points, normals), backend, &mut |_| {})
+    }
+
+    pub(super) fn deform_observed(
+        &self,
+        first: usize,
+        (points, normals): (&mut [[f32; 3]], &mut [[f32; 3]]),
+        backend: &Backend,
+        finished: &mut dyn FnMut(Stage),
+    ) -> Result<()> {
+        let (stored, range) = (self.mesh, first..first.saturating_add(points.len()));
+        let [stored_points, stored_normals] =
+            [&stored.points, &stored.normals].map(|values| values.get(range.clone()).unwrap_or_default());
+        let mut vertices = Vertices {
+            points: Buffer::new(stored_points, points),
+            normals: (!normals.is_empty()).then(|| Buffer::new(stored_normals, normals)),
+        };
+        vertices.check_range(first, stored.points.len())?;
+        // With no shape active, the skin reads the stored points directly and saves a copy.
+        if !self.shapes.is_at_rest() {
+            self.shapes.deform(first, vertices.lend(), backend)?;
+        }
+        finished(Stage::Shapes);
+        if self.to_bind != Affine::IDENTITY {
+            skin::transform(&self.to_bind, vertices.lend(), backend);
+        }
+        if let Some(skin) = &self.skin {
+            skin.deform(first, vertices.lend(), backend)?;
+        }
+        skin::transform(&self.carrier, vertices, backend);
+        let overflows =
+            |values: &[[f32; 3]]| values.iter().position(|xyz| !xyz.iter().all(|x| x.is_finite()));
+        if !self.cannot_overflow
+            && let Some(offset) = overflows(points).or_else(|| overflows(normals))
+        {
+            return Err(Error::new(format!("deformed vertex {}", first + offset), "is not finite"));
         }
         finished(Stage::Skin);
         Ok(())

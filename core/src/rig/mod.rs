@@ -1,18 +1,23 @@
 //! A whole character: the stages, chained.
 
+mod detail;
 mod mesh;
 mod sliders;
 
 use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde::{Deserialize, Serialize};
 
 use crate::clip::Clip;
 use crate::error::{Error, Result, check_count, check_finite, check_index, label};
 use crate::math::Affine;
 use crate::scene::Scene;
 use crate::skeleton::{Skeleton, Transform, WorldPose};
-use crate::{Backend, ik};
+use crate::{Backend, ik, simplex};
+use detail::Detail;
+pub use mesh::PosedMesh;
 use mesh::{CompiledMesh, MeshScratch};
-use sliders::{SliderScratch, Sliders};
+use sliders::Sliders;
 
 /// A [`Scene`], checked and compiled. Immutable: any number of threads can share it, each with an
 /// [`Instance`] of its own.
@@ -22,7 +27,9 @@ pub struct Rig {
     identity: u64,
     skeleton: Skeleton,
     ik: ik::Solver,
-    sliders: Option<Sliders>,
+    /// The whole rig, and then each level.
+    details: Vec<Detail>,
+    simplex_shape_count: usize,
     meshes: Vec<CompiledMesh>,
     clips: Vec<Clip>,
     stored_pose: Pose,
@@ -53,6 +60,8 @@ pub struct Pose {
     pub sliders: Vec<f64>,
     /// For each mesh, the weight of each shape. What the sliders produce is added to it.
     pub shape_weights: Vec<Vec<f64>>,
+    /// Which of the scene's levels of detail to evaluate; `None` for the whole rig.
+    pub level: Option<usize>,
 }
 
 /// The working memory of one character, and the results of its last evaluation short of the vertices.
@@ -64,7 +73,11 @@ pub struct Instance {
     shape_weights: Vec<Vec<f64>>,
     ik_outcome: ik::Outcome,
     ik: ik::Scratch,
-    sliders: Option<SliderScratch>,
+    /// Which of the rig's details was evaluated last.
+    detail: usize,
+    simplex_weights: Vec<f64>,
+    /// For each detail.
+    sliders: Vec<Option<simplex::Scratch>>,
     meshes: Vec<MeshScratch>,
 }
 
@@ -78,7 +91,7 @@ pub struct MeshOutput {
 }
 
 /// A stage of evaluation.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each is the module of that name")]
 pub enum Stage {
@@ -90,6 +103,9 @@ pub enum Stage {
 }
 
 impl Rig {
+    /// The most levels of detail that a scene can have.
+    pub const MOST_LEVELS: usize = 32;
+
     /// Checks and compiles every part of `scene`.
     pub fn new(scene: &Scene) -> Result<Self> {
         static NEXT_IDENTITY: AtomicU64 = AtomicU64::new(0);
@@ -97,8 +113,17 @@ impl Rig {
         let skeleton = Skeleton::new(&scene.nodes)?;
         let ik = ik::Solver::new(&skeleton, &scene.ik)?;
         let mut warnings = Vec::new();
-        let sliders =
-            scene.simplex.as_ref().map(|definition| Sliders::new(definition, &scene.meshes, &mut warnings));
+        if scene.levels.len() > Self::MOST_LEVELS {
+            return Err(Error::new(
+                "levels",
+                format!("{}; the limit is {}", scene.levels.len(), Self::MOST_LEVELS),
+            ));
+        }
+        let mut details = vec![Detail::whole(scene, &mut warnings)?];
+        for (index, level) in scene.levels.iter().enumerate() {
+            let detail = details[0].reduced(level, scene, &skeleton);
+            details.push(detail.map_err(|error| error.within(label("level", index, &level.name)))?);
+        }
         let stored_pose = Pose {
             nodes: skeleton.stored_pose().to_vec(),
             goals: vec![ik::Goal::default(); ik.handles().len()],
@@ -114,6 +139,7 @@ impl Rig {
                 .iter()
                 .map(|mesh| mesh.shapes.iter().map(|s| s.weight).collect())
                 .collect(),
+            level: None,
         };
         let meshes = scene.meshes.iter().enumerate().map(|(index, mesh)| {
             check_finite("weight of shape", &stored_pose.shape_weights[index], 1)
@@ -128,7 +154,8 @@ impl Rig {
             identity: NEXT_IDENTITY.fetch_add(1, Ordering::Relaxed),
             skeleton,
             ik,
-            sliders: sliders.transpose()?,
+            details,
+            simplex_shape_count: scene.simplex.as_ref().map_or(0, |definition| definition.shapes.len()),
             meshes,
             clips: scene.clips.clone(),
             stored_pose,
@@ -155,7 +182,13 @@ impl Rig {
             shape_weights: self.stored_pose.shape_weights.clone(),
             ik_outcome: ik::Outcome::default(),
             ik: self.ik.scratch(&self.skeleton),
-            sliders: self.sliders.as_ref().map(Sliders::scratch),
+            detail: 0,
+            simplex_weights: vec![0.0; self.simplex_shape_count],
+            sliders: self
+                .details
+                .iter()
+                .map(|detail| detail.sliders.as_ref().map(Sliders::scratch))
+                .collect(),
             meshes: self.meshes.iter().map(CompiledMesh::scratch).collect(),
         }
     }
@@ -167,7 +200,7 @@ impl Rig {
 
     /// Sets `pose` to a clip at `time`, in seconds. What the clip does not key gets its stored value.
     ///
-    /// Goals are left as they are. Allocates nothing.
+    /// Goals and the level are left as they are, and keys that the level does not use are skipped. Allocates nothing.
     pub fn sample(&self, clip: usize, time: f64, pose: &mut Pose) -> Result<()> {
         check_index("clip", clip, self.clips.len())?;
         if !time.is_finite() {
@@ -177,7 +210,8 @@ impl Rig {
         pose.nodes.copy_from_slice(&self.stored_pose.nodes);
         pose.sliders.fill(0.0);
         pose.shape_weights.clone_from(&self.stored_pose.shape_weights);
-        self.clips[clip].apply(time, pose);
+        let detail = &self.details[detail_of(pose)];
+        self.clips[clip].apply(time, pose, |target| detail.uses(target));
         Ok(())
     }
 
@@ -203,14 +237,16 @@ impl Rig {
         backend: &Backend,
         finished: &mut dyn FnMut(Stage),
     ) -> Result<()> {
-        if instance.rig_identity != self.identity {
-            return Err(Error::new("instance", "it was made by another rig"));
-        }
+        self.check_instance(instance)?;
         self.check_counts(pose)?;
         if !outputs.is_empty() {
             check_count("mesh outputs", outputs.len(), self.meshes.len())?;
         }
-        instance.locals.copy_from_slice(&pose.nodes);
+        instance.detail = detail_of(pose);
+        let detail = &self.details[instance.detail];
+        for (node, local) in instance.locals.iter_mut().enumerate() {
+            *local = if detail.poses(node) { pose.nodes[node] } else { self.stored_pose.nodes[node] };
+        }
         let request = ik::Request {
             goals: &pose.goals,
             obstacles: &pose.obstacles,
@@ -220,27 +256,74 @@ impl Rig {
             previous_residual: pose.previous_residual,
             push_out: pose.push_out,
         };
+        let request = if detail.solves_ik { request } else { ik::Request::default() };
         instance.ik_outcome =
             self.ik.solve(&self.skeleton, &request, &mut instance.locals, &mut instance.ik)?;
         finished(Stage::Ik);
-        self.skeleton.forward(&instance.locals, &mut instance.world)?;
+        match &detail.nodes {
+            Some(nodes) => nodes.forward(&self.skeleton, &instance.locals, &mut instance.world)?,
+            None => self.skeleton.forward(&instance.locals, &mut instance.world)?,
+        }
         finished(Stage::Fk);
-        instance.shape_weights.clone_from(&pose.shape_weights);
-        if let Some((sliders, scratch)) = self.sliders.as_ref().zip(instance.sliders.as_mut()) {
-            sliders.drive(&pose.sliders, &mut instance.shape_weights, scratch)?;
+        detail.take_shape_weights(&pose.shape_weights, &mut instance.shape_weights);
+        match detail.sliders.as_ref().zip(instance.sliders[instance.detail].as_mut()) {
+            Some((sliders, scratch)) => sliders.drive(
+                &pose.sliders,
+                &mut instance.simplex_weights,
+                &mut instance.shape_weights,
+                scratch,
+            )?,
+            None => instance.simplex_weights.fill(0.0),
         }
         finished(Stage::Simplex);
-        for (index, output) in outputs.iter_mut().enumerate() {
-            let inputs = (instance.world.matrices(), &instance.shape_weights[index][..]);
-            self.meshes[index]
-                .deform(inputs, output, &mut instance.meshes[index], backend, finished)
+        for (index, MeshOutput { points, normals }) in outputs.iter_mut().enumerate() {
+            let Some(mesh) = self.posed_mesh(index, instance)? else { continue };
+            check_count("output points", points.len(), self.meshes[index].vertex_count())
+                .and_then(|()| mesh.deform_observed(0, (points, normals), backend, finished))
                 .map_err(|error| error.within(format!("mesh {index}")))?;
         }
         Ok(())
     }
 
+    /// Goes on from an evaluation that stopped before the vertices. `None` if its level leaves the mesh out.
+    pub fn posed_mesh<'a>(
+        &'a self,
+        mesh: usize,
+        instance: &'a mut Instance,
+    ) -> Result<Option<PosedMesh<'a>>> {
+        self.check_instance(instance)?;
+        check_index("mesh", mesh, self.meshes.len())?;
+        let Instance { world, shape_weights, meshes, detail, .. } = instance;
+        let detail = &self.details[*detail];
+        if !detail.drawn[mesh] {
+            return Ok(None);
+        }
+        let posed =
+            self.meshes[mesh].pose(world.matrices(), &shape_weights[mesh], detail.skins, &mut meshes[mesh]);
+        posed.map(Some).map_err(|error| error.within(format!("mesh {mesh}")))
+    }
+
+    /// For skinning elsewhere: from a mesh's points to the world, for each joint of its skin in the last pose.
+    pub fn skin_matrices<'a>(
+        &'a self,
+        mesh: usize,
+        instance: &'a Instance,
+    ) -> Result<impl ExactSizeIterator<Item = Affine> + 'a> {
+        self.check_instance(instance)?;
+        check_index("mesh", mesh, self.meshes.len())?;
+        Ok(self.meshes[mesh].skin_matrices(instance.world_matrices()))
+    }
+
+    fn check_instance(&self, instance: &Instance) -> Result<()> {
+        if instance.rig_identity == self.identity {
+            return Ok(());
+        }
+        Err(Error::new("instance", "it was made by another rig"))
+    }
+
     fn check_counts(&self, pose: &Pose) -> Result<()> {
         let stored = &self.stored_pose;
+        pose.level.map(|level| check_index("level", level, self.details.len() - 1)).transpose()?;
         check_count("nodes of the pose", pose.nodes.len(), stored.nodes.len())?;
         check_count("sliders of the pose", pose.sliders.len(), stored.sliders.len())?;
         check_count("meshes of the pose", pose.shape_weights.len(), stored.shape_weights.len())?;
@@ -262,6 +345,10 @@ impl Pose {
     }
 }
 
+fn detail_of(pose: &Pose) -> usize {
+    pose.level.map_or(0, |level| level + 1)
+}
+
 impl Instance {
     /// The local transform of each node, after IK.
     pub fn locals(&self) -> &[Transform] {
@@ -276,6 +363,11 @@ impl Instance {
     /// For each mesh, the weight of each shape, with what the sliders produced.
     pub fn shape_weights(&self) -> &[Vec<f64>] {
         &self.shape_weights
+    }
+
+    /// What the sliders produced for each shape of the simplex definition, except that the rest shape gets 0.
+    pub fn simplex_weights(&self) -> &[f64] {
+        &self.simplex_weights
     }
 
     /// How near IK came to its goals.

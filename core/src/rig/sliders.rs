@@ -11,12 +11,8 @@ pub(super) struct Sliders {
     solver: Solver,
     /// For each mesh: pairs of an output of the solver and the shape that it drives.
     wires: Vec<Vec<(usize, usize)>>,
-}
-
-#[derive(Debug, Clone)]
-pub(super) struct SliderScratch {
-    solver: Scratch,
-    outputs: Vec<f64>,
+    /// Outputs that the solver may write but that are not wanted: the rest shape, and in-betweens of a level.
+    silenced: Vec<usize>,
 }
 
 impl Sliders {
@@ -44,24 +40,38 @@ impl Sliders {
             let names = loose[..loose.len().min(8)].join(", ");
             warnings.push(format!("the simplex definition drives shapes that no mesh has: {names}{more}"));
         }
-        Ok(Self { solver, wires })
+        Ok(Self { solver, wires, silenced: vec![0] })
     }
 
-    pub fn scratch(&self) -> SliderScratch {
-        SliderScratch { solver: self.solver.scratch(), outputs: vec![0.0; self.solver.shape_count()] }
+    /// The same, for the shapes of `definition` that are `kept` and the meshes that are `drawn`.
+    pub fn reduced(&self, definition: &Definition, kept: &[bool], drawn: &[bool]) -> Result<Self> {
+        let reduced = definition.reduced_to(kept);
+        let keyed = reduced.progressions.iter().flat_map(|progression| &progression.keys);
+        let mut wires = self.wires.clone();
+        for (wires, &drawn) in wires.iter_mut().zip(drawn) {
+            wires.retain(|&(output, _)| drawn && kept[output]);
+        }
+        let silenced = keyed.map(|&(shape, _)| shape).filter(|&shape| shape > 0 && !kept[shape]);
+        Ok(Self { solver: Solver::new(&reduced)?, wires, silenced: silenced.chain([0]).collect() })
     }
 
-    /// Adds what `sliders` produce to each mesh's shape weights.
+    pub fn scratch(&self) -> Scratch {
+        self.solver.scratch()
+    }
+
+    /// Solves `sliders` into `outputs`, and adds those to each mesh's shape weights.
     pub fn drive(
         &self,
         sliders: &[f64],
+        outputs: &mut [f64],
         shape_weights: &mut [Vec<f64>],
-        scratch: &mut SliderScratch,
+        scratch: &mut Scratch,
     ) -> Result<()> {
-        self.solver.solve(sliders, &mut scratch.outputs, &mut scratch.solver)?;
+        self.solver.solve(sliders, outputs, scratch)?;
+        self.silenced.iter().for_each(|&output| outputs[output] = 0.0);
         for (weights, wires) in shape_weights.iter_mut().zip(&self.wires) {
             for &(output, shape) in wires {
-                weights[shape] += scratch.outputs[output];
+                weights[shape] += outputs[output];
             }
         }
         Ok(())

@@ -94,6 +94,13 @@ pub struct Placement {
     pub inverse_bind: Affine,
 }
 
+impl SkinJoint {
+    /// From the bound points to the world, given every node's world matrix, of which its own must be one.
+    pub fn matrix(&self, world: &[Affine]) -> Affine {
+        world[self.node] * self.inverse_bind
+    }
+}
+
 impl Faces {
     /// Adds a face.
     pub fn push(&mut self, vertices: impl IntoIterator<Item = u32>) {

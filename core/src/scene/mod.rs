@@ -1,10 +1,12 @@
 //! The description of a whole character.
 
+mod level;
 mod mesh;
 mod normals;
 
 use serde::{Deserialize, Serialize};
 
+pub use level::Level;
 pub use mesh::{Attachment, Faces, Mesh, Placement, Skin, SkinJoint, Uvs};
 
 use crate::clip::Clip;
@@ -29,6 +31,21 @@ pub struct Scene {
     pub metres_per_unit: Option<f64>,
     /// The direction away from the ground, if the file says.
     pub up: Option<Axis>,
+    /// The levels of detail, beside the whole rig.
+    pub levels: Vec<Level>,
+    /// Optional sections of a rig file that a later release wrote, kept so that saving loses nothing.
+    pub unknown_sections: Vec<UnknownSection>,
+}
+
+/// A part of a rig file that this release carries along unread.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UnknownSection {
+    /// What it holds.
+    pub tag: [u8; 4],
+    /// The version of its layout.
+    pub version: u32,
+    /// Its content.
+    pub bytes: Vec<u8>,
 }
 
 /// A direction along a coordinate axis.

@@ -45,6 +45,13 @@ pub struct Scratch {
     active: Vec<(usize, f32)>,
 }
 
+/// [`Blendshapes`] with their weights, ready for any range of the vertices on any thread.
+#[derive(Debug, Clone, Copy)]
+pub struct Posed<'a> {
+    shapes: &'a Blendshapes,
+    active: &'a [(usize, f32)],
+}
+
 impl Blendshapes {
     /// Packs `shapes` for a mesh of `vertex_count` vertices.
     pub fn new(shapes: &[Shape], vertex_count: usize) -> Result<Self> {
@@ -82,25 +89,19 @@ impl Blendshapes {
     pub fn deform(
         &self,
         weights: &[f64],
-        mut vertices: Vertices,
+        vertices: Vertices,
         scratch: &mut Scratch,
         backend: &Backend,
     ) -> Result<()> {
+        vertices.check_len(self.vertex_count)?;
+        self.pose(weights, scratch)?.deform(0, vertices, backend)
+    }
+
+    /// The part of [`Self::deform`] that does not depend on the vertices.
+    pub fn pose<'a>(&'a self, weights: &[f64], scratch: &'a mut Scratch) -> Result<Posed<'a>> {
         check_count("shape weights", weights.len(), self.keys.len())?;
         check_count("targets of the shapes' scratch", scratch.active.len(), self.targets.len())?;
-        vertices.check_len(self.vertex_count)?;
-        let active = self.find_active(weights, &mut scratch.active)?;
-        let work: usize = active.iter().map(|&(target, _)| self.targets[target].points.len()).sum();
-        let pieces = vertices.lend().pieces(PIECE);
-        let sums = pieces.map(|(first, vertices)| Sum { targets: &self.targets, active, first, vertices });
-        backend.run(sums, self.vertex_count > PIECE && work >= LEAST_WORK_FOR_THREADS);
-
-        if let Some(normals) = vertices.normals
-            && active.iter().any(|&(target, _)| self.targets[target].normals.len() > 0)
-        {
-            sweep(Normalise, Buffer::in_place(normals.output).into(), backend);
-        }
-        Ok(())
+        Ok(Posed { shapes: self, active: self.find_active(weights, &mut scratch.active)? })
     }
 
     fn find_active<'a>(&self, weights: &[f64], active: &'a mut [(usize, f32)]) -> Result<&'a [(usize, f32)]> {
@@ -128,6 +129,45 @@ impl Blendshapes {
     }
 }
 
+impl Posed<'_> {
+    /// Adds the shapes to the vertices from `first` on. A vertex gets the same bits in any range.
+    pub fn deform(&self, first: usize, mut vertices: Vertices, backend: &Backend) -> Result<()> {
+        let Self { shapes: Blendshapes { targets, vertex_count, .. }, active } = *self;
+        vertices.check_range(first, *vertex_count)?;
+        let work: usize = active.iter().map(|&(target, _)| targets[target].points.len()).sum();
+        let spread = vertices.len() > PIECE && work >= LEAST_WORK_FOR_THREADS;
+        let pieces = vertices.lend().pieces(first, PIECE);
+        backend.run(pieces.map(|(first, vertices)| Sum { targets, active, first, vertices }), spread);
+
+        if let Some(normals) = vertices.normals
+            && active.iter().any(|&(target, _)| targets[target].normals.len() > 0)
+        {
+            sweep(Normalise, 0, Buffer::in_place(normals.output).into(), backend);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_at_rest(&self) -> bool {
+        self.active.is_empty()
+    }
+}
+
+/// Fills `indices` with those of the weights of greatest magnitude, greatest first, and leaves out zeros.
+/// Returns how many it found. Of equal weights the earlier wins.
+pub fn largest_weights(weights: &[f64], indices: &mut [u32]) -> usize {
+    let mut found = 0;
+    for (index, weight) in weights.iter().enumerate().filter(|&(_, &weight)| weight != 0.0) {
+        let stays_ahead = |&other: &u32| weights[other as usize].abs() >= weight.abs();
+        if found < indices.len() || indices.last().is_some_and(|last| !stays_ahead(last)) {
+            let rank = indices[..found].partition_point(stays_ahead);
+            found = indices.len().min(found + 1);
+            indices.copy_within(rank..found - 1, rank + 1);
+            indices[rank] = index as u32;
+        }
+    }
+    found
+}
+
 struct Sum<'a> {
     targets: &'a [PackedTarget],
     active: &'a [(usize, f32)],
@@ -140,12 +180,12 @@ impl Kernel for Sum<'_> {
         let Self { targets, active, first, vertices } = self;
         // The host's buffer need not be aligned, and adding across cache lines takes twice as long.
         let mut sums = [Row::default(); ROWS_IN_TILE];
-        for (offset, Vertices { points, normals }) in vertices.pieces(TILE) {
+        for (first, Vertices { points, normals }) in vertices.pieces(first, TILE) {
             for (buffer, are_normals) in
                 std::iter::once((points, false)).chain(normals.map(|normals| (normals, true)))
             {
-                let count = buffer.output.len();
-                bytemuck::cast_slice_mut(&mut sums)[..count].copy_from_slice(buffer.source());
+                let part = first % TILE..first % TILE + buffer.output.len();
+                bytemuck::cast_slice_mut(&mut sums)[part.clone()].copy_from_slice(buffer.source());
                 simd.vectorize(
                     #[inline(always)]
                     || {
@@ -157,7 +197,7 @@ impl Kernel for Sum<'_> {
                                 } else {
                                     &targets[target].points
                                 };
-                                Some((deltas.tile((first + offset) / TILE)?, weight))
+                                Some((deltas.tile(first / TILE)?, weight))
                             })
                             .peekable();
                         while let Some((tile, weight)) = tiles.next() {
@@ -168,7 +208,7 @@ impl Kernel for Sum<'_> {
                         }
                     },
                 );
-                buffer.output.copy_from_slice(&bytemuck::cast_slice(&sums)[..count]);
+                buffer.output.copy_from_slice(&bytemuck::cast_slice(&sums)[part]);
             }
         }
     }

@@ -26,7 +26,7 @@ pub(crate) trait Deformer: Copy + Send + Sync {
     /// If not, it is never given normals.
     const TAKES_NORMALS: bool = true;
 
-    /// Loads, deforms and stores the [`Lanes::TOGETHER`] groups of `step`. The last block is padded with zeros.
+    /// Loads, deforms and stores the [`Lanes::TOGETHER`] groups of `step`. Partial blocks are padded with zeros.
     fn deform<S: Lanes, const NORMALS: bool>(&self, step: Step<S, NORMALS>);
 }
 
@@ -63,30 +63,40 @@ impl<S: Lanes, const NORMALS: bool> Step<'_, S, NORMALS> {
     }
 }
 
-/// Applies `deformer` to all the vertices, whose buffers must have the same length.
-pub(crate) fn sweep<D: Deformer>(deformer: D, vertices: Vertices, backend: &Backend) {
-    let whole_blocks = vertices.len() / BLOCK * BLOCK;
+/// Applies `deformer` to the vertices from `first` on, whose buffers must have the same length.
+pub(crate) fn sweep<D: Deformer>(deformer: D, first: usize, vertices: Vertices, backend: &Backend) {
+    let lead = (first.next_multiple_of(BLOCK) - first).min(vertices.len());
+    let whole_blocks = (vertices.len() - lead) / BLOCK * BLOCK;
     let stream = whole_blocks >= FEWEST_VERTICES_TO_STREAM && vertices.points.input.is_some();
-    let (body, mut tail) = vertices.split_at(whole_blocks);
-    let pieces = body.pieces(PIECE).map(|(first, vertices)| Sweep { deformer, first, stream, vertices });
-    backend.run(pieces, whole_blocks >= FEWEST_VERTICES_FOR_THREADS);
+    let (head, rest) = vertices.split_at(lead);
+    let (body, tail) = rest.split_at(whole_blocks);
+    sweep_part_of_block(deformer, first, head, backend);
+    let pieces = body.pieces(first + lead, PIECE);
+    let kernels = pieces.map(|(first, vertices)| Sweep { deformer, first, stream, vertices });
+    backend.run(kernels, whole_blocks >= FEWEST_VERTICES_FOR_THREADS);
+    sweep_part_of_block(deformer, first + lead + whole_blocks, tail, backend);
+}
 
-    let count = tail.len();
-    if count == 0 {
+fn sweep_part_of_block<D: Deformer>(deformer: D, first: usize, part: Vertices, backend: &Backend) {
+    let lanes = first % BLOCK..first % BLOCK + part.len();
+    if lanes.is_empty() {
         return;
     }
-    let padded =
-        |buffer: &Buffer| std::array::from_fn(|i| buffer.source().get(i).copied().unwrap_or_default());
-    let mut points: [_; BLOCK] = padded(&tail.points);
-    let mut normals = tail.normals.as_ref().map(padded);
+    let padded = |buffer: &Buffer| {
+        let mut block = [[0.0; 3]; BLOCK];
+        block[lanes.clone()].copy_from_slice(buffer.source());
+        block
+    };
+    let (mut points, mut normals) = (padded(&part.points), part.normals.as_ref().map(padded));
     let vertices = Vertices {
         points: Buffer::in_place(&mut points),
         normals: normals.as_mut().map(|normals| Buffer::in_place(normals)),
     };
-    backend.run(std::iter::once(Sweep { deformer, first: whole_blocks, stream: false, vertices }), false);
-    tail.points.output.copy_from_slice(&points[..count]);
-    if let Some((buffer, normals)) = tail.normals.as_mut().zip(normals) {
-        buffer.output.copy_from_slice(&normals[..count]);
+    let kernel = Sweep { deformer, first: first - lanes.start, stream: false, vertices };
+    backend.run(std::iter::once(kernel), false);
+    part.points.output.copy_from_slice(&points[lanes.clone()]);
+    if let Some((buffer, normals)) = part.normals.zip(normals) {
+        buffer.output.copy_from_slice(&normals[lanes]);
     }
 }
 
@@ -104,7 +114,7 @@ impl<D: Deformer> Kernel for Sweep<'_, D> {
             return run_blocks(simd, deformer, first, vertices);
         }
         let (mut staged_points, mut staged_normals) = ([[0.0; 3]; STAGE], [[0.0; 3]; STAGE]);
-        for (offset, Vertices { points, normals }) in vertices.pieces(STAGE) {
+        for (first, Vertices { points, normals }) in vertices.pieces(first, STAGE) {
             let count = points.output.len();
             let staged = Vertices {
                 points: Buffer::new(points.source(), &mut staged_points[..count]),
@@ -112,7 +122,7 @@ impl<D: Deformer> Kernel for Sweep<'_, D> {
                     .as_ref()
                     .map(|normals| Buffer::new(normals.source(), &mut staged_normals[..count])),
             };
-            run_blocks(simd, deformer, first + offset, staged);
+            run_blocks(simd, deformer, first, staged);
             simd.stream(staged_points[..count].as_flattened(), points.output.as_flattened_mut());
             if let Some(normals) = normals {
                 simd.stream(staged_normals[..count].as_flattened(), normals.output.as_flattened_mut());

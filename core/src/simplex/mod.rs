@@ -5,6 +5,7 @@ mod compile;
 mod definition;
 mod floaters;
 mod progression;
+mod reduce;
 mod solver;
 
 pub use definition::{

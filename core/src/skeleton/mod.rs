@@ -1,9 +1,11 @@
 //! A tree of nodes, and forward kinematics.
 
 mod node;
+mod reduced;
 mod rotation;
 
 pub use node::{Inherit, Matrix, Node, NodeKind, Pivots, Transform};
+pub(crate) use reduced::Reduced;
 pub(crate) use rotation::turn_about_own_axis;
 pub use rotation::{RotateOrder, Rotation};
 
@@ -115,10 +117,7 @@ impl Skeleton {
 
     pub(crate) fn check_pose(&self, locals: &[Transform]) -> Result<()> {
         check_count("local transforms", locals.len(), self.node_count())?;
-        match locals.iter().position(|local| !local.is_finite()) {
-            Some(node) => Err(Error::new(format!("node {node}"), "its transform is not finite")),
-            None => Ok(()),
-        }
+        locals.iter().enumerate().try_for_each(|(node, local)| local.check(node))
     }
 
     pub(crate) fn parent(&self, node: usize) -> Option<usize> {

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Rotation;
+use crate::error::{Error, Result};
 use crate::math::{Affine, Quat, Vec3};
 
 /// One node of a rig's tree.
@@ -113,6 +114,14 @@ impl Transform {
         }
         let rotation = Quat::new_normalize(*Quat::from_basis_unchecked(&axes));
         Self { translation: local.translation, rotation: Rotation::Quaternion(rotation), scale, matrix: None }
+    }
+
+    #[inline]
+    pub(super) fn check(&self, node: usize) -> Result<()> {
+        if self.is_finite() {
+            return Ok(());
+        }
+        Err(Error::new(format!("node {node}"), "its transform is not finite"))
     }
 
     pub(crate) fn is_finite(&self) -> bool {

@@ -11,6 +11,7 @@ mod weights;
 
 use serde::{Deserialize, Serialize};
 
+pub use tables::dual_quaternion;
 pub use weights::{Influence, Weights};
 
 use crate::error::{Error, Result, check_count};
@@ -77,6 +78,16 @@ pub struct Skinner {
 #[derive(Debug, Clone)]
 pub struct Scratch(Tables);
 
+/// A [`Skinner`] with its matrices, ready for any range of the vertices on any thread.
+#[derive(Debug, Clone, Copy)]
+pub struct Posed<'a> {
+    skinner: &'a Skinner,
+    tables: &'a Tables,
+    options: Options,
+    stretched: bool,
+    opposed: bool,
+}
+
 impl Skinner {
     /// The most joints that one skin can have.
     pub const MOST_JOINTS: usize = u16::MAX as usize;
@@ -125,66 +136,84 @@ impl Skinner {
         &self,
         matrices: &[Affine],
         options: Options,
-        mut vertices: Vertices,
-        Scratch(tables): &mut Scratch,
+        vertices: Vertices,
+        scratch: &mut Scratch,
         backend: &Backend,
     ) -> Result<()> {
+        vertices.check_len(self.vertex_count)?;
+        self.pose(matrices, options, scratch)?.deform(0, vertices, backend)
+    }
+
+    /// The part of [`Self::deform`] that does not depend on the vertices.
+    pub fn pose<'a>(
+        &'a self,
+        matrices: &[Affine],
+        mut options: Options,
+        Scratch(tables): &'a mut Scratch,
+    ) -> Result<Posed<'a>> {
         check_count("skin matrices", matrices.len(), self.joint_count)?;
         check_count("joints of the skin's scratch", tables.linear.len() - 1, self.joint_count)?;
-        vertices.check_len(self.vertex_count)?;
         if let Some(joint) = matrices.iter().position(|matrix| !matrix.is_within(f32::MAX.into())) {
             return Err(Error::new(format!("skin matrix {joint}"), "is not finite"));
         }
-        let Options { method, convention, envelope } = options;
-        if !envelope.is_finite() {
+        if !options.envelope.is_finite() {
             return Err(Error::new("envelope", "is not finite"));
         }
+        if options.method == Method::Blended && self.dqs_shares.is_empty() {
+            options.method = Method::Linear;
+        }
+        if options.method != Method::DualQuaternion {
+            tables.fill_linear(matrices);
+        }
+        let is_dual = options.method != Method::Linear;
+        let stretched = is_dual && tables.fill_dual(matrices, options.convention);
+        let opposed = is_dual && self.neighbours.align(tables);
+        Ok(Posed { skinner: self, tables, options, stretched, opposed })
+    }
+}
+
+impl Posed<'_> {
+    /// Skins the vertices from `first` on. A vertex gets the same bits in any range.
+    pub fn deform(&self, first: usize, mut vertices: Vertices, backend: &Backend) -> Result<()> {
+        let Self { skinner, tables, options: Options { method, convention, envelope }, .. } = *self;
+        vertices.check_range(first, skinner.vertex_count)?;
         if envelope == 0.0 {
             vertices.pass_through();
             return Ok(());
         }
-        let method =
-            if method == Method::Blended && self.dqs_shares.is_empty() { Method::Linear } else { method };
-        if method != Method::DualQuaternion {
-            tables.fill_linear(matrices);
-        }
-        // The dual-quaternion kernels blend only as many columns as this frame needs.
-        let stretched = method != Method::Linear && tables.fill_dual(matrices, convention);
-        let opposed = method != Method::Linear && self.neighbours.align(tables);
         let [linear, rigid, drift] =
-            [&tables.linear, &tables.rigid, &tables.drift].map(|rows| self.weights.table(rows));
+            [&tables.linear, &tables.rigid, &tables.drift].map(|rows| skinner.weights.table(rows));
         let frame = Frame {
-            weights: self.weights.view(),
+            weights: skinner.weights.view(),
             linear,
             rigid,
             drift,
-            dqs_shares: &self.dqs_shares,
+            dqs_shares: &skinner.dqs_shares,
             convention,
             envelope,
         };
+        // The dual-quaternion kernels blend only as many columns as this frame needs.
         match method {
             Method::Linear if vertices.normals.is_none() && envelope == 1.0 => {
-                sweep(LinearPoints(frame), vertices, backend)
+                sweep(LinearPoints(frame), first, vertices, backend)
             }
-            Method::Linear => sweep(Skinning::<true, 0>(frame), vertices, backend),
-            Method::Blended => sweep(Skinning::<true, { STRETCH.end }>(frame), vertices, backend),
-            _ if stretched => sweep(Skinning::<false, { STRETCH.end }>(frame), vertices, backend),
-            _ if opposed => sweep(Skinning::<false, { OPPOSITION.end }>(frame), vertices, backend),
-            _ => sweep(Skinning::<false, { DUAL.end }>(frame), vertices, backend),
+            Method::Linear => sweep(Skinning::<true, 0>(frame), first, vertices, backend),
+            Method::Blended => sweep(Skinning::<true, { STRETCH.end }>(frame), first, vertices, backend),
+            _ if self.stretched => sweep(Skinning::<false, { STRETCH.end }>(frame), first, vertices, backend),
+            _ if self.opposed => {
+                sweep(Skinning::<false, { OPPOSITION.end }>(frame), first, vertices, backend)
+            }
+            _ => sweep(Skinning::<false, { DUAL.end }>(frame), first, vertices, backend),
         }
         Ok(())
     }
 }
 
-/// Moves all the vertices by one matrix.
-pub(crate) fn transform(matrix: &Affine, mut vertices: Vertices, backend: &Backend) -> Result<()> {
-    if !matrix.is_within(f32::MAX.into()) {
-        return Err(Error::new("world matrix", "is not finite"));
-    }
+/// Moves all the vertices by one matrix, which must fit single precision.
+pub(crate) fn transform(matrix: &Affine, mut vertices: Vertices, backend: &Backend) {
     if *matrix == Affine::IDENTITY {
         vertices.pass_through();
     } else {
-        sweep(Uniform(&linear_row(matrix, 1.0)), vertices, backend);
+        sweep(Uniform(&linear_row(matrix, 1.0)), 0, vertices, backend);
     }
-    Ok(())
 }

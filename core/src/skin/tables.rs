@@ -60,7 +60,7 @@ impl Tables {
             any_stretched = true;
             if convention == Convention::Blender {
                 for (numbers, column) in drift.0.chunks_exact_mut(4).zip(excess.column_iter()) {
-                    numbers.copy_from_slice(&dual_part(column.into(), &rotation));
+                    numbers.copy_from_slice(&scaled(dual_part(column.into(), &rotation)));
                 }
             }
         }
@@ -76,25 +76,40 @@ pub(super) fn linear_row(matrix: &Affine, divisor: f32) -> Row {
     row
 }
 
+/// The unit dual quaternion of a matrix, whose stretch is left out: the real part as xyzw, then the dual part.
+pub fn dual_quaternion(matrix: &Affine) -> [[f64; 4]; 2] {
+    let (rotation, _) = rotation_of(&matrix.linear);
+    [rotation.coords.into(), dual_part(matrix.translation, &rotation).coords.into()]
+}
+
+/// The rotation, and that as a matrix if `linear` stretches too.
+fn rotation_of(linear: &Mat3) -> (Quat, Option<Mat3>) {
+    let is_rigid = (linear.tr_mul(linear) - Mat3::identity()).amax() < 2.0 * RIGID_TOLERANCE
+        && linear.determinant() > 0.0;
+    let turn = (!is_rigid).then(|| polar_rotation(linear));
+    let matrix = nalgebra::Rotation3::from_matrix_unchecked(turn.unwrap_or(*linear));
+    let mut rotation = Quat::from_rotation_matrix(&matrix);
+    rotation.renormalize_fast();
+    (rotation, turn)
+}
+
 /// The joint's `rigid` row, its rotation and, if it is stretched, its matrix less that rotation.
 fn split(matrix: &Affine) -> (Row, Quat, Option<Mat3>) {
-    let linear = matrix.linear;
-    let is_rigid = (linear.tr_mul(&linear) - Mat3::identity()).amax() < 2.0 * RIGID_TOLERANCE
-        && linear.determinant() > 0.0;
-    let turn = if is_rigid { linear } else { polar_rotation(&linear) };
-    let stretch = if is_rigid { Mat3::identity() } else { turn.tr_mul(&linear) };
-    let mut rotation = Quat::from_rotation_matrix(&nalgebra::Rotation3::from_matrix_unchecked(turn));
-    rotation.renormalize_fast();
-
+    let (rotation, turn) = rotation_of(&matrix.linear);
+    let stretch = turn.map_or(Mat3::identity(), |turn| turn.tr_mul(&matrix.linear));
     let mut row = Row::default();
-    row.0[REAL].copy_from_slice((rotation.coords.cast() / WHOLE).as_slice());
-    row.0[DUAL].copy_from_slice(&dual_part(matrix.translation, &rotation));
+    row.0[REAL].copy_from_slice(&scaled(*rotation));
+    row.0[DUAL].copy_from_slice(&scaled(dual_part(matrix.translation, &rotation)));
     row.0[STRETCH].copy_from_slice(
         &[(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)].map(|at| stretch[at] as f32 / WHOLE),
     );
-    (row, rotation, (!is_rigid).then(|| linear - turn))
+    (row, rotation, turn.map(|turn| matrix.linear - turn))
 }
 
-fn dual_part(translation: Vec3, rotation: &Quat) -> [f32; 4] {
-    ((Quaternion::from_imag(translation * 0.5) * rotation.quaternion()).coords.cast() / WHOLE).into()
+fn dual_part(translation: Vec3, rotation: &Quat) -> Quaternion<f64> {
+    Quaternion::from_imag(translation * 0.5) * rotation.quaternion()
+}
+
+fn scaled(quaternion: Quaternion<f64>) -> [f32; 4] {
+    (quaternion.coords.cast() / WHOLE).into()
 }

@@ -4,6 +4,7 @@ use crate::error::{Error, Result, check_count, check_finite, check_index};
 
 /// One joint's pull on a vertex.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[repr(C)]
 pub struct Influence {
     /// Index into the skin's own list of joints.
     pub joint: u32,

@@ -3,7 +3,9 @@
 mod clips;
 mod differential_ik;
 mod kinematics;
+mod levels;
 mod memory;
+mod ranges;
 mod shapes;
 mod skin;
 mod soft_mode;
