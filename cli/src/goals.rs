@@ -7,7 +7,6 @@ use myoform_core::ik::{self, Collider, Goal, Handle, Method, Status};
 use myoform_core::math::{Quat, Vec3};
 use myoform_core::rig::{Instance, Pose};
 use myoform_core::scene::Scene;
-use myoform_core::skeleton::Skeleton;
 use myoform_formats::{Disk, Error};
 
 use crate::options::{self, IkMethod};
@@ -90,11 +89,11 @@ impl Args {
             Some(word) if word.as_os_str() == "auto" => scene.ik = propose(scene)?.setup,
             Some(path) => {
                 scene.ik = input::show_warnings(myoform_formats::load_ik_setup(path, &Disk, &scene.nodes)?);
-                let skeleton = Skeleton::new(&scene.nodes).map_err(|error| Error::from_core(file, error))?;
-                ik::Solver::new(&skeleton, &scene.ik).map_err(|error| Error::from_core(path, error))?;
+                input::check_ik(scene, file, path)?;
             }
             None if is_constrained
                 && is_asked
+                && !input::has_extension(file, "myo")
                 && scene.ik.joints.is_empty()
                 && scene.ik.spheres.is_empty() =>
             {

@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
+use myoform_core::ik;
 use myoform_core::rig::Rig;
 use myoform_core::scene::Scene;
 use myoform_core::simplex::{Definition, Solver};
+use myoform_core::skeleton::Skeleton;
 use myoform_formats::{Disk, Error, Loaded};
 
 use crate::options::Mode;
@@ -24,8 +26,23 @@ pub fn scene(path: &Path) -> Result<Scene> {
 pub fn simplex(path: &Path, mode: Option<Mode>) -> Result<(Definition, Solver)> {
     let mut definition = show_warnings(myoform_formats::load_simplex(path, &Disk)?);
     definition.mode = mode.map_or(definition.mode, Into::into);
-    let solver = Solver::new(&definition).map_err(|error| Error::from_core(path, error))?;
+    let solver = check_simplex(&definition, path)?;
     Ok((definition, solver))
+}
+
+pub fn check_simplex(definition: &Definition, path: &Path) -> Result<Solver> {
+    Ok(Solver::new(definition).map_err(|error| Error::from_core(path, error))?)
+}
+
+/// Checks the IK of a scene from `file` whose set-up came from `setup`.
+pub fn check_ik(scene: &Scene, file: &Path, setup: &Path) -> Result<()> {
+    let skeleton = Skeleton::new(&scene.nodes).map_err(|error| Error::from_core(file, error))?;
+    ik::Solver::new(&skeleton, &scene.ik).map_err(|error| Error::from_core(setup, error))?;
+    Ok(())
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
 pub fn compile(scene: &Scene, path: &Path) -> Result<Rig> {

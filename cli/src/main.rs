@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{demo, eval, ik, info, simplex};
+use commands::{compile, demo, eval, ik, info, simplex};
 
 /// One character rig that evaluates the same everywhere.
 #[derive(Parser)]
@@ -30,6 +30,8 @@ enum Command {
     Info(info::Args),
     /// Pose a character, and print or write the result
     Eval(Box<eval::Args>),
+    /// Put a character, its sliders and its IK set-up into one rig file
+    Compile(compile::Args),
     /// Work with shape combinations
     #[command(subcommand)]
     Simplex(simplex::Command),
@@ -43,6 +45,7 @@ fn main() -> ExitCode {
         Command::Demo(args) => demo::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Eval(args) => eval::run(&args),
+        Command::Compile(args) => compile::run(&args),
         Command::Simplex(command) => simplex::run(&command),
         Command::Ik(command) => ik::run(&command),
     };

@@ -36,6 +36,10 @@ pub fn clip(scene: &Scene, text: &str) -> Result<usize> {
     find("clip", &scene.clips.iter().map(|clip| clip.name.as_str()).collect::<Vec<_>>(), text)
 }
 
+pub fn level(scene: &Scene, text: &str) -> Result<usize> {
+    find("level", &scene.levels.iter().map(|level| level.name.as_str()).collect::<Vec<_>>(), text)
+}
+
 /// Sets the slider of this name or, if there is none, the shape on every mesh that has it.
 pub fn set(scene: &Scene, pose: &mut Pose, name: &str, value: f64) -> Result<()> {
     let sliders =

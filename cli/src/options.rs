@@ -1,8 +1,13 @@
 //! The values that options take.
 
+use std::path::PathBuf;
+
 use clap::ValueEnum;
 use myoform_core::math::Vec3;
+use myoform_core::scene::{Attachment, Scene};
 use myoform_core::{ik, simplex, skin};
+
+use crate::output::warn;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Mode {
@@ -64,6 +69,27 @@ impl From<SkinMethod> for skin::Method {
             SkinMethod::Lbs => Self::Linear,
             SkinMethod::Dqs => Self::DualQuaternion,
         }
+    }
+}
+
+/// Applies `--mode` and `--skin`.
+pub fn configure(scene: &mut Scene, mode: Option<Mode>, method: Option<SkinMethod>) {
+    match (&mut scene.simplex, mode) {
+        (Some(definition), Some(mode)) => definition.mode = mode.into(),
+        (None, Some(_)) => warn("--mode has no effect without a simplex definition"),
+        (_, None) => {}
+    }
+    for mesh in &mut scene.meshes {
+        if let (Attachment::Skin(skin), Some(method)) = (&mut mesh.attachment, method) {
+            skin.options.method = method.into();
+        }
+    }
+}
+
+pub fn path_ending_in(extension: &'static str) -> impl Fn(&str) -> Result<PathBuf, String> + Clone {
+    move |text| {
+        let path = text.to_lowercase().ends_with(extension).then(|| text.into());
+        path.ok_or_else(|| format!("the name must end in {extension}, which is the format written"))
     }
 }
 

@@ -13,6 +13,7 @@ mod gltf;
 mod ik;
 mod json;
 pub mod limits;
+mod myo;
 mod obj;
 mod reader;
 mod simplex;
@@ -28,9 +29,11 @@ use myoform_core::skeleton::Node;
 pub use atomic::write_atomically;
 pub use error::{Error, Result};
 pub use files::{Disk, Files};
-pub use ik::{IkProblems, IkRun, write_ik_setup};
+pub use ik::{IkProblems, IkRun, write_exact_ik_setup, write_ik_setup};
+pub use myo::write_myo;
 pub use obj::write_obj;
 use reader::Reader;
+pub use simplex::write::write_simplex;
 
 /// What a file holds, and what was odd about it.
 #[derive(Debug, Clone)]
@@ -43,13 +46,14 @@ pub struct Loaded<T> {
 }
 
 /// The file extensions that [`load`] knows.
-pub const EXTENSIONS: &[&str] = &["gltf", "glb", "fbx", "bvh", "obj", "config", "json"];
+pub const EXTENSIONS: &[&str] = &["myo", "gltf", "glb", "fbx", "bvh", "obj", "config", "json"];
 
 /// Reads a character in the format that its extension names. A simplex definition gives a scene of
 /// sliders alone.
 pub fn load(path: &Path, files: &dyn Files) -> Result<Loaded<Scene>> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let read: fn(&[u8], &mut Reader) -> Result<Scene> = match extension.as_str() {
+        "myo" => myo::read,
         "gltf" | "glb" => gltf::read,
         #[cfg(feature = "fbx")]
         "fbx" => fbx::read,
@@ -96,6 +100,28 @@ pub fn load_ik_setup(
     nodes: &[Node],
 ) -> Result<Loaded<myoform_core::ik::Setup>> {
     Reader::run(path, files, |bytes, reader| ik::read_setup(bytes, reader, nodes))
+}
+
+/// What a JSON file adds to a character.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Part {
+    /// Its sliders.
+    Simplex(Definition),
+    /// Its IK.
+    IkSetup(myoform_core::ik::Setup),
+}
+
+/// Reads a simplex definition or an IK set-up, whichever the file is, for the rig that has these nodes.
+pub fn load_part(path: &Path, files: &dyn Files, nodes: &[Node]) -> Result<Loaded<Part>> {
+    Reader::run(path, files, |bytes, reader| {
+        // With a reader of its own, so that a warning about the encoding is given once.
+        let document = json::parse(bytes, &mut Reader::new(path, files))?;
+        if document.get("format").is_some() && document.get("sliders").is_none() {
+            return ik::read_setup(bytes, reader, nodes).map(Part::IkSetup);
+        }
+        simplex::read(bytes, reader).map(Part::Simplex)
+    })
 }
 
 /// Reads a set of IK problems in the format `ik-problems-1`.

@@ -2,4 +2,5 @@
 
 mod expected;
 mod ik;
+mod rig_file;
 mod stages;

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use myoform_core::Backend;
 use myoform_core::rig::{Instance, MeshOutput, Pose, Rig};
-use myoform_core::scene::{Attachment, Scene};
+use myoform_core::scene::Scene;
 use myoform_core::skeleton::NodeKind;
 use myoform_formats::{write_atomically, write_obj};
 use serde::Serialize;
@@ -15,7 +15,7 @@ use crate::{goals, input, names};
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("result").required(true).args(["json", "output"]))]
 pub struct Args {
-    /// A glTF, GLB, FBX, BVH or OBJ file, or a skin.config
+    /// A rig file, a glTF, GLB, FBX, BVH or OBJ file, or a skin.config
     file: PathBuf,
     /// The clip to take the pose from [default: the first]
     #[arg(long, value_name = "NAME|INDEX")]
@@ -38,6 +38,9 @@ pub struct Args {
     /// How meshes are skinned [default: the file's]
     #[arg(long, ignore_case = true)]
     skin: Option<SkinMethod>,
+    /// The level of detail, of a rig file that has them [default: the whole rig]
+    #[arg(long, value_name = "NAME|INDEX")]
+    level: Option<String>,
     /// Threads for large meshes; 0 for one per core. The result does not depend on it
     #[arg(long, value_name = "N", default_value_t = 0)]
     threads: usize,
@@ -45,15 +48,10 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     /// Write the deformed meshes
-    #[arg(short, long, value_name = "OUT.obj", value_parser = obj_path)]
+    #[arg(short, long, value_name = "OUT.obj", value_parser = options::path_ending_in(".obj"))]
     output: Option<PathBuf>,
     #[command(flatten)]
     ik: goals::Args,
-}
-
-fn obj_path(text: &str) -> Result<PathBuf, &'static str> {
-    let is_obj = text.to_lowercase().ends_with(".obj");
-    is_obj.then(|| text.into()).ok_or("the name must end in .obj, which is the format written")
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -75,6 +73,12 @@ pub fn run(args: &Args) -> Result<()> {
     rig.evaluate(&pose, &mut instance, &mut meshes, &Backend::with_threads(args.threads)?)
         .with_context(file)?;
     goals::warn_of_misses(&scene, &pose, &instance, &args.file);
+    for (index, (mesh, output)) in scene.meshes.iter_mut().zip(&mut meshes).enumerate() {
+        // One that the level leaves out keeps its place in the list, empty.
+        if rig.posed_mesh(index, &mut instance)?.is_none() {
+            (mesh.faces, mesh.uvs, *output) = Default::default();
+        }
+    }
     match &args.output {
         Some(path) => Ok(write_atomically(path, |file| write_obj(file, &scene.meshes, &meshes))?),
         None => output::print_json(&report(&scene, &instance, &meshes).with_context(file)?),
@@ -83,17 +87,10 @@ pub fn run(args: &Args) -> Result<()> {
 
 /// Applies the options that are part of the rig rather than of the pose.
 fn configure(scene: &mut Scene, args: &Args) -> Result<()> {
-    match (&mut scene.simplex, args.mode) {
-        (Some(definition), Some(mode)) => definition.mode = mode.into(),
-        (None, Some(_)) => warn("--mode has no effect without a simplex definition"),
-        (_, None) => {}
-    }
+    options::configure(scene, args.mode, args.skin);
     args.ik.choose_handles(scene)?;
     ensure!(args.json || !scene.meshes.is_empty(), "it has no mesh to write; --json gives its joints");
     for mesh in &mut scene.meshes {
-        if let (Attachment::Skin(skin), Some(method)) = (&mut mesh.attachment, args.skin) {
-            skin.options.method = method.into();
-        }
         // Otherwise an open jaw would be shaded as a closed one.
         if args.output.is_some() && !mesh.normals.is_empty() {
             mesh.derive_missing_normals()?;
@@ -104,6 +101,7 @@ fn configure(scene: &mut Scene, args: &Args) -> Result<()> {
 
 fn pose(scene: &Scene, rig: &Rig, args: &Args) -> Result<Pose> {
     let mut pose = rig.pose();
+    pose.level = args.level.as_ref().map(|text| names::level(scene, text)).transpose()?;
     let chosen = args.clip.as_ref().map(|text| names::clip(scene, text)).transpose()?;
     if args.time.is_some() || args.frame.is_some() {
         let index = chosen.unwrap_or(0);

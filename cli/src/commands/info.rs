@@ -12,7 +12,7 @@ use crate::{input, names};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// glTF, GLB, FBX, BVH, OBJ, skin.config or simplex JSON
+    /// A rig file, glTF, GLB, FBX, BVH, OBJ, skin.config or simplex JSON
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Print a JSON list with an entry for each file that could be read
@@ -31,6 +31,7 @@ struct Summary {
     meshes: Vec<MeshSummary>,
     clips: Vec<ClipSummary>,
     simplex: Option<SimplexSummary>,
+    levels: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -128,6 +129,7 @@ impl Summary {
             meshes: scene.meshes.iter().map(MeshSummary::new).collect(),
             clips: scene.clips.iter().map(ClipSummary::new).collect(),
             simplex: scene.simplex.as_ref().map(SimplexSummary::new),
+            levels: scene.levels.iter().map(|level| level.name.clone()).collect(),
         }
     }
 
@@ -166,6 +168,10 @@ impl Summary {
             )?;
             writeln!(out, "  sliders: {}", sliders.len())?;
             write_names(out, sliders)?;
+        }
+        if !self.levels.is_empty() {
+            writeln!(out, "  levels of detail: {}", self.levels.len())?;
+            write_names(out, &self.levels)?;
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! The command line, run as its users run it.
 
+mod compile;
 mod demo;
 mod eval;
 mod info;

@@ -7,7 +7,7 @@ mod write_setup;
 pub(crate) use problems::read as read_problems;
 pub use problems::{IkProblems, IkRun};
 pub(crate) use read_setup::read as read_setup;
-pub use write_setup::write_ik_setup;
+pub use write_setup::{write_exact_ik_setup, write_ik_setup};
 
 use myoform_core::ik::Method;
 use myoform_core::math::Vec3;

@@ -12,6 +12,17 @@ use super::{AXES, METHODS, SETUP_FORMAT};
 
 /// Writes `setup`, whose indices are into `nodes`, to about seven digits.
 pub fn write_ik_setup(out: &mut dyn Write, setup: &Setup, nodes: &[Node]) -> io::Result<()> {
+    write(out, setup, nodes, shorten)
+}
+
+/// As [`write_ik_setup`], but with every digit.
+pub fn write_exact_ik_setup(out: &mut dyn Write, setup: &Setup, nodes: &[Node]) -> io::Result<()> {
+    write(out, setup, nodes, |_| {})
+}
+
+fn write(out: &mut dyn Write, setup: &Setup, nodes: &[Node], round: fn(&mut Value)) -> io::Result<()> {
+    let mut damping = json!(setup.damping);
+    round(&mut damping);
     let names = Names::new(nodes);
     let node = |index: usize| match nodes.get(index) {
         Some(node) if names.is_unique(&node.name) => json!(node.name),
@@ -19,7 +30,7 @@ pub fn write_ik_setup(out: &mut dyn Write, setup: &Setup, nodes: &[Node]) -> io:
     };
     let method = METHODS.iter().find(|(_, method)| *method == setup.method).map(|(name, _)| name);
     write!(out, "{{\n  \"format\": \"{SETUP_FORMAT}\",\n  \"method\": {},", json!(method))?;
-    write!(out, "\n  \"damping\": {},\n  \"floating_root\": {}", number(setup.damping), setup.floating_root)?;
+    write!(out, "\n  \"damping\": {},\n  \"floating_root\": {}", damping, setup.floating_root)?;
     let lists: [(&str, Vec<Value>); 5] = [
         ("handles", setup.handles.iter().map(|entry| handle(entry, &node)).collect()),
         ("obstacles", setup.obstacles.iter().map(obstacle).collect()),
@@ -30,6 +41,7 @@ pub fn write_ik_setup(out: &mut dyn Write, setup: &Setup, nodes: &[Node]) -> io:
     for (key, mut entries) in lists {
         write!(out, ",\n  \"{key}\": [")?;
         for (index, entry) in entries.iter_mut().enumerate() {
+            round(entry);
             if let Some(fields) = entry.as_object_mut() {
                 fields.retain(|_, value| !value.is_null());
             }
@@ -40,22 +52,47 @@ pub fn write_ik_setup(out: &mut dyn Write, setup: &Setup, nodes: &[Node]) -> io:
     writeln!(out, "\n}}")
 }
 
-fn number(number: f64) -> Value {
-    json!(format!("{number:.6e}").parse().unwrap_or(number) + 0.0)
+/// Rounds every number. Noise beside a larger entry of a list becomes zero, and no rotation becomes null.
+fn shorten(value: &mut Value) {
+    match value {
+        Value::Number(number) if number.is_f64() => {
+            let exact = number.as_f64().unwrap_or_default();
+            *value = json!(format!("{exact:.6e}").parse().unwrap_or(exact) + 0.0);
+        }
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                let magnitude = |entry: &Value| entry.as_f64().filter(|_| entry.is_f64()).map(f64::abs);
+                if let Some(entries) = field.as_array_mut().filter(|_| key != "stiffness") {
+                    let noise = 1e-9 * entries.iter().filter_map(magnitude).fold(0.0, f64::max);
+                    let is_noise = |entry: &&mut Value| magnitude(entry).is_some_and(|size| size < noise);
+                    entries.iter_mut().filter(is_noise).for_each(|entry| *entry = json!(0.0));
+                }
+                shorten(field);
+                if *field == json!([0.0, 0.0, 0.0, 1.0]) {
+                    *field = Value::Null;
+                }
+            }
+        }
+        Value::Array(entries) => entries.iter_mut().for_each(shorten),
+        _ => {}
+    }
 }
 
-/// Rounding noise beside a larger entry becomes zero.
-fn numbers<'a>(entries: impl IntoIterator<Item = &'a f64> + Copy) -> Value {
-    let noise = 1e-9 * entries.into_iter().fold(0.0, |largest, entry| entry.abs().max(largest));
-    entries.into_iter().map(|&entry| number(if entry.abs() < noise { 0.0 } else { entry })).collect()
+fn numbers<'a>(entries: impl IntoIterator<Item = &'a f64>) -> Value {
+    entries.into_iter().copied().collect()
 }
 
+/// Where there are degrees that read back as exactly these radians, those.
 fn degrees<const N: usize>(radians: [f64; N]) -> Value {
-    numbers(&radians.map(f64::to_degrees))
+    numbers(&radians.map(|radians| {
+        let degrees = radians.to_degrees();
+        let mut near = [degrees, degrees.next_up(), degrees.next_down()].into_iter();
+        near.find(|degrees| degrees.to_radians() == radians).unwrap_or(degrees)
+    }))
 }
 
 fn rotation(rotation: &Quat) -> Option<Value> {
-    (rotation.imag().norm() > 1e-9).then(|| numbers(&rotation.coords))
+    (rotation.imag() != Vec3::zeros()).then(|| numbers(&rotation.coords))
 }
 
 fn handle(handle: &Handle, node: &impl Fn(usize) -> Value) -> Value {
@@ -63,8 +100,8 @@ fn handle(handle: &Handle, node: &impl Fn(usize) -> Value) -> Value {
         "node": node(handle.node),
         "offset": (handle.offset != Vec3::zeros()).then(|| numbers(&handle.offset)),
         "limb": handle.limb.map(|limb| limb.map(node)),
-        "soft": (handle.soft != 0.0).then(|| number(handle.soft)),
-        "stretch": (handle.stretch != 0.0).then(|| number(handle.stretch)),
+        "soft": (handle.soft != 0.0).then_some(handle.soft),
+        "stretch": (handle.stretch != 0.0).then_some(handle.stretch),
     })
 }
 
@@ -81,8 +118,7 @@ fn joint(joint: &Joint, node: &impl Fn(usize) -> Value) -> Value {
         }
     };
     let locked: Vec<_> = AXES.iter().filter(|(_, axis)| joint.locked[*axis]).map(|(name, _)| name).collect();
-    let stiffness =
-        |each: [f64; 3]| if each == [each[0]; 3] { number(each[0]) } else { json!(each.map(number)) };
+    let stiffness = |each: [f64; 3]| if each == [each[0]; 3] { json!(each[0]) } else { json!(each) };
     json!({
         "node": node(joint.node),
         kind: limits,
@@ -99,7 +135,7 @@ fn sphere(sphere: &Sphere, node: &impl Fn(usize) -> Value) -> Value {
     json!({
         "node": node(sphere.node),
         "offset": numbers(&sphere.offset),
-        "radius": number(sphere.radius),
+        "radius": sphere.radius,
         "ignores": (!ignores.is_empty()).then_some(ignores),
     })
 }
@@ -107,13 +143,13 @@ fn sphere(sphere: &Sphere, node: &impl Fn(usize) -> Value) -> Value {
 fn obstacle(obstacle: &Obstacle) -> Value {
     match obstacle {
         Obstacle::Floor { up, height } => {
-            json!({ "type": "floor", "up": numbers(up), "height": number(*height) })
+            json!({ "type": "floor", "up": numbers(up), "height": height })
         }
         Obstacle::Sphere { centre, radius } => {
-            json!({ "type": "sphere", "centre": numbers(centre), "radius": number(*radius) })
+            json!({ "type": "sphere", "centre": numbers(centre), "radius": radius })
         }
         Obstacle::Capsule { from, to, radius } => {
-            json!({ "type": "capsule", "from": numbers(from), "to": numbers(to), "radius": number(*radius) })
+            json!({ "type": "capsule", "from": numbers(from), "to": numbers(to), "radius": radius })
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Simplex definitions: the JSON of Blur Studio's Simplex.
 
 mod positional;
+pub(crate) mod write;
 
 use std::collections::HashSet;
 

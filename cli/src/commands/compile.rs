@@ -1,0 +1,79 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use myoform_core::ik;
+use myoform_core::scene::Scene;
+use myoform_formats::{Disk, Error, Part, load_part, write_atomically, write_myo};
+
+use crate::input;
+use crate::options::{self, Mode, SkinMethod};
+use crate::output::note;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// One character, and with it a simplex definition and an IK set-up (JSON), in any order
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// How plain `min` combos are solved [default: the definition's]
+    #[arg(long, ignore_case = true)]
+    mode: Option<Mode>,
+    /// How meshes are skinned [default: the file's]
+    #[arg(long, ignore_case = true)]
+    skin: Option<SkinMethod>,
+    /// The rig file to write
+    #[arg(short, long, value_name = "RIG.myo", value_parser = options::path_ending_in(".myo"))]
+    output: PathBuf,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let (parts, characters): (Vec<_>, Vec<_>) =
+        args.files.iter().partition(|path| input::has_extension(path, "json"));
+    let (mut scene, character) = match characters[..] {
+        [] => (Scene::default(), parts[0]),
+        [only] => (input::scene(only)?, only),
+        [first, second, ..] => {
+            bail!("{}: a rig holds one character, and {} is one already", second.display(), first.display())
+        }
+    };
+    let (mut definition, mut setup) = (None, None);
+    for path in parts {
+        let (earlier, what) = match input::show_warnings(load_part(path, &Disk, &scene.nodes)?) {
+            Part::Simplex(part) => {
+                input::check_simplex(&part, path)?;
+                scene.simplex = Some(part);
+                (definition.replace(path), "simplex definition")
+            }
+            Part::IkSetup(part) => {
+                scene.ik = part;
+                input::check_ik(&scene, character, path)?;
+                (setup.replace(path), "IK set-up")
+            }
+            _ => bail!("{}: it cannot be part of a rig", path.display()),
+        };
+        if let Some(earlier) = earlier {
+            bail!("{}: a rig holds one {what}, and {} is one already", path.display(), earlier.display());
+        }
+    }
+    options::configure(&mut scene, args.mode, args.skin);
+    if !input::has_extension(character, "myo") {
+        complete(&mut scene, setup.is_none(), character)?;
+    }
+    input::warn_about(definition.unwrap_or(character), input::compile(&scene, character)?.warnings());
+    Ok(write_atomically(&args.output, |file| write_myo(file, &scene))?)
+}
+
+/// Adds what `eval` would, so that a host needs nothing but the file.
+fn complete(scene: &mut Scene, needs_ik: bool, path: &Path) -> Result<()> {
+    let blame = |error| Error::from_core(path, error);
+    for mesh in scene.meshes.iter_mut().filter(|mesh| !mesh.normals.is_empty()) {
+        mesh.derive_missing_normals().map_err(blame)?;
+    }
+    if needs_ik && scene.ik.method == ik::Method::Constrained {
+        let proposal = ik::propose(scene).map_err(blame)?;
+        if proposal.is_humanoid && proposal.coverage.is_some() {
+            note("the rig has the IK handles, limits and spheres that `myoform ik setup` proposes");
+            scene.ik = proposal.setup;
+        }
+    }
+    Ok(())
+}
