@@ -75,7 +75,7 @@ fn setup(path: &Path, destination: Option<&Path>) -> Result<()> {
         ));
     } else {
         warn(format!(
-            "{}: the joints' names and rest pose are not a known humanoid's, so no limits are proposed",
+            "{}: its joints are not named as a humanoid's, or it never stands upright, so no limits are proposed",
             path.display()
         ));
     }

@@ -69,7 +69,7 @@ struct Body<'a> {
     joints: Vec<Joint>,
 }
 
-/// `poses` begins with the stored one. `None` if the body stands in none of them.
+/// `None` if the body stands in none of `poses`. The first is ignored unless it stands in that one.
 pub(super) fn propose(
     skeleton: &Skeleton,
     anatomy: &Anatomy,

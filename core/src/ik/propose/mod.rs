@@ -39,7 +39,7 @@ pub fn propose(scene: &Scene) -> Result<Proposal> {
     let humanoid = Humanoid::recognise(&scene.nodes, &anatomy);
     let joints = match &humanoid {
         Some(humanoid) => {
-            limits::propose(&skeleton, &anatomy, humanoid, &poses::sample(scene, &rig, &skeleton)?)
+            limits::propose(&skeleton, &anatomy, humanoid, &poses::sample(scene, &rig, &skeleton, humanoid)?)
         }
         None => None,
     };

@@ -6,9 +6,9 @@ use super::names::Humanoid;
 use crate::error::Result;
 use crate::ik::constrained::angles_of;
 use crate::ik::{Joint, Limits};
-use crate::math::{Affine, Mat3, Vec3, polar_rotation};
+use crate::math::{Affine, Mat3, Vec3, polar_rotation, quat_from_matrix};
 use crate::rig::Rig;
-use crate::scene::Scene;
+use crate::scene::{Attachment, Scene};
 use crate::skeleton::{Skeleton, Transform};
 
 /// How many transforms are sampled from all clips together.
@@ -23,10 +23,20 @@ pub(super) struct Sampled {
     pub world: Vec<Affine>,
 }
 
-/// The stored pose, then frames spread evenly over the clips.
-pub(super) fn sample(scene: &Scene, rig: &Rig, skeleton: &Skeleton) -> Result<Vec<Sampled>> {
+/// The stored pose, then frames spread evenly over the clips. A character that was saved in mid-stride
+/// gets its bind pose before them.
+pub(super) fn sample(
+    scene: &Scene,
+    rig: &Rig,
+    skeleton: &Skeleton,
+    humanoid: &Humanoid,
+) -> Result<Vec<Sampled>> {
     let (mut pose, mut world) = (rig.pose(), skeleton.world_pose());
     let mut poses = vec![Sampled { locals: pose.nodes.clone(), world: world.matrices().to_vec() }];
+    let stands = |pose: &Sampled| pose.standing_axes(humanoid).is_some();
+    if !stands(&poses[0]) {
+        poses.splice(..0, Some(bind_pose(scene, skeleton)).filter(stands));
+    }
     let per_clip = SAMPLED_TRANSFORMS / (scene.nodes.len() * scene.clips.len()).max(1);
     for (index, clip) in scene.clips.iter().enumerate() {
         let stride = clip.frame_count().div_ceil(per_clip.max(1)).max(1);
@@ -37,6 +47,28 @@ pub(super) fn sample(scene: &Scene, rig: &Rig, skeleton: &Skeleton) -> Result<Ve
         }
     }
     Ok(poses)
+}
+
+/// The stored pose, with every joint of a skin turned to face as it did when it was bound.
+fn bind_pose(scene: &Scene, skeleton: &Skeleton) -> Sampled {
+    let mut inverse_binds = vec![None; skeleton.node_count()];
+    for mesh in &scene.meshes {
+        if let Attachment::Skin(skin) = &mesh.attachment {
+            skin.joints.iter().for_each(|joint| inverse_binds[joint.node] = Some(joint.inverse_bind));
+        }
+    }
+    let axes = |matrix: &Affine| quat_from_matrix(&polar_rotation(&matrix.linear));
+    let (mut locals, mut world) = (skeleton.stored_pose().to_vec(), skeleton.world_pose());
+    for &node in skeleton.parents_first() {
+        skeleton.place(&[node], &locals, &mut world);
+        let Some(inverse_bind) = &inverse_binds[node] else { continue };
+        let turn = (axes(&world.matrices()[node]) * axes(inverse_bind)).inverse();
+        let (own, rotation) =
+            (axes(&skeleton.turned_frame(node, &locals[node], &world)), &mut locals[node].rotation);
+        rotation.set(rotation.quaternion() * own.inverse() * turn * own);
+        skeleton.place(&[node], &locals, &mut world);
+    }
+    Sampled { locals, world: world.matrices().to_vec() }
 }
 
 impl Sampled {

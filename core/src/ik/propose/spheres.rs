@@ -15,9 +15,10 @@ const WRINKLE: f64 = 0.003;
 const GROWTH: f64 = 0.004;
 /// Skin this near to a sphere is covered.
 const TOLERANCE: f64 = 0.004;
-/// A sphere must cover at least this share of the skin that no other does.
+/// A ball that is chosen for its area must cover at least this share of the skin that no other does.
 const LEAST_GAIN: f64 = 0.0012;
-const MOST_SPHERES: usize = 160;
+const MOST_FOR_AREA: usize = 160;
+const MOST_FOR_TIPS: usize = 40;
 
 /// How well spheres stand for the skin, in the stored pose and the rig's units.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -42,37 +43,21 @@ struct Ball {
     covers: Vec<usize>,
 }
 
+impl Ball {
+    fn gap(&self, sample: &Sample) -> f64 {
+        (sample.point - self.centre).norm() - self.radius
+    }
+}
+
 pub(super) fn fit(samples: &[Sample], area: f64, anatomy: &Anatomy) -> Option<(Vec<Sphere>, Coverage)> {
     let size = area.sqrt();
-    let candidates = samples.iter().step_by(2).filter_map(|sample| inscribe(sample, samples, size));
-    let mut candidates: Vec<_> = candidates.collect();
-    let (mut is_covered, mut balls, mut spheres) = (vec![false; samples.len()], Vec::new(), Vec::new());
-    while spheres.len() < MOST_SPHERES {
-        let Some(best) = (0..candidates.len()).max_by_key(|&index| candidates[index].covers.len()) else {
-            break;
-        };
-        let ball = candidates.swap_remove(best);
-        if (ball.covers.len() as f64) < LEAST_GAIN * samples.len() as f64 {
-            break;
-        }
-        let mut votes = BTreeMap::<usize, usize>::new();
-        for &sample in &ball.covers {
-            is_covered[sample] = true;
-            *votes.entry(samples[sample].node).or_default() += 1;
-        }
-        candidates.iter_mut().for_each(|other| other.covers.retain(|&sample| !is_covered[sample]));
-        let (node, _) = votes.into_iter().max_by_key(|(_, count)| *count)?;
-        let Some(to_node) = anatomy.matrix(node).inverse() else { continue };
-        let radius = ball.radius * to_node.linear.determinant().abs().cbrt();
-        spheres.push(Sphere { node, offset: to_node.apply(&ball.centre), radius, ignores: Vec::new() });
-        balls.push(ball);
-    }
+    let mut balls = cover_most(samples, size);
+    let gap = |sample| balls.iter().map(|ball| ball.gap(sample)).reduce(f64::min);
+    let mut gaps = samples.iter().map(gap).collect::<Option<Vec<_>>>()?;
+    cover_tips(samples, size, &mut balls, &mut gaps);
+    let mut spheres: Vec<_> = balls.iter().filter_map(|ball| attach(ball, samples, anatomy)).collect();
     spheres.sort_by_key(|sphere| sphere.node);
 
-    let gap = |sample: &Sample| {
-        balls.iter().map(|ball| (sample.point - ball.centre).norm() - ball.radius).reduce(f64::min)
-    };
-    let mut gaps = samples.iter().map(gap).collect::<Option<Vec<_>>>()?;
     gaps.sort_by(f64::total_cmp);
     let tolerance = TOLERANCE * size;
     let coverage = Coverage {
@@ -83,6 +68,49 @@ pub(super) fn fit(samples: &[Sample], area: f64, anatomy: &Anatomy) -> Option<(V
         bulge: (-gaps[0]).max(0.0),
     };
     Some((spheres, coverage))
+}
+
+/// Again and again, takes the ball that covers the most skin that is still bare.
+fn cover_most(samples: &[Sample], size: f64) -> Vec<Ball> {
+    let candidates = samples.iter().step_by(2).filter_map(|sample| inscribe(sample, samples, size));
+    let mut candidates: Vec<_> = candidates.collect();
+    let (mut is_covered, mut balls) = (vec![false; samples.len()], Vec::new());
+    while balls.len() < MOST_FOR_AREA
+        && let Some(best) = (0..candidates.len()).max_by_key(|&index| candidates[index].covers.len())
+        && candidates[best].covers.len() as f64 >= LEAST_GAIN * samples.len() as f64
+    {
+        let ball = candidates.swap_remove(best);
+        ball.covers.iter().for_each(|&sample| is_covered[sample] = true);
+        candidates.iter_mut().for_each(|other| other.covers.retain(|&sample| !is_covered[sample]));
+        balls.push(ball);
+    }
+    balls
+}
+
+/// Adds balls where the skin sticks out farthest. A fingertip has little area, but is the first to touch.
+fn cover_tips(samples: &[Sample], size: f64, balls: &mut Vec<Ball>, gaps: &mut [f64]) {
+    let mut farthest_first: Vec<_> = (0..samples.len()).collect();
+    farthest_first.sort_by(|&a, &b| gaps[b].total_cmp(&gaps[a]));
+    let most = balls.len() + MOST_FOR_TIPS;
+    for index in farthest_first {
+        if balls.len() < most
+            && gaps[index] > TOLERANCE * size
+            && let Some(ball) = inscribe(&samples[index], samples, size)
+        {
+            gaps.iter_mut().zip(samples).for_each(|(gap, sample)| *gap = gap.min(ball.gap(sample)));
+            balls.push(ball);
+        }
+    }
+}
+
+/// Gives a ball to the joint that carries most of the skin that it covers.
+fn attach(ball: &Ball, samples: &[Sample], anatomy: &Anatomy) -> Option<Sphere> {
+    let mut votes = BTreeMap::<usize, usize>::new();
+    ball.covers.iter().for_each(|&sample| *votes.entry(samples[sample].node).or_default() += 1);
+    let (node, _) = votes.into_iter().max_by_key(|(_, count)| *count)?;
+    let to_node = anatomy.matrix(node).inverse()?;
+    let radius = ball.radius * to_node.linear.determinant().abs().cbrt();
+    Some(Sphere { node, offset: to_node.apply(&ball.centre), radius, ignores: Vec::new() })
 }
 
 /// The largest ball that touches the surface at `at` from within. `None` where the surface is open.
