@@ -28,6 +28,12 @@ fn person() -> Figure {
     Figure::biped(0.29, 0.42, 0.1)
 }
 
+/// The largest angle between a joint's two rotations.
+fn largest_turn(before: &[Transform], after: &[Transform]) -> f64 {
+    let rotations = before.iter().zip(after).map(|(a, b)| (a.rotation.quaternion(), b.rotation.quaternion()));
+    rotations.fold(0.0, |largest, (before, after)| before.angle_to(&after).max(largest))
+}
+
 impl Figure {
     fn try_solve(&self, input: &[Transform], request: &Request) -> myoform_core::Result<Solved> {
         let skeleton = Skeleton::new(&self.nodes)?;

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use myoform_core::ik::Mode;
 
-use super::Figure;
+use super::{Figure, Solved};
 
 const POP: f64 = 0.25;
 
@@ -21,33 +21,33 @@ fn check(figure: &Figure, poses: usize, motions: usize, speed: f64) {
         assert!(figure.is_valid(&solved.locals), "pose {run}");
         reached += usize::from(figure.reaches(&solved.locals, &goals));
     }
-    assert!(reached * 100 >= poses * 99, "{reached} of {poses} poses");
 
-    let (mut tracked, mut live, mut jump) = (0, 0, 0.0_f64);
+    let (mut tracked, mut jump, mut live, mut live_pops) = (0, 0.0_f64, 0, 0);
     for run in 0..motions {
         let start = input(rng, run);
         let input = figure.locals(&start);
         let goals: Vec<_> =
             figure.random_motion(rng, start, 100, speed).iter().map(|pose| figure.goals(pose)).collect();
+        let count_reached = |frames: &[Solved]| {
+            assert!(frames.iter().all(|frame| figure.is_valid(&frame.locals)), "motion {run}");
+            frames.iter().zip(&goals).filter(|(frame, goals)| figure.reaches(&frame.locals, goals)).count()
+        };
         let frames = figure.track(goals.iter().map(|goals| (input.clone(), goals.clone())));
+        tracked += count_reached(&frames);
         jump = jump.max(figure.largest_jump(&frames));
-        for (index, (frame, goals)) in frames.iter().zip(&goals).enumerate() {
-            assert!(figure.is_valid(&frame.locals), "motion {run}, frame {index}");
-            tracked += usize::from(figure.reaches(&frame.locals, goals));
-            if index % 4 == 0 {
-                let alone = figure.solve(&input, goals, Mode::Live).locals;
-                assert!(figure.is_valid(&alone), "motion {run}, frame {index}, live");
-                live += 4 * usize::from(figure.reaches(&alone, goals));
-            }
-        }
+        let frames: Vec<_> = goals.iter().map(|goals| figure.solve(&input, goals, Mode::Live)).collect();
+        live += count_reached(&frames);
+        live_pops += frames.windows(2).filter(|pair| figure.largest_jump(pair) > POP).count();
     }
     let frames = 100 * motions;
-    println!(
-        "cold {reached} of {poses}; of {frames} frames {tracked} tracked, jump {jump:.3}, and {live} live"
+    let scores = format!(
+        "cold {reached} of {poses}; of {frames} frames, {tracked} tracked with a largest jump of {jump:.2}, \
+         and {live} live with {live_pops} pops"
     );
-    assert!(jump < POP, "tracking jumps by {jump}");
-    assert!(tracked * 100 >= frames * 99, "{tracked} of {frames} frames tracked");
-    assert!(live * 100 >= frames * 90, "{live} of {frames} frames live");
+    println!("{scores}");
+    assert!(reached * 100 >= poses * 99, "{scores}");
+    assert!(tracked * 100 >= frames * 99 && jump < POP, "{scores}");
+    assert!(live * 100 >= frames * 90 && live_pops * 100 <= frames * 2, "{scores}");
 }
 
 #[test]

@@ -9,6 +9,8 @@ use myoform_core::skeleton::Node;
 use myoform_formats::Disk;
 use myoform_tests::data;
 
+use super::largest_turn;
+
 /// The names of hips, two vertebrae, neck, head, clavicle, arm, forearm, hand, thigh, shin and foot.
 const CONVENTIONS: [(&str, [&str; 2]); 4] = [
     ("Hips LowerBack Spine Neck Head #Shoulder #Arm #ForeArm #Hand #UpLeg #Leg #Foot", ["Left", "Right"]),
@@ -141,9 +143,12 @@ fn spheres_fill_a_capsule_of_either_winding_under_a_scaled_joint() {
 
 #[test]
 fn captured_motion_keeps_the_limits_proposed_for_it() {
-    let Some(folder) = data::external("data/bvh") else { return };
-    for name in ["cmu_12_01_walk", "freebvh", "lafan_walk4_subject1", "threejs_pirouette", "bandai_walk"] {
-        let mut scene = myoform_formats::load(&folder.join(format!("{name}.bvh")), &Disk).unwrap().content;
+    let Some(folder) = data::external("data") else { return };
+    let takes = ["cmu_12_01_walk", "freebvh", "lafan_walk4_subject1", "threejs_pirouette", "bandai_walk"];
+    // It stands only in its bind pose.
+    let runner = "fbx/maya_kenney_character_7700_binary.fbx".to_owned();
+    for name in takes.map(|take| format!("bvh/{take}.bvh")).into_iter().chain([runner]) {
+        let mut scene = myoform_formats::load(&folder.join(&name), &Disk).unwrap().content;
         let proposal = ik::propose(&scene).unwrap();
         assert!(proposal.is_humanoid, "{name}");
         // The hinges are right if the motion has not made the limits of knees and elbows meaningless.
@@ -151,7 +156,7 @@ fn captured_motion_keeps_the_limits_proposed_for_it() {
             let Limits::Euler { y: Some(fold), z: Some(off_hinge), .. } = joint.limits else { panic!() };
             assert!(fold[0] > -0.5 && off_hinge[1] - off_hinge[0] < 1.3, "{name}: {joint:?}");
         }
-        scene.ik = proposal.setup;
+        scene.ik = ik::Setup { spheres: Vec::new(), ..proposal.setup };
         let clip = &scene.clips[0];
         for frame in [1, 2, 3].map(|quarter| clip.frame_count() * quarter / 4) {
             let [free, limited] = [false, true].map(|push_out| {
@@ -161,11 +166,7 @@ fn captured_motion_keeps_the_limits_proposed_for_it() {
                 };
                 evaluate(&scene, pose).0.locals().to_vec()
             });
-            let turn = free
-                .iter()
-                .zip(&limited)
-                .map(|(a, b)| a.rotation.quaternion().angle_to(&b.rotation.quaternion()));
-            assert!(turn.fold(0.0, f64::max) < 0.02, "{name}, frame {frame}");
+            assert!(largest_turn(&free, &limited) < 0.02, "{name}, frame {frame}");
         }
     }
 }
@@ -197,7 +198,7 @@ fn depth_of_arm(scene: &Scene, goal: Vec3, mode: Mode) -> f64 {
         // Past the trunk's cut edges, the nearest skin is beside the point rather than above it.
         Some((skin - point).dot(normal)).filter(|depth| *depth > 0.5 * (skin - point).norm()).unwrap_or(0.0)
     };
-    arm.iter().step_by(2).map(depth).fold(0.0, f64::max)
+    arm.iter().map(depth).fold(0.0, f64::max)
 }
 
 #[test]
@@ -223,5 +224,35 @@ fn a_hand_goes_around_the_skinned_torso() {
             through > 0.015 && around.iter().all(|depth| *depth < 0.005),
             "{place}: {through}, {around:?}"
         );
+    }
+}
+
+#[test]
+fn live_takes_a_hand_round_to_the_back_without_a_pop_or_a_wrenched_trunk() {
+    let Some(path) = data::external("data/gltf/makehuman_arkit52.glb") else { return };
+    let mut scene = myoform_formats::load(&path, &Disk).unwrap().content;
+    scene.ik = ik::propose(&scene).unwrap().setup;
+    let chest = scene.nodes.iter().position(|node| node.name == "Spine1").unwrap();
+    let rig = Rig::new(&scene).unwrap();
+    let (mut pose, mut instance) = (rig.pose(), rig.instance());
+    pose.ik_mode = Mode::Live;
+    rig.evaluate(&pose, &mut instance, &mut [], &Backend::default()).unwrap();
+    let (upright, hand) = (instance.world_matrices()[chest].linear, scene.ik.handles[0].node);
+    let way = [
+        instance.world_matrices()[hand].translation,
+        Vec3::new(0.4, 1.0, -0.05),
+        Vec3::new(0.2, 1.0, -0.2),
+        Vec3::new(-0.12, 1.2, -0.15),
+    ];
+    let goals =
+        way.windows(2).flat_map(|leg| (1..=30).map(|step| leg[0].lerp(&leg[1], f64::from(step) / 30.0)));
+    for goal in goals {
+        let before = instance.locals().to_vec();
+        pose.goals[0] = Goal::at(goal);
+        rig.evaluate(&pose, &mut instance, &mut [], &Backend::default()).unwrap();
+        let (jump, residual) = (largest_turn(&before, instance.locals()), instance.ik_outcome().residual);
+        let lean =
+            Quat::from_matrix(&(instance.world_matrices()[chest].linear * upright.transpose())).angle();
+        assert!(jump < 0.15 && residual < 1e-3 && lean < 0.5, "at {goal:?}: {jump}, {residual}, {lean}");
     }
 }

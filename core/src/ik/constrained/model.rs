@@ -15,6 +15,8 @@ pub(super) const ROWS_PER_GOAL: usize = 7;
 const MOST_ROWS_OR_BODIES: usize = 4096;
 /// A floating root's stiffness for a move of one chain length, against its stiffness for a radian.
 const SLIDE_STIFFNESS: f64 = 4.0;
+/// The joints from a person's hips to a hand.
+const TYPICAL_DEPTH: f64 = 8.0;
 
 #[derive(Debug, Clone)]
 pub(in crate::ik) struct Model {
@@ -108,6 +110,11 @@ impl Model {
         self.spheres.get(second).is_some_and(|second| {
             first.ignores.contains(&second.node) || second.ignores.contains(&first.node)
         })
+    }
+
+    /// How many times deeper than a person's the deepest chain is, and at least 1.
+    pub(super) fn relative_depth(&self) -> f64 {
+        (self.depth as f64 / TYPICAL_DEPTH).max(1.0)
     }
 
     /// As for contacts.

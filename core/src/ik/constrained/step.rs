@@ -10,8 +10,6 @@ pub(super) const RIGID: f64 = 1e-7;
 const NEAR_CONE: f64 = 0.7;
 /// [`Step::curvature`] for a limb that strains after a goal. With less, its light joints swing to and fro.
 pub(super) const STRAINING: f64 = 2.5;
-/// On deeper chains the estimate of curvature is scaled up.
-const TYPICAL_DEPTH: f64 = 8.0;
 
 /// How far a pose is from the goals that are pursued, and from being valid.
 #[derive(Debug, Clone, Copy, Default)]
@@ -149,7 +147,7 @@ impl Solve<'_> {
     fn weigh(&mut self, step: &Step) {
         let Scratch { kinematics, system, qp, pose, attractor, tether, involvement, .. } = &mut *self.scratch;
         // A force bends every joint of its chain at once, which a diagonal does not see.
-        let coupling = step.curvature * (self.model.depth as f64 / TYPICAL_DEPTH).max(1.0);
+        let coupling = step.curvature * self.model.relative_depth();
         for (index, (unknown, freedom)) in qp.unknowns.iter_mut().zip(&self.model.freedoms).enumerate() {
             let (now, curvature) = (pose[index], system.curvature(index, &kinematics.links[index]));
             for axis in 0..3 {

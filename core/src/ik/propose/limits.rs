@@ -91,7 +91,7 @@ pub(super) fn propose(
     };
     let chest = fork(arms[0][0], arms[1][0])?;
     let hips = fork(chest, fork(legs[0][0], legs[1][0])?)?;
-    body.share_out(&below(hips, chest), SPINE, 20.0);
+    body.share_out(&below(hips, chest), SPINE, 40.0);
     if let Some(head) = head.filter(|&head| fork(head, chest) == Some(chest)) {
         body.share_out(&below(chest, head), NECK, 3.0);
     }
