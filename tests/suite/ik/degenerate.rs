@@ -6,7 +6,7 @@ use myoform_core::math::{Affine, Quat, Vec3};
 use myoform_core::skeleton::{Inherit, Matrix, Node, NodeKind, RotateOrder, Rotation};
 
 use super::figures::{LEFT_HAND, ball, hinge};
-use super::{Figure, MODES, person};
+use super::{Figure, MODES, largest_turn, person};
 
 const METHODS: [Method; 5] =
     [Method::Constrained, Method::TwoBone, Method::Tikhonov, Method::PseudoInverse, Method::Kernel];
@@ -122,6 +122,24 @@ fn absurdly_distant_goals_point_the_limb() {
             );
         }
     }
+}
+
+#[test]
+fn a_goal_out_of_reach_straightens_a_free_limb_without_winding_it_up() {
+    let mut figure = straight_limb(&[0.2; 5]);
+    for node in &mut figure.nodes[1..] {
+        node.transform.translation = Vec3::new(0.12, 0.12, 0.1);
+        node.transform.rotation.set(Quat::from_scaled_axis(Vec3::z() * 0.3));
+    }
+    let solve = |step: i32| {
+        let goal = Vec3::new(0.0, 0.8, 0.6) * (1.0 + 0.01 * f64::from(step));
+        let solved = figure.solve(&figure.stored(), &[Goal::at(goal)], MODES[0]);
+        let length = 5.0 * figure.nodes[1].transform.translation.norm();
+        assert!(solved.outcome.residual < goal.norm() - length + 2e-3, "{:?}", solved.outcome);
+        solved.locals
+    };
+    let poses: Vec<_> = (1..30).map(solve).collect();
+    assert!(poses.windows(2).all(|pair| largest_turn(&pair[0], &pair[1]) < 0.1));
 }
 
 #[test]

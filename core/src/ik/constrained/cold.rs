@@ -24,6 +24,8 @@ const STILL: f64 = 0.06;
 /// A descent that stalls this often in a row, farther than `HOPELESS` from its goals, is abandoned.
 const MOST_STALLS: usize = 4;
 const HOPELESS: f64 = 3e-3;
+/// Of two poses that both miss, one is not preferred for being this much nearer.
+const NEGLIGIBLE: f64 = 1e-3;
 /// A goal this far from its handle gets its limb pre-bent in full.
 const FULL_JOURNEY: f64 = 0.02;
 
@@ -48,12 +50,27 @@ impl Solve<'_> {
                 self.scratch.pose.copy_from_slice(&self.scratch.best);
             }
         }
-        if best.0.is_solved() { best.0 } else { self.strain(best.0) }
+        if best.0.is_solved() {
+            return best.0;
+        }
+        let restarted = self.strain(best.0);
+        // Stiff steps after a goal that cannot be met wind the limbs up. Gentle ones often get as near.
+        self.scratch.rival.copy_from_slice(&self.scratch.pose);
+        self.restart();
+        let carried = self.live();
+        let gentle = self.strain(carried);
+        let is_as_near = gentle.squares.sqrt() < 1.015 * restarted.squares.sqrt() + NEGLIGIBLE;
+        if gentle.is_valid() && (is_as_near && !restarted.is_solved() || !restarted.is_valid()) {
+            return gentle;
+        }
+        self.scratch.pose.copy_from_slice(&self.scratch.rival);
+        restarted
     }
 
-    /// The goals are out of reach, and every descent was cut short: takes the best one to its end.
+    /// Takes the pose as near as it gets to goals that are out of reach, where a descent is cut short.
     fn strain(&mut self, before: Miss) -> Miss {
         self.scratch.best.copy_from_slice(&self.scratch.pose);
+        self.scratch.attractor.copy_from_slice(&self.scratch.kinematics.input);
         self.forget_forces();
         for index in 0..MOST_STEPS {
             self.measure();

@@ -53,6 +53,7 @@ pub(super) struct Scratch {
     tether: Vec<Vec3>,
     /// Poses put aside by a search, by settling and by blending.
     best: Vec<Vec3>,
+    rival: Vec<Vec3>,
     saved: Vec<Vec3>,
     blended: Vec<Vec3>,
     /// For each link, from 0 to 1, how far the goals that it carries ask it to leave the input pose.
@@ -106,6 +107,7 @@ impl Model {
             saved: pose.clone(),
             involvement: vec![0.0; links],
             best: pose.clone(),
+            rival: pose.clone(),
             blended: pose.clone(),
             pose,
         }
