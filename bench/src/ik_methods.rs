@@ -51,12 +51,16 @@ pub fn run(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Where the handles are when every joint but the root has turned by up to 30°.
+/// Where the handles are when every joint below the first branching, which all methods may move, has turned by
+/// up to 30°.
 fn reachable_goals(scene: &Scene, skeleton: &Skeleton) -> Result<Vec<Vec<Goal>>> {
     let (rng, mut world) = (&mut fastrand::Rng::with_seed(3), skeleton.world_pose());
+    let children = |node: usize| scene.nodes.iter().filter(|child| child.parent == Some(node)).count();
+    // The course rigs list parents first.
+    let trunk = (0..scene.nodes.len()).take_while(|&node| children(node) == 1).count() + 1;
     let mut goals = || {
         let mut witness = skeleton.stored_pose().to_vec();
-        for local in &mut witness[1..] {
+        for local in &mut witness[trunk..] {
             local.rotation.set(local.rotation.quaternion() * random::rotation(rng, 30.0));
         }
         skeleton.forward(&witness, &mut world)?;
