@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{compile, demo, eval, ik, info, simplex};
+use commands::{compile, demo, doctor, eval, ik, info, simplex};
 
 /// One character rig that evaluates the same everywhere.
 #[derive(Parser)]
@@ -38,6 +38,8 @@ enum Command {
     /// Set up and solve inverse kinematics
     #[command(subcommand)]
     Ik(ik::Command),
+    /// Load an installed library as a host would, and check its answer
+    Doctor(doctor::Args),
 }
 
 fn main() -> ExitCode {
@@ -48,6 +50,7 @@ fn main() -> ExitCode {
         Command::Compile(args) => compile::run(&args),
         Command::Simplex(command) => simplex::run(&command),
         Command::Ik(command) => ik::run(&command),
+        Command::Doctor(args) => doctor::run(&args),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use myoform_core::Backend;
 use myoform_core::rig::{Rig, Stage};
-use myoform_formats::{write_atomically, write_obj};
+use myoform_formats::{write_atomically, write_myo, write_obj};
 
 use crate::{figure, output};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder for the frames
+    /// The folder for the frames and the rig
     #[arg(short, long, value_name = "DIR", default_value = "myoform-demo")]
     output: PathBuf,
 }
@@ -54,6 +54,8 @@ pub fn run(args: &Args) -> Result<()> {
         }
     }
 
+    write_atomically(&args.output.join("figure.myo"), |file| write_myo(file, &scene))?;
+
     let vertices: usize = meshes.iter().map(|mesh| mesh.points.len()).sum();
     let shapes: usize = scene.meshes.iter().map(|mesh| mesh.shapes.len()).sum();
     let total = sampling + stages.iter().sum::<Duration>();
@@ -77,7 +79,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
         writeln!(
             out,
-            "\nWrote {frames} frames to {folder}, as OBJ files that Blender, Maya and MeshLab open."
+            "\nWrote {frames} frames to {folder}, as OBJ files that Blender, Maya and MeshLab open,\nand the rig as figure.myo."
         )
     })
 }

@@ -2,6 +2,7 @@
 
 pub mod compile;
 pub mod demo;
+pub mod doctor;
 pub mod eval;
 pub mod ik;
 pub mod info;

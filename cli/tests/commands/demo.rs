@@ -14,7 +14,8 @@ fn the_demo_times_each_stage_and_writes_frames_that_move() {
             "{stage}"
         );
     }
-    let paths = entries(&frames);
+    let paths = entries(&frames).split_off(1);
+    myoform("eval --json --set smile=1", &[&frames.join("figure.myo")]).succeeded();
     let [first, middle] =
         [0, paths.len() / 2].map(|frame| load(&paths[frame], &Disk).unwrap().content.meshes);
     assert_eq!(first[0].faces, middle[0].faces);

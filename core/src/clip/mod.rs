@@ -187,8 +187,13 @@ impl Clip {
 
 impl Channel {
     fn check(&self, pose: &Pose) -> Result<()> {
-        self.target.check(pose)?;
-        let per_key = self.target.width() * if self.interpolation == Interpolation::Cubic { 3 } else { 1 };
+        self.target.check(pose).and_then(|()| self.check_keys())
+    }
+
+    /// Checks all that does not depend on the rest of the scene.
+    pub fn check_keys(&self) -> Result<()> {
+        let groups = if self.interpolation == Interpolation::Cubic { 3 } else { 1 };
+        let per_key = self.target.width().saturating_mul(groups);
         check_count("values", self.values.len(), self.times.len().saturating_mul(per_key))?;
         if self.values.is_empty() {
             return Err(Error::new("values", "there are none"));

@@ -80,7 +80,8 @@ impl Goal {
         asks && self.weight > 0.0 && self.blend > 0.0
     }
 
-    pub(super) fn check(&self) -> Verdict {
+    /// Says what is wrong with it, if anything.
+    pub fn check(&self) -> Verdict {
         require(self.position.as_ref().is_none_or(is_finite), "its position is not finite")?;
         require(self.pole.as_ref().is_none_or(is_finite), "its pole is not finite")?;
         let is_rotation = self.orientation.is_none_or(|rotation| rotation.coords.norm().is_normal());

@@ -228,7 +228,8 @@ impl Limits {
 }
 
 impl Obstacle {
-    pub(super) fn check(&self) -> Verdict {
+    /// Says what is wrong with it, if anything.
+    pub fn check(&self) -> Verdict {
         let (from, to, radius) = match *self {
             Self::Floor { up, height } => {
                 require(height.is_finite(), "its height is not finite")?;

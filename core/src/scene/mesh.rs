@@ -133,7 +133,7 @@ impl Mesh {
     }
 
     /// Checks all but the shapes and the attachment, which their own stages do.
-    pub(crate) fn check_surface(&self) -> Result<()> {
+    pub fn check_surface(&self) -> Result<()> {
         let vertex_count = self.points.len();
         let all_below = |kind: &str, indices: &[u32], count: usize, owner: &str| {
             indices.iter().enumerate().try_for_each(|(place, &index)| {

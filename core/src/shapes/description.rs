@@ -48,7 +48,8 @@ impl Shape {
 }
 
 impl Target {
-    pub(crate) fn check(&self, vertex_count: usize) -> Result<()> {
+    /// Checks it against a mesh of `vertex_count` vertices.
+    pub fn check(&self, vertex_count: usize) -> Result<()> {
         if self.at_weight == 0.0 || !self.at_weight.is_finite() {
             return Err(Error::new("weight", format!("must be finite and not 0, but is {}", self.at_weight)));
         }

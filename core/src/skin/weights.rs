@@ -44,7 +44,8 @@ impl Weights {
         starts.zip(&self.ends).map(|(&start, &end)| self.influences.get(start..end).unwrap_or_default())
     }
 
-    pub(super) fn check(&self, joint_count: usize) -> Result<()> {
+    /// Checks them against a skin of `joint_count` joints.
+    pub fn check(&self, joint_count: usize) -> Result<()> {
         if !self.ends.is_sorted() || self.ends.last().copied().unwrap_or(0) != self.influences.len() {
             return Err(Error::new("weights", "the vertices' ends must rise to the number of influences"));
         }

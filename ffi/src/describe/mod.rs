@@ -1,0 +1,11 @@
+//! The C form of each description, and the calls that add it to a scene and read it back.
+
+mod clip;
+mod level;
+mod mesh;
+mod node;
+mod shape;
+mod skin;
+mod transform;
+
+pub use self::{clip::*, level::*, mesh::*, node::*, shape::*, skin::*, transform::*};

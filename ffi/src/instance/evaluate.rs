@@ -1,0 +1,186 @@
+//! Evaluating one instance or a crowd, and reading the results.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use myoform_core::Backend;
+use myoform_core::ik::Mode;
+
+use super::{State, myo_instance, with};
+use crate::args::{array, array_mut, given, range};
+use crate::backend::{myo_backend, or_calling_thread};
+use crate::describe::myo_transform;
+use crate::ik_outcome::{Report, myo_ik_outcome, myo_residual};
+use crate::outputs::{Checked, myo_outputs};
+use crate::rig::Shared;
+use crate::status::{Failure, Result, guard, invalid, myo_status};
+use crate::tagged::List;
+
+/// One instance's part of the host's list of outputs.
+struct Wanted<'a> {
+    list: List<myo_outputs>,
+    part: Range<usize>,
+    shared: &'a Shared,
+}
+
+impl<'a> Wanted<'a> {
+    /// All of a list, checked.
+    unsafe fn new(outputs: *const myo_outputs, count: usize, shared: &'a Shared) -> Result<Self> {
+        // SAFETY: as the caller's.
+        let wanted = Self { list: unsafe { List::new(outputs, count, "outputs") }?, part: 0..count, shared };
+        wanted.check().map(|()| wanted)
+    }
+
+    fn each(&self, mut work: impl FnMut(Checked) -> Result<()>) -> Result<()> {
+        // SAFETY: whoever made the list was promised the buffers that it points to.
+        let mut convert = |outputs| work(unsafe { Checked::new(outputs, self.shared) }?);
+        self.part.clone().try_for_each(|index| self.list.convert(index, &mut convert))
+    }
+
+    fn check(&self) -> Result<()> {
+        self.each(|outputs| outputs.check_joints(self.shared))
+    }
+
+    fn write(&self, state: &mut State, backend: &Backend) -> Result<()> {
+        self.each(|outputs| outputs.write(&self.shared.rig, &mut state.results, backend))
+    }
+
+    fn evaluate(&self, state: &mut State, backend: &Backend) -> Result<()> {
+        self.shared.rig.evaluate(&state.pose, &mut state.results, &mut [], backend)?;
+        if state.pose.ik_mode == Mode::Tracking {
+            state.pose.track_from(&state.results);
+        }
+        self.write(state, backend)
+    }
+}
+
+/// Solves the instance's pose and writes each of `outputs`: usually one for each mesh.
+///
+/// A pose so extreme that a vertex overflows single precision is an error that leaves outputs partly written.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_instance_evaluate(
+    instance: *mut myo_instance,
+    outputs: *const myo_outputs,
+    count: usize,
+    backend: Option<&myo_backend>,
+) -> myo_status {
+    // SAFETY: the host's contract.
+    unsafe {
+        with(instance, |shared, state| {
+            Wanted::new(outputs, count, shared)?.evaluate(state, or_calling_thread(backend))
+        })
+    }
+}
+
+/// Writes more outputs of the last evaluation, without solving again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_instance_write(
+    instance: *mut myo_instance,
+    outputs: *const myo_outputs,
+    count: usize,
+    backend: Option<&myo_backend>,
+) -> myo_status {
+    // SAFETY: the host's contract.
+    unsafe {
+        with(instance, |shared, state| {
+            Wanted::new(outputs, count, shared)?.write(state, or_calling_thread(backend))
+        })
+    }
+}
+
+/// Evaluates many instances, of any rigs, each whole on one of the backend's threads. `outputs` has
+/// `outputs_each` entries for the first instance, then as many for the second, and so on; no two may overlap.
+///
+/// Every argument is checked before anything is written. If an instance fails after that, the others are still
+/// evaluated, and the error is that of the earliest in the list.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_crowd_evaluate(
+    instances: *const *mut myo_instance,
+    count: usize,
+    outputs: *const myo_outputs,
+    outputs_each: usize,
+    backend: Option<&myo_backend>,
+) -> myo_status {
+    static CROWDS: AtomicU64 = AtomicU64::new(1);
+    guard(|| {
+        let total = count.checked_mul(outputs_each).ok_or_else(|| invalid("outputs_each", "is too large"))?;
+        // SAFETY: the host's contract. A pointer that may be null has the layout of an optional reference.
+        let (instances, list) = unsafe {
+            (
+                array(instances.cast::<Option<&myo_instance>>(), count, "instances")?,
+                List::new(outputs, total, "outputs")?,
+            )
+        };
+        let member = |index: usize, work: &dyn Fn(&myo_instance, Wanted) -> Result<()>| {
+            let part = index * outputs_each..(index + 1) * outputs_each;
+            given(instances[index], "instance")
+                .and_then(|instance| work(instance, Wanted { list, part, shared: &instance.shared }))
+                .map_err(|failure| failure.within(format_args!("instances[{index}]")))
+        };
+        let crowd = CROWDS.fetch_add(1, Ordering::Relaxed);
+        (0..count).try_for_each(|index| {
+            member(index, &|instance, wanted| match instance.crowd.swap(crowd, Ordering::Relaxed) == crowd {
+                true => Err(invalid("instance", "it is listed twice")),
+                false => wanted.check(),
+            })
+        })?;
+
+        let (backend, earliest) = (or_calling_thread(backend), Mutex::new(None::<(usize, Failure)>));
+        let serial = backend.serial();
+        backend.spread(count, &|index| {
+            let Err(failure) =
+                member(index, &|instance, wanted| wanted.evaluate(&mut *instance.lock()?, &serial))
+            else {
+                return;
+            };
+            let mut earliest = earliest.lock().unwrap_or_else(PoisonError::into_inner);
+            if earliest.as_ref().is_none_or(|(other, _)| index < *other) {
+                *earliest = Some((index, failure));
+            }
+        });
+        earliest
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+            .map_or(Ok(()), |(_, failure)| Err(failure))
+    })
+}
+
+/// The local transforms of `count` nodes from `first` on, as the last evaluation left them after IK.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_instance_get_nodes(
+    instance: *mut myo_instance,
+    first: usize,
+    locals: *mut myo_transform,
+    count: usize,
+) -> myo_status {
+    // SAFETY: the host's contract.
+    unsafe {
+        with(instance, |shared, state| {
+            let solved = &state.results.locals()[range(first, count, shared.node_count, "locals")?];
+            array_mut(locals, count, "locals")?
+                .iter_mut()
+                .zip(solved)
+                .for_each(|(local, solved)| *local = myo_transform::new(solved));
+            Ok(())
+        })
+    }
+}
+
+/// How near the last evaluation came to its goals. `outcome` may be null, and `residual_count` is the number of
+/// handles or 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_instance_get_ik_outcome(
+    instance: *mut myo_instance,
+    outcome: *mut myo_ik_outcome,
+    residuals: *mut myo_residual,
+    residual_count: usize,
+) -> myo_status {
+    // SAFETY: the host's contract.
+    unsafe {
+        with(instance, |_, State { pose, results, .. }| {
+            Report::new(outcome, residuals, residual_count, pose.goals.len())?
+                .fill(results.ik_outcome(), results.ik_residuals())
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! The inputs of an instance.
+
+use myoform_core::ik::Mode;
+
+use super::{State, myo_instance, with};
+use crate::args::{array, check_index, finite, range};
+use crate::describe::myo_transform;
+use crate::ik_request::{myo_goal, myo_ik_request};
+use crate::status::{Result, myo_status};
+use crate::{tagged, unless_none};
+
+/// Goes back to the stored pose of the whole rig, with no goals and no history. This allocates.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_instance_reset(instance: *mut myo_instance) -> myo_status {
+    // SAFETY: the host's contract.
+    unsafe {
+        with(instance, |shared, state| {
+            state.pose = shared.rig.pose();
+            Ok(())
+        })
+    }
+}
+
+/// Switches to a level of detail, or with MYO_NONE to the whole rig. Do it before sampling a clip.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_instance_set_level(instance: *mut myo_instance, level: usize) -> myo_status {
+    // SAFETY: the host's contract.
+    unsafe {
+        with(instance, |shared, state| {
+            state.pose.level = unless_none(level)
+                .map(|level| check_index(level, shared.level_count, "level"))
+                .transpose()?;
+            Ok(())
+        })
+    }
+}
+
+/// Sets every node, slider and shape weight from a clip at `time`, in seconds. What the clip does not key gets its
+/// stored value, so set your own values afterwards. Goals stay.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_instance_sample(
+    instance: *mut myo_instance,
+    clip: usize,
+    time: f64,
+) -> myo_status {
+    // SAFETY: the host's contract.
+    unsafe { with(instance, |shared, state| Ok(shared.rig.sample(clip, time, &mut state.pose)?)) }
+}
+
+/// Sets the local transforms of `count` nodes, from `first` on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_instance_set_nodes(
+    instance: *mut myo_instance,
+    first: usize,
+    locals: *const myo_transform,
+    count: usize,
+) -> myo_status {
+    // SAFETY: the host's contract.
+    unsafe {
+        with(instance, |shared, state| {
+            let nodes = &mut state.pose.nodes[range(first, count, shared.node_count, "locals")?];
+            let locals = array(locals, count, "locals")?;
+            myo_transform::convert_all(locals, "locals").try_for_each(|local| local.map(drop))?;
+            nodes
+                .iter_mut()
+                .zip(locals)
+                .try_for_each(|(node, local)| local.convert().map(|local| *node = local))
+        })
+    }
+}
+
+unsafe fn set_numbers(
+    all: &mut [f64],
+    first: usize,
+    given: *const f64,
+    count: usize,
+    name: &str,
+) -> Result<()> {
+    let part = range(first, count, all.len(), name)?;
+    // SAFETY: as the caller's.
+    all[part].copy_from_slice(finite(unsafe { array(given, count, name) }?, name)?);
+    Ok(())
+}
+
+/// Sets `count` sliders, from `first` on. They are never clamped.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_instance_set_sliders(
+    instance: *mut myo_instance,
+    first: usize,
+    values: *const f64,
+    count: usize,
+) -> myo_status {
+    // SAFETY: the host's contract.
+    unsafe { with(instance, |_, state| set_numbers(&mut state.pose.sliders, first, values, count, "values")) }
+}
+
+/// Sets the weights of `count` shapes of a mesh, from `first` on. What the sliders produce is added to them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_instance_set_shape_weights(
+    instance: *mut myo_instance,
+    mesh: usize,
+    first: usize,
+    weights: *const f64,
+    count: usize,
+) -> myo_status {
+    // SAFETY: the host's contract.
+    unsafe {
+        with(instance, |shared, state| {
+            let all = &mut state.pose.shape_weights[check_index(mesh, shared.meshes.len(), "mesh")?];
+            set_numbers(all, first, weights, count, "weights")
+        })
+    }
+}
+
+/// Sets the goal of one IK handle.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_instance_set_goal(
+    instance: *mut myo_instance,
+    handle: usize,
+    goal: *const myo_goal,
+) -> myo_status {
+    // SAFETY: the host's contract.
+    unsafe {
+        with(instance, |_, State { pose, .. }| {
+            let handle = check_index(handle, pose.goals.len(), "IK handle")?;
+            pose.goals[handle] = tagged::read(goal, "goal")?.convert()?;
+            Ok(())
+        })
+    }
+}
+
+/// Sets the mode and the obstacles, and the goals if the request has any.
+///
+/// While tracking, each evaluation becomes the next one's previous frame, so `previous` can stay null. Any other
+/// mode forgets that history.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_instance_set_ik(
+    instance: *mut myo_instance,
+    request: *const myo_ik_request,
+) -> myo_status {
+    // SAFETY: the host's contract.
+    unsafe {
+        with(instance, |shared, State { pose, request: inputs, .. }| {
+            inputs.read(request, pose.goals.len(), shared.node_count)?;
+            (pose.ik_mode, pose.push_out) = (inputs.mode, inputs.push_out);
+            pose.obstacles.clone_from(&inputs.obstacles);
+            if !inputs.goals.is_empty() {
+                pose.goals.copy_from_slice(&inputs.goals);
+            }
+            if inputs.mode != Mode::Tracking || !inputs.previous.is_empty() {
+                pose.previous.clone_from(&inputs.previous);
+                pose.previous_input.clone_from(&inputs.previous_input);
+                pose.previous_residual = inputs.previous_residual;
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,79 @@
+use std::ffi::{c_char, c_void};
+use std::mem::MaybeUninit;
+use std::path::Path;
+
+use myoform_core::rig::Rig;
+use myoform_core::scene::Scene;
+use myoform_formats::{Disk, Error, Loaded, load, write_atomically, write_myo};
+
+use super::myo_scene;
+use crate::args::{Slot, array, given, hand_over, text};
+use crate::blob::{self, myo_blob};
+use crate::status::{Result, guard, invalid, myo_status};
+
+fn hand_over_loaded(slot: Slot<*mut myo_scene>, path: &str, loaded: Loaded<Scene>) -> Result<()> {
+    // A host reads arrays back by their counts and indices, so those of a bad file must never reach it.
+    Rig::new(&loaded.content).map_err(|error| Error::from_core(Path::new(path), error))?;
+    hand_over(slot, myo_scene { content: loaded.content, warnings: loaded.warnings, ..myo_scene::default() })
+}
+
+/// Reads a rig file or any other format that its extension names. FBX needs a library built with it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_scene_load(
+    path: *const c_char,
+    scene: Option<&mut MaybeUninit<*mut myo_scene>>,
+) -> myo_status {
+    guard(|| {
+        // SAFETY: the host's contract.
+        let path = unsafe { text(path, "path") }?;
+        hand_over_loaded(given(scene, "scene")?, path, load(Path::new(path), &Disk)?)
+    })
+}
+
+/// Reads the bytes of a file, and opens none. `name`, such as "hero.myo", gives the format and appears in messages.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_scene_load_memory(
+    data: *const c_void,
+    size: usize,
+    name: *const c_char,
+    scene: Option<&mut MaybeUninit<*mut myo_scene>>,
+) -> myo_status {
+    guard(|| {
+        // SAFETY: the host's contract.
+        let (bytes, name) = unsafe { (array(data.cast(), size, "data")?, text(name, "name")?) };
+        hand_over_loaded(given(scene, "scene")?, name, blob::read(name, bytes, load)?)
+    })
+}
+
+/// So that no file is written that would fail to open.
+fn checked(scene: Option<&myo_scene>) -> Result<&Scene> {
+    let scene = &given(scene, "scene")?.content;
+    Rig::new(scene)?;
+    Ok(scene)
+}
+
+/// Writes a rig file, whole or not at all. `path` must end in ".myo", and the scene must make a valid rig.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_scene_save(scene: Option<&myo_scene>, path: *const c_char) -> myo_status {
+    guard(|| {
+        // SAFETY: the host's contract.
+        let path = unsafe { text(path, "path") }?;
+        if !path.to_lowercase().ends_with(".myo") {
+            return Err(invalid(path, "the name must end in .myo, which is the format written"));
+        }
+        let scene = checked(scene)?;
+        Ok(write_atomically(Path::new(path), |file| write_myo(file, scene))?)
+    })
+}
+
+/// The bytes that myo_scene_save would write. Free them with myo_blob_free.
+#[unsafe(no_mangle)]
+pub extern "C" fn myo_scene_save_memory(
+    scene: Option<&myo_scene>,
+    bytes: Option<&mut MaybeUninit<myo_blob>>,
+) -> myo_status {
+    guard(|| {
+        let (slot, scene) = (given(bytes, "bytes")?, checked(scene)?);
+        blob::fill(slot, |out| write_myo(out, scene))
+    })
+}

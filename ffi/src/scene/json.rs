@@ -1,0 +1,132 @@
+//! The parts of a scene that are passed as JSON.
+
+use std::ffi::c_char;
+use std::mem::MaybeUninit;
+
+use myoform_core::ik::{self, Setup};
+use myoform_core::simplex::{self, Definition};
+use myoform_core::skeleton::{Node, Skeleton};
+use myoform_formats::{Loaded, load_ik_setup, load_simplex, write_exact_ik_setup, write_simplex};
+
+use super::myo_scene;
+use crate::args::{given, text};
+use crate::blob::{self, myo_blob};
+use crate::status::{Failure, MYO_ERROR_NOT_FOUND, Result, guard, myo_status};
+use crate::tagged::{self, Receiver, Tagged};
+
+pub(crate) unsafe fn read_simplex(json: *const c_char) -> Result<Loaded<Definition>> {
+    // SAFETY: as the caller's.
+    blob::read("the simplex definition", unsafe { text(json, "json") }?.as_bytes(), load_simplex)
+}
+
+pub(crate) unsafe fn read_ik(json: *const c_char, nodes: &[Node]) -> Result<Loaded<Setup>> {
+    // SAFETY: as the caller's.
+    let json = unsafe { text(json, "json") }?;
+    blob::read("the IK set-up", json.as_bytes(), |path, files| load_ik_setup(path, files, nodes))
+}
+
+/// Gives the scene its sliders, from a simplex definition. They reach shapes by name, on every mesh.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_scene_set_simplex(
+    scene: Option<&mut myo_scene>,
+    json: *const c_char,
+) -> myo_status {
+    guard(|| {
+        // SAFETY: the host's contract.
+        let (scene, loaded) = (given(scene, "scene")?, unsafe { read_simplex(json) }?);
+        simplex::Solver::new(&loaded.content)?;
+        scene.edit().simplex = Some(loaded.content);
+        scene.warnings.extend(loaded.warnings);
+        Ok(())
+    })
+}
+
+/// The simplex definition, or MYO_ERROR_NOT_FOUND. Free it with myo_blob_free.
+#[unsafe(no_mangle)]
+pub extern "C" fn myo_scene_get_simplex(
+    scene: Option<&myo_scene>,
+    json: Option<&mut MaybeUninit<myo_blob>>,
+) -> myo_status {
+    guard(|| {
+        let (definition, slot) = (given(scene, "scene")?.content.simplex.as_ref(), given(json, "json")?);
+        let definition = definition
+            .ok_or_else(|| Failure::new(MYO_ERROR_NOT_FOUND, "scene", "it has no simplex definition"))?;
+        blob::fill(slot, |out| write_simplex(out, definition))
+    })
+}
+
+/// Gives the scene its IK set-up. That names nodes, so add those first.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_scene_set_ik(scene: Option<&mut myo_scene>, json: *const c_char) -> myo_status {
+    guard(|| {
+        let scene = given(scene, "scene")?;
+        // SAFETY: the host's contract.
+        let loaded = unsafe { read_ik(json, &scene.content.nodes) }?;
+        ik::Solver::new(&Skeleton::new(&scene.content.nodes)?, &loaded.content)?;
+        scene.edit().ik = loaded.content;
+        scene.warnings.extend(loaded.warnings);
+        Ok(())
+    })
+}
+
+/// The IK set-up, which every scene has. Free it with myo_blob_free.
+#[unsafe(no_mangle)]
+pub extern "C" fn myo_scene_get_ik(
+    scene: Option<&myo_scene>,
+    json: Option<&mut MaybeUninit<myo_blob>>,
+) -> myo_status {
+    guard(|| {
+        let scene = &given(scene, "scene")?.content;
+        blob::fill(given(json, "json")?, |out| write_exact_ik_setup(out, &scene.ik, &scene.nodes))
+    })
+}
+
+/// What myo_scene_propose_ik found.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct myo_ik_proposal {
+    /// Set by myo_ik_proposal_init.
+    pub struct_size: usize,
+    /// 1 if the joints' names were recognised. If not, the joints have no limits.
+    pub is_humanoid: u32,
+    /// 1 if joints carry a surface. If not, there are no spheres and the rest is 0.
+    pub has_spheres: u32,
+    /// The share of the surface that lies within `tolerance` of a sphere, from 0 to 1.
+    pub coverage: f64,
+    /// In the rig's units.
+    pub tolerance: f64,
+}
+
+// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
+unsafe impl Tagged for myo_ik_proposal {}
+
+/// Sets the defaults.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_ik_proposal_init(proposal: *mut myo_ik_proposal, size: usize) -> myo_status {
+    // SAFETY: the host's contract.
+    unsafe { tagged::init(proposal, size) }
+}
+
+/// Fits collision spheres to the meshes and, for a humanoid, proposes limits and handles. The scene keeps its
+/// method, obstacles and any handles that it has. `proposal` may be null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_scene_propose_ik(
+    scene: Option<&mut myo_scene>,
+    proposal: *mut myo_ik_proposal,
+) -> myo_status {
+    guard(|| {
+        let scene = given(scene, "scene")?;
+        // SAFETY: the host's contract.
+        let receiver = unsafe { Receiver::optional(proposal, "proposal") }?;
+        let ik::Proposal { setup, is_humanoid, coverage, .. } = ik::propose(&scene.content)?;
+        scene.edit().ik = setup;
+        let found = myo_ik_proposal {
+            struct_size: 0,
+            is_humanoid: is_humanoid.into(),
+            has_spheres: coverage.is_some().into(),
+            coverage: coverage.map_or(0.0, |coverage| coverage.share),
+            tolerance: coverage.map_or(0.0, |coverage| coverage.tolerance),
+        };
+        receiver.map_or(Ok(()), |receiver| receiver.fill(found))
+    })
+}

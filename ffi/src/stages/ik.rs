@@ -1,0 +1,83 @@
+use std::ffi::c_char;
+use std::mem::MaybeUninit;
+
+use myoform_core::ik::{Scratch, Solver};
+use myoform_core::skeleton::{Skeleton, Transform};
+
+use super::{Spares, myo_skeleton, read_transforms};
+use crate::args::{array, array_mut, check_count, given, hand_over};
+use crate::describe::myo_transform;
+use crate::ik_outcome::{Report, myo_ik_outcome, myo_residual};
+use crate::ik_request::{Inputs, myo_ik_request};
+use crate::scene::read_ik;
+use crate::status::{destroy, guard, myo_status};
+
+/// Inverse kinematics alone, by whichever method its set-up names.
+pub struct myo_ik {
+    skeleton: Skeleton,
+    solver: Solver,
+    spares: Spares<Memory>,
+}
+
+type Memory = (Scratch, Inputs, Vec<Transform>);
+
+fn memory(solver: &Solver, skeleton: &Skeleton) -> Memory {
+    let inputs = Inputs::with_room(solver.handles().len());
+    (solver.scratch(skeleton), inputs, skeleton.stored_pose().to_vec())
+}
+
+/// Compiles an IK set-up for a skeleton.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_ik_create(
+    skeleton: Option<&myo_skeleton>,
+    json: *const c_char,
+    ik: Option<&mut MaybeUninit<*mut myo_ik>>,
+) -> myo_status {
+    guard(|| {
+        let (myo_skeleton { skeleton, nodes, .. }, slot) = (given(skeleton, "skeleton")?, given(ik, "ik")?);
+        // SAFETY: the host's contract.
+        let solver = Solver::new(skeleton, &unsafe { read_ik(json, nodes) }?.content)?;
+        hand_over(
+            slot,
+            myo_ik { spares: Spares::new(memory(&solver, skeleton)), skeleton: skeleton.clone(), solver },
+        )
+    })
+}
+
+/// Frees it.
+#[unsafe(no_mangle)]
+pub extern "C" fn myo_ik_destroy(ik: Option<Box<myo_ik>>) {
+    destroy(ik);
+}
+
+/// Turns the joints in `locals`, which has every node, until each handle is as near to its goal as it gets.
+/// A goal out of reach is an outcome, not an error. `outcome` may be null, and `residual_count` is the number of
+/// handles or 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_ik_solve(
+    ik: Option<&myo_ik>,
+    request: *const myo_ik_request,
+    locals: *mut myo_transform,
+    count: usize,
+    outcome: *mut myo_ik_outcome,
+    residuals: *mut myo_residual,
+    residual_count: usize,
+) -> myo_status {
+    guard(|| {
+        let myo_ik { skeleton, solver, spares } = given(ik, "ik")?;
+        let handle_count = solver.handles().len();
+        check_count(count, skeleton.node_count(), "locals")?;
+        // SAFETY: the host's contract. The request may point to `locals`, so it is read before they are written.
+        let solve = |(scratch, inputs, converted): &mut Memory| unsafe {
+            let report = Report::new(outcome, residuals, residual_count, handle_count)?;
+            inputs.read(request, handle_count, count)?;
+            read_transforms(array(locals, count, "locals")?, "locals", converted)?;
+            let found = solver.solve(skeleton, &inputs.request(), converted, scratch)?;
+            for (local, solved) in array_mut(locals, count, "locals")?.iter_mut().zip(converted) {
+                *local = myo_transform::new(solved);
+            }
+            report.fill(&found, scratch.residuals())
+        };
+        spares.with(|| memory(solver, skeleton), solve)
+    })
+}

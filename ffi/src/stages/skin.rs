@@ -1,0 +1,77 @@
+use std::mem::MaybeUninit;
+
+use myoform_core::math::Affine;
+use myoform_core::skin::{Scratch, Skinner};
+
+use super::Spares;
+use crate::args::{given, hand_over};
+use crate::backend::{myo_backend, or_calling_thread};
+use crate::buffer::myo_input;
+use crate::describe::{myo_skin_options, myo_weights};
+use crate::matrices::{self, myo_layout};
+use crate::status::{destroy, guard, myo_status};
+use crate::vertices::{Streams, for_stage, myo_vertices};
+
+/// Skinning alone. It holds weights only: points and matrices come with each call.
+pub struct myo_skin {
+    skinner: Skinner,
+    joint_count: usize,
+    vertex_count: usize,
+    spares: Spares<Memory>,
+}
+
+type Memory = (Scratch, Vec<Affine>);
+
+fn memory(skinner: &Skinner, joint_count: usize) -> Memory {
+    (skinner.scratch(), vec![Affine::IDENTITY; joint_count])
+}
+
+/// Normalises and packs the weights.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_skin_create(
+    weights: *const myo_weights,
+    skin: Option<&mut MaybeUninit<*mut myo_skin>>,
+) -> myo_status {
+    guard(|| {
+        // SAFETY: the host's contract.
+        let (slot, (weights, joint_count)) = (given(skin, "skin")?, unsafe { myo_weights::read(weights) }?);
+        let skinner = Skinner::new(&weights, joint_count)?;
+        let spares = Spares::new(memory(&skinner, joint_count));
+        hand_over(slot, myo_skin { skinner, joint_count, vertex_count: weights.vertex_count(), spares })
+    })
+}
+
+/// Frees it.
+#[unsafe(no_mangle)]
+pub extern "C" fn myo_skin_destroy(skin: Option<Box<myo_skin>>) {
+    destroy(skin);
+}
+
+/// Skins `vertices` with a matrix for every joint: its world matrix times its inverse bind matrix. They may
+/// scale, shear and mirror. `options` may be null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_skin_deform(
+    skin: Option<&myo_skin>,
+    matrices: Option<&myo_input>,
+    layout: myo_layout,
+    options: *const myo_skin_options,
+    vertices: *const myo_vertices,
+    backend: Option<&myo_backend>,
+) -> myo_status {
+    guard(|| {
+        let myo_skin { skinner, joint_count, vertex_count, spares } = given(skin, "skin")?;
+        // SAFETY: the host's contract.
+        let (options, streams) =
+            unsafe { (myo_skin_options::read(options)?, Streams::of_stage(vertices, *vertex_count)?) };
+        let deform = |(scratch, converted): &mut Memory| {
+            // SAFETY: the host's contract.
+            unsafe { matrices::read(*given(matrices, "matrices")?, layout, converted) }?;
+            let posed = skinner.pose(converted, options, scratch)?;
+            let Some(streams) = streams else { return Ok(()) };
+            streams.run(or_calling_thread(backend), |first, points, normals, backend| {
+                posed.deform(first, for_stage(points, normals), backend)
+            })
+        };
+        spares.with(|| memory(skinner, *joint_count), deform)
+    })
+}

@@ -1,0 +1,119 @@
+//! Lays the product out under a prefix, which may be moved afterwards.
+
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::isolate::isolate;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder that gets bin, include, lib and share
+    #[arg(long, value_name = "DIR", default_value = "/usr/local")]
+    prefix: PathBuf,
+    /// Leave out the FBX reader
+    #[arg(long)]
+    no_fbx: bool,
+}
+
+/// Where the libraries go, and what a program that links the static one must link too.
+struct Platform {
+    shared: &'static str,
+    /// What the linker is given for the shared library.
+    link: &'static str,
+    archive: &'static str,
+    system_libraries: &'static [&'static str],
+}
+
+const PLATFORM: Platform = if cfg!(windows) {
+    Platform {
+        shared: "bin/myoform.dll",
+        link: "lib/myoform.dll.lib",
+        archive: "lib/myoform.lib",
+        system_libraries: &["ntdll", "userenv", "ws2_32", "dbghelp", "advapi32"],
+    }
+} else if cfg!(target_os = "macos") {
+    Platform {
+        shared: "lib/libmyoform.1.dylib",
+        link: "lib/libmyoform.dylib",
+        archive: "lib/libmyoform.a",
+        system_libraries: &["m"],
+    }
+} else {
+    Platform {
+        shared: "lib/libmyoform.so.1",
+        link: "lib/libmyoform.so",
+        archive: "lib/libmyoform.a",
+        system_libraries: &["pthread", "dl", "m"],
+    }
+};
+
+pub fn run(args: &Args) -> Result<()> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let target = std::env::var_os("CARGO_TARGET_DIR").map_or(root.join("target"), PathBuf::from);
+    crate::run(
+        Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
+            .args(["build", "--release", "--locked", "--package", "myoform-ffi", "--package", "myoform"])
+            .args(args.no_fbx.then_some("--no-default-features"))
+            .arg("--target-dir")
+            .arg(&target),
+    )?;
+    let built = |name: &str| target.join("release").join(file_name(name));
+    let copy = |from: &Path, to: &str| place(&args.prefix.join(to), |path| fs::copy(from, path).map(drop));
+
+    copy(&built(&format!("myoform{EXE_SUFFIX}")), &format!("bin/myoform{EXE_SUFFIX}"))?;
+    copy(&built(&format!("{DLL_PREFIX}myoform{DLL_SUFFIX}")), PLATFORM.shared)?;
+    #[cfg(unix)]
+    place(&args.prefix.join(PLATFORM.link), |path| {
+        std::os::unix::fs::symlink(file_name(PLATFORM.shared), path)
+    })?;
+    #[cfg(windows)]
+    copy(&built(PLATFORM.link), PLATFORM.link)?;
+    let archive = built(PLATFORM.archive);
+    copy(&if cfg!(target_os = "linux") { isolate(&archive)? } else { archive }, PLATFORM.archive)?;
+    for header in ["include/myoform.h", "include/myoform.hpp"] {
+        copy(&root.join(header), header)?;
+    }
+    for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
+        copy(&root.join(licence), &format!("share/doc/myoform/{licence}"))?;
+    }
+    for (template, to) in [
+        (include_str!("../../ffi/package/myoform.pc.in"), "lib/pkgconfig/myoform.pc"),
+        (include_str!("../../ffi/package/myoform-config.cmake.in"), "lib/cmake/myoform/myoform-config.cmake"),
+        (
+            include_str!("../../ffi/package/myoform-config-version.cmake.in"),
+            "lib/cmake/myoform/myoform-config-version.cmake",
+        ),
+    ] {
+        place(&args.prefix.join(to), |path| fs::write(path, fill_in(template)))?;
+    }
+    eprintln!("Installed Myoform {} in {}", env!("CARGO_PKG_VERSION"), args.prefix.display());
+    Ok(())
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn fill_in(template: &str) -> String {
+    template
+        .replace("@VERSION@", env!("CARGO_PKG_VERSION"))
+        .replace("@SHARED@", PLATFORM.shared)
+        .replace("@LINK@", PLATFORM.link)
+        .replace("@ARCHIVE@", PLATFORM.archive)
+        .replace("@SYSTEM_LIBRARIES@", &PLATFORM.system_libraries.join(";"))
+        .replace("@SYSTEM_FLAGS@", &format!("-l{}", PLATFORM.system_libraries.join(" -l")))
+}
+
+/// By renaming, because writing over a library crashes the programs that have it loaded.
+fn place(path: &Path, make: impl FnOnce(&Path) -> std::io::Result<()>) -> Result<()> {
+    let temporary = path.with_added_extension(format!("{}.new", std::process::id()));
+    let folder = fs::create_dir_all(path.parent().unwrap_or(path));
+    let placed = folder.and_then(|()| make(&temporary)).and_then(|()| fs::rename(&temporary, path));
+    placed
+        .inspect_err(|_| drop(fs::remove_file(&temporary)))
+        .with_context(|| format!("{} cannot be written", path.display()))
+}

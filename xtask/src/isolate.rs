@@ -1,0 +1,27 @@
+//! Hides all of a static library but the ABI, so that it cannot clash with a program's own Rust or ufbx.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::run;
+
+/// Links `archive` into one object whose only global symbols are the exports, and archives that. For ELF.
+pub fn isolate(archive: &Path) -> Result<PathBuf> {
+    let (object, isolated) = (archive.with_file_name("myoform.o"), archive.with_extension("isolated.a"));
+    let tool = |variable, name: &str| Command::new(std::env::var_os(variable).unwrap_or(name.into()));
+    let exports = || include_str!("../../ffi/exports.txt").lines();
+    // Section groups are dissolved, or the final link would swap ours for the program's of the same name.
+    run(tool("LD", "ld")
+        .args(["--relocatable", "--gc-sections", "--force-group-allocation", "-o"])
+        .arg(&object)
+        .args(exports().map(|name| format!("--require-defined={name}")))
+        .arg(archive))?;
+    run(tool("OBJCOPY", "objcopy")
+        .args(["--strip-debug", "--remove-section=.llvmbc", "--remove-section=.llvmcmd"])
+        .args(exports().map(|name| format!("--keep-global-symbol={name}")))
+        .arg(&object))?;
+    run(tool("AR", "ar").arg("rcs").args([&isolated, &object]))?;
+    Ok(isolated)
+}
