@@ -3,6 +3,7 @@
 use myoform_core::{Backend, InstructionSet};
 
 pub mod data;
+pub mod exercise;
 pub mod format_1;
 pub mod generate;
 pub mod random;

@@ -1,0 +1,121 @@
+//! Loads bytes of any quality and evaluates what loaded, for the damage tests and the fuzz targets.
+//!
+//! An error is a fine outcome. These panic on a number that is not finite, and on an error that names no file.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use myoform_core::Backend;
+use myoform_core::ik::{Goal, Mode};
+use myoform_core::rig::{Pose, Rig};
+use myoform_core::scene::Scene;
+use myoform_core::simplex::Solver;
+use myoform_formats::{Error, Files, Result, load, load_ik_problems, load_ik_setup};
+
+/// Files in memory.
+pub type Folder = HashMap<PathBuf, Vec<u8>>;
+
+/// The files of a `skin.config` rig, in the order of a bundle.
+pub const COURSE_FILES: [&str; 5] = ["skin.config", "arm.obj", "hierarchy.txt", "rest.txt", "weights.txt"];
+
+/// A folder of one file.
+pub fn folder(name: &str, bytes: impl Into<Vec<u8>>) -> Folder {
+    [(name.into(), bytes.into())].into()
+}
+
+/// Any one file that [`load`] reads. Like all here, returns whether it loaded and every pose evaluated.
+pub fn file(name: &str, bytes: &[u8]) -> bool {
+    character(name, &folder(name, bytes))
+}
+
+/// Also checks that the streaming reader, which only long takes reach, agrees with the general one.
+pub fn bvh(bytes: &[u8]) -> bool {
+    let (path, files) = (Path::new("a.bvh"), folder("a.bvh", bytes));
+    let read = |files: &dyn Files| load(path, files).map(|loaded| (loaded.content, loaded.warnings));
+    assert_eq!(read(&SeemingLarge(&files)), read(&files));
+    character("a.bvh", &files)
+}
+
+/// A bundle: the [`COURSE_FILES`], joined by form feeds.
+pub fn skin_config(bundle: &[u8]) -> bool {
+    let contents = bundle.split(|&byte| byte == b'\x0C').map(Vec::from);
+    character(COURSE_FILES[0], &COURSE_FILES.map(PathBuf::from).into_iter().zip(contents).collect())
+}
+
+/// A set-up for the fixture `arm.bvh`, or a set of problems.
+pub fn ik(bytes: &[u8]) -> bool {
+    let (path, files) = (Path::new("a.json"), folder("a.json", bytes));
+    if let Some(problems) = or_refusal(load_ik_problems(path, &files)) {
+        let mut run = problems.content.run(Mode::Cold);
+        while let Some(outcome) = run.next() {
+            if outcome.is_err() {
+                return false;
+            }
+            assert!(run.angles().all(f64::is_finite));
+        }
+        return true;
+    }
+    let arm = folder("arm.bvh", include_bytes!("../data/formats/arm.bvh"));
+    let scene = load(Path::new("arm.bvh"), &arm).unwrap().content;
+    or_refusal(load_ik_setup(path, &files, &scene.nodes))
+        .is_some_and(|setup| evaluate(&Scene { ik: setup.content, ..scene }).is_ok())
+}
+
+fn character(name: &str, files: &Folder) -> bool {
+    or_refusal(load(Path::new(name), files)).is_some_and(|loaded| evaluate(&loaded.content).is_ok())
+}
+
+fn or_refusal<T>(result: Result<T>) -> Option<T> {
+    let check = |error: &Error| assert!(error.file != Path::new("") && !error.cause.is_empty(), "{error:?}");
+    result.inspect_err(check).ok()
+}
+
+/// The stored pose, the first few clips, and a pose with every slider, shape and goal in use.
+pub fn evaluate(scene: &Scene) -> myoform_core::Result<()> {
+    let rig = Rig::new(scene)?;
+    let (mut pose, mut instance, mut meshes) = (rig.pose(), rig.instance(), rig.outputs());
+    let mut check = |pose: &Pose| {
+        rig.evaluate(pose, &mut instance, &mut meshes, &Backend::default()).map(|()| {
+            let vectors = meshes.iter().flat_map(|mesh| mesh.points.iter().chain(&mesh.normals));
+            assert!(vectors.flatten().all(|number| number.is_finite()), "a vertex is not finite");
+            let mut positions = instance.world_matrices().iter().flat_map(|matrix| &matrix.translation);
+            assert!(positions.all(|number| number.is_finite()), "a joint is not finite");
+        })
+    };
+    check(&pose)?;
+    for (index, clip) in scene.clips.iter().enumerate().take(3) {
+        for share in [0.0, 0.37, 1.0] {
+            rig.sample(index, clip.start + share * (clip.end - clip.start), &mut pose)?;
+            check(&pose)?;
+        }
+    }
+    pose.sliders.fill(0.6);
+    pose.shape_weights.iter_mut().for_each(|weights| weights.fill(0.6));
+    pose.goals.fill(Goal::at([2.0, 3.0, 1.0].into()));
+    check(&pose)?;
+
+    let Some(definition) = &scene.simplex else { return Ok(()) };
+    let solver = Solver::new(definition)?;
+    let (mut weights, mut scratch) = (vec![0.0; solver.shape_count()], solver.scratch());
+    for values in [[0.3, 0.8], [1.0, 0.4], [0.2, -0.6], [-1.0, -1.0]] {
+        let sliders: Vec<_> = values.into_iter().cycle().take(solver.slider_count()).collect();
+        solver.solve(&sliders, &mut weights, &mut scratch)?;
+        assert!(weights.iter().all(|weight| weight.is_finite()), "a shape's weight is not finite");
+    }
+    Ok(())
+}
+
+/// Overstates the size of every file.
+struct SeemingLarge<'a>(&'a Folder);
+
+impl Files for SeemingLarge<'_> {
+    fn open(&self, path: &Path) -> io::Result<(Box<dyn Read + '_>, u64)> {
+        self.0.open(path).map(|(content, size)| (content, size + 300_000))
+    }
+
+    fn list(&self, folder: &Path) -> Vec<OsString> {
+        self.0.list(folder)
+    }
+}
