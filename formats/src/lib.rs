@@ -117,7 +117,8 @@ pub fn load_part(path: &Path, files: &dyn Files, nodes: &[Node]) -> Result<Loade
     Reader::run(path, files, |bytes, reader| {
         // With a reader of its own, so that a warning about the encoding is given once.
         let document = json::parse(bytes, &mut Reader::new(path, files))?;
-        if document.get("format").is_some() && document.get("sliders").is_none() {
+        let has = |key| json::Json::new(&document).get(key).present().is_some();
+        if has("format") && !has("sliders") {
             return ik::read_setup(bytes, reader, nodes).map(Part::IkSetup);
         }
         simplex::read(bytes, reader).map(Part::Simplex)

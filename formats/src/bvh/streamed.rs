@@ -11,7 +11,7 @@ use myoform_core::scene::Scene;
 use super::take::Take;
 use super::{hierarchy, motion};
 use crate::reader::Reader;
-use crate::text::{Cursor, parse_prefix};
+use crate::text::{Cursor, RowParser};
 use crate::{Files, Loaded, files};
 
 /// It must hold the whole hierarchy.
@@ -28,12 +28,12 @@ pub(crate) fn read_if_regular(path: &Path, files: &dyn Files) -> Option<Loaded<S
     let header = motion::header(&mut cursor, &mut reader).ok()?.filter(|_| !columns.is_empty())?;
 
     let mut take = Take::new(&nodes, &columns, header, size);
-    let mut row = vec![0.0; columns.len()];
-    read_rows(cursor.rest().as_bytes(), &mut row, &mut take)?;
+    let mut parser = RowParser::new(columns.len());
+    read_rows(cursor.rest().as_bytes(), &mut parser, &mut take)?;
     loop {
         match lines.next()? {
             [] => break,
-            bytes => read_rows(bytes, &mut row, &mut take)?,
+            bytes => read_rows(bytes, &mut parser, &mut take)?,
         }
     }
     let clips = take.into_clip(&mut reader).into_iter().collect();
@@ -62,26 +62,14 @@ impl<R: Read> Lines<R> {
     }
 }
 
-fn read_rows(mut bytes: &[u8], row: &mut [f64], take: &mut Take) -> Option<()> {
+fn read_rows(mut bytes: &[u8], parser: &mut RowParser, take: &mut Take) -> Option<()> {
     loop {
         bytes = bytes.trim_ascii_start();
         if bytes.is_empty() {
             return Some(());
         }
-        for number in row.iter_mut() {
-            let length;
-            (*number, length) = parse_prefix(bytes)?;
-            bytes = &bytes[length..];
-            if !bytes.first().is_none_or(|byte| matches!(byte, b' ' | b'\t' | b'\r' | b'\n')) {
-                return None;
-            }
-            while let [b' ' | b'\t', rest @ ..] = bytes {
-                bytes = rest;
-            }
-        }
-        if !bytes.first().is_none_or(|byte| b"\r\n".contains(byte)) {
-            return None;
-        }
+        let (row, length) = parser.parse(bytes)?;
+        bytes = &bytes[length..];
         take.push(row).ok()?;
     }
 }

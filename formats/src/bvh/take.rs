@@ -7,8 +7,14 @@ use super::Column;
 use crate::limits;
 use crate::reader::Reader;
 
+/// Frames are dealt to the tracks this many at a time: one by one, the tracks would evict each other from the cache.
+const BATCH: usize = 16;
+
 pub(super) struct Take {
     tracks: Vec<Track>,
+    /// The frames that have not been dealt yet.
+    pending: Vec<f64>,
+    width: usize,
     frames: usize,
     declared_frames: usize,
     frame_time: f64,
@@ -58,26 +64,40 @@ impl Take {
             });
             tracks[track].columns[axis] = Some(index);
         }
-        Self { tracks, frames: 0, declared_frames, frame_time }
+        Self { tracks, pending: Vec::new(), width: columns.len(), frames: 0, declared_frames, frame_time }
     }
 
     /// Adds a frame, with a number for each column.
     pub fn push(&mut self, row: &[f64]) -> Result<(), String> {
         self.frames += 1;
         limits::check("frames", self.frames, limits::FRAMES)?;
-        for Track { columns, rest, to_our_units, keys, .. } in &mut self.tracks {
-            keys.push(
-                [0, 1, 2].map(|axis| {
-                    columns[axis].map_or(rest[axis], |column| (row[column] * *to_our_units) as f32)
-                }),
-            );
+        self.pending.extend_from_slice(row);
+        if self.frames.is_multiple_of(BATCH) {
+            self.deal();
         }
         Ok(())
     }
 
+    fn deal(&mut self) {
+        for &mut Track { columns, rest, to_our_units, ref mut keys, .. } in &mut self.tracks {
+            let rows = self.pending.chunks_exact(self.width);
+            let convert = |number: f64| (number * to_our_units) as f32;
+            match columns {
+                [Some(x), Some(y), Some(z)] => {
+                    keys.extend(rows.map(|row| [row[x], row[y], row[z]].map(convert)))
+                }
+                _ => keys.extend(rows.map(|row| {
+                    [0, 1, 2].map(|axis| columns[axis].map_or(rest[axis], |column| convert(row[column])))
+                })),
+            }
+        }
+        self.pending.clear();
+    }
+
     /// `None` if there are no frames.
-    pub fn into_clip(self, reader: &mut Reader) -> Option<Clip> {
-        let Self { tracks, frames, declared_frames, frame_time } = self;
+    pub fn into_clip(mut self, reader: &mut Reader) -> Option<Clip> {
+        self.deal();
+        let Self { tracks, frames, declared_frames, frame_time, .. } = self;
         if frames == 0 {
             reader.warn("", "it has no frames; only the skeleton was read");
             return None;

@@ -35,7 +35,7 @@ fn positive(json: Json) -> Result<f64> {
 }
 
 fn check_format(root: Json, format: &str, what: &str) -> Result<()> {
-    if root.get("format").value == format {
+    if root.get("format").meaning(&[(format, ())]).is_ok() {
         return Ok(());
     }
     Err(root.error(format!("it is not {what}: it must say \"format\": \"{format}\"")))

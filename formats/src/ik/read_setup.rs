@@ -73,7 +73,7 @@ impl<'a> Names<'a> {
 
 /// A misspelt key must not pass for a missing one.
 fn only(object: Json, known: &[&str]) -> Result<()> {
-    match object.object()?.keys().find(|key| !known.contains(&key.as_str()) && *key != "comment") {
+    match object.other_fields(known)?.map(|(key, _)| key).find(|key| !key.eq_ignore_ascii_case("comment")) {
         Some(key) => {
             Err(object.error(format!("the key {} is unknown; expected {}", quote(key), known.join(", "))))
         }

@@ -121,7 +121,7 @@ impl Parser<'_> {
         let first = self.mesh.faces.corners.len();
         while self.continues() {
             let start = self.cursor;
-            let corner = self.cursor.word();
+            let corner = self.cursor.word_before(b"#");
             let mut parts = corner.trim_end_matches('\\').splitn(3, '/');
             self.cursor = start;
             self.cursor.advance(corner.trim_end_matches('\\').len().max(1));

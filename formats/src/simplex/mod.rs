@@ -67,8 +67,7 @@ pub(crate) fn read_rows(bytes: &[u8], reader: &mut Reader, slider_count: usize) 
 }
 
 fn other_fields(object: Json, known: &[&str]) -> Result<EditorFields> {
-    let others = object.object()?.iter().filter(|(key, _)| !known.contains(&key.as_str()));
-    Ok(others.map(|(key, value)| (key.clone(), value.clone())).collect())
+    Ok(object.other_fields(known)?.map(|(key, value)| (key.clone(), value.clone())).collect())
 }
 
 fn name(object: Json) -> Result<String> {
@@ -78,8 +77,8 @@ fn name(object: Json) -> Result<String> {
 /// A word for which, as in Blur's solver, anything unknown means the first of `meanings`.
 fn keyword<T: Copy>(json: Json, meanings: &[(&str, T)], reader: &mut Reader) -> T {
     let (default_name, default) = meanings[0];
-    json.or(default, |json| json.keyword(meanings)).unwrap_or_else(|error| {
-        reader.warn(error.place, format!("{}; it was read as {default_name}", error.cause));
+    json.present().map_or(Ok(default), |json| json.meaning(meanings)).unwrap_or_else(|cause| {
+        reader.warn(json, format!("{cause}; it was read as {default_name}"));
         default
     })
 }
@@ -103,7 +102,7 @@ fn combine(object: Json, reader: &mut Reader) -> Combine {
 }
 
 /// A list of `[index into list, number]`.
-fn pairs(json: Json, list: &str) -> Result<Vec<(usize, f64)>> {
+fn pairs(json: Json, list: &'static str) -> Result<Vec<(usize, f64)>> {
     json.list(|pair| {
         let [index, number] = pair.tuple()?;
         Ok((index.index_into(list)?, number.number()?))

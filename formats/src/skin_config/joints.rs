@@ -43,11 +43,10 @@ fn integers<'a>(cursor: &mut Cursor<'a>) -> Result<Vec<(i64, Cursor<'a>)>> {
         if cursor.eat(",") {
             continue;
         }
-        let entry = cursor.until(|byte| matches!(byte, b',' | b' ' | b'\t' | b'#'));
+        let entry = cursor.word_before(b",#");
         let (first, last) = entry.split_once(':').unwrap_or((entry, entry));
-        let whole = |text: &str| {
-            text.trim().parse::<f64>().ok().filter(|number| number.fract() == 0.0).map(|n| n as i64)
-        };
+        let whole =
+            |text: &str| text.parse::<f64>().ok().filter(|number| number.fract() == 0.0).map(|n| n as i64);
         let Some((first, last)) = whole(first).zip(whole(last)).filter(|(first, last)| first <= last) else {
             return Err(
                 cursor.error(format!("{} is neither a whole number nor a rising range a:b", quote(entry)))

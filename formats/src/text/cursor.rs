@@ -16,6 +16,27 @@ fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | 0x0B | 0x0C | 0x1A)
 }
 
+/// A no-break space from a web page, a wide one from an East Asian keyboard, or the byte-order mark of a
+/// file that was joined on.
+pub(crate) fn is_stray_space(c: char) -> bool {
+    matches!(c, '\u{A0}' | '\u{3000}' | '\u{FEFF}')
+}
+
+/// The length of the blank that `bytes` start with, or 0.
+#[inline]
+fn blank_length(bytes: &[u8]) -> usize {
+    match bytes {
+        [byte @ ..0x80, ..] => is_blank(*byte).into(),
+        _ => {
+            let first = bytes[..bytes.len().min(3)]
+                .utf8_chunks()
+                .next()
+                .and_then(|chunk| chunk.valid().chars().next());
+            first.filter(|&c| is_stray_space(c)).map_or(0, char::len_utf8)
+        }
+    }
+}
+
 fn is_line_end(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
@@ -64,11 +85,9 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn skip_blanks(&mut self) -> Option<u8> {
         loop {
-            match self.bytes() {
-                [byte, ..] if is_blank(*byte) => self.offset += 1,
-                // A no-break space, as text pasted from a web page has.
-                [0xC2, 0xA0, ..] => self.offset += 2,
-                bytes => return bytes.first().copied().filter(|&byte| !is_line_end(byte)),
+            match blank_length(self.bytes()) {
+                0 => return self.bytes().first().copied().filter(|&byte| !is_line_end(byte)),
+                length => self.offset += length,
             }
         }
     }
@@ -105,14 +124,19 @@ impl<'a> Cursor<'a> {
 
     /// The rest of the line, trimmed.
     pub fn line(&mut self) -> &'a str {
-        self.until(|_| false).trim_matches(|c: char| c.is_whitespace() || c == '\x1A')
+        self.until(|_| false).trim_matches(|c: char| c.is_whitespace() || c == '\x1A' || is_stray_space(c))
     }
 
     /// The next word on this line; empty if there is none.
     pub fn word(&mut self) -> &'a str {
+        self.word_before(b"")
+    }
+
+    /// Likewise, but also ending at any of `marks`, which are ASCII.
+    pub fn word_before(&mut self, marks: &[u8]) -> &'a str {
         self.skip_blanks();
         let start = self.offset;
-        while !ends_word(self.bytes()) {
+        while !ends_word(self.bytes()) && !marks.contains(&self.bytes()[0]) {
             self.offset += 1;
         }
         &self.text[start..self.offset]
@@ -146,7 +170,9 @@ impl<'a> Cursor<'a> {
         match number::parse_prefix(bytes) {
             Some((number, length))
                 if ends_word(&bytes[length..])
-                    || matches!(bytes[length..], [b'}' | b'\\', ..] | [b'#', b' ', ..]) =>
+                    || matches!(bytes[length..], [b'}' | b'\\', ..])
+                    // But `1.#INF` is how old Windows programs print infinity.
+                    || (bytes[length] == b'#' && bytes[length - 1] != b'.') =>
             {
                 self.offset += length;
                 Ok(number)
@@ -157,7 +183,7 @@ impl<'a> Cursor<'a> {
 
     #[cold]
     fn not_a_number(&self) -> Error {
-        self.error(number::explain({ *self }.word()))
+        self.error(number::explain_number({ *self }.word()))
     }
 
     /// A whole number from 0 up, however it is written.
@@ -171,8 +197,5 @@ impl<'a> Cursor<'a> {
 
 #[inline]
 fn ends_word(bytes: &[u8]) -> bool {
-    match bytes {
-        [] | [0xC2, 0xA0, ..] => true,
-        [byte, ..] => is_blank(*byte) || is_line_end(*byte),
-    }
+    bytes.first().is_none_or(|&byte| is_line_end(byte)) || blank_length(bytes) > 0
 }

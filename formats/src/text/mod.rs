@@ -3,7 +3,9 @@
 mod cursor;
 mod decode;
 mod number;
+mod row;
 
-pub(crate) use cursor::Cursor;
+pub(crate) use cursor::{Cursor, is_stray_space};
 pub(crate) use decode::decode;
-pub(crate) use number::parse_prefix;
+pub(crate) use number::explain_number;
+pub(crate) use row::RowParser;

@@ -1,38 +1,17 @@
 //! JSON, with errors that give the path to the value at fault, such as `combos[3].pairs[0]`.
 
+mod parse;
+
 use std::fmt::{self, Display};
 
 use serde_json::{Map, Value};
 
 use crate::error::quote;
-use crate::reader::Reader;
-use crate::{Error, Result, limits};
+use crate::{Error, Result};
+pub(crate) use parse::parse;
 
-pub(crate) fn parse(bytes: &[u8], reader: &mut Reader) -> Result<Value> {
-    let text = reader.decode(bytes)?;
-    // Some programs pad with NUL.
-    let text = text.trim_end_matches(['\0', '\x1A']);
-    let separators = text.bytes().filter(|byte| b",[{".contains(byte)).count();
-    limits::check("JSON values", separators, limits::JSON_VALUES).map_err(Error::new)?;
-    serde_json::from_str(text).map_err(|error| {
-        // The parser counts lines by LF alone.
-        let error = if text.contains('\n') {
-            error
-        } else {
-            serde_json::from_str::<Value>(&text.replace('\r', "\n")).err().unwrap_or(error)
-        };
-        let message = error.to_string();
-        let cause = if error.is_eof() {
-            "the file ends early"
-        } else {
-            message.split(" at line ").next().unwrap_or_default()
-        };
-        Error::at(
-            format!("line {}, column {}", error.line(), error.column()),
-            format!("invalid JSON: {cause}"),
-        )
-    })
-}
+/// No format has an object with more keys. Larger ones are not searched, which keeps reading linear.
+const MOST_KEYS: usize = 64;
 
 /// A value in a document. One that is missing reads as `null`.
 #[derive(Clone, Copy)]
@@ -61,8 +40,13 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// The key may be in any case.
     pub fn get(self, key: &'a str) -> Self {
-        self.child(self.value.get(key), Step::Key(key))
+        let in_any_case = || {
+            let mut fields = self.value.as_object()?.iter().take(MOST_KEYS);
+            fields.find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value)
+        };
+        self.child(self.value.get(key).or_else(in_any_case), Step::Key(key))
     }
 
     pub fn at(self, index: usize) -> Self {
@@ -100,11 +84,18 @@ impl<'a> Json<'a> {
 
     /// The meaning of a word, in any case.
     pub fn keyword<T: Copy>(self, meanings: &[(&str, T)]) -> Result<T> {
-        let word = self.text()?;
-        let meaning = meanings.iter().find(|(name, _)| name.eq_ignore_ascii_case(word.trim()));
+        self.text()?;
+        self.meaning(meanings).map_err(|cause| self.error(cause))
+    }
+
+    /// [`Self::keyword`] without the search for the error's place, for faults that do not end the reading.
+    pub fn meaning<T: Copy>(self, meanings: &[(&str, T)]) -> std::result::Result<T, String> {
+        let word = self.value.as_str();
+        let meaning =
+            word.and_then(|word| meanings.iter().find(|(name, _)| name.eq_ignore_ascii_case(word.trim())));
         meaning.map(|&(_, meaning)| meaning).ok_or_else(|| {
             let names: Vec<_> = meanings.iter().map(|&(name, _)| name).collect();
-            self.error(format!("{} is none of {}", quote(word), names.join(", ")))
+            format!("{} is none of {}", word.map_or("it".into(), quote), names.join(", "))
         })
     }
 
@@ -126,9 +117,9 @@ impl<'a> Json<'a> {
     }
 
     /// An index into the top-level list `list`.
-    pub fn index_into(self, list: &str) -> Result<usize> {
+    pub fn index_into(self, list: &'a str) -> Result<usize> {
         let (index, count) =
-            (self.count()?, self.root.get(list).and_then(Value::as_array).map_or(0, Vec::len));
+            (self.count()?, Self::new(self.root).get(list).value.as_array().map_or(0, Vec::len));
         if index >= count {
             return Err(self.error(format!("{list}[{index}] does not exist; there are {count}")));
         }
@@ -142,6 +133,11 @@ impl<'a> Json<'a> {
 
     pub fn object(self) -> Result<&'a Map<String, Value>> {
         self.value.as_object().ok_or_else(|| self.expected("an object"))
+    }
+
+    /// The fields of an object that [`Self::get`] would not find under any of `known`.
+    pub fn other_fields(self, known: &[&str]) -> Result<impl Iterator<Item = (&'a String, &'a Value)>> {
+        Ok(self.object()?.iter().filter(|(key, _)| !known.iter().any(|name| name.eq_ignore_ascii_case(key))))
     }
 
     pub fn items(self) -> Result<impl ExactSizeIterator<Item = Self> + Clone> {
@@ -163,6 +159,9 @@ impl<'a> Json<'a> {
     pub fn tuple<const N: usize>(self) -> Result<[Self; N]> {
         match self.items()?.len() {
             length if length == N => Ok(std::array::from_fn(|index| self.at(index))),
+            length if length > N && self.items()?.all(|item| item.value.is_number()) => Err(self.error(
+                format!("expected {N} entries, found {length}; if one has a decimal comma, write a point"),
+            )),
             length => Err(self.error(format!("expected {N} entries, found {length}"))),
         }
     }
