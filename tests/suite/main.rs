@@ -1,6 +1,7 @@
 //! Suites that cross crates.
 
 mod expected;
+mod formats;
 mod ik;
 mod rig_file;
 mod stages;

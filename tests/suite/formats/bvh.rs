@@ -1,0 +1,77 @@
+use std::fmt::Write;
+
+use fastrand::Rng;
+use myoform_tests::exercise;
+use myoform_tests::random::between;
+
+use super::{assert_refused, clean, edited, fixture, read, warned};
+
+fn hierarchy() -> String {
+    fixture("arm.bvh").split("MOTION").next().unwrap().into()
+}
+
+#[test]
+fn braces_may_share_a_line() {
+    let expected = clean(read("a.bvh", fixture("arm.bvh")));
+    let unindented = fixture("arm.bvh").replace("  ", "");
+    for text in [unindented.replace("\n{", " {"), unindented.replace("\n{\n", "{").replace("\n}", "}")] {
+        assert_eq!(clean(read("a.bvh", text)), expected);
+    }
+}
+
+#[test]
+fn several_roots_load_with_a_warning() {
+    let prop = "ROOT prop\n{\nOFFSET 0 0 0\nCHANNELS 1 Yposition\n}\n";
+    let text = format!("{}{prop}MOTION\nFrames: 1\nFrame Time: 1\n{}7", hierarchy(), "0 ".repeat(12));
+    let scene = warned(read("a.bvh", text), "2 roots");
+    assert_eq!((&*scene.nodes[4].name, scene.nodes[4].parent), ("prop", None));
+    assert_eq!(scene.clips[0].channels.last().unwrap().values, [0.0, 7.0, 0.0]);
+}
+
+#[test]
+fn a_skeleton_without_motion_loads_with_a_warning() {
+    for end in ["", "MOTION\n", "MOTION\nFrames: 0\n", "MOTION\nFrames: 0\nFrame Time: 0.04\n"] {
+        let scene = warned(read("a.bvh", hierarchy() + end), "only the skeleton");
+        assert_eq!((scene.nodes.len(), scene.clips.len()), (4, 0));
+    }
+}
+
+#[test]
+fn a_wrong_frame_count_loads_with_a_warning() {
+    let expected = clean(read("a.bvh", fixture("arm.bvh")));
+    for count in ["0", "2", "4"] {
+        let text = edited("arm.bvh", &[("Frames: 3", &format!("Frames: {count}"))]);
+        assert_eq!(warned(read("a.bvh", text), "but holds 3"), expected);
+    }
+}
+
+#[test]
+fn a_last_row_cut_anywhere_before_its_last_number_is_left_out_with_a_warning() {
+    let text = fixture("arm.bvh");
+    for end in text.find("-1.000000").unwrap() + 1..=text.rfind("7.5").unwrap() {
+        assert_eq!(warned(read("a.bvh", &text[..end]), "cut off").clips[0].frame_count(), 2);
+    }
+}
+
+#[test]
+fn a_row_of_the_wrong_width_never_shifts_the_others() {
+    for (row, count) in [("0.25", "11 numbers"), ("0.25 90.0 1", "13 numbers")] {
+        let text = edited("arm.bvh", &[("0.25 90.0", row)]);
+        assert_refused(read("a.bvh", text), &["line 25", count, "12 channels"]);
+    }
+}
+
+#[test]
+fn a_take_of_many_buffers_is_streamed_to_the_same_result() {
+    let rng = &mut Rng::with_seed(1);
+    let mut text = hierarchy() + "MOTION\nFrames: 6000\nFrame Time: 0.04\n";
+    for _ in 0..6000 {
+        let decimals = rng.usize(..10);
+        (0..12).for_each(|_| write!(text, "{:.decimals$} ", between(rng, -400.0, 400.0)).unwrap());
+        text.push_str(rng.choice(["\n", "\r\n", "\n\n\t"]).unwrap());
+    }
+    // Only the general reader takes comments.
+    assert_eq!(clean(read("a.bvh", text.clone())), clean(read("a.bvh", format!("{text}# The end."))));
+    assert!(exercise::bvh(text.as_bytes()));
+    assert_refused(read("a.bvh", text + "1 2 three"), &["line", "\"three\""]);
+}
