@@ -15,7 +15,7 @@ fn frame(index: usize) -> impl Iterator<Item = f64> {
 }
 
 /// Five limbs from one root, with six decimals as most exporters write.
-fn write(file: &mut dyn Write, frames: usize) -> std::io::Result<()> {
+pub fn write(file: &mut dyn Write, frames: usize) -> std::io::Result<()> {
     let rotations = "Zrotation Yrotation Xrotation";
     writeln!(
         file,

@@ -9,6 +9,7 @@ mod bvh;
 mod course;
 mod ik;
 mod ik_methods;
+mod loading;
 mod shapes;
 mod simplex;
 mod skin;
@@ -27,6 +28,8 @@ fn main() -> Result<()> {
         Some(("shapes", case)) => shapes::run(case, folder),
         Some(("simplex", _)) => simplex::run(folder),
         Some(("bvh", case)) => bvh::run(case, folder),
+        Some(("load", "once")) => loading::once(folder),
+        Some(("load", _)) => loading::run(folder),
         Some(("ik", _)) => ik::run(folder),
         Some(("course", "ik")) => ik_methods::run(folder),
         Some(("course", _)) => course::run(folder),
