@@ -47,10 +47,10 @@ pub struct Args {
     #[arg(long, value_name = "JOINT=X,Y,Z", value_parser = options::goal)]
     pole: Vec<(String, Vec3)>,
     /// Blend a joint's goal in, from 0 to 1 [default: 1]
-    #[arg(long, value_name = "JOINT=VALUE", value_parser = options::setting)]
+    #[arg(long, value_name = "JOINT=VALUE", value_parser = blend)]
     blend: Vec<(String, f64)>,
     /// Weigh a joint's goal against others of its priority [default: 1]
-    #[arg(long, value_name = "JOINT=VALUE", value_parser = options::setting)]
+    #[arg(long, value_name = "JOINT=VALUE", value_parser = weight)]
     weight: Vec<(String, f64)>,
     /// Have a joint's goal win over those of lower priority [default: 0]
     #[arg(long, value_name = "JOINT=N", value_parser = priority)]
@@ -67,6 +67,16 @@ pub struct Args {
     push_out: bool,
     #[command(flatten)]
     search: Search,
+}
+
+fn blend(text: &str) -> Result<(String, f64), String> {
+    let (joint, blend) = options::setting(text)?;
+    if (0.0..=1.0).contains(&blend) { Ok((joint, blend)) } else { Err("a blend is from 0 to 1".into()) }
+}
+
+fn weight(text: &str) -> Result<(String, f64), String> {
+    let (joint, weight) = options::setting(text)?;
+    if weight >= 0.0 { Ok((joint, weight)) } else { Err("a weight is 0 or more".into()) }
 }
 
 fn priority(text: &str) -> Result<(String, i32), &'static str> {
