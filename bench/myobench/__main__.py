@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from . import blur, mocap, momentum, usd
+from . import abi, blur, mocap, momentum, usd
 from .worker import PROGRAM, Skipped, Timing, external
 
 
@@ -41,6 +41,9 @@ CASES = [
     Case("ik.reach", "Momentum", 20, momentum.ik),
     Case("ik.dressing", "Momentum", 10, momentum.ik),
     Case("ik.track", "Momentum", 30, momentum.ik),
+    Case("abi.lbs", "the Rust call", 0.953, abi.overhead),
+    Case("abi.dqs", "the Rust call", 0.953, abi.overhead),
+    Case("abi.crowd", "the whole rig", None, abi.crowd),
     Case("bvh.parse", "pybvh", 10, mocap.parse),
 ]
 COURSE = ["course.rigs", "course.ik"]

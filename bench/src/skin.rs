@@ -1,3 +1,4 @@
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::hint::black_box;
 use std::path::Path;
 
@@ -5,6 +6,7 @@ use anyhow::{Result, bail};
 use myoform_core::math::Affine;
 use myoform_core::skin::{Method, Options, Skinner};
 use myoform_core::{Backend, Buffer, InstructionSet, Vertices};
+use myoform_probe::{Library, Skin};
 use myoform_tests::data::assert_points;
 use myoform_tests::reference;
 
@@ -56,10 +58,23 @@ pub fn run(case: &str, folder: &Path) -> Result<()> {
         assert_points(&output.1, &normals, 1e-4, "normals");
     }
 
+    let library =
+        Library::load(&std::env::current_exe()?.with_file_name(format!("{DLL_PREFIX}myoform{DLL_SUFFIX}")))?;
+    let influences = body.weights.influences.iter().map(|influence| (influence.joint, influence.weight));
+    let through_abi = Skin::new(&library, body.nodes.len(), &body.weights.ends, influences)?;
+    let rows: Vec<Vec<_>> =
+        poses.iter().map(|matrices| matrices.iter().map(Affine::to_rows).collect()).collect();
+    let abi = |rows: &Vec<_>, output: &mut [_]| {
+        through_abi.deform(rows, method != Method::Linear, &body.points, output)
+    };
+    let mut points = body.points.clone();
+    abi(&rows[0], &mut points)?;
+    assert_points(&points, &output.0, 2e-5, "points through the C ABI");
+
     save(folder, "points", &body.points)?;
     save(folder, "normals", &body.normals)?;
     save(folder, "expected", &output.0)?;
-    save(folder, "matrices", &poses.concat().iter().map(Affine::to_rows).collect::<Vec<_>>())?;
+    save(folder, "matrices", &rows.concat())?;
     save(folder, "ends", &body.weights.ends.iter().map(|&end| end as u32).collect::<Vec<_>>())?;
     save(
         folder,
@@ -78,6 +93,7 @@ pub fn run(case: &str, folder: &Path) -> Result<()> {
     serve(&facts, |pass| match pass {
         "ours" => time(&poses, |matrices| deform(matrices, &backend, &mut output)),
         "alone" => time(&poses, |matrices| deform(matrices, &alone, &mut output)),
+        "abi" => time(&rows, |rows| abi(rows, &mut output.0)),
         "copy" => time(&poses, |_| {
             black_box(&mut output.0).copy_from_slice(&body.points);
             black_box(&mut output.1).copy_from_slice(&body.normals);

@@ -1,8 +1,8 @@
 use std::f32::consts::FRAC_1_SQRT_2;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use myoform_probe::{FILE_NAME, Findings, probe};
+use myoform_probe::{FILE_NAME, Library, Skin};
 
 use crate::output::{self, printable};
 
@@ -20,16 +20,29 @@ pub fn run(args: &Args) -> Result<()> {
         None => beside_this_program().unwrap_or_else(|| FILE_NAME.into()),
     };
     let name = path.display().to_string();
-    let Findings { release, abi: (major, minor), simd, skinned, .. } = probe(&path).context(name.clone())?;
-    let expected = [FRAC_1_SQRT_2, FRAC_1_SQRT_2, 0.0];
+    let report = examine(&path).context(name.clone())?;
+    output::print(|out| writeln!(out, "{}\n{report}", printable(&name)))
+}
+
+fn examine(path: &Path) -> Result<String> {
+    let library = Library::load(path)?;
+    // A point bound evenly to a still joint and to one that turns 90° about z turns 45°.
+    let still = [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]];
+    let turned = [[0.0, -1.0, 0.0, 0.0], still[0], still[2]];
+    let (mut skinned, expected) = ([[0.0; 3]], [FRAC_1_SQRT_2, FRAC_1_SQRT_2, 0.0]);
+    Skin::new(&library, 2, &[2], [(0, 0.5), (1, 0.5)])?.deform(
+        &[still, turned],
+        true,
+        &[[1.0, 0.0, 0.0]],
+        &mut skinned,
+    )?;
+    let ([skinned], (major, minor)) = (skinned, library.abi);
     let is_right = skinned.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-6);
-    ensure!(is_right, "{name}: it skins a known point to {skinned:?}, not {expected:?}");
-    output::print(|out| {
-        writeln!(out, "{}", printable(&name))?;
-        writeln!(out, "  release: {}, ABI: {major}.{minor}", printable(&release))?;
-        writeln!(out, "  SIMD: {simd}")?;
-        writeln!(out, "  known answer: {skinned:.6?}, which is right")
-    })
+    ensure!(is_right, "it skins a known point to {skinned:?}, not {expected:?}");
+    let (release, simd) = (printable(&library.release()?), library.simd()?);
+    Ok(format!(
+        "  release: {release}, ABI: {major}.{minor}\n  SIMD: {simd}\n  known answer: {skinned:.6?}, which is right"
+    ))
 }
 
 fn beside_this_program() -> Option<PathBuf> {

@@ -55,6 +55,9 @@ pub struct Posed<'a> {
 impl Blendshapes {
     /// Packs `shapes` for a mesh of `vertex_count` vertices.
     pub fn new(shapes: &[Shape], vertex_count: usize) -> Result<Self> {
+        if u32::try_from(vertex_count).is_err() {
+            return Err(Error::new("shapes", format!("{vertex_count} vertices; the limit is {}", u32::MAX)));
+        }
         let mut packed = Self { targets: Vec::new(), keys: Vec::with_capacity(shapes.len()), vertex_count };
         for (index, shape) in shapes.iter().enumerate() {
             let place = || label("shape", index, &shape.name);

@@ -1,0 +1,345 @@
+// Myoform for C++17: myoform.h with ownership and exceptions. Each method is the C function of the same name,
+// and is documented there. get() gives the handle, for anything that is not wrapped.
+//
+// Without exceptions a failure prints its message and aborts. Define MYOFORM_FAIL(status, message) to do
+// something else; it must not return.
+
+#ifndef MYOFORM_HPP
+#define MYOFORM_HPP
+
+#include <cstdio>
+#include <cstdlib>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "myoform.h"
+
+namespace myo {
+
+class Error : public std::runtime_error {
+public:
+    Error(myo_status status, const char* message) : std::runtime_error(message), status_(status) {}
+    myo_status status() const noexcept { return status_; }
+
+private:
+    myo_status status_;
+};
+
+namespace detail {
+
+inline void fail([[maybe_unused]] myo_status status, const char* message) {
+#if defined(MYOFORM_FAIL)
+    MYOFORM_FAIL(status, message);
+#elif defined(__cpp_exceptions) || defined(_CPPUNWIND)
+    throw Error(status, message);
+#else
+    std::fprintf(stderr, "myoform: %s\n", message);
+    std::abort();
+#endif
+}
+
+}  // namespace detail
+
+inline void check(myo_status status) {
+    if (status != MYO_OK) detail::fail(status, myo_last_error());
+}
+
+// A struct with its defaults: auto goal = myo::make<myo_goal>();
+template <class T>
+T make() = delete;
+
+#define MYOFORM_MAKE(type)                        \
+    template <>                                   \
+    inline type make<type>() {                    \
+        type value;                               \
+        check(type##_init(&value, sizeof value)); \
+        return value;                             \
+    }
+MYOFORM_MAKE(myo_backend_options)
+MYOFORM_MAKE(myo_binding)
+MYOFORM_MAKE(myo_clip)
+MYOFORM_MAKE(myo_goal)
+MYOFORM_MAKE(myo_ik_outcome)
+MYOFORM_MAKE(myo_ik_proposal)
+MYOFORM_MAKE(myo_ik_request)
+MYOFORM_MAKE(myo_level)
+MYOFORM_MAKE(myo_mesh)
+MYOFORM_MAKE(myo_node)
+MYOFORM_MAKE(myo_outputs)
+MYOFORM_MAKE(myo_shape)
+MYOFORM_MAKE(myo_skin_options)
+MYOFORM_MAKE(myo_vertices)
+MYOFORM_MAKE(myo_weights)
+#undef MYOFORM_MAKE
+
+// An array that is only borrowed: a container, one value, or {pointer, count}.
+template <class T>
+struct Span {
+    T* data = nullptr;
+    size_t size = 0;
+
+    Span() = default;
+    Span(T* first, size_t count) : data(first), size(count) {}
+    Span(T& value) : data(std::addressof(value)), size(1) {}
+    template <class C, class = std::enable_if_t<std::is_convertible_v<
+                           std::remove_pointer_t<decltype(std::data(std::declval<C&>()))> (*)[], T (*)[]>>>
+    Span(C&& container) : data(std::data(container)), size(std::size(container)) {}
+};
+
+// `count` elements that start with the number at `first`, `stride` bytes apart, or packed if that is 0.
+inline myo_input input(const float* first, size_t count, size_t stride = 0) {
+    return {first, count, stride, MYO_FLOAT};
+}
+inline myo_input input(const double* first, size_t count, size_t stride = 0) {
+    return {first, count, stride, MYO_DOUBLE};
+}
+inline myo_output output(float* first, size_t count, size_t stride = 0) { return {first, count, stride, MYO_FLOAT}; }
+inline myo_output output(double* first, size_t count, size_t stride = 0) { return {first, count, stride, MYO_DOUBLE}; }
+
+namespace detail {
+
+// What a function writes to its last argument.
+template <class T, class Function, class... Arguments>
+T result(Function function, Arguments... arguments) {
+    T value{};
+    check(function(arguments..., &value));
+    return value;
+}
+
+template <class T, class Function, class... Arguments>
+T described(Function function, Arguments... arguments) {
+    T value = make<T>();
+    check(function(arguments..., &value));
+    return value;
+}
+
+template <class Function, class... Arguments>
+std::string bytes(Function function, Arguments... arguments) {
+    auto blob = result<myo_blob>(function, arguments...);
+    const std::unique_ptr<myo_blob, void (*)(myo_blob*)> owner(&blob, myo_blob_free);
+    return {blob.data, blob.size};
+}
+
+template <class T, void (*destroy)(T*)>
+class Handle {
+public:
+    T* get() noexcept { return handle_.get(); }
+    const T* get() const noexcept { return handle_.get(); }
+
+protected:
+    Handle() = default;
+    template <class Function, class... Arguments>
+    explicit Handle(Function create, Arguments... arguments) : handle_(result<T*>(create, arguments...)) {}
+
+private:
+    struct Destroy {
+        void operator()(T* handle) const noexcept { destroy(handle); }
+    };
+    std::unique_ptr<T, Destroy> handle_;
+};
+
+}  // namespace detail
+
+class Backend : public detail::Handle<myo_backend, myo_backend_destroy> {
+public:
+    // The calling thread.
+    Backend() = default;
+    explicit Backend(const myo_backend_options& options) : Handle(myo_backend_create, &options) {}
+
+    myo_simd simd() const { return detail::result<myo_simd>(myo_backend_get_simd, get()); }
+};
+
+class Scene : public detail::Handle<myo_scene, myo_scene_destroy> {
+public:
+    Scene() : Handle(myo_scene_create) {}
+    static Scene load(const std::string& path) { return Scene(myo_scene_load, path.c_str()); }
+    static Scene load_memory(std::string_view bytes, const std::string& name) {
+        return Scene(myo_scene_load_memory, bytes.data(), bytes.size(), name.c_str());
+    }
+    void save(const std::string& path) const { check(myo_scene_save(get(), path.c_str())); }
+    std::string save_memory() const { return detail::bytes(myo_scene_save_memory, get()); }
+    std::string warnings() const { return detail::result<const char*>(myo_scene_get_warnings, get()); }
+
+    size_t count(myo_kind kind) const { return detail::result<size_t>(myo_scene_count, get(), kind); }
+    std::string name(myo_kind kind, size_t index) const {
+        return detail::result<const char*>(myo_scene_get_name, get(), kind, index);
+    }
+    size_t find(myo_kind kind, const std::string& name) const {
+        return detail::result<size_t>(myo_scene_find, get(), kind, name.c_str());
+    }
+    size_t find_shape(size_t mesh, const std::string& name) const {
+        return detail::result<size_t>(myo_scene_find_shape, get(), mesh, name.c_str());
+    }
+
+    void set_space(double metres_per_unit, myo_axis up) { check(myo_scene_set_space(get(), metres_per_unit, up)); }
+    void add_nodes(Span<const myo_node> nodes) { check(myo_scene_add_nodes(get(), nodes.data, nodes.size)); }
+    void add_mesh(const myo_mesh& mesh) { check(myo_scene_add_mesh(get(), &mesh)); }
+    void add_shapes(size_t mesh, Span<const myo_shape> shapes) {
+        check(myo_scene_add_shapes(get(), mesh, shapes.data, shapes.size));
+    }
+    void set_skin(size_t mesh, const myo_weights& weights, const myo_binding& binding,
+                  const myo_skin_options& options = make<myo_skin_options>()) {
+        check(myo_scene_set_skin(get(), mesh, &weights, &binding, &options));
+    }
+    void add_clip(const myo_clip& clip) { check(myo_scene_add_clip(get(), &clip)); }
+    void add_level(const myo_level& level) { check(myo_scene_add_level(get(), &level)); }
+    void set_simplex(const std::string& json) { check(myo_scene_set_simplex(get(), json.c_str())); }
+    void set_ik(const std::string& json) { check(myo_scene_set_ik(get(), json.c_str())); }
+    myo_ik_proposal propose_ik() { return detail::described<myo_ik_proposal>(myo_scene_propose_ik, get()); }
+
+    struct Space {
+        double metres_per_unit;
+        myo_axis up;
+    };
+    Space space() const {
+        Space found{};
+        check(myo_scene_get_space(get(), &found.metres_per_unit, &found.up));
+        return found;
+    }
+    myo_node node(size_t index) const { return detail::described<myo_node>(myo_scene_get_node, get(), index); }
+    myo_mesh mesh(size_t index) const { return detail::described<myo_mesh>(myo_scene_get_mesh, get(), index); }
+    myo_shape shape(size_t mesh, size_t index) const {
+        return detail::described<myo_shape>(myo_scene_get_shape, get(), mesh, index);
+    }
+    struct Skinning {
+        myo_weights weights = make<myo_weights>();
+        myo_binding binding = make<myo_binding>();
+        myo_skin_options options = make<myo_skin_options>();
+    };
+    // Empty for a mesh without a skin.
+    std::optional<Skinning> skin(size_t mesh) const {
+        Skinning found;
+        const myo_status status = myo_scene_get_skin(get(), mesh, &found.weights, &found.binding, &found.options);
+        if (status == MYO_ERROR_NOT_FOUND) return std::nullopt;
+        check(status);
+        return found;
+    }
+    myo_clip clip(size_t index) const { return detail::described<myo_clip>(myo_scene_get_clip, get(), index); }
+    myo_level level(size_t index) const { return detail::described<myo_level>(myo_scene_get_level, get(), index); }
+    std::string simplex() const { return detail::bytes(myo_scene_get_simplex, get()); }
+    std::string ik() const { return detail::bytes(myo_scene_get_ik, get()); }
+
+private:
+    template <class Function, class... Arguments>
+    Scene(Function read, const char* first, Arguments... others) : Handle(read, first, others...) {}
+};
+
+class Rig : public detail::Handle<myo_rig, myo_rig_destroy> {
+public:
+    explicit Rig(const Scene& scene) : Handle(myo_rig_create, scene.get()) {}
+
+    std::string warnings() const { return detail::result<const char*>(myo_rig_get_warnings, get()); }
+};
+
+class Instance : public detail::Handle<myo_instance, myo_instance_destroy> {
+public:
+    explicit Instance(const Rig& rig) : Handle(myo_instance_create, rig.get()) {}
+
+    void reset() { check(myo_instance_reset(get())); }
+    void set_level(size_t level) { check(myo_instance_set_level(get(), level)); }
+    void sample(size_t clip, double time) { check(myo_instance_sample(get(), clip, time)); }
+    void set_nodes(size_t first, Span<const myo_transform> locals) {
+        check(myo_instance_set_nodes(get(), first, locals.data, locals.size));
+    }
+    void set_sliders(size_t first, Span<const double> values) {
+        check(myo_instance_set_sliders(get(), first, values.data, values.size));
+    }
+    void set_shape_weights(size_t mesh, size_t first, Span<const double> weights) {
+        check(myo_instance_set_shape_weights(get(), mesh, first, weights.data, weights.size));
+    }
+    void set_goal(size_t handle, const myo_goal& goal) { check(myo_instance_set_goal(get(), handle, &goal)); }
+    void set_ik(const myo_ik_request& request) { check(myo_instance_set_ik(get(), &request)); }
+
+    void evaluate(Span<const myo_outputs> outputs = {}, const Backend& backend = {}) {
+        check(myo_instance_evaluate(get(), outputs.data, outputs.size, backend.get()));
+    }
+    void write(Span<const myo_outputs> outputs, const Backend& backend = {}) {
+        check(myo_instance_write(get(), outputs.data, outputs.size, backend.get()));
+    }
+    void get_nodes(size_t first, Span<myo_transform> locals) {
+        check(myo_instance_get_nodes(get(), first, locals.data, locals.size));
+    }
+    myo_ik_outcome ik_outcome(Span<myo_residual> residuals = {}) {
+        auto outcome = make<myo_ik_outcome>();
+        check(myo_instance_get_ik_outcome(get(), &outcome, residuals.data, residuals.size));
+        return outcome;
+    }
+};
+
+inline void evaluate_crowd(Span<myo_instance* const> instances, Span<const myo_outputs> outputs, size_t outputs_each,
+                           const Backend& backend = {}) {
+    if (outputs.size != instances.size * outputs_each) {
+        detail::fail(MYO_ERROR_ARGUMENT, "outputs: there must be outputs_each for every instance");
+    }
+    check(myo_crowd_evaluate(instances.data, instances.size, outputs.data, outputs_each, backend.get()));
+}
+
+class Simplex : public detail::Handle<myo_simplex, myo_simplex_destroy> {
+public:
+    explicit Simplex(const std::string& json, myo_solve_mode mode = MYO_SOLVE_AS_STORED)
+        : Handle(myo_simplex_create, json.c_str(), mode) {}
+
+    struct Counts {
+        size_t sliders, shapes;
+    };
+    Counts counts() const {
+        Counts found{};
+        check(myo_simplex_get_counts(get(), &found.sliders, &found.shapes));
+        return found;
+    }
+    std::string warnings() const { return detail::result<const char*>(myo_simplex_get_warnings, get()); }
+    void solve(Span<const double> sliders, Span<double> weights) const {
+        check(myo_simplex_solve(get(), sliders.data, sliders.size, weights.data, weights.size));
+    }
+};
+
+class Blendshapes : public detail::Handle<myo_blendshapes, myo_blendshapes_destroy> {
+public:
+    Blendshapes(Span<const myo_shape> shapes, size_t vertex_count)
+        : Handle(myo_blendshapes_create, shapes.data, shapes.size, vertex_count) {}
+
+    void deform(Span<const double> weights, const myo_vertices& vertices, const Backend& backend = {}) const {
+        check(myo_blendshapes_deform(get(), weights.data, weights.size, &vertices, backend.get()));
+    }
+};
+
+class Skeleton : public detail::Handle<myo_skeleton, myo_skeleton_destroy> {
+public:
+    explicit Skeleton(Span<const myo_node> nodes) : Handle(myo_skeleton_create, nodes.data, nodes.size) {}
+
+    void forward(Span<const myo_transform> locals, const myo_output& world_matrices, myo_layout layout) const {
+        check(myo_skeleton_forward(get(), locals.data, locals.size, &world_matrices, layout));
+    }
+};
+
+class Ik : public detail::Handle<myo_ik, myo_ik_destroy> {
+public:
+    Ik(const Skeleton& skeleton, const std::string& json) : Handle(myo_ik_create, skeleton.get(), json.c_str()) {}
+
+    myo_ik_outcome solve(const myo_ik_request& request, Span<myo_transform> locals,
+                         Span<myo_residual> residuals = {}) const {
+        auto outcome = make<myo_ik_outcome>();
+        check(myo_ik_solve(get(), &request, locals.data, locals.size, &outcome, residuals.data, residuals.size));
+        return outcome;
+    }
+};
+
+class Skin : public detail::Handle<myo_skin, myo_skin_destroy> {
+public:
+    explicit Skin(const myo_weights& weights) : Handle(myo_skin_create, &weights) {}
+
+    void deform(const myo_input& matrices, myo_layout layout, const myo_skin_options& options,
+                const myo_vertices& vertices, const Backend& backend = {}) const {
+        check(myo_skin_deform(get(), &matrices, layout, &options, &vertices, backend.get()));
+    }
+};
+
+}  // namespace myo
+
+#endif

@@ -1,0 +1,49 @@
+"""One character rig that evaluates the same everywhere: the C ABI, with NumPy arrays in and out.
+
+A `Scene` describes a character, a `Rig` is its compiled form, and an `Instance` is one character that is posed and
+evaluated. `Simplex`, `Blendshapes`, `Skeleton`, `IkSolver` and `Skinner` are the stages alone.
+"""
+
+from ._backend import Backend
+from ._descriptions import Channel, Clip, Level, Mesh, Node, Shape, Skin, Target, Weights
+from ._ik import Ball, Capsule, Floor, Goal, IkOutcome
+from ._library import VERSION as __version__
+from ._library import Error, FileError, NotFoundError
+from ._rig import Instance, Rig, evaluate_crowd
+from ._scene import IkProposal, Scene
+from ._stages import Blendshapes, IkSolver, Simplex, Skeleton, Skinner
+from ._transforms import TRANSFORM, transforms
+
+__all__ = [
+    "TRANSFORM",
+    "Backend",
+    "Ball",
+    "Blendshapes",
+    "Capsule",
+    "Channel",
+    "Clip",
+    "Error",
+    "FileError",
+    "Floor",
+    "Goal",
+    "IkOutcome",
+    "IkProposal",
+    "IkSolver",
+    "Instance",
+    "Level",
+    "Mesh",
+    "Node",
+    "NotFoundError",
+    "Rig",
+    "Scene",
+    "Shape",
+    "Simplex",
+    "Skeleton",
+    "Skin",
+    "Skinner",
+    "Target",
+    "Weights",
+    "__version__",
+    "evaluate_crowd",
+    "transforms",
+]

@@ -1,0 +1,471 @@
+"""myoform.h for ctypes. Written by ../header.py; do not edit."""
+
+import ctypes as c
+from typing import Any
+
+MYO_NONE = MYO_ALL = c.c_size_t(-1).value
+MYO_ABI_MAJOR = 1
+MYO_ABI_MINOR = 0
+MYO_SIMD_BEST = 0
+MYO_SIMD_PORTABLE = 1
+MYO_SIMD_AVX2 = 2
+MYO_SIMD_AVX512 = 3
+MYO_SIMD_NEON = 4
+MYO_FLOAT = 0
+MYO_DOUBLE = 1
+MYO_KEYED_TRANSLATION = 0
+MYO_KEYED_SCALE = 1
+MYO_KEYED_QUATERNION = 2
+MYO_KEYED_ANGLES = 3
+MYO_KEYED_TRANSLATION_AXIS = 4
+MYO_KEYED_ANGLE_AXIS = 5
+MYO_KEYED_SCALE_AXIS = 6
+MYO_KEYED_SHAPES = 7
+MYO_KEYED_SLIDER = 8
+MYO_KEYS_STEP = 0
+MYO_KEYS_LINEAR = 1
+MYO_KEYS_CUBIC = 2
+MYO_STAGE_IK = 1
+MYO_STAGE_FK = 2
+MYO_STAGE_SIMPLEX = 4
+MYO_STAGE_SHAPES = 8
+MYO_STAGE_SKIN = 16
+MYO_NODE_JOINT = 0
+MYO_NODE_END_SITE = 1
+MYO_NODE_OTHER = 2
+MYO_INHERIT_FULL = 0
+MYO_INHERIT_IGNORE_PARENT_SCALE = 1
+MYO_INHERIT_COMPONENTWISE = 2
+MYO_SKIN_LINEAR = 0
+MYO_SKIN_DUAL_QUATERNION = 1
+MYO_SKIN_BLENDED = 2
+MYO_CONVENTION_MAYA = 0
+MYO_CONVENTION_BLENDER = 1
+MYO_ROTATION_QUATERNION = 0
+MYO_ROTATION_XYZ = 1
+MYO_ROTATION_YZX = 2
+MYO_ROTATION_ZXY = 3
+MYO_ROTATION_XZY = 4
+MYO_ROTATION_YXZ = 5
+MYO_ROTATION_ZYX = 6
+MYO_MATRIX_UNUSED = 0
+MYO_MATRIX_LOCAL = 1
+MYO_MATRIX_WORLD = 2
+MYO_GOALS_REACHED = 0
+MYO_GOALS_SHORT = 1
+MYO_GOALS_OVERLAPPING = 2
+MYO_GOAL_POSITION = 1
+MYO_GOAL_ORIENTATION = 2
+MYO_GOAL_POLE = 4
+MYO_OBSTACLE_SPHERE = 0
+MYO_OBSTACLE_CAPSULE = 1
+MYO_OBSTACLE_FLOOR = 2
+MYO_IK_COLD = 0
+MYO_IK_QUALITY = 1
+MYO_IK_TRACKING = 2
+MYO_IK_LIVE = 3
+MYO_LAYOUT_ROWS_3X4 = 0
+MYO_LAYOUT_COLUMNS_4X4 = 1
+MYO_LAYOUT_DUAL_QUATERNION = 2
+MYO_AXIS_UNKNOWN = 0
+MYO_AXIS_X = 1
+MYO_AXIS_Y = 2
+MYO_AXIS_Z = 3
+MYO_AXIS_NEGATIVE_X = 4
+MYO_AXIS_NEGATIVE_Y = 5
+MYO_AXIS_NEGATIVE_Z = 6
+MYO_KIND_NODE = 0
+MYO_KIND_MESH = 1
+MYO_KIND_CLIP = 2
+MYO_KIND_SLIDER = 3
+MYO_KIND_SIMPLEX_SHAPE = 4
+MYO_KIND_HANDLE = 5
+MYO_KIND_LEVEL = 6
+MYO_SOLVE_AS_STORED = 0
+MYO_SOLVE_EXACT = 1
+MYO_SOLVE_SMOOTH = 2
+MYO_SOLVE_SOFT = 3
+MYO_OK = 0
+MYO_ERROR_ARGUMENT = 1
+MYO_ERROR_FILE = 2
+MYO_ERROR_NOT_FOUND = 3
+MYO_ERROR_BUSY = 4
+MYO_ERROR_INTERNAL = 5
+MYO_ERROR_POISONED = 6
+myo_task = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t, c.c_size_t)
+myo_parallel_for = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t, myo_task, c.c_void_p)
+
+
+class myo_backend_options(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("threads", c.c_uint32),
+        ("simd", c.c_uint32),
+        ("parallel_for", myo_parallel_for),
+        ("user", c.c_void_p),
+    )
+
+
+class myo_blob(c.Structure):
+    _fields_ = (
+        ("data", c.c_char_p),
+        ("size", c.c_size_t),
+    )
+
+
+class myo_channel(c.Structure):
+    _fields_ = (
+        ("keyed", c.c_uint32),
+        ("interpolation", c.c_uint32),
+        ("index", c.c_size_t),
+        ("first", c.c_size_t),
+        ("count", c.c_size_t),
+        ("key_count", c.c_size_t),
+        ("times", c.POINTER(c.c_double)),
+        ("value_count", c.c_size_t),
+        ("values", c.POINTER(c.c_float)),
+    )
+
+
+class myo_clip(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("start", c.c_double),
+        ("end", c.c_double),
+        ("frame_time", c.c_double),
+        ("channel_count", c.c_size_t),
+        ("channels", c.POINTER(myo_channel)),
+    )
+
+
+class myo_level(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("mesh_count", c.c_size_t),
+        ("meshes", c.POINTER(c.c_size_t)),
+        ("node_count", c.c_size_t),
+        ("nodes", c.POINTER(c.c_size_t)),
+        ("shape_count", c.c_size_t),
+        ("shapes", c.POINTER(c.c_char_p)),
+        ("skipped", c.c_uint64),
+    )
+
+
+class myo_mesh(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("node", c.c_size_t),
+        ("vertex_count", c.c_size_t),
+        ("points", c.POINTER(c.c_float)),
+        ("normals", c.POINTER(c.c_float)),
+        ("weld", c.POINTER(c.c_uint32)),
+        ("face_count", c.c_size_t),
+        ("face_sizes", c.POINTER(c.c_uint32)),
+        ("corner_count", c.c_size_t),
+        ("corners", c.POINTER(c.c_uint32)),
+        ("uv_count", c.c_size_t),
+        ("uvs", c.POINTER(c.c_float)),
+        ("uv_corners", c.POINTER(c.c_uint32)),
+        ("shape_count", c.c_size_t),
+        ("joint_count", c.c_size_t),
+    )
+
+
+class myo_transform(c.Structure):
+    _fields_ = (
+        ("translation", c.c_double * 3),
+        ("rotation", c.c_double * 4),
+        ("scale", c.c_double * 3),
+        ("matrix", c.c_double * 4 * 3),
+        ("rotation_form", c.c_uint32),
+        ("matrix_use", c.c_uint32),
+    )
+
+
+class myo_node(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("parent", c.c_size_t),
+        ("kind", c.c_uint32),
+        ("inherit", c.c_uint32),
+        ("transform", myo_transform),
+        ("pre_rotation", c.c_double * 4),
+        ("post_rotation", c.c_double * 4),
+        ("rotation_pivot", c.c_double * 3),
+        ("rotation_offset", c.c_double * 3),
+        ("scale_pivot", c.c_double * 3),
+        ("scale_offset", c.c_double * 3),
+    )
+
+
+class myo_target(c.Structure):
+    _fields_ = (
+        ("at_weight", c.c_double),
+        ("count", c.c_size_t),
+        ("vertices", c.POINTER(c.c_uint32)),
+        ("point_deltas", c.POINTER(c.c_float)),
+        ("normal_deltas", c.POINTER(c.c_float)),
+    )
+
+
+class myo_shape(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("weight", c.c_double),
+        ("target_count", c.c_size_t),
+        ("targets", c.POINTER(myo_target)),
+    )
+
+
+class myo_influence(c.Structure):
+    _fields_ = (
+        ("joint", c.c_uint32),
+        ("weight", c.c_float),
+    )
+
+
+class myo_weights(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("joint_count", c.c_size_t),
+        ("vertex_count", c.c_size_t),
+        ("ends", c.POINTER(c.c_size_t)),
+        ("influence_count", c.c_size_t),
+        ("influences", c.POINTER(myo_influence)),
+        ("dqs_shares", c.POINTER(c.c_float)),
+    )
+
+
+class myo_skin_options(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("method", c.c_uint32),
+        ("convention", c.c_uint32),
+        ("envelope", c.c_double),
+    )
+
+
+class myo_skin_joint(c.Structure):
+    _fields_ = (
+        ("node", c.c_size_t),
+        ("inverse_bind", c.c_double * 4 * 3),
+    )
+
+
+class myo_binding(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("joints", c.POINTER(myo_skin_joint)),
+        ("placement_node", c.c_size_t),
+        ("placement_inverse_bind", c.c_double * 4 * 3),
+    )
+
+
+class myo_ik_outcome(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("status", c.c_uint32),
+        ("steps", c.c_uint32),
+        ("residual", c.c_double),
+        ("node", c.c_size_t),
+        ("other_node", c.c_size_t),
+        ("obstacle", c.c_size_t),
+        ("depth", c.c_double),
+    )
+
+
+class myo_goal(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("parts", c.c_uint32),
+        ("priority", c.c_int32),
+        ("position", c.c_double * 3),
+        ("orientation", c.c_double * 4),
+        ("pole", c.c_double * 3),
+        ("weight", c.c_double),
+        ("blend", c.c_double),
+    )
+
+
+class myo_obstacle(c.Structure):
+    _fields_ = (
+        ("kind", c.c_uint64),
+        ("a", c.c_double * 3),
+        ("b", c.c_double * 3),
+        ("size", c.c_double),
+    )
+
+
+class myo_ik_request(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("mode", c.c_uint32),
+        ("push_out", c.c_uint32),
+        ("goal_count", c.c_size_t),
+        ("goals", c.POINTER(myo_goal)),
+        ("obstacle_count", c.c_size_t),
+        ("obstacles", c.POINTER(myo_obstacle)),
+        ("previous", c.POINTER(myo_transform)),
+        ("previous_input", c.POINTER(myo_transform)),
+        ("previous_residual", c.c_double),
+    )
+
+
+class myo_output(c.Structure):
+    _fields_ = (
+        ("data", c.c_void_p),
+        ("count", c.c_size_t),
+        ("stride", c.c_size_t),
+        ("scalar", c.c_size_t),
+    )
+
+
+class myo_outputs(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("mesh", c.c_size_t),
+        ("first_vertex", c.c_size_t),
+        ("points", myo_output),
+        ("normals", myo_output),
+        ("shape_weights", myo_output),
+        ("shape_indices", c.POINTER(c.c_uint32)),
+        ("skin_matrices", myo_output),
+        ("skin_joints", c.POINTER(myo_skin_joint)),
+        ("world_matrices", myo_output),
+        ("skin_layout", c.c_uint32),
+        ("world_layout", c.c_uint32),
+    )
+
+
+class myo_residual(c.Structure):
+    _fields_ = (
+        ("distance", c.c_double),
+        ("angle", c.c_double),
+    )
+
+
+class myo_ik_proposal(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("is_humanoid", c.c_uint32),
+        ("has_spheres", c.c_uint32),
+        ("coverage", c.c_double),
+        ("tolerance", c.c_double),
+    )
+
+
+class myo_input(c.Structure):
+    _fields_ = (
+        ("data", c.c_void_p),
+        ("count", c.c_size_t),
+        ("stride", c.c_size_t),
+        ("scalar", c.c_size_t),
+    )
+
+
+class myo_vertices(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("first_vertex", c.c_size_t),
+        ("points", myo_input),
+        ("deformed_points", myo_output),
+        ("normals", myo_input),
+        ("deformed_normals", myo_output),
+    )
+
+
+# Each function's result, and then its parameters.
+FUNCTIONS: dict[str, list[Any]] = {
+    "myo_abi_version": [c.c_uint32],
+    "myo_version": [c.c_char_p],
+    "myo_backend_options_init": [c.c_int32, c.POINTER(myo_backend_options), c.c_size_t],
+    "myo_backend_create": [c.c_int32, c.POINTER(myo_backend_options), c.POINTER(c.c_void_p)],
+    "myo_backend_destroy": [None, c.c_void_p],
+    "myo_backend_get_simd": [c.c_int32, c.c_void_p, c.POINTER(c.c_uint32)],
+    "myo_blob_free": [None, c.POINTER(myo_blob)],
+    "myo_clip_init": [c.c_int32, c.POINTER(myo_clip), c.c_size_t],
+    "myo_scene_add_clip": [c.c_int32, c.c_void_p, c.POINTER(myo_clip)],
+    "myo_scene_get_clip": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_clip)],
+    "myo_level_init": [c.c_int32, c.POINTER(myo_level), c.c_size_t],
+    "myo_scene_add_level": [c.c_int32, c.c_void_p, c.POINTER(myo_level)],
+    "myo_scene_get_level": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_level)],
+    "myo_mesh_init": [c.c_int32, c.POINTER(myo_mesh), c.c_size_t],
+    "myo_scene_add_mesh": [c.c_int32, c.c_void_p, c.POINTER(myo_mesh)],
+    "myo_scene_get_mesh": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_mesh)],
+    "myo_node_init": [c.c_int32, c.POINTER(myo_node), c.c_size_t],
+    "myo_scene_add_nodes": [c.c_int32, c.c_void_p, c.POINTER(myo_node), c.c_size_t],
+    "myo_scene_get_node": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_node)],
+    "myo_shape_init": [c.c_int32, c.POINTER(myo_shape), c.c_size_t],
+    "myo_scene_add_shapes": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_shape), c.c_size_t],
+    "myo_scene_get_shape": [c.c_int32, c.c_void_p, c.c_size_t, c.c_size_t, c.POINTER(myo_shape)],
+    "myo_weights_init": [c.c_int32, c.POINTER(myo_weights), c.c_size_t],
+    "myo_skin_options_init": [c.c_int32, c.POINTER(myo_skin_options), c.c_size_t],
+    "myo_binding_init": [c.c_int32, c.POINTER(myo_binding), c.c_size_t],
+    "myo_scene_set_skin": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_weights), c.POINTER(myo_binding), c.POINTER(myo_skin_options)],
+    "myo_scene_get_skin": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_weights), c.POINTER(myo_binding), c.POINTER(myo_skin_options)],
+    "myo_ik_outcome_init": [c.c_int32, c.POINTER(myo_ik_outcome), c.c_size_t],
+    "myo_goal_init": [c.c_int32, c.POINTER(myo_goal), c.c_size_t],
+    "myo_ik_request_init": [c.c_int32, c.POINTER(myo_ik_request), c.c_size_t],
+    "myo_instance_create": [c.c_int32, c.c_void_p, c.POINTER(c.c_void_p)],
+    "myo_instance_destroy": [None, c.c_void_p],
+    "myo_instance_evaluate": [c.c_int32, c.c_void_p, c.POINTER(myo_outputs), c.c_size_t, c.c_void_p],
+    "myo_instance_write": [c.c_int32, c.c_void_p, c.POINTER(myo_outputs), c.c_size_t, c.c_void_p],
+    "myo_crowd_evaluate": [c.c_int32, c.POINTER(c.c_void_p), c.c_size_t, c.POINTER(myo_outputs), c.c_size_t, c.c_void_p],
+    "myo_instance_get_nodes": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_transform), c.c_size_t],
+    "myo_instance_get_ik_outcome": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_outcome), c.POINTER(myo_residual), c.c_size_t],
+    "myo_instance_reset": [c.c_int32, c.c_void_p],
+    "myo_instance_set_level": [c.c_int32, c.c_void_p, c.c_size_t],
+    "myo_instance_sample": [c.c_int32, c.c_void_p, c.c_size_t, c.c_double],
+    "myo_instance_set_nodes": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_transform), c.c_size_t],
+    "myo_instance_set_sliders": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
+    "myo_instance_set_shape_weights": [c.c_int32, c.c_void_p, c.c_size_t, c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
+    "myo_instance_set_goal": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_goal)],
+    "myo_instance_set_ik": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_request)],
+    "myo_outputs_init": [c.c_int32, c.POINTER(myo_outputs), c.c_size_t],
+    "myo_rig_create": [c.c_int32, c.c_void_p, c.POINTER(c.c_void_p)],
+    "myo_rig_destroy": [None, c.c_void_p],
+    "myo_rig_get_warnings": [c.c_int32, c.c_void_p, c.POINTER(c.c_char_p)],
+    "myo_scene_create": [c.c_int32, c.POINTER(c.c_void_p)],
+    "myo_scene_destroy": [None, c.c_void_p],
+    "myo_scene_get_warnings": [c.c_int32, c.c_void_p, c.POINTER(c.c_char_p)],
+    "myo_scene_set_space": [c.c_int32, c.c_void_p, c.c_double, c.c_uint32],
+    "myo_scene_get_space": [c.c_int32, c.c_void_p, c.POINTER(c.c_double), c.POINTER(c.c_uint32)],
+    "myo_scene_load": [c.c_int32, c.c_char_p, c.POINTER(c.c_void_p)],
+    "myo_scene_load_memory": [c.c_int32, c.c_void_p, c.c_size_t, c.c_char_p, c.POINTER(c.c_void_p)],
+    "myo_scene_save": [c.c_int32, c.c_void_p, c.c_char_p],
+    "myo_scene_save_memory": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
+    "myo_scene_set_simplex": [c.c_int32, c.c_void_p, c.c_char_p],
+    "myo_scene_get_simplex": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
+    "myo_scene_set_ik": [c.c_int32, c.c_void_p, c.c_char_p],
+    "myo_scene_get_ik": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
+    "myo_ik_proposal_init": [c.c_int32, c.POINTER(myo_ik_proposal), c.c_size_t],
+    "myo_scene_propose_ik": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_proposal)],
+    "myo_scene_count": [c.c_int32, c.c_void_p, c.c_uint32, c.POINTER(c.c_size_t)],
+    "myo_scene_get_name": [c.c_int32, c.c_void_p, c.c_uint32, c.c_size_t, c.POINTER(c.c_char_p)],
+    "myo_scene_find": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.POINTER(c.c_size_t)],
+    "myo_scene_find_shape": [c.c_int32, c.c_void_p, c.c_size_t, c.c_char_p, c.POINTER(c.c_size_t)],
+    "myo_ik_create": [c.c_int32, c.c_void_p, c.c_char_p, c.POINTER(c.c_void_p)],
+    "myo_ik_destroy": [None, c.c_void_p],
+    "myo_ik_solve": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_request), c.POINTER(myo_transform), c.c_size_t, c.POINTER(myo_ik_outcome), c.POINTER(myo_residual), c.c_size_t],
+    "myo_blendshapes_create": [c.c_int32, c.POINTER(myo_shape), c.c_size_t, c.c_size_t, c.POINTER(c.c_void_p)],
+    "myo_blendshapes_destroy": [None, c.c_void_p],
+    "myo_blendshapes_deform": [c.c_int32, c.c_void_p, c.POINTER(c.c_double), c.c_size_t, c.POINTER(myo_vertices), c.c_void_p],
+    "myo_simplex_create": [c.c_int32, c.c_char_p, c.c_uint32, c.POINTER(c.c_void_p)],
+    "myo_simplex_destroy": [None, c.c_void_p],
+    "myo_simplex_get_counts": [c.c_int32, c.c_void_p, c.POINTER(c.c_size_t), c.POINTER(c.c_size_t)],
+    "myo_simplex_get_warnings": [c.c_int32, c.c_void_p, c.POINTER(c.c_char_p)],
+    "myo_simplex_solve": [c.c_int32, c.c_void_p, c.POINTER(c.c_double), c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
+    "myo_skeleton_create": [c.c_int32, c.POINTER(myo_node), c.c_size_t, c.POINTER(c.c_void_p)],
+    "myo_skeleton_destroy": [None, c.c_void_p],
+    "myo_skeleton_forward": [c.c_int32, c.c_void_p, c.POINTER(myo_transform), c.c_size_t, c.POINTER(myo_output), c.c_uint32],
+    "myo_skin_create": [c.c_int32, c.POINTER(myo_weights), c.POINTER(c.c_void_p)],
+    "myo_skin_destroy": [None, c.c_void_p],
+    "myo_skin_deform": [c.c_int32, c.c_void_p, c.POINTER(myo_input), c.c_uint32, c.POINTER(myo_skin_options), c.POINTER(myo_vertices), c.c_void_p],
+    "myo_last_error": [c.c_char_p],
+    "myo_vertices_init": [c.c_int32, c.POINTER(myo_vertices), c.c_size_t],
+}

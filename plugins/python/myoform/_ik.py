@@ -1,0 +1,121 @@
+"""What IK is asked for, and what it achieved."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _abi
+from ._arrays import Array, fixed
+from ._library import Error, choice, listed, new, optional
+
+IkMode = Literal["cold", "quality", "tracking", "live"]
+IkStatus = Literal["reached", "short", "overlapping"]
+
+
+@dataclass(eq=False)
+class Goal:
+    """Where a handle should be, in the world. `orientation` is x, y, z, w; the elbow or knee faces `pole`."""
+
+    position: ArrayLike | None = None
+    _: KW_ONLY
+    orientation: ArrayLike | None = None
+    pole: ArrayLike | None = None
+    weight: float = 1.0
+    priority: int = 0
+    blend: float = 1.0
+
+
+@dataclass(eq=False)
+class Ball:
+    """An obstacle."""
+
+    centre: ArrayLike
+    radius: float
+
+
+@dataclass(eq=False)
+class Capsule:
+    """An obstacle: everything within `radius` of a segment."""
+
+    start: ArrayLike
+    end: ArrayLike
+    radius: float
+
+
+@dataclass(eq=False)
+class Floor:
+    """An obstacle: everything below the plane that lies `height` from the origin along `up`."""
+
+    up: ArrayLike
+    height: float = 0.0
+
+
+Obstacle = Ball | Capsule | Floor
+
+
+@dataclass(frozen=True, eq=False)
+class IkOutcome:
+    """How a solve ended, with each handle's distance and angle from its goal.
+
+    If it overlaps, the deepest pair is a sphere on `node` and one on `other_node`, or else `obstacle`.
+    """
+
+    status: IkStatus
+    residual: float
+    distances: Array
+    angles: Array
+    node: int | None
+    other_node: int | None
+    obstacle: int | None
+    depth: float
+
+
+def goal(given: Goal | None) -> _abi.myo_goal:
+    given = given or Goal()
+    struct = new(_abi.myo_goal, weight=given.weight, priority=given.priority, blend=given.blend)
+    if struct.priority != given.priority:
+        raise Error(f"priority: {given.priority} does not fit in 32 bits")
+    for bit, (name, length) in enumerate([("position", 3), ("orientation", 4), ("pole", 3)]):
+        if (values := getattr(given, name)) is not None:
+            setattr(struct, name, fixed(values, name, length))
+            struct.parts |= 1 << bit
+    return struct
+
+
+def _obstacle(given: Obstacle) -> _abi.myo_obstacle:
+    if isinstance(given, Ball):
+        return _abi.myo_obstacle(_abi.MYO_OBSTACLE_SPHERE, fixed(given.centre, "centre", 3), size=given.radius)
+    if isinstance(given, Floor):
+        return _abi.myo_obstacle(_abi.MYO_OBSTACLE_FLOOR, fixed(given.up, "up", 3), size=given.height)
+    ends = fixed(given.start, "start", 3), fixed(given.end, "end", 3)
+    return _abi.myo_obstacle(_abi.MYO_OBSTACLE_CAPSULE, *ends, given.radius)
+
+
+def request(
+    mode: IkMode, goals: Sequence[Goal | None], obstacles: Sequence[Obstacle], push_out: bool
+) -> _abi.myo_ik_request:
+    return new(
+        _abi.myo_ik_request,
+        mode=choice(mode, get_args(IkMode), "mode"),
+        push_out=bool(push_out),
+        goal_count=len(goals),
+        goals=listed(_abi.myo_goal, [goal(given) for given in goals]),
+        obstacle_count=len(obstacles),
+        obstacles=listed(_abi.myo_obstacle, [_obstacle(given) for given in obstacles]),
+    )
+
+
+class Report:
+    """The last three arguments of a call that reports an outcome."""
+
+    def __init__(self, handle_count: int) -> None:
+        self.arguments = new(_abi.myo_ik_outcome), (_abi.myo_residual * handle_count)(), handle_count
+
+    def outcome(self) -> IkOutcome:
+        found, residuals, _ = self.arguments
+        distances, angles = (np.array([getattr(each, name) for each in residuals]) for name in ("distance", "angle"))
+        pair = optional(found.node), optional(found.other_node), optional(found.obstacle)
+        return IkOutcome(get_args(IkStatus)[found.status], found.residual, distances, angles, *pair, found.depth)

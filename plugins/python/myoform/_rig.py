@@ -1,0 +1,216 @@
+"""The whole rig, and its characters."""
+
+import ctypes
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _abi, _ik, _to_c
+from ._arrays import Array, Layout, buffer, matrices_out, packed, pointer, writable
+from ._backend import Backend
+from ._ik import Goal, IkMode, IkOutcome, Obstacle
+from ._library import Error, Handle, NotFoundError, index, lib, lines, listed, new
+from ._scene import Kind, Scene
+from ._transforms import TRANSFORM, checked
+
+
+class _Names:
+    def __init__(self, kind: str, names: list[str]) -> None:
+        self.kind, self.count = kind, len(names)
+        self.first = {name: place for place, name in reversed(list(enumerate(names)))}
+
+    def find(self, which: int | str) -> int:
+        if isinstance(which, str):
+            if which not in self.first:
+                raise NotFoundError(f"{self.kind} {which!r}: there is none of that name")
+            return self.first[which]
+        if index(which) >= self.count:
+            raise Error(f"{self.kind} {which}: does not exist; there are {self.count}, counted from 0")
+        return index(which)
+
+
+@dataclass(frozen=True)
+class _Mesh:
+    index: int
+    vertex_count: int
+    joint_count: int
+    shapes: _Names
+
+
+class Rig(Handle):
+    """A scene, checked and packed. It never changes. Its parts go by the scene's indices, or by name."""
+
+    def __init__(self, scene: Scene) -> None:
+        with scene._lock:
+            self._create(lib.myo_rig_create, lib.myo_rig_destroy, scene)
+            self._names: dict[Kind, _Names] = {kind: _Names(kind, scene.names(kind)) for kind in get_args(Kind)}
+            self._meshes = []
+            for mesh in range(self._names["mesh"].count):
+                surface, shapes = scene._mesh(mesh)
+                names = _Names("shape", [shape.name.decode() for shape in shapes])
+                self._meshes.append(_Mesh(mesh, surface.vertex_count, surface.joint_count, names))
+        self.warnings = lines(lib.myo_rig_get_warnings, self)
+
+    def _mesh(self, mesh: int | str | None) -> _Mesh:
+        if mesh is None:
+            return _Mesh(_abi.MYO_NONE, 0, 0, self._names["simplex_shape"])
+        return self._meshes[self._names["mesh"].find(mesh)]
+
+
+class Instance(Handle):
+    """One character. Set its pose, call `evaluate`, and then ask for the results that you need.
+
+    The pose stays as it is set. Each result is written straight into `out`, if that is given.
+    """
+
+    def __init__(self, rig: Rig) -> None:
+        self._create(lib.myo_instance_create, lib.myo_instance_destroy, rig)
+        self._rig, self._names = rig, rig._names
+
+    def reset(self) -> None:
+        """Goes back to the stored pose of the whole rig, with no goals and no history."""
+        lib.myo_instance_reset(self)
+
+    def set_level(self, level: int | str | None) -> None:
+        """Switches to a level of detail, or to the whole rig. Do it before sampling a clip."""
+        lib.myo_instance_set_level(self, _abi.MYO_NONE if level is None else self._names["level"].find(level))
+
+    def sample(self, time: float, clip: int | str = 0) -> None:
+        """Sets every node, slider and shape weight from a clip, so set your own values afterwards. Goals stay."""
+        lib.myo_instance_sample(self, self._names["clip"].find(clip), time)
+
+    def set_nodes(self, pose: Array, *, first: int | str = 0) -> None:
+        """Sets the local transforms of consecutive nodes, from an array of `TRANSFORM`."""
+        pose = checked(pose, "pose")
+        lib.myo_instance_set_nodes(self, self._names["node"].find(first), pointer(pose, _abi.myo_transform), len(pose))
+
+    def set_sliders(self, values: ArrayLike | Mapping[str, float]) -> None:
+        """Sets all of them, or some by name."""
+        for first, numbers in _runs(values, self._names["slider"]):
+            lib.myo_instance_set_sliders(self, first, pointer(numbers, ctypes.c_double), len(numbers))
+
+    def set_shape_weights(self, weights: ArrayLike | Mapping[str, float], mesh: int | str = 0) -> None:
+        """Sets all of a mesh's, or some by name. What the sliders produce is added to them."""
+        found = self._rig._mesh(mesh)
+        for first, numbers in _runs(weights, found.shapes):
+            lib.myo_instance_set_shape_weights(
+                self, found.index, first, pointer(numbers, ctypes.c_double), len(numbers)
+            )
+
+    def set_goal(self, handle: int | str, goal: Goal | None) -> None:
+        """A handle has the name of its node."""
+        lib.myo_instance_set_goal(self, self._names["handle"].find(handle), _ik.goal(goal))
+
+    def set_ik(self, mode: IkMode = "cold", *, obstacles: Sequence[Obstacle] = (), push_out: bool = False) -> None:
+        """While tracking, each evaluation becomes the next one's previous frame. Any other mode forgets that."""
+        lib.myo_instance_set_ik(self, _ik.request(mode, (), obstacles, push_out))
+
+    def evaluate(self) -> None:
+        """Solves IK, the nodes and the shape weights. Vertices are deformed when they are asked for."""
+        lib.myo_instance_evaluate(self, None, 0, None)
+
+    def _write(self, backend: Backend | None = None, **wanted: object) -> None:
+        lib.myo_instance_write(self, new(_abi.myo_outputs, **wanted), 1, backend)
+
+    def points(
+        self,
+        mesh: int | str = 0,
+        *,
+        out: Array | None = None,
+        normals_out: Array | None = None,
+        backend: Backend | None = None,
+    ) -> Array:
+        """The deformed mesh, in the world.
+
+        If the level of detail leaves the mesh out, `out` is untouched and a new array holds NaN.
+        """
+        found = self._rig._mesh(mesh)
+        points = _points_out(out, found.vertex_count, 3)
+        normals = None if normals_out is None else writable(normals_out, np.float32, "normals_out", len(points), 3)
+        self._write(
+            backend, mesh=found.index, points=buffer(_abi.myo_output, points), normals=buffer(_abi.myo_output, normals)
+        )
+        return points
+
+    def shape_weights(self, mesh: int | str | None = 0, *, out: Array | None = None) -> Array:
+        """A weight for each shape of a mesh, or with `None` of the simplex definition, whose rest shape gets 0."""
+        found = self._rig._mesh(mesh)
+        weights = writable(out, np.float64, "out", found.shapes.count)
+        self._write(mesh=found.index, shape_weights=buffer(_abi.myo_output, weights))
+        return weights
+
+    def largest_shape_weights(self, count: int, mesh: int | str | None = 0) -> tuple[Array, Array]:
+        """The indices and weights of up to `count` active shapes, greatest magnitude first."""
+        shapes, weights = np.empty(index(count), np.uint32), np.empty(count)
+        wanted = {"shape_weights": buffer(_abi.myo_output, weights), "shape_indices": pointer(shapes, ctypes.c_uint32)}
+        self._write(None, mesh=self._rig._mesh(mesh).index, **wanted)
+        return shapes[weights != 0], weights[weights != 0]
+
+    def skin_matrices(
+        self,
+        mesh: int | str = 0,
+        *,
+        joints: tuple[ArrayLike, ArrayLike] | None = None,
+        layout: Layout = "4x4",
+        out: Array | None = None,
+    ) -> Array:
+        """For each joint of a mesh's skin, or else for `joints`: nodes in your own order, and their inverse binds."""
+        found = self._rig._mesh(mesh if joints is None else None)
+        count = found.joint_count if joints is None else np.size(joints[0])
+        whole, written, value = matrices_out(out, layout, "out", count)
+        own = None if joints is None else _to_c.skin_joints(*joints, count)
+        self._write(
+            mesh=found.index, skin_matrices=buffer(_abi.myo_output, written), skin_layout=value, skin_joints=own
+        )
+        return whole
+
+    def world_matrices(self, *, layout: Layout = "4x4", out: Array | None = None) -> Array:
+        """For each node."""
+        whole, written, value = matrices_out(out, layout, "out", self._names["node"].count)
+        self._write(mesh=_abi.MYO_NONE, world_matrices=buffer(_abi.myo_output, written), world_layout=value)
+        return whole
+
+    def nodes(self) -> Array:
+        """Each node's local transform after IK, as a new array of `TRANSFORM`."""
+        pose = np.empty(self._names["node"].count, TRANSFORM)
+        lib.myo_instance_get_nodes(self, 0, pointer(pose, _abi.myo_transform), len(pose))
+        return pose
+
+    def ik_outcome(self) -> IkOutcome:
+        report = _ik.Report(self._names["handle"].count)
+        lib.myo_instance_get_ik_outcome(self, *report.arguments)
+        return report.outcome()
+
+
+def _points_out(out: Array | None, *shape: int) -> Array:
+    return np.full(shape, np.nan, np.float32) if out is None else writable(out, np.float32, "out", *shape)
+
+
+def _runs(values: ArrayLike | Mapping[str, float], names: _Names) -> list[tuple[int, Array]]:
+    """Each a first index and the numbers from there on."""
+    if isinstance(values, Mapping):
+        return [(names.find(name), np.array([value], np.float64)) for name, value in values.items()]
+    return [(0, packed(values, np.float64, f"{names.kind} values", names.count))]
+
+
+def evaluate_crowd(
+    instances: Sequence[Instance], points: Mapping[int | str, Array] | None = None, *, backend: Backend | None = None
+) -> None:
+    """Evaluates many instances in one call, each whole on one of the backend's threads.
+
+    `points` gives, for each mesh that is wanted, an array of shape (instances, vertices, 3) to fill.
+    """
+    outputs = []
+    for mesh, array in (points or {}).items():
+        if len(array) != len(instances):
+            raise Error(f"points of mesh {mesh!r}: found {len(array)} meshes for {len(instances)} instances")
+    for member, instance in enumerate(instances):
+        for mesh, array in (points or {}).items():
+            found = instance._rig._mesh(mesh)
+            written = writable(array[member], np.float32, "points", found.vertex_count, 3)
+            outputs.append(new(_abi.myo_outputs, mesh=found.index, points=buffer(_abi.myo_output, written)))
+    handles = (ctypes.c_void_p * len(instances))(*(instance._as_parameter_ for instance in instances))
+    lib.myo_crowd_evaluate(handles, len(handles), listed(_abi.myo_outputs, outputs), len(points or {}), backend)

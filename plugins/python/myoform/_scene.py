@@ -1,0 +1,206 @@
+import ctypes
+import json
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from . import _abi, _from_c, _to_c
+from ._descriptions import Clip, Level, Mesh, Node, Shape, Skin
+from ._library import Handle, NotFoundError, blob, choice, described, index, lib, lines, new, result, text
+
+# JSON, as text or as what `json.loads` makes of it.
+Json = str | Mapping[str, Any]
+Kind = Literal["node", "mesh", "clip", "slider", "simplex_shape", "handle", "level"]
+Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
+AXES = (None, *get_args(Axis))
+
+
+def json_text(document: Json) -> bytes:
+    return text(document if isinstance(document, str) else json.dumps(dict(document), default=_plain))
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"{value!r} has no form in JSON")
+
+
+@dataclass(frozen=True)
+class IkProposal:
+    """Whether the joints' names were recognised, and the share of the surface that the spheres cover."""
+
+    is_humanoid: bool
+    coverage: float | None
+
+
+class Scene(Handle):
+    """A character as plain data. Parts are copied in and out, and numbered in the order of adding."""
+
+    def __init__(self) -> None:
+        self._open(lib.myo_scene_create)
+
+    def _open(self, create: Any, *arguments: object) -> "Scene":
+        self._create(create, lib.myo_scene_destroy, *arguments)
+        # Calls release the interpreter's lock, and a change ends every pointer that is being read.
+        self._lock = threading.RLock()
+        return self
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Scene":
+        """Reads a rig file, or any other format that its extension names."""
+        return cls.__new__(cls)._open(lib.myo_scene_load, text(os.fspath(path)))
+
+    @classmethod
+    def from_bytes(cls, data: bytes, name: str = "memory.myo") -> "Scene":
+        """Reads a file's content. The extension of `name` gives the format."""
+        content = bytes(memoryview(data))
+        return cls.__new__(cls)._open(lib.myo_scene_load_memory, content, len(content), text(name))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a rig file, whole or not at all."""
+        with self._lock:
+            lib.myo_scene_save(self, text(os.fspath(path)))
+
+    def to_bytes(self) -> bytes:
+        """What `save` would write."""
+        with self._lock:
+            return blob(lib.myo_scene_save_memory, self)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was odd about the files and the JSON that it was read from."""
+        with self._lock:
+            return lines(lib.myo_scene_get_warnings, self)
+
+    def names(self, kind: Kind) -> list[str]:
+        """The name of each of a kind. They may be empty, and need not be unique."""
+        with self._lock:
+            get = lib.myo_scene_get_name
+            items = range(self._count(kind))
+            return [result(ctypes.c_char_p, get, self, _kind(kind), item).value.decode() for item in items]
+
+    def _count(self, kind: Kind) -> int:
+        return int(result(ctypes.c_size_t, lib.myo_scene_count, self, _kind(kind)).value)
+
+    def _find(self, kind: Kind, which: int | str) -> int:
+        if not isinstance(which, str):
+            return index(which)
+        return int(result(ctypes.c_size_t, lib.myo_scene_find, self, _kind(kind), text(which)).value)
+
+    @property
+    def space(self) -> tuple[float | None, Axis | None]:
+        """Metres per unit and the direction away from the ground, where they are known. Nothing is converted."""
+        metres, up = ctypes.c_double(), ctypes.c_uint32()
+        with self._lock:
+            lib.myo_scene_get_space(self, metres, up)
+        return metres.value or None, AXES[up.value]
+
+    @space.setter
+    def space(self, space: tuple[float | None, Axis | None]) -> None:
+        with self._lock:
+            lib.myo_scene_set_space(self, space[0] or 0.0, choice(space[1], AXES, "up"))
+
+    def add_nodes(self, nodes: Sequence[Node]) -> range:
+        """Returns their indices."""
+        with self._lock:
+            lib.myo_scene_add_nodes(self, *_to_c.nodes(nodes))
+            return range(self._count("node") - len(nodes), self._count("node"))
+
+    def nodes(self) -> list[Node]:
+        with self._lock:
+            items = range(self._count("node"))
+            return [_from_c.node(described(_abi.myo_node, lib.myo_scene_get_node, self, item)) for item in items]
+
+    def add_mesh(self, mesh: Mesh) -> int:
+        """Adds it with its shapes and its skin, and returns its index."""
+        with self._lock:
+            # On a scene of its own first, so that a bad shape or skin does not leave half a mesh here.
+            for scene in (Scene(), self):
+                added = scene._count("mesh")
+                lib.myo_scene_add_mesh(scene, _to_c.mesh(mesh))
+                scene.add_shapes(added, mesh.shapes)
+                if mesh.skin is not None:
+                    scene.set_skin(added, mesh.skin)
+            return added
+
+    def add_shapes(self, mesh: int | str, shapes: Sequence[Shape]) -> None:
+        with self._lock:
+            lib.myo_scene_add_shapes(self, self._find("mesh", mesh), *_to_c.shapes(shapes))
+
+    def set_skin(self, mesh: int | str, skin: Skin) -> None:
+        """Takes the place of any skin or node that carried the mesh."""
+        options = _to_c.skin_options(skin.method, skin.convention, skin.envelope)
+        with self._lock:
+            lib.myo_scene_set_skin(
+                self, self._find("mesh", mesh), _to_c.weights(skin.weights), _to_c.binding(skin), options
+            )
+
+    def mesh(self, which: int | str = 0) -> Mesh:
+        """With its shapes and its skin."""
+        with self._lock:
+            found = self._find("mesh", which)
+            surface, shapes = self._mesh(found)
+            mesh = _from_c.mesh(surface)
+            mesh.shapes = [_from_c.shape(shape) for shape in shapes]
+            skin = new(_abi.myo_weights), new(_abi.myo_binding), new(_abi.myo_skin_options)
+            try:
+                lib.myo_scene_get_skin(self, found, *skin)
+            except NotFoundError:
+                return mesh
+            mesh.skin = _from_c.skin(*skin)
+            return mesh
+
+    def _mesh(self, mesh: int) -> tuple[_abi.myo_mesh, list[_abi.myo_shape]]:
+        surface = described(_abi.myo_mesh, lib.myo_scene_get_mesh, self, mesh)
+        shapes = range(surface.shape_count)
+        return surface, [described(_abi.myo_shape, lib.myo_scene_get_shape, self, mesh, shape) for shape in shapes]
+
+    def add_clip(self, clip: Clip) -> int:
+        with self._lock:
+            lib.myo_scene_add_clip(self, _to_c.clip(clip))
+            return self._count("clip") - 1
+
+    def clip(self, which: int | str = 0) -> Clip:
+        with self._lock:
+            return _from_c.clip(described(_abi.myo_clip, lib.myo_scene_get_clip, self, self._find("clip", which)))
+
+    def add_level(self, level: Level) -> int:
+        with self._lock:
+            lib.myo_scene_add_level(self, _to_c.level(level))
+            return self._count("level") - 1
+
+    def level(self, which: int | str) -> Level:
+        with self._lock:
+            return _from_c.level(described(_abi.myo_level, lib.myo_scene_get_level, self, self._find("level", which)))
+
+    def set_simplex(self, definition: Json) -> None:
+        """Gives the scene its sliders. They reach shapes by name, on every mesh."""
+        with self._lock:
+            lib.myo_scene_set_simplex(self, json_text(definition))
+
+    def simplex(self) -> str | None:
+        """The definition, as JSON."""
+        with self._lock:
+            return blob(lib.myo_scene_get_simplex, self).decode() if self._count("simplex_shape") else None
+
+    def set_ik(self, setup: Json) -> None:
+        """The set-up names nodes, so add those first."""
+        with self._lock:
+            lib.myo_scene_set_ik(self, json_text(setup))
+
+    def ik(self) -> str:
+        """The set-up, as JSON."""
+        with self._lock:
+            return blob(lib.myo_scene_get_ik, self).decode()
+
+    def propose_ik(self) -> IkProposal:
+        """Fits collision spheres to the meshes and, for a humanoid, proposes limits and handles."""
+        with self._lock:
+            found = described(_abi.myo_ik_proposal, lib.myo_scene_propose_ik, self)
+        return IkProposal(bool(found.is_humanoid), found.coverage if found.has_spheres else None)
+
+
+def _kind(kind: Kind) -> int:
+    return choice(kind, get_args(Kind), "kind")

@@ -1,0 +1,186 @@
+"""Each stage alone. Any number of threads may use one at once."""
+
+import ctypes
+from collections.abc import Sequence
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _abi, _ik, _to_c
+from ._arrays import Array, Layout, affine, buffer, check_shape, matrices_out, packed, pointer, readable, writable
+from ._backend import Backend
+from ._descriptions import Convention, Node, Shape, SkinMethod, Weights
+from ._ik import Goal, IkMode, IkOutcome, Obstacle
+from ._library import Error, Handle, choice, index, lib, lines, new
+from ._scene import Json, json_text
+from ._transforms import TRANSFORM, checked
+
+SolveMode = Literal["exact", "smooth", "soft"]
+
+
+class Simplex(Handle):
+    """The combination solver. `mode` overrides the definition's."""
+
+    def __init__(self, definition: Json, *, mode: SolveMode | None = None) -> None:
+        chosen = choice(mode, (None, *get_args(SolveMode)), "mode")
+        self._create(lib.myo_simplex_create, lib.myo_simplex_destroy, json_text(definition), chosen)
+        sliders, shapes = ctypes.c_size_t(), ctypes.c_size_t()
+        lib.myo_simplex_get_counts(self, sliders, shapes)
+        self.slider_count, self.shape_count = sliders.value, shapes.value
+        self.warnings = lines(lib.myo_simplex_get_warnings, self)
+
+    def solve(self, sliders: ArrayLike, *, out: Array | None = None) -> Array:
+        """A weight for every shape, the rest shape first, from a value for every slider."""
+        values = packed(sliders, np.float64, "sliders", None)
+        weights = writable(out, np.float64, "out", self.shape_count)
+        if weights.dtype != np.float64 or not weights.flags.c_contiguous:
+            raise Error("out: it must be a contiguous array of float64")
+        lib.myo_simplex_solve(
+            self, pointer(values, ctypes.c_double), len(values), pointer(weights, ctypes.c_double), len(weights)
+        )
+        return weights
+
+
+class _Vertices:
+    """The buffers of a deformer's call, and the arrays that they point into."""
+
+    def __init__(
+        self,
+        points: ArrayLike,
+        out: Array | None,
+        normals: ArrayLike | None,
+        normals_out: Array | None,
+        first: int | None,
+        vertex_count: int,
+    ) -> None:
+        self.points = check_shape(readable(points), "points", None, 3)
+        if first is None and len(self.points) != vertex_count:
+            raise Error(f"points: found {len(self.points)}, expected {vertex_count}; give `first` for a range")
+        self.out = writable(out, self.points.dtype, "out", len(self.points), 3)
+        if (normals is None) != (normals_out is None):
+            raise Error("normals: give both `normals` and `normals_out`, which may be one array")
+        self.normals = None if normals is None else check_shape(readable(normals), "normals", len(self.points), 3)
+        if normals_out is not None:
+            writable(normals_out, np.float32, "normals_out", len(self.points), 3)
+        self.struct = new(
+            _abi.myo_vertices,
+            first_vertex=index(first or 0),
+            points=buffer(_abi.myo_input, self.points),
+            deformed_points=buffer(_abi.myo_output, self.out),
+            normals=buffer(_abi.myo_input, self.normals),
+            deformed_normals=buffer(_abi.myo_output, normals_out),
+        )
+
+
+class Blendshapes(Handle):
+    """The shapes of one mesh."""
+
+    def __init__(self, shapes: Sequence[Shape], vertex_count: int) -> None:
+        self.vertex_count = index(vertex_count)
+        self._create(lib.myo_blendshapes_create, lib.myo_blendshapes_destroy, *_to_c.shapes(shapes), self.vertex_count)
+
+    def deform(
+        self,
+        weights: ArrayLike,
+        points: ArrayLike,
+        *,
+        out: Array | None = None,
+        normals: ArrayLike | None = None,
+        normals_out: Array | None = None,
+        first: int | None = None,
+        backend: Backend | None = None,
+    ) -> Array:
+        """The points with the shapes added. `out` may be `points`; with `first`, they are a range of the mesh."""
+        values = packed(weights, np.float64, "weights", None)
+        vertices = _Vertices(points, out, normals, normals_out, first, self.vertex_count)
+        lib.myo_blendshapes_deform(self, pointer(values, ctypes.c_double), len(values), vertices.struct, backend)
+        return vertices.out
+
+
+class Skinner(Handle):
+    """The skin weights of one mesh."""
+
+    def __init__(self, weights: Weights) -> None:
+        self.vertex_count = len(weights.ends)
+        self._create(lib.myo_skin_create, lib.myo_skin_destroy, _to_c.weights(weights))
+
+    def deform(
+        self,
+        matrices: ArrayLike,
+        points: ArrayLike,
+        *,
+        method: SkinMethod = "lbs",
+        convention: Convention = "maya",
+        envelope: float = 1.0,
+        out: Array | None = None,
+        normals: ArrayLike | None = None,
+        normals_out: Array | None = None,
+        first: int | None = None,
+        backend: Backend | None = None,
+    ) -> Array:
+        """The points, skinned with a 3x4 or 4x4 matrix for each joint: its world matrix times its inverse bind.
+
+        `out` may be `points`; with `first`, they are a range of the mesh.
+        """
+        rows = readable(affine(np.asarray(matrices), "matrices"))
+        vertices = _Vertices(points, out, normals, normals_out, first, self.vertex_count)
+        options = _to_c.skin_options(method, convention, envelope)
+        lib.myo_skin_deform(
+            self, buffer(_abi.myo_input, rows), _abi.MYO_LAYOUT_ROWS_3X4, options, vertices.struct, backend
+        )
+        return vertices.out
+
+
+class Skeleton(Handle):
+    """Forward kinematics."""
+
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        structs, count = _to_c.nodes(nodes)
+        self._create(lib.myo_skeleton_create, lib.myo_skeleton_destroy, structs, count)
+        self._stored = b"".join(bytes(struct.transform) for struct in structs)
+
+    def pose(self) -> Array:
+        """The nodes' stored transforms, as a new array of `TRANSFORM`."""
+        return np.frombuffer(self._stored, TRANSFORM).copy()
+
+    def forward(self, pose: Array, *, layout: Layout = "4x4", out: Array | None = None) -> Array:
+        """Each node's world matrix."""
+        pose = checked(pose, "pose")
+        whole, written, value = matrices_out(out, layout, "out", len(pose))
+        lib.myo_skeleton_forward(
+            self, pointer(pose, _abi.myo_transform), len(pose), buffer(_abi.myo_output, written), value
+        )
+        return whole
+
+
+class IkSolver(Handle):
+    """Inverse kinematics, by whichever method the set-up names."""
+
+    def __init__(self, skeleton: Skeleton, setup: Json) -> None:
+        self._create(lib.myo_ik_create, lib.myo_ik_destroy, skeleton, json_text(setup))
+
+    def solve(
+        self,
+        pose: Array,
+        goals: Sequence[Goal | None],
+        *,
+        mode: IkMode = "cold",
+        obstacles: Sequence[Obstacle] = (),
+        push_out: bool = False,
+        previous: Array | None = None,
+        previous_input: Array | None = None,
+        previous_residual: float = 0.0,
+    ) -> tuple[Array, IkOutcome]:
+        """A new pose, from a goal or `None` for each handle.
+
+        Tracking takes the previous frame's result, the pose that it was made from, and its residual.
+        """
+        solved, report = checked(pose, "pose").copy(), _ik.Report(len(goals))
+        request = _ik.request(mode, goals, obstacles, push_out)
+        request.previous_residual = previous_residual
+        for name, given in [("previous", previous), ("previous_input", previous_input)]:
+            if given is not None:
+                setattr(request, name, pointer(checked(given, name, len(solved)), _abi.myo_transform))
+        lib.myo_ik_solve(self, request, pointer(solved, _abi.myo_transform), len(solved), *report.arguments)
+        return solved, report.outcome()

@@ -1,0 +1,1964 @@
+/*
+ * Myoform's C ABI. Generated from ffi/src; do not edit. docs/embedding.md is the guide.
+ *
+ * Errors    A function that can fail returns a myo_status, and myo_last_error() says why. Its outputs are
+ *           then untouched, unless the function says otherwise. Nothing unwinds into the caller.
+ * Pointers  None may be null unless it says so, except that of an array whose count is 0. The library keeps
+ *           none that it is given. Text is UTF-8 and ends in NUL, paths included.
+ * Structs   Start one that has `struct_size` with its myo_*_init(&value, sizeof value), also to receive a
+ *           result. Later versions only append fields. The other structs never change.
+ * Handles   Each myo_*_create has a myo_*_destroy, which accepts null. Any number of threads may use a const
+ *           handle at once. A handle keeps alive what it was made from, so destroy them in any order.
+ * Geometry  Right-handed, in the rig's own units, and in radians. A quaternion is x, y, z, w. A matrix acts
+ *           on column vectors, and `double m[3][4]` is its top three rows, with the translation in m[i][3].
+ * Indices   Count from 0. MYO_NONE is no index.
+ */
+
+#ifndef MYOFORM_H
+#define MYOFORM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define MYO_NONE SIZE_MAX
+#define MYO_ALL SIZE_MAX
+
+/**
+ * Changes only if a program built for an earlier version would stop working.
+ */
+#define MYO_ABI_MAJOR 1
+
+/**
+ * Rises when functions, fields or values are added.
+ */
+#define MYO_ABI_MINOR 0
+
+/**
+ * Both in one number.
+ */
+#define MYO_ABI_VERSION ((MYO_ABI_MAJOR * 65536) + MYO_ABI_MINOR)
+
+/**
+ * Where large meshes and crowds are evaluated. Wherever one is asked for, null means the calling thread with
+ * the best instruction set. Results have the same bits on any threads.
+ */
+typedef struct myo_backend myo_backend;
+
+/**
+ * The blendshapes of one mesh, alone. It holds no base points: they come with each call.
+ */
+typedef struct myo_blendshapes myo_blendshapes;
+
+/**
+ * Inverse kinematics alone, by whichever method its set-up names.
+ */
+typedef struct myo_ik myo_ik;
+
+/**
+ * One character of a rig. It holds a pose, which stays as it is set, and starts in the stored one.
+ *
+ * It serves one thread at a time: a call that finds it in use fails with MYO_ERROR_BUSY. Posing and evaluating
+ * allocate nothing, except for more obstacles than before and the first tracked frame.
+ */
+typedef struct myo_instance myo_instance;
+
+/**
+ * A scene, checked and packed. It never changes, and all its instances share it.
+ */
+typedef struct myo_rig myo_rig;
+
+/**
+ * A character as plain data: nodes, meshes, clips, sliders, IK and levels of detail. myo_rig_create checks how
+ * its parts refer to each other, so they may be added in any order.
+ *
+ * Pointers that it hands out are its own, and last until it is changed or destroyed.
+ */
+typedef struct myo_scene myo_scene;
+
+/**
+ * The combination solver alone: sliders in, shape weights out. A scene that is given the same JSON has the names.
+ */
+typedef struct myo_simplex myo_simplex;
+
+/**
+ * Forward kinematics alone.
+ */
+typedef struct myo_skeleton myo_skeleton;
+
+/**
+ * Skinning alone. It holds weights only: points and matrices come with each call.
+ */
+typedef struct myo_skin myo_skin;
+
+/**
+ * MYO_OK, or one of MYO_ERROR_*. Later versions may add errors.
+ */
+typedef int32_t myo_status;
+
+/**
+ * One of MYO_SIMD_*.
+ */
+typedef uint32_t myo_simd;
+
+/**
+ * Does the items of a job from `first` up to but not including `end`. It needs 256 KB of stack.
+ */
+typedef void (*myo_task)(void *job, size_t first, size_t end);
+
+/**
+ * A host's scheduler. It calls `task` with `job` on ranges that cover 0 to `count` exactly once, on any
+ * threads, and returns when all have returned. It must not throw.
+ */
+typedef void (*myo_parallel_for)(void *user, size_t count, myo_task task, void *job);
+
+/**
+ * How a backend runs.
+ */
+typedef struct myo_backend_options {
+  /**
+   * Set by myo_backend_options_init.
+   */
+  size_t struct_size;
+  /**
+   * How many threads the backend starts: 0, the default, for one per core, and 1 for none.
+   */
+  uint32_t threads;
+  /**
+   * Forces an instruction set, which the processor must have.
+   */
+  myo_simd simd;
+  /**
+   * If not null, all threaded work goes through it and the backend starts no thread.
+   */
+  myo_parallel_for parallel_for;
+  /**
+   * Passed to `parallel_for`. It must stay valid as long as the backend.
+   */
+  void *user;
+} myo_backend_options;
+
+/**
+ * Bytes that the library allocated, followed by a NUL that `size` does not count.
+ */
+typedef struct myo_blob {
+  /**
+   * The first byte.
+   */
+  const char *data;
+  /**
+   * In bytes.
+   */
+  size_t size;
+} myo_blob;
+
+/**
+ * One of MYO_KEYED_*: what a channel sets.
+ */
+typedef uint32_t myo_keyed;
+
+/**
+ * One of MYO_KEYS_*: how keys are joined.
+ */
+typedef uint32_t myo_interpolation;
+
+/**
+ * The keys of one value.
+ */
+typedef struct myo_channel {
+  /**
+   * What it sets.
+   */
+  myo_keyed keyed;
+  /**
+   * How its keys are joined.
+   */
+  myo_interpolation interpolation;
+  /**
+   * The node, the mesh or the slider.
+   */
+  size_t index;
+  /**
+   * The axis or the first shape, where `keyed` asks for one.
+   */
+  size_t first;
+  /**
+   * The number of shapes, for MYO_KEYED_SHAPES.
+   */
+  size_t count;
+  /**
+   * At least 1.
+   */
+  size_t key_count;
+  /**
+   * Seconds for each key, never falling; or null for a key on each frame from the clip's start.
+   */
+  const double *times;
+  /**
+   * The numbers of all keys together.
+   */
+  size_t value_count;
+  /**
+   * Key after key.
+   */
+  const float *values;
+} myo_channel;
+
+/**
+ * An animation. Outside its keys a channel holds still.
+ */
+typedef struct myo_clip {
+  /**
+   * Set by myo_clip_init.
+   */
+  size_t struct_size;
+  /**
+   * May be null.
+   */
+  const char *name;
+  /**
+   * In seconds.
+   */
+  double start;
+  /**
+   * In seconds.
+   */
+  double end;
+  /**
+   * Seconds per frame; 0 if the clip states none, and then frames are a thirtieth of a second.
+   */
+  double frame_time;
+  /**
+   * The number of channels.
+   */
+  size_t channel_count;
+  /**
+   * Applied in order.
+   */
+  const struct myo_channel *channels;
+} myo_clip;
+
+/**
+ * Any of MYO_STAGE_*, joined by |.
+ */
+typedef uint64_t myo_stages;
+
+/**
+ * A level of detail: the parts of a rig that are worth evaluating at some distance. A scene holds up to 32.
+ */
+typedef struct myo_level {
+  /**
+   * Set by myo_level_init.
+   */
+  size_t struct_size;
+  /**
+   * May be null.
+   */
+  const char *name;
+  /**
+   * Or MYO_ALL, the default.
+   */
+  size_t mesh_count;
+  /**
+   * The meshes that are deformed. The points and normals of the others are not written.
+   */
+  const size_t *meshes;
+  /**
+   * Or MYO_ALL, the default.
+   */
+  size_t node_count;
+  /**
+   * The nodes that are posed, with their ancestors and, if IK runs, its handles. Each of the others follows its
+   * parent rigidly, as in the stored pose.
+   */
+  const size_t *nodes;
+  /**
+   * Or MYO_ALL, the default.
+   */
+  size_t shape_count;
+  /**
+   * The shapes that get a weight, by name, on those meshes and in the simplex definition. The others get 0.
+   */
+  const char *const *shapes;
+  /**
+   * The stages that do not run.
+   */
+  myo_stages skipped;
+} myo_level;
+
+/**
+ * A surface. Only its points are required; vertices keep this order and count.
+ */
+typedef struct myo_mesh {
+  /**
+   * Set by myo_mesh_init.
+   */
+  size_t struct_size;
+  /**
+   * May be null.
+   */
+  const char *name;
+  /**
+   * The node that carries the mesh rigidly, or MYO_NONE, the default. A skin takes its place.
+   */
+  size_t node;
+  /**
+   * The number of vertices.
+   */
+  size_t vertex_count;
+  /**
+   * x, y and z for each vertex, before any shape or skin.
+   */
+  const float *points;
+  /**
+   * Likewise, or null.
+   */
+  const float *normals;
+  /**
+   * For each vertex, the first that is the same point of the surface, split from it along a seam; or null.
+   */
+  const uint32_t *weld;
+  /**
+   * The number of polygons.
+   */
+  size_t face_count;
+  /**
+   * The number of corners of each, at least 3.
+   */
+  const uint32_t *face_sizes;
+  /**
+   * The sum of those.
+   */
+  size_t corner_count;
+  /**
+   * The vertex at each corner, face after face, counter-clockwise from outside.
+   */
+  const uint32_t *corners;
+  /**
+   * The number of texture coordinates.
+   */
+  size_t uv_count;
+  /**
+   * u and v for each, with v pointing up.
+   */
+  const float *uvs;
+  /**
+   * The texture coordinate at each corner, if there are any.
+   */
+  const uint32_t *uv_corners;
+  /**
+   * Read back only: how many shapes it has.
+   */
+  size_t shape_count;
+  /**
+   * Read back only: how many joints its skin has; 0 without one.
+   */
+  size_t joint_count;
+} myo_mesh;
+
+/**
+ * One of MYO_NODE_*.
+ */
+typedef uint32_t myo_node_kind;
+
+/**
+ * One of MYO_INHERIT_*: how a parent's scale reaches its child.
+ */
+typedef uint32_t myo_inherit;
+
+/**
+ * One of MYO_ROTATION_*. Euler orders are named as in Maya, by the axis that turns first, and are Maya's
+ * `rotateOrder` plus 1.
+ */
+typedef uint32_t myo_rotation_form;
+
+/**
+ * One of MYO_MATRIX_*: whether a transform's matrix takes the place of everything else about its node.
+ */
+typedef uint32_t myo_matrix_use;
+
+/**
+ * The part of a node that is posed. Start from one that the library filled, or from a node's defaults.
+ */
+typedef struct myo_transform {
+  /**
+   * In the parent's frame.
+   */
+  double translation[3];
+  /**
+   * As `rotation_form` says. Angles leave the last number unused.
+   */
+  double rotation[4];
+  /**
+   * Along the node's own axes. May be 0 or negative.
+   */
+  double scale[3];
+  /**
+   * As `matrix_use` says. It may hold shear.
+   */
+  double matrix[3][4];
+  /**
+   * IK answers in the form that it is given.
+   */
+  myo_rotation_form rotation_form;
+  /**
+   * IK does not turn a node that is given by a matrix.
+   */
+  myo_matrix_use matrix_use;
+} myo_transform;
+
+/**
+ * One node of the tree. By default a joint without a parent that moves nothing. Its local matrix is
+ *
+ * translation * rotation_offset * rotation_pivot * pre_rotation * rotation * post_rotation
+ * / rotation_pivot * scale_offset * scale_pivot * scale / scale_pivot
+ */
+typedef struct myo_node {
+  /**
+   * Set by myo_node_init.
+   */
+  size_t struct_size;
+  /**
+   * May be null.
+   */
+  const char *name;
+  /**
+   * A node, which may come later, or MYO_NONE.
+   */
+  size_t parent;
+  /**
+   * What the node is for.
+   */
+  myo_node_kind kind;
+  /**
+   * How the parent's scale reaches it.
+   */
+  myo_inherit inherit;
+  /**
+   * The stored pose.
+   */
+  struct myo_transform transform;
+  /**
+   * Maya's joint orient.
+   */
+  double pre_rotation[4];
+  /**
+   * Maya's rotate axis.
+   */
+  double post_rotation[4];
+  /**
+   * The point that rotation leaves in place.
+   */
+  double rotation_pivot[3];
+  /**
+   * Added after rotating.
+   */
+  double rotation_offset[3];
+  /**
+   * The point that scaling leaves in place.
+   */
+  double scale_pivot[3];
+  /**
+   * Added after scaling.
+   */
+  double scale_offset[3];
+} myo_node;
+
+/**
+ * How a mesh differs from its base at one weight of a shape.
+ */
+typedef struct myo_target {
+  /**
+   * The weight at which the deltas apply in full: usually 1, and never 0.
+   */
+  double at_weight;
+  /**
+   * The number of deltas.
+   */
+  size_t count;
+  /**
+   * The vertex of each, in any order. Repeats add up.
+   */
+  const uint32_t *vertices;
+  /**
+   * x, y and z for each.
+   */
+  const float *point_deltas;
+  /**
+   * Likewise, or null.
+   */
+  const float *normal_deltas;
+} myo_target;
+
+/**
+ * A named change to a mesh, driven by one weight.
+ */
+typedef struct myo_shape {
+  /**
+   * Set by myo_shape_init.
+   */
+  size_t struct_size;
+  /**
+   * By which sliders reach it. May be null.
+   */
+  const char *name;
+  /**
+   * Its weight in the stored pose.
+   */
+  double weight;
+  /**
+   * With more than one, the mesh is piecewise linear in the weight, through the base mesh at 0.
+   */
+  size_t target_count;
+  /**
+   * In any order.
+   */
+  const struct myo_target *targets;
+} myo_shape;
+
+/**
+ * One joint's pull on a vertex.
+ */
+typedef struct myo_influence {
+  /**
+   * Counts the skin's own joints.
+   */
+  uint32_t joint;
+  /**
+   * Divided by the sum of the vertex's weights. A vertex without weight stays at rest.
+   */
+  float weight;
+} myo_influence;
+
+/**
+ * Any number of influences on each vertex of a mesh.
+ */
+typedef struct myo_weights {
+  /**
+   * Set by myo_weights_init.
+   */
+  size_t struct_size;
+  /**
+   * The number of the skin's joints, at most 65,535.
+   */
+  size_t joint_count;
+  /**
+   * The number of vertices.
+   */
+  size_t vertex_count;
+  /**
+   * For each vertex, where its influences end.
+   */
+  const size_t *ends;
+  /**
+   * The last of `ends`.
+   */
+  size_t influence_count;
+  /**
+   * Vertex after vertex.
+   */
+  const struct myo_influence *influences;
+  /**
+   * For MYO_SKIN_BLENDED, each vertex's share of dual-quaternion skinning; or null for 0.
+   */
+  const float *dqs_shares;
+} myo_weights;
+
+/**
+ * One of MYO_SKIN_*.
+ */
+typedef uint32_t myo_skin_method;
+
+/**
+ * One of MYO_CONVENTION_*: whose dual-quaternion skinning to reproduce. They differ under scale, and when joints
+ * turn far apart.
+ */
+typedef uint32_t myo_convention;
+
+/**
+ * How a skin deforms.
+ */
+typedef struct myo_skin_options {
+  /**
+   * Set by myo_skin_options_init.
+   */
+  size_t struct_size;
+  /**
+   * Linear by default.
+   */
+  myo_skin_method method;
+  /**
+   * Maya's by default.
+   */
+  myo_convention convention;
+  /**
+   * From the input at 0 to the skinned mesh at 1, the default.
+   */
+  double envelope;
+} myo_skin_options;
+
+/**
+ * A node that a skin is bound to.
+ */
+typedef struct myo_skin_joint {
+  /**
+   * The node.
+   */
+  size_t node;
+  /**
+   * From the mesh's points to the node's frame, at the time of binding.
+   */
+  double inverse_bind[3][4];
+} myo_skin_joint;
+
+/**
+ * Ties a mesh's weights to the nodes of a scene.
+ */
+typedef struct myo_binding {
+  /**
+   * Set by myo_binding_init.
+   */
+  size_t struct_size;
+  /**
+   * As many as the weights' `joint_count`.
+   */
+  const struct myo_skin_joint *joints;
+  /**
+   * A node that moves the skinned result, as a mesh's own node does in Maya; or MYO_NONE, the default.
+   */
+  size_t placement_node;
+  /**
+   * From the world to that node's frame, at the time of binding.
+   */
+  double placement_inverse_bind[3][4];
+} myo_binding;
+
+/**
+ * One of MYO_GOALS_*: how a solve ended.
+ */
+typedef uint32_t myo_ik_status;
+
+/**
+ * What a solve achieved.
+ */
+typedef struct myo_ik_outcome {
+  /**
+   * Set by myo_ik_outcome_init.
+   */
+  size_t struct_size;
+  /**
+   * How it ended.
+   */
+  myo_ik_status status;
+  /**
+   * The number of linearisations.
+   */
+  uint32_t steps;
+  /**
+   * The largest distance from a handle to its goal.
+   */
+  double residual;
+  /**
+   * If it overlaps, the node of one sphere of the deepest pair; otherwise MYO_NONE.
+   */
+  size_t node;
+  /**
+   * The node of the other sphere, or MYO_NONE.
+   */
+  size_t other_node;
+  /**
+   * Or else the obstacle that it is in.
+   */
+  size_t obstacle;
+  /**
+   * How deep that overlap is.
+   */
+  double depth;
+} myo_ik_outcome;
+
+/**
+ * Any of MYO_GOAL_*, joined by |.
+ */
+typedef uint32_t myo_goal_parts;
+
+/**
+ * Where a handle should be, in the world.
+ */
+typedef struct myo_goal {
+  /**
+   * Set by myo_goal_init.
+   */
+  size_t struct_size;
+  /**
+   * What is asked for; by default nothing.
+   */
+  myo_goal_parts parts;
+  /**
+   * A goal gives way to those of higher priority.
+   */
+  int32_t priority;
+  /**
+   * With MYO_GOAL_POSITION.
+   */
+  double position[3];
+  /**
+   * With MYO_GOAL_ORIENTATION.
+   */
+  double orientation[4];
+  /**
+   * With MYO_GOAL_POLE.
+   */
+  double pole[3];
+  /**
+   * Against other goals of its priority; 1 by default.
+   */
+  double weight;
+  /**
+   * From 0, exactly as if there were no goal, to 1, the default.
+   */
+  double blend;
+} myo_goal;
+
+/**
+ * One of MYO_IK_*: how the constrained method searches.
+ */
+typedef uint32_t myo_ik_mode;
+
+/**
+ * One of MYO_OBSTACLE_*.
+ */
+typedef uint64_t myo_obstacle_kind;
+
+/**
+ * Something in the world that the body's spheres stay out of.
+ */
+typedef struct myo_obstacle {
+  /**
+   * What the other fields mean.
+   */
+  myo_obstacle_kind kind;
+  /**
+   * The centre, one end, or up.
+   */
+  double a[3];
+  /**
+   * A capsule's other end.
+   */
+  double b[3];
+  /**
+   * The radius or the height.
+   */
+  double size;
+} myo_obstacle;
+
+/**
+ * The inputs of IK, beside the pose.
+ */
+typedef struct myo_ik_request {
+  /**
+   * Set by myo_ik_request_init.
+   */
+  size_t struct_size;
+  /**
+   * Cold by default.
+   */
+  myo_ik_mode mode;
+  /**
+   * 1 to restore limits and clear overlaps even when no goal is active.
+   */
+  uint32_t push_out;
+  /**
+   * The number of handles, or 0.
+   */
+  size_t goal_count;
+  /**
+   * One for each handle.
+   */
+  const struct myo_goal *goals;
+  /**
+   * Beside those of the set-up.
+   */
+  size_t obstacle_count;
+  /**
+   * Counted after those of the set-up.
+   */
+  const struct myo_obstacle *obstacles;
+  /**
+   * For tracking, every node of the previous frame's result; or null to solve this frame cold.
+   */
+  const struct myo_transform *previous;
+  /**
+   * Every node of the input that it was made from, so that animation passes without lag; or null if unchanged.
+   */
+  const struct myo_transform *previous_input;
+  /**
+   * The `residual` of that result.
+   */
+  double previous_residual;
+} myo_ik_request;
+
+/**
+ * MYO_FLOAT or MYO_DOUBLE.
+ */
+typedef size_t myo_scalar;
+
+/**
+ * As myo_input, for the library to write. Bytes between the elements are left alone.
+ */
+typedef struct myo_output {
+  /**
+   * The first number, aligned as its type.
+   */
+  void *data;
+  /**
+   * The number of elements.
+   */
+  size_t count;
+  /**
+   * Bytes from one element to the next; 0 if they are packed.
+   */
+  size_t stride;
+  /**
+   * The type of the numbers.
+   */
+  myo_scalar scalar;
+} myo_output;
+
+/**
+ * One of MYO_LAYOUT_*: the order of the numbers in a buffer of matrices.
+ */
+typedef uint32_t myo_layout;
+
+/**
+ * What to write for one mesh of an instance. Every buffer is optional, and only what is asked for is computed:
+ * without `points`, evaluation stops before the vertices.
+ */
+typedef struct myo_outputs {
+  /**
+   * Set by myo_outputs_init.
+   */
+  size_t struct_size;
+  /**
+   * The mesh; 0 by default. MYO_NONE for a rig's sliders and nodes alone.
+   */
+  size_t mesh;
+  /**
+   * The vertex that `points` and `normals` start at. They may hold any range of the mesh.
+   */
+  size_t first_vertex;
+  /**
+   * Deformed positions, in the world. Untouched at a level of detail that leaves the mesh out.
+   */
+  struct myo_output points;
+  /**
+   * Unit normals, with `points`, of a mesh that has them.
+   */
+  struct myo_output normals;
+  /**
+   * One number for each shape of the mesh; with MYO_NONE, of the simplex definition, whose rest shape gets 0.
+   */
+  struct myo_output shape_weights;
+  /**
+   * If not null, `shape_weights` may have any count. It gets the weights of greatest magnitude, greatest first,
+   * and this array of the same count gets their shapes. Both are padded with 0.
+   */
+  uint32_t *shape_indices;
+  /**
+   * From the mesh's points to the world, for each joint of its skin.
+   */
+  struct myo_output skin_matrices;
+  /**
+   * If not null, the host's own joints in its own order, one for each of `skin_matrices`, instead of the skin's.
+   */
+  const struct myo_skin_joint *skin_joints;
+  /**
+   * From its frame to the world, for each node.
+   */
+  struct myo_output world_matrices;
+  /**
+   * Of `skin_matrices`.
+   */
+  myo_layout skin_layout;
+  /**
+   * Of `world_matrices`.
+   */
+  myo_layout world_layout;
+} myo_outputs;
+
+/**
+ * How far one handle ended from its goal. 0 in what the goal does not ask for.
+ */
+typedef struct myo_residual {
+  /**
+   * From the goal's position.
+   */
+  double distance;
+  /**
+   * From the goal's orientation.
+   */
+  double angle;
+} myo_residual;
+
+/**
+ * One of MYO_AXIS_*.
+ */
+typedef uint32_t myo_axis;
+
+/**
+ * What myo_scene_propose_ik found.
+ */
+typedef struct myo_ik_proposal {
+  /**
+   * Set by myo_ik_proposal_init.
+   */
+  size_t struct_size;
+  /**
+   * 1 if the joints' names were recognised. If not, the joints have no limits.
+   */
+  uint32_t is_humanoid;
+  /**
+   * 1 if joints carry a surface. If not, there are no spheres and the rest is 0.
+   */
+  uint32_t has_spheres;
+  /**
+   * The share of the surface that lies within `tolerance` of a sphere, from 0 to 1.
+   */
+  double coverage;
+  /**
+   * In the rig's units.
+   */
+  double tolerance;
+} myo_ik_proposal;
+
+/**
+ * One of MYO_KIND_*: a list in a scene, and in a rig made from it.
+ */
+typedef uint32_t myo_kind;
+
+/**
+ * Elements of consecutive numbers, such as points, for the library to read. One that is zeroed is absent.
+ */
+typedef struct myo_input {
+  /**
+   * The first number, aligned as its type.
+   */
+  const void *data;
+  /**
+   * The number of elements.
+   */
+  size_t count;
+  /**
+   * Bytes from one element to the next; 0 if they are packed. Maya's points are MYO_DOUBLE at 32.
+   */
+  size_t stride;
+  /**
+   * The type of the numbers.
+   */
+  myo_scalar scalar;
+} myo_input;
+
+/**
+ * The vertices that a deformer reads and writes: three numbers each, worked on in single precision.
+ *
+ * An output may be exactly its own input, to deform in place. Otherwise it must share no byte with another
+ * buffer, though they may be interleaved. Input is not searched for numbers that are not finite: such a vertex
+ * comes out that way, and the others are unaffected.
+ */
+typedef struct myo_vertices {
+  /**
+   * Set by myo_vertices_init.
+   */
+  size_t struct_size;
+  /**
+   * The vertex that the buffers start at. They may hold any range of the mesh, on any thread, and a vertex
+   * gets the same bits in every range.
+   */
+  size_t first_vertex;
+  /**
+   * The positions before.
+   */
+  struct myo_input points;
+  /**
+   * The positions after.
+   */
+  struct myo_output deformed_points;
+  /**
+   * Unit normals before. Optional.
+   */
+  struct myo_input normals;
+  /**
+   * Unit normals after, if there are `normals`.
+   */
+  struct myo_output deformed_normals;
+} myo_vertices;
+
+/**
+ * One of MYO_SOLVE_*: how plain `min` combos are solved.
+ */
+typedef uint32_t myo_solve_mode;
+
+/**
+ * The best that the processor has.
+ */
+#define MYO_SIMD_BEST 0
+
+/**
+ * Plain code, which every processor runs.
+ */
+#define MYO_SIMD_PORTABLE 1
+
+/**
+ * x86-64 with AVX2 and FMA.
+ */
+#define MYO_SIMD_AVX2 2
+
+/**
+ * x86-64 with the AVX-512 of Ice Lake, Zen 4 and later.
+ */
+#define MYO_SIMD_AVX512 3
+
+/**
+ * 64-bit ARM.
+ */
+#define MYO_SIMD_NEON 4
+
+/**
+ * Single precision.
+ */
+#define MYO_FLOAT 0
+
+/**
+ * Double precision.
+ */
+#define MYO_DOUBLE 1
+
+/**
+ * A node's translation: 3 numbers.
+ */
+#define MYO_KEYED_TRANSLATION 0
+
+/**
+ * A node's scale: 3 numbers.
+ */
+#define MYO_KEYED_SCALE 1
+
+/**
+ * A node's rotation: 4 numbers. Linear keys take the shorter arc.
+ */
+#define MYO_KEYED_QUATERNION 2
+
+/**
+ * The Euler angles of a node that has them: 3 numbers. Linear keys are joined as rotations.
+ */
+#define MYO_KEYED_ANGLES 3
+
+/**
+ * Axis `first` of a node's translation.
+ */
+#define MYO_KEYED_TRANSLATION_AXIS 4
+
+/**
+ * Axis `first` of a node's Euler angles.
+ */
+#define MYO_KEYED_ANGLE_AXIS 5
+
+/**
+ * Axis `first` of a node's scale.
+ */
+#define MYO_KEYED_SCALE_AXIS 6
+
+/**
+ * The weights of `count` shapes of a mesh, from `first` on.
+ */
+#define MYO_KEYED_SHAPES 7
+
+/**
+ * A slider.
+ */
+#define MYO_KEYED_SLIDER 8
+
+/**
+ * Each holds until the next.
+ */
+#define MYO_KEYS_STEP 0
+
+/**
+ * By straight lines.
+ */
+#define MYO_KEYS_LINEAR 1
+
+/**
+ * By Hermite splines. A key has three groups of numbers: the arriving slope per second, the value, and the
+ * leaving slope.
+ */
+#define MYO_KEYS_CUBIC 2
+
+/**
+ * Without it, goals are ignored.
+ */
+#define MYO_STAGE_IK 1
+
+/**
+ * Without it, no node is posed.
+ */
+#define MYO_STAGE_FK 2
+
+/**
+ * Without it, sliders are ignored.
+ */
+#define MYO_STAGE_SIMPLEX 4
+
+/**
+ * Without it, every shape's weight is 0.
+ */
+#define MYO_STAGE_SHAPES 8
+
+/**
+ * Without it, vertices are not skinned.
+ */
+#define MYO_STAGE_SKIN 16
+
+/**
+ * A bone. Only these are turned by IK.
+ */
+#define MYO_NODE_JOINT 0
+
+/**
+ * The tip of a last bone, as in BVH.
+ */
+#define MYO_NODE_END_SITE 1
+
+/**
+ * A group, a prop or the holder of a mesh.
+ */
+#define MYO_NODE_OTHER 2
+
+/**
+ * The product of the matrices.
+ */
+#define MYO_INHERIT_FULL 0
+
+/**
+ * The parent's own scale is left out: Maya's segment scale compensation.
+ */
+#define MYO_INHERIT_IGNORE_PARENT_SCALE 1
+
+/**
+ * The scales multiply axis by axis, without shear.
+ */
+#define MYO_INHERIT_COMPONENTWISE 2
+
+/**
+ * The weighted sum of the matrices.
+ */
+#define MYO_SKIN_LINEAR 0
+
+/**
+ * The weighted sum of dual quaternions, which keeps volume.
+ */
+#define MYO_SKIN_DUAL_QUATERNION 1
+
+/**
+ * The two results, mixed per vertex by `dqs_shares`.
+ */
+#define MYO_SKIN_BLENDED 2
+
+/**
+ * Maya's.
+ */
+#define MYO_CONVENTION_MAYA 0
+
+/**
+ * Blender's.
+ */
+#define MYO_CONVENTION_BLENDER 1
+
+/**
+ * x, y, z, w, of any length but 0.
+ */
+#define MYO_ROTATION_QUATERNION 0
+
+/**
+ * Angles about x, y and z, making Rz * Ry * Rx.
+ */
+#define MYO_ROTATION_XYZ 1
+
+/**
+ * Angles about x, y and z, making Rx * Rz * Ry.
+ */
+#define MYO_ROTATION_YZX 2
+
+/**
+ * Angles about x, y and z, making Ry * Rx * Rz.
+ */
+#define MYO_ROTATION_ZXY 3
+
+/**
+ * Angles about x, y and z, making Ry * Rz * Rx.
+ */
+#define MYO_ROTATION_XZY 4
+
+/**
+ * Angles about x, y and z, making Rz * Rx * Ry.
+ */
+#define MYO_ROTATION_YXZ 5
+
+/**
+ * Angles about x, y and z, making Rx * Ry * Rz.
+ */
+#define MYO_ROTATION_ZYX 6
+
+/**
+ * The matrix is ignored.
+ */
+#define MYO_MATRIX_UNUSED 0
+
+/**
+ * It maps from the node's frame to its parent's.
+ */
+#define MYO_MATRIX_LOCAL 1
+
+/**
+ * It maps from the node's frame to the world.
+ */
+#define MYO_MATRIX_WORLD 2
+
+/**
+ * Every active goal is met.
+ */
+#define MYO_GOALS_REACHED 0
+
+/**
+ * The pose is valid, but a goal is missed.
+ */
+#define MYO_GOALS_SHORT 1
+
+/**
+ * The input pose overlaps and could not be freed, or a partial blend left some of its overlap.
+ */
+#define MYO_GOALS_OVERLAPPING 2
+
+/**
+ * The handle goes to `position`.
+ */
+#define MYO_GOAL_POSITION 1
+
+/**
+ * The handle's node turns to `orientation`.
+ */
+#define MYO_GOAL_ORIENTATION 2
+
+/**
+ * The elbow or knee faces `pole`.
+ */
+#define MYO_GOAL_POLE 4
+
+/**
+ * A ball of radius `size` about `a`.
+ */
+#define MYO_OBSTACLE_SPHERE 0
+
+/**
+ * Everything within `size` of the segment from `a` to `b`.
+ */
+#define MYO_OBSTACLE_CAPSULE 1
+
+/**
+ * Everything below the plane that lies `size` from the origin along the direction `a`.
+ */
+#define MYO_OBSTACLE_FLOOR 2
+
+/**
+ * For a single pose: restarts until the goals are met. Nearby goals may give distant poses.
+ */
+#define MYO_IK_COLD 0
+
+/**
+ * As cold, but goes on to find a pose nearer to the input.
+ */
+#define MYO_IK_QUALITY 1
+
+/**
+ * For frames in order: moves as little as it can from the previous frame's pose.
+ */
+#define MYO_IK_TRACKING 2
+
+/**
+ * For frames in any order: has no history, and would rather fall short than jump.
+ */
+#define MYO_IK_LIVE 3
+
+/**
+ * 12 numbers, with the translation at 3, 7 and 11. With a stride, the 4x4 matrices of Blender and NumPy.
+ */
+#define MYO_LAYOUT_ROWS_3X4 0
+
+/**
+ * 16 numbers, with the translation at 12, 13 and 14, as in Maya, Unreal, Unity, glTF and OpenGL.
+ */
+#define MYO_LAYOUT_COLUMNS_4X4 1
+
+/**
+ * 8 numbers: the rotation and then the dual part, each x, y, z, w. Scale is left out. For output only.
+ */
+#define MYO_LAYOUT_DUAL_QUATERNION 2
+
+/**
+ * The file does not say.
+ */
+#define MYO_AXIS_UNKNOWN 0
+
+/**
+ * Along +x.
+ */
+#define MYO_AXIS_X 1
+
+/**
+ * Along +y.
+ */
+#define MYO_AXIS_Y 2
+
+/**
+ * Along +z.
+ */
+#define MYO_AXIS_Z 3
+
+/**
+ * Along -x.
+ */
+#define MYO_AXIS_NEGATIVE_X 4
+
+/**
+ * Along -y.
+ */
+#define MYO_AXIS_NEGATIVE_Y 5
+
+/**
+ * Along -z.
+ */
+#define MYO_AXIS_NEGATIVE_Z 6
+
+/**
+ * Joints, and everything else that has a transform.
+ */
+#define MYO_KIND_NODE 0
+
+/**
+ * Meshes.
+ */
+#define MYO_KIND_MESH 1
+
+/**
+ * Clips.
+ */
+#define MYO_KIND_CLIP 2
+
+/**
+ * The inputs of the simplex definition.
+ */
+#define MYO_KIND_SLIDER 3
+
+/**
+ * The outputs of the simplex definition. The first is the rest shape.
+ */
+#define MYO_KIND_SIMPLEX_SHAPE 4
+
+/**
+ * The points that take IK goals. Each has the name of its node.
+ */
+#define MYO_KIND_HANDLE 5
+
+/**
+ * Levels of detail.
+ */
+#define MYO_KIND_LEVEL 6
+
+/**
+ * As the definition says.
+ */
+#define MYO_SOLVE_AS_STORED 0
+
+/**
+ * The smallest slider.
+ */
+#define MYO_SOLVE_EXACT 1
+
+/**
+ * Blur's smoothing.
+ */
+#define MYO_SOLVE_SMOOTH 2
+
+/**
+ * No corners, with any number of sliders.
+ */
+#define MYO_SOLVE_SOFT 3
+
+/**
+ * Success.
+ */
+#define MYO_OK 0
+
+/**
+ * An argument or a description cannot be used.
+ */
+#define MYO_ERROR_ARGUMENT 1
+
+/**
+ * A file or a JSON text cannot be read, or a file cannot be written.
+ */
+#define MYO_ERROR_FILE 2
+
+/**
+ * The scene has no such thing.
+ */
+#define MYO_ERROR_NOT_FOUND 3
+
+/**
+ * The instance is in use by another call.
+ */
+#define MYO_ERROR_BUSY 4
+
+/**
+ * A bug in the library. Outputs may be partly written, and an instance that was in use is poisoned.
+ */
+#define MYO_ERROR_INTERNAL 5
+
+/**
+ * The instance met an internal error earlier. Destroy it; its rig is unharmed.
+ */
+#define MYO_ERROR_POISONED 6
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+/**
+ * The library's MYO_ABI_VERSION. It serves a header of the same major and no higher minor version.
+ */
+uint32_t myo_abi_version(void);
+
+/**
+ * The release, such as "1.2.3".
+ */
+const char *myo_version(void);
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_backend_options_init(struct myo_backend_options *options, size_t size);
+
+/**
+ * `options` may be null.
+ */
+myo_status myo_backend_create(const struct myo_backend_options *options, struct myo_backend **backend);
+
+/**
+ * Returns once its threads have ended. Destroy every backend before unloading the library.
+ */
+void myo_backend_destroy(struct myo_backend *backend);
+
+/**
+ * The instruction set in use. `backend` may be null.
+ */
+myo_status myo_backend_get_simd(const struct myo_backend *backend, myo_simd *simd);
+
+/**
+ * Frees the bytes and zeroes `blob`, which may be null or zeroed already.
+ */
+void myo_blob_free(struct myo_blob *blob);
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_clip_init(struct myo_clip *clip, size_t size);
+
+/**
+ * Appends a clip.
+ */
+myo_status myo_scene_add_clip(struct myo_scene *scene, const struct myo_clip *clip);
+
+/**
+ * Reads a clip back.
+ */
+myo_status myo_scene_get_clip(const struct myo_scene *scene, size_t index, struct myo_clip *clip);
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_level_init(struct myo_level *level, size_t size);
+
+/**
+ * Appends a level of detail.
+ */
+myo_status myo_scene_add_level(struct myo_scene *scene, const struct myo_level *level);
+
+/**
+ * Reads a level of detail back.
+ */
+myo_status myo_scene_get_level(const struct myo_scene *scene, size_t index, struct myo_level *level);
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_mesh_init(struct myo_mesh *mesh, size_t size);
+
+/**
+ * Appends a mesh.
+ */
+myo_status myo_scene_add_mesh(struct myo_scene *scene, const struct myo_mesh *mesh);
+
+/**
+ * Reads a mesh back.
+ */
+myo_status myo_scene_get_mesh(const struct myo_scene *scene, size_t index, struct myo_mesh *mesh);
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_node_init(struct myo_node *node, size_t size);
+
+/**
+ * Appends nodes. Like everything that is added, they are copied, and are numbered in the order of adding.
+ */
+myo_status myo_scene_add_nodes(struct myo_scene *scene, const struct myo_node *nodes, size_t count);
+
+/**
+ * Reads a node back.
+ */
+myo_status myo_scene_get_node(const struct myo_scene *scene, size_t index, struct myo_node *node);
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_shape_init(struct myo_shape *shape, size_t size);
+
+/**
+ * Appends shapes to a mesh.
+ */
+myo_status myo_scene_add_shapes(struct myo_scene *scene,
+                                size_t mesh,
+                                const struct myo_shape *shapes,
+                                size_t count);
+
+/**
+ * Reads a shape of a mesh back.
+ */
+myo_status myo_scene_get_shape(const struct myo_scene *scene,
+                               size_t mesh,
+                               size_t index,
+                               struct myo_shape *shape);
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_weights_init(struct myo_weights *weights, size_t size);
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_skin_options_init(struct myo_skin_options *options, size_t size);
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_binding_init(struct myo_binding *binding, size_t size);
+
+/**
+ * Skins a mesh, in the place of any skin or node that carried it. `options` may be null.
+ */
+myo_status myo_scene_set_skin(struct myo_scene *scene,
+                              size_t mesh,
+                              const struct myo_weights *weights,
+                              const struct myo_binding *binding,
+                              const struct myo_skin_options *options);
+
+/**
+ * Reads a mesh's skin back, or gives MYO_ERROR_NOT_FOUND. Each of the three results may be null.
+ */
+myo_status myo_scene_get_skin(const struct myo_scene *scene,
+                              size_t mesh,
+                              struct myo_weights *weights,
+                              struct myo_binding *binding,
+                              struct myo_skin_options *options);
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_ik_outcome_init(struct myo_ik_outcome *outcome, size_t size);
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_goal_init(struct myo_goal *goal, size_t size);
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_ik_request_init(struct myo_ik_request *request, size_t size);
+
+/**
+ * A new character. It holds no vertices.
+ */
+myo_status myo_instance_create(const struct myo_rig *rig, struct myo_instance **instance);
+
+/**
+ * Frees it.
+ */
+void myo_instance_destroy(struct myo_instance *instance);
+
+/**
+ * Solves the instance's pose and writes each of `outputs`: usually one for each mesh.
+ *
+ * A pose so extreme that a vertex overflows single precision is an error that leaves outputs partly written.
+ */
+myo_status myo_instance_evaluate(struct myo_instance *instance,
+                                 const struct myo_outputs *outputs,
+                                 size_t count,
+                                 const struct myo_backend *backend);
+
+/**
+ * Writes more outputs of the last evaluation, without solving again.
+ */
+myo_status myo_instance_write(struct myo_instance *instance,
+                              const struct myo_outputs *outputs,
+                              size_t count,
+                              const struct myo_backend *backend);
+
+/**
+ * Evaluates many instances, of any rigs, each whole on one of the backend's threads. `outputs` has
+ * `outputs_each` entries for the first instance, then as many for the second, and so on; no two may overlap.
+ *
+ * Every argument is checked before anything is written. If an instance fails after that, the others are still
+ * evaluated, and the error is that of the earliest in the list.
+ */
+myo_status myo_crowd_evaluate(struct myo_instance *const *instances,
+                              size_t count,
+                              const struct myo_outputs *outputs,
+                              size_t outputs_each,
+                              const struct myo_backend *backend);
+
+/**
+ * The local transforms of `count` nodes from `first` on, as the last evaluation left them after IK.
+ */
+myo_status myo_instance_get_nodes(struct myo_instance *instance,
+                                  size_t first,
+                                  struct myo_transform *locals,
+                                  size_t count);
+
+/**
+ * How near the last evaluation came to its goals. `outcome` may be null, and `residual_count` is the number of
+ * handles or 0.
+ */
+myo_status myo_instance_get_ik_outcome(struct myo_instance *instance,
+                                       struct myo_ik_outcome *outcome,
+                                       struct myo_residual *residuals,
+                                       size_t residual_count);
+
+/**
+ * Goes back to the stored pose of the whole rig, with no goals and no history. This allocates.
+ */
+myo_status myo_instance_reset(struct myo_instance *instance);
+
+/**
+ * Switches to a level of detail, or with MYO_NONE to the whole rig. Do it before sampling a clip.
+ */
+myo_status myo_instance_set_level(struct myo_instance *instance, size_t level);
+
+/**
+ * Sets every node, slider and shape weight from a clip at `time`, in seconds. What the clip does not key gets its
+ * stored value, so set your own values afterwards. Goals stay.
+ */
+myo_status myo_instance_sample(struct myo_instance *instance,
+                               size_t clip,
+                               double time);
+
+/**
+ * Sets the local transforms of `count` nodes, from `first` on.
+ */
+myo_status myo_instance_set_nodes(struct myo_instance *instance,
+                                  size_t first,
+                                  const struct myo_transform *locals,
+                                  size_t count);
+
+/**
+ * Sets `count` sliders, from `first` on. They are never clamped.
+ */
+myo_status myo_instance_set_sliders(struct myo_instance *instance,
+                                    size_t first,
+                                    const double *values,
+                                    size_t count);
+
+/**
+ * Sets the weights of `count` shapes of a mesh, from `first` on. What the sliders produce is added to them.
+ */
+myo_status myo_instance_set_shape_weights(struct myo_instance *instance,
+                                          size_t mesh,
+                                          size_t first,
+                                          const double *weights,
+                                          size_t count);
+
+/**
+ * Sets the goal of one IK handle.
+ */
+myo_status myo_instance_set_goal(struct myo_instance *instance, size_t handle, const struct myo_goal *goal);
+
+/**
+ * Sets the mode and the obstacles, and the goals if the request has any.
+ *
+ * While tracking, each evaluation becomes the next one's previous frame, so `previous` can stay null. Any other
+ * mode forgets that history.
+ */
+myo_status myo_instance_set_ik(struct myo_instance *instance,
+                               const struct myo_ik_request *request);
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_outputs_init(struct myo_outputs *outputs, size_t size);
+
+/**
+ * Compiles a scene, which may be destroyed afterwards. The rig has the scene's indices.
+ */
+myo_status myo_rig_create(const struct myo_scene *scene, struct myo_rig **rig);
+
+/**
+ * Its memory is freed with the last of its instances.
+ */
+void myo_rig_destroy(struct myo_rig *rig);
+
+/**
+ * What evaluates, but not as its author can have meant: one line each, or "". It lasts as long as `rig`.
+ */
+myo_status myo_rig_get_warnings(const struct myo_rig *rig, const char **text);
+
+/**
+ * An empty scene.
+ */
+myo_status myo_scene_create(struct myo_scene **scene);
+
+/**
+ * Rigs that were made from it are unaffected.
+ */
+void myo_scene_destroy(struct myo_scene *scene);
+
+/**
+ * What was odd about the files and the JSON that the scene was read from: one line each, or "".
+ */
+myo_status myo_scene_get_warnings(const struct myo_scene *scene, const char **text);
+
+/**
+ * Records the length of one unit, or 0 for unknown, and the direction away from the ground. Nothing is converted.
+ */
+myo_status myo_scene_set_space(struct myo_scene *scene,
+                               double metres_per_unit,
+                               myo_axis up);
+
+/**
+ * What the file or myo_scene_set_space said.
+ */
+myo_status myo_scene_get_space(const struct myo_scene *scene, double *metres_per_unit, myo_axis *up);
+
+/**
+ * Reads a rig file or any other format that its extension names. FBX needs a library built with it.
+ */
+myo_status myo_scene_load(const char *path, struct myo_scene **scene);
+
+/**
+ * Reads the bytes of a file, and opens none. `name`, such as "hero.myo", gives the format and appears in messages.
+ */
+myo_status myo_scene_load_memory(const void *data,
+                                 size_t size,
+                                 const char *name,
+                                 struct myo_scene **scene);
+
+/**
+ * Writes a rig file, whole or not at all. `path` must end in ".myo", and the scene must make a valid rig.
+ */
+myo_status myo_scene_save(const struct myo_scene *scene, const char *path);
+
+/**
+ * The bytes that myo_scene_save would write. Free them with myo_blob_free.
+ */
+myo_status myo_scene_save_memory(const struct myo_scene *scene, struct myo_blob *bytes);
+
+/**
+ * Gives the scene its sliders, from a simplex definition. They reach shapes by name, on every mesh.
+ */
+myo_status myo_scene_set_simplex(struct myo_scene *scene, const char *json);
+
+/**
+ * The simplex definition, or MYO_ERROR_NOT_FOUND. Free it with myo_blob_free.
+ */
+myo_status myo_scene_get_simplex(const struct myo_scene *scene, struct myo_blob *json);
+
+/**
+ * Gives the scene its IK set-up. That names nodes, so add those first.
+ */
+myo_status myo_scene_set_ik(struct myo_scene *scene, const char *json);
+
+/**
+ * The IK set-up, which every scene has. Free it with myo_blob_free.
+ */
+myo_status myo_scene_get_ik(const struct myo_scene *scene, struct myo_blob *json);
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_ik_proposal_init(struct myo_ik_proposal *proposal, size_t size);
+
+/**
+ * Fits collision spheres to the meshes and, for a humanoid, proposes limits and handles. The scene keeps its
+ * method, obstacles and any handles that it has. `proposal` may be null.
+ */
+myo_status myo_scene_propose_ik(struct myo_scene *scene, struct myo_ik_proposal *proposal);
+
+/**
+ * How many of a kind the scene has.
+ */
+myo_status myo_scene_count(const struct myo_scene *scene, myo_kind kind, size_t *count);
+
+/**
+ * The name of one of a kind. Names may be empty, and need not be unique.
+ */
+myo_status myo_scene_get_name(const struct myo_scene *scene, myo_kind kind, size_t index, const char **name);
+
+/**
+ * The first of a kind that has this name, or MYO_ERROR_NOT_FOUND.
+ */
+myo_status myo_scene_find(const struct myo_scene *scene, myo_kind kind, const char *name, size_t *index);
+
+/**
+ * The first shape of a mesh that has this name, or MYO_ERROR_NOT_FOUND.
+ */
+myo_status myo_scene_find_shape(const struct myo_scene *scene, size_t mesh, const char *name, size_t *index);
+
+/**
+ * Compiles an IK set-up for a skeleton.
+ */
+myo_status myo_ik_create(const struct myo_skeleton *skeleton, const char *json, struct myo_ik **ik);
+
+/**
+ * Frees it.
+ */
+void myo_ik_destroy(struct myo_ik *ik);
+
+/**
+ * Turns the joints in `locals`, which has every node, until each handle is as near to its goal as it gets.
+ * A goal out of reach is an outcome, not an error. `outcome` may be null, and `residual_count` is the number of
+ * handles or 0.
+ */
+myo_status myo_ik_solve(const struct myo_ik *ik,
+                        const struct myo_ik_request *request,
+                        struct myo_transform *locals,
+                        size_t count,
+                        struct myo_ik_outcome *outcome,
+                        struct myo_residual *residuals,
+                        size_t residual_count);
+
+/**
+ * Packs shapes for a mesh of `vertex_count` vertices.
+ */
+myo_status myo_blendshapes_create(const struct myo_shape *shapes,
+                                  size_t count,
+                                  size_t vertex_count,
+                                  struct myo_blendshapes **blendshapes);
+
+/**
+ * Frees it.
+ */
+void myo_blendshapes_destroy(struct myo_blendshapes *blendshapes);
+
+/**
+ * Adds the shapes to `vertices`, with a weight for every shape. Weights are signed and never clamped.
+ */
+myo_status myo_blendshapes_deform(const struct myo_blendshapes *blendshapes,
+                                  const double *weights,
+                                  size_t count,
+                                  const struct myo_vertices *vertices,
+                                  const struct myo_backend *backend);
+
+/**
+ * Compiles a simplex definition.
+ */
+myo_status myo_simplex_create(const char *json, myo_solve_mode mode, struct myo_simplex **simplex);
+
+/**
+ * Frees it.
+ */
+void myo_simplex_destroy(struct myo_simplex *simplex);
+
+/**
+ * The numbers of inputs and outputs. The first output is the rest shape.
+ */
+myo_status myo_simplex_get_counts(const struct myo_simplex *simplex,
+                                  size_t *slider_count,
+                                  size_t *shape_count);
+
+/**
+ * What solves, but not as its author can have meant: one line each, or "". It lasts as long as `simplex`.
+ */
+myo_status myo_simplex_get_warnings(const struct myo_simplex *simplex, const char **text);
+
+/**
+ * Turns a value for every slider into a weight for every shape. The two arrays must not overlap.
+ */
+myo_status myo_simplex_solve(const struct myo_simplex *simplex,
+                             const double *sliders,
+                             size_t slider_count,
+                             double *weights,
+                             size_t shape_count);
+
+/**
+ * Checks a tree of nodes. It may have several roots, and parents may follow their children.
+ */
+myo_status myo_skeleton_create(const struct myo_node *nodes, size_t count, struct myo_skeleton **skeleton);
+
+/**
+ * Frees it.
+ */
+void myo_skeleton_destroy(struct myo_skeleton *skeleton);
+
+/**
+ * Turns a local transform for every node into a world matrix for every node.
+ */
+myo_status myo_skeleton_forward(const struct myo_skeleton *skeleton,
+                                const struct myo_transform *locals,
+                                size_t count,
+                                const struct myo_output *world_matrices,
+                                myo_layout layout);
+
+/**
+ * Normalises and packs the weights.
+ */
+myo_status myo_skin_create(const struct myo_weights *weights, struct myo_skin **skin);
+
+/**
+ * Frees it.
+ */
+void myo_skin_destroy(struct myo_skin *skin);
+
+/**
+ * Skins `vertices` with a matrix for every joint: its world matrix times its inverse bind matrix. They may
+ * scale, shear and mirror. `options` may be null.
+ */
+myo_status myo_skin_deform(const struct myo_skin *skin,
+                           const struct myo_input *matrices,
+                           myo_layout layout,
+                           const struct myo_skin_options *options,
+                           const struct myo_vertices *vertices,
+                           const struct myo_backend *backend);
+
+/**
+ * Why the last call that failed on this thread did. It is never null, and lasts until the next such failure.
+ */
+const char *myo_last_error(void);
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_vertices_init(struct myo_vertices *vertices, size_t size);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* MYOFORM_H */

@@ -1,0 +1,373 @@
+"""Every export, with each of its arguments and each field behind them spoilt in turn."""
+
+import ctypes as c
+import itertools
+import math
+import re
+
+import header
+import pytest
+from myoform import _abi
+from support import FORMAT_1, PREFIX
+
+HEADER = header.read()
+lib = c.CDLL(PREFIX / "lib/libmyoform.so")
+for export, (returned, *taken) in _abi.FUNCTIONS.items():
+    getattr(lib, export).restype, getattr(lib, export).argtypes = returned, taken
+
+FALLIBLE = [name for name, (returned, *_) in HEADER.functions.items() if returned.type == "myo_status"]
+# The spoilt calls that the header allows.
+ALLOWED = re.compile(
+    r"""(backend|options|outcome|proposal|name|normals|weld|normal_deltas|dqs_shares|times|previous|previous_input
+        |skin_joints|user|parallel_for)\ null$ | get_skin\ (weights|binding)\ null
+    # Only compiling can tell whether these exist.
+    | (parent|mesh\.node|joints\.node|placement_node|channels\.(index|first|count))\ huge(?<!skin_joints\.node\ huge)
+    # Ignored: read back only, or unused by the kind of transform, obstacle or outcome that is passed.
+    | mesh\.(shape|joint)_count | \.matrix\ (nan|inf) | priority
+    # Any number of these is right.
+    | (add_\w+|create|set_(nodes|sliders|shape_weights)|get_nodes|instance_(evaluate|write))\ count\ fewer
+    | crowd_evaluate\ (count|outputs_each)\ fewer | (target|channel|obstacle)_count\ fewer | targets\.count\ fewer
+    | level\.\w+\ fewer | (goal|residual)_count\ fewer | (skin_matrices|shape_weights)\.count\ fewer
+    | (blendshapes|skin)_create\ (weights\.joint|vertex)_count\ fewer | channels\.count\ fewer
+    """,
+    re.X,
+)
+
+
+def new(kind, **fields):
+    struct = getattr(_abi, kind)()
+    assert getattr(lib, f"{kind}_init")(struct, c.sizeof(struct)) == 0
+    for name, value in fields.items():
+        setattr(struct, name, value)
+    return struct
+
+
+class World:
+    """A handle of each kind, and a valid call of each export."""
+
+    def __init__(self, folder):
+        self.folder, self.owned, self.memory = folder, [], []
+        self.source, self.scene = (self.create("scene", "load", bytes(FORMAT_1)) for _ in range(2))
+        self.rig = self.create("rig", "create", self.source)
+        self.instance = self.create("instance", "create", self.rig)
+        self.nodes = (_abi.myo_node * 9)(*(self.read("node", node) for node in range(9)))
+        self.shapes = (_abi.myo_shape * 2)(*(self.read("shape", 0, shape) for shape in range(2)))
+        self.skin_parts = [new(kind) for kind in ("myo_weights", "myo_binding", "myo_skin_options")]
+        lib.myo_scene_get_skin(self.source, 0, *self.skin_parts)
+
+    def close(self):
+        for kind, handle in self.owned:
+            getattr(lib, f"myo_{kind}_destroy")(handle)
+
+    def create(self, kind, verb, *arguments):
+        handle = c.c_void_p()
+        assert getattr(lib, f"myo_{kind}_{verb}")(*arguments, c.byref(handle)) == 0, lib.myo_last_error()
+        self.owned.append((kind, handle))
+        return handle
+
+    def read(self, kind, *indices):
+        struct = new(f"myo_{kind}")
+        assert getattr(lib, f"myo_scene_get_{kind}")(self.source, *indices, struct) == 0
+        return struct
+
+    def bytes(self, function, scene):
+        blob = _abi.myo_blob()
+        assert function(scene, blob) == 0, lib.myo_last_error()
+        found = c.string_at(c.c_void_p.from_buffer(blob), blob.size)
+        lib.myo_blob_free(blob)
+        return found
+
+    def out(self, value):
+        """Something that a failed call must leave alone."""
+        self.memory.append(value)
+        return value
+
+    def array(self, kind, count=1):
+        return self.out((kind * count).from_buffer_copy(b"\x11" * c.sizeof(kind) * count))
+
+    def buffer(self, kind, count, width):
+        return kind(c.addressof(self.array(c.c_float, count * width)), count, 4 * width, _abi.MYO_FLOAT)
+
+    def state(self):
+        points = (c.c_float * 15)()
+        outputs = new("myo_outputs", points=_abi.myo_output(c.addressof(points), 5))
+        assert lib.myo_instance_evaluate(self.instance, outputs, 1, None) == 0
+        scene = self.bytes(lib.myo_scene_save_memory, self.scene)
+        return bytes(points), scene, list(map(bytes, self.memory)), sorted(self.folder.iterdir())
+
+    def pose(self):
+        return self.out((_abi.myo_transform * 9)(*(node.transform for node in self.nodes)))
+
+    def goal(self):
+        return new("myo_goal", parts=7, position=(1, 2, 0), pole=(0, 0, 3))
+
+    def request(self):
+        capsule = _abi.myo_obstacle(_abi.MYO_OBSTACLE_CAPSULE, (7, 0, 0), (8, 0, 0), 1)
+        lists = {"goal_count": 1, "goals": c.pointer(self.goal()), "obstacle_count": 1, "obstacles": c.pointer(capsule)}
+        return new(
+            "myo_ik_request", mode=_abi.MYO_IK_TRACKING, previous=self.pose(), previous_input=self.pose(), **lists
+        )
+
+    def vertices(self):
+        kinds = {"": _abi.myo_input, "deformed_": _abi.myo_output}
+        buffers = {
+            prefix + name: self.buffer(kind, 5, 3) for prefix, kind in kinds.items() for name in ("points", "normals")
+        }
+        return new("myo_vertices", **buffers)
+
+    def outputs(self):
+        sizes = {
+            "points": (5, 3),
+            "normals": (5, 3),
+            "shape_weights": (3, 1),
+            "skin_matrices": (2, 12),
+            "world_matrices": (9, 12),
+        }
+        buffers = {name: self.buffer(_abi.myo_output, *size) for name, size in sizes.items()}
+        return new(
+            "myo_outputs", shape_indices=self.array(c.c_uint32, 3), skin_joints=self.skin_parts[1].joints, **buffers
+        )
+
+    def arguments(self, name):
+        scene, source, instance, (weights, binding, options) = self.scene, self.source, self.instance, self.skin_parts
+        if name.endswith("_init"):
+            kind = getattr(_abi, name.removesuffix("_init"))
+            return [self.array(kind), c.sizeof(kind)]
+        file, simplex_json, ik_json = (
+            self.bytes(function, source)
+            for function in (lib.myo_scene_save_memory, lib.myo_scene_get_simplex, lib.myo_scene_get_ik)
+        )
+        simplex, skeleton = (
+            self.create("simplex", "create", simplex_json, 0),
+            self.create("skeleton", "create", self.nodes, 9),
+        )
+        backend, numbers = (
+            self.create("backend", "create", new("myo_backend_options", threads=1)),
+            (c.c_double * 2)(0.5, 1),
+        )
+        handle, size, text, blob = (self.array(kind) for kind in (c.c_void_p, c.c_size_t, c.c_char_p, _abi.myo_blob))
+        report = [self.out(new("myo_ik_outcome")), self.array(_abi.myo_residual), 1]
+
+        def receiver(kind):
+            return self.out(new(f"myo_{kind}"))
+
+        return {
+            "backend_create": lambda: [new("myo_backend_options", threads=1), handle],
+            "backend_get_simd": lambda: [backend, self.array(c.c_uint32)],
+            "blendshapes_create": lambda: [self.shapes, 2, 5, handle],
+            "blendshapes_deform": lambda: [
+                self.create("blendshapes", "create", self.shapes, 2, 5),
+                numbers,
+                2,
+                self.vertices(),
+                backend,
+            ],
+            "crowd_evaluate": lambda: [(c.c_void_p * 1)(instance), 1, self.outputs(), 1, backend],
+            "ik_create": lambda: [skeleton, ik_json, handle],
+            "ik_solve": lambda: [
+                self.create("ik", "create", skeleton, ik_json),
+                self.request(),
+                self.pose(),
+                9,
+                *report,
+            ],
+            "instance_create": lambda: [self.rig, handle],
+            "instance_evaluate": lambda: [instance, self.outputs(), 1, backend],
+            "instance_get_ik_outcome": lambda: [instance, *report],
+            "instance_get_nodes": lambda: [instance, 0, self.pose(), 9],
+            "instance_reset": lambda: [instance],
+            "instance_sample": lambda: [instance, 0, 0.6],
+            "instance_set_goal": lambda: [instance, 0, self.goal()],
+            "instance_set_ik": lambda: [instance, self.request()],
+            "instance_set_level": lambda: [instance, 0],
+            "instance_set_nodes": lambda: [instance, 0, self.pose(), 9],
+            "instance_set_shape_weights": lambda: [instance, 0, 0, numbers, 2],
+            "instance_set_sliders": lambda: [instance, 0, numbers, 2],
+            "instance_write": lambda: [instance, self.outputs(), 1, backend],
+            "rig_create": lambda: [source, handle],
+            "rig_get_warnings": lambda: [self.rig, text],
+            "scene_add_clip": lambda: [scene, self.read("clip", 0)],
+            "scene_add_level": lambda: [scene, self.read("level", 0)],
+            "scene_add_mesh": lambda: [scene, self.read("mesh", 0)],
+            "scene_add_nodes": lambda: [scene, self.nodes, 2],
+            "scene_add_shapes": lambda: [scene, 1, self.shapes, 2],
+            "scene_count": lambda: [scene, 0, size],
+            "scene_create": lambda: [handle],
+            "scene_find": lambda: [scene, 0, b"joint1", size],
+            "scene_find_shape": lambda: [scene, 0, b"both", size],
+            "scene_get_clip": lambda: [scene, 0, receiver("clip")],
+            "scene_get_ik": lambda: [scene, blob],
+            "scene_get_level": lambda: [scene, 0, receiver("level")],
+            "scene_get_mesh": lambda: [scene, 0, receiver("mesh")],
+            "scene_get_name": lambda: [scene, 0, 0, text],
+            "scene_get_node": lambda: [scene, 0, receiver("node")],
+            "scene_get_shape": lambda: [scene, 0, 0, receiver("shape")],
+            "scene_get_simplex": lambda: [scene, blob],
+            "scene_get_skin": lambda: [scene, 0, *map(receiver, ["weights", "binding", "skin_options"])],
+            "scene_get_space": lambda: [scene, self.array(c.c_double), self.array(c.c_uint32)],
+            "scene_get_warnings": lambda: [scene, text],
+            "scene_load": lambda: [bytes(FORMAT_1), handle],
+            "scene_load_memory": lambda: [file, len(file), b"a.myo", handle],
+            "scene_propose_ik": lambda: [scene, receiver("ik_proposal")],
+            "scene_save": lambda: [scene, bytes(self.folder / "saved.myo")],
+            "scene_save_memory": lambda: [scene, blob],
+            "scene_set_ik": lambda: [scene, ik_json],
+            "scene_set_simplex": lambda: [scene, simplex_json],
+            "scene_set_skin": lambda: [scene, 1, weights, binding, options],
+            "scene_set_space": lambda: [scene, 1.0, 2],
+            "simplex_create": lambda: [simplex_json, 0, handle],
+            "simplex_get_counts": lambda: [simplex, size, self.array(c.c_size_t)],
+            "simplex_get_warnings": lambda: [simplex, text],
+            "simplex_solve": lambda: [simplex, numbers, 2, self.array(c.c_double, 6), 6],
+            "skeleton_create": lambda: [self.nodes, 9, handle],
+            "skeleton_forward": lambda: [skeleton, self.pose(), 9, self.buffer(_abi.myo_output, 9, 12), 0],
+            "skin_create": lambda: [weights, handle],
+            "skin_deform": lambda: [
+                self.create("skin", "create", weights),
+                self.buffer(_abi.myo_input, 2, 12),
+                0,
+                options,
+                self.vertices(),
+                backend,
+            ],
+        }[name.removeprefix("myo_")]()
+
+
+def bad_values(item, value):
+    """Each a word and what to put in the place of `value`."""
+    if item.pointers or item.type in HEADER.callbacks:
+        yield "null", None if item.pointers else getattr(_abi, item.type)()
+        if item.type == "char" and item.pointers == 1 and item.is_const:
+            yield "not UTF-8", b"\xff.myo"
+    elif item.type in ("double", "float"):
+        yield from (("nan", math.nan), ("inf", math.inf))
+    elif item.name == "struct_size":
+        yield from (("zero", 0), ("odd", value - 1), ("huge", 2**63))
+    elif item.name == "stride":
+        yield from (("short", value - 4 or 2), ("odd", value + 1), ("huge", 2**63))
+    elif item.type == "size_t":
+        yield "huge", 2**63 + 8
+        if re.search("count|size$|each", item.name) and value > 0:
+            yield "fewer", value - 1
+    else:
+        yield "unknown", 0x7000_0000
+
+
+def faults(item, value, put, path, is_read=True):
+    """Each a description, and a function that spoils `value` or something that it points to."""
+    if item.dimensions:
+        numbers = c.cast(value, c.POINTER(c.c_double))
+        yield from ((f"{path} {bad}", lambda bad=bad: numbers.__setitem__(0, float(bad))) for bad in ("nan", "inf"))
+        return
+    if item.pointers or item.type not in HEADER.structs:
+        yield from ((f"{path} {word}", lambda bad=bad: put(bad)) for word, bad in bad_values(item, value))
+    if item.pointers > 1 or not value:
+        return
+    is_read = is_read and (item.is_const or not item.pointers or path == "ik_solve locals")
+    if item.pointers and item.type in ("double", "float") and is_read:
+        yield f"{path} nan", lambda: value.__setitem__(0, math.nan)
+    for field in HEADER.structs.get(item.type, []):
+        struct = value if isinstance(value, c.Structure) else value[0]
+        if is_read or (field.name == "struct_size" and "_init " not in path):
+            inner = getattr(struct, field.name)
+            yield from faults(
+                field, inner, lambda bad, s=struct, f=field: setattr(s, f.name, bad), f"{path}.{field.name}"
+            )
+
+
+def all_faults(name, arguments):
+    for place, item in enumerate(HEADER.functions[name][1:]):
+        path = f"{name.removeprefix('myo_')} {item.name}"
+        yield from faults(item, arguments[place], lambda bad, place=place: arguments.__setitem__(place, bad), path)
+
+
+@pytest.mark.parametrize("name", FALLIBLE)
+def test_a_bad_argument_gives_a_status_and_a_message_and_changes_nothing(name, tmp_path):
+    function, accepted, refused = getattr(lib, name), [], 0
+    for number in itertools.count():
+        world = World(tmp_path)
+        arguments = world.arguments(name)
+        description, spoil = next(itertools.islice(all_faults(name, arguments), number, None), (None, None))
+        if spoil is None:
+            assert function(*arguments) == _abi.MYO_OK, lib.myo_last_error()
+            break
+        spoil()
+        before = world.state()
+        lib.myo_instance_set_level(world.instance, 12345)
+        status = function(*arguments)
+        if status == _abi.MYO_OK:
+            accepted.append(description)
+        else:
+            refused += 1
+            assert status in (_abi.MYO_ERROR_ARGUMENT, _abi.MYO_ERROR_FILE), (description, lib.myo_last_error())
+            assert b": " in lib.myo_last_error() and b"12345" not in lib.myo_last_error(), description
+            assert world.state() == before, description
+        world.close()
+    assert refused
+    assert [description for description in accepted if not ALLOWED.search(description)] == []
+
+
+def test_destroying_null_is_harmless():
+    others = set(HEADER.functions) - set(FALLIBLE) - {"myo_abi_version", "myo_version", "myo_last_error"}
+    assert others == {f"{handle}_destroy" for handle in HEADER.handles} | {"myo_blob_free"}
+    assert all(getattr(lib, name)(None) is None for name in others)
+
+
+@pytest.fixture
+def world(tmp_path):
+    world = World(tmp_path)
+    yield world
+    world.close()
+
+
+def skinned(world, options):
+    arguments = world.arguments("myo_skin_deform")
+    c.cast(arguments[1].data, c.POINTER(c.c_float))[3] = 1
+    arguments[3] = c.cast(c.pointer(options), c.POINTER(_abi.myo_skin_options))
+    return lib.myo_skin_deform(*arguments), c.string_at(arguments[4].deformed_points.data, 60)
+
+
+def test_a_shorter_struct_gets_defaults_and_is_never_overrun(world):
+    older = _abi.myo_skin_options(envelope=math.nan)
+    assert lib.myo_skin_options_init(older, _abi.myo_skin_options.envelope.offset) == 0
+    assert math.isnan(older.envelope)
+    assert (
+        skinned(world, older)
+        == skinned(world, new("myo_skin_options"))
+        != skinned(world, new("myo_skin_options", envelope=0))
+    )
+    mesh = new("myo_mesh", struct_size=_abi.myo_mesh.points.offset, joint_count=77)
+    assert lib.myo_scene_get_mesh(world.scene, 0, mesh) == 0
+    assert (mesh.vertex_count, bool(mesh.points), mesh.joint_count) == (5, False, 77)
+
+
+def test_an_array_of_shorter_structs_is_read_at_their_stride(world):
+    older = (c.c_size_t * 6)(24, 0, _abi.MYO_NONE, 24, 0, 9)
+    assert lib.myo_scene_add_nodes(world.scene, c.cast(older, c.POINTER(_abi.myo_node)), 2) == 0
+    node = new("myo_node")
+    assert lib.myo_scene_get_node(world.scene, 10, node) == 0
+    assert (node.parent, list(node.transform.scale)) == (9, [1, 1, 1])
+
+
+def test_a_longer_struct_works_until_it_asks_for_something(world):
+    newer = (c.c_size_t * 4)(9, 9, 9, 9)
+    assert lib.myo_skin_options_init(c.cast(newer, c.POINTER(_abi.myo_skin_options)), 32) == 0
+    assert skinned(world, newer) == skinned(world, new("myo_skin_options"))
+    newer[3] = 1
+    assert skinned(world, newer)[0] == _abi.MYO_ERROR_ARGUMENT
+
+
+@pytest.mark.parametrize(("shift", "phrase"), [(12, b"overlaps"), (-4, b"overlaps"), (2, b"aligned")])
+def test_a_buffer_that_overlaps_or_is_misaligned_is_refused(world, shift, phrase):
+    arguments = world.arguments("myo_skin_deform")
+    arguments[4].deformed_points.data = arguments[4].points.data + shift
+    assert lib.myo_skin_deform(*arguments) == _abi.MYO_ERROR_ARGUMENT and phrase in lib.myo_last_error()
+
+
+def test_a_crowd_cannot_hold_an_instance_twice_or_null(world):
+    for second, phrase in [(world.instance, b"instances[1], instance: it is listed twice"), (None, b"is null")]:
+        assert (
+            lib.myo_crowd_evaluate((c.c_void_p * 2)(world.instance, second), 2, None, 0, None)
+            == _abi.MYO_ERROR_ARGUMENT
+        )
+        assert phrase in lib.myo_last_error()

@@ -1,0 +1,34 @@
+"""What the suites that cross languages share."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).absolute()
+PREFIX = TARGET / "installed"
+FORMAT_1 = ROOT / "tests/data/rigs/format-1.myo"
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+SHARED = [f"-L{PREFIX}/lib", "-lmyoform", f"-Wl,-rpath,{PREFIX}/lib"]
+
+
+def run(*command, cwd=ROOT, code=0, **variables):
+    """Its standard output; or, if it is meant to fail, its standard error."""
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    done = subprocess.run(list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True)
+    assert done.returncode == code, f"{command}\n{done.stdout[-2000:]}\n{done.stderr[-6000:]}"
+    return done.stderr if code else done.stdout
+
+
+def build(source, folder, *flags, include=PREFIX / "include"):
+    compiler = ["cc", "-std=c99"] if source.suffix == ".c" else ["c++", "-std=c++17"]
+    program = folder / source.stem
+    run(*compiler, "-O1", "-g", *WARNINGS, f"-I{include}", source, "-o", program, *flags)
+    return program
+
+
+def code_blocks(page, language):
+    blocks = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.S | re.M)
+    assert blocks
+    return blocks
