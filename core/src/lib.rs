@@ -1,8 +1,8 @@
 //! Character rig evaluation: sliders and goals in, deformed meshes out.
 //!
 //! ```text
-//! clip, goals ─▶ IK ─▶ FK ───────────────┐
-//!     sliders ─▶ simplex ─▶ shapes ─▶ skin ─▶ points, normals
+//! clip, goals ─▶ IK ─▶ FK ─▶ pose readers ─▶ simplex ─▶ shapes ─▶ skin ─▶ points, normals
+//!                            sliders ───────────┘
 //! ```
 //!
 //! Each stage is a module that works alone, and has three forms: a plain *description*; a *compiled* form,
@@ -27,12 +27,14 @@
 //! # Ok::<(), myoform_core::Error>(())
 //! ```
 
+pub mod author;
 mod backend;
 mod buffer;
 pub mod clip;
 mod error;
 pub mod ik;
 pub mod math;
+pub mod reader;
 pub mod rig;
 pub mod scene;
 pub mod shapes;

@@ -4,8 +4,11 @@
 use myoform_core::clip::{self, Channel, Clip, Property, Times};
 use myoform_core::ik::{self, Handle, Joint, Limits, Obstacle, Setup, Sphere};
 use myoform_core::math::{Affine, Quat, Vec3, quat_from_xyzw};
+use myoform_core::reader::{Part, PoseReader};
 use myoform_core::rig::Stage;
-use myoform_core::scene::{Attachment, Axis, Faces, Level, Mesh, Placement, Scene, Skin, SkinJoint, Uvs};
+use myoform_core::scene::{
+    Attachment, Axis, Faces, FalloffMap, Level, Mesh, Placement, Scene, Skin, SkinJoint, Uvs,
+};
 use myoform_core::shapes::{Shape, Target};
 use myoform_core::simplex::{Combine, Definition, Interpolation, Mode};
 use myoform_core::skeleton::{Inherit, Matrix, Node, NodeKind, Pivots, RotateOrder, Rotation};
@@ -25,7 +28,22 @@ pub fn scene() -> Scene {
         skipped: vec![Stage::Fk, Stage::Shapes, Stage::Skin],
         ..Level::default()
     };
+    let swing = PoseReader { slider: "open".into(), node: 2, target: turn(), ..PoseReader::default() };
+    let twist = PoseReader {
+        reference: Some(1),
+        part: Part::Twist,
+        axis: Vec3::y(),
+        rest: turn().inverse(),
+        range: [-1.0, 2.0],
+        ..swing.clone()
+    };
     Scene {
+        readers: vec![swing, twist],
+        falloff_maps: vec![FalloffMap {
+            name: "lips".into(),
+            mesh: 1,
+            weights: vec![0.0, 0.25, 0.5, 1.0, 0.75],
+        }],
         nodes: nodes(),
         meshes: meshes(),
         clips: vec![clip(), Clip::default()],

@@ -141,3 +141,32 @@ pub(crate) fn sliders() -> Definition {
         ..Definition::default()
     }
 }
+
+/// A sheet 2 wide with 200 vertices a row, on which each shape of `definition` is a smooth, round bump.
+pub fn sculpted_sheet(definition: &Definition, vertex_count: usize) -> Scene {
+    const COLUMNS: usize = 200;
+    let rng = &mut Rng::with_seed(6);
+    let place = |vertex: usize| Vec3::new((vertex % COLUMNS) as f64, (vertex / COLUMNS) as f64, 0.0) / 100.0;
+    let mut mesh = Mesh {
+        points: (0..vertex_count).map(|vertex| place(vertex).cast().into()).collect(),
+        ..Mesh::default()
+    };
+    for corner in (0..(vertex_count - COLUMNS) as u32).filter(|corner| corner % COLUMNS as u32 > 0) {
+        mesh.faces.push([corner - 1, corner, corner + COLUMNS as u32, corner + COLUMNS as u32 - 1]);
+    }
+    for named in &definition.shapes[1..] {
+        let (centre, push, radius) =
+            (place(rng.usize(..vertex_count)), direction(rng) * 0.05, between(rng, 0.2, 0.3));
+        let bump = |vertex| {
+            (push * (1.0 - (place(vertex) - centre).norm_squared() / (radius * radius)).max(0.0))
+                .cast()
+                .into()
+        };
+        mesh.shapes.push(Shape::from_dense(
+            &named.name,
+            &(0..vertex_count).map(bump).collect::<Vec<_>>(),
+            &[],
+        ));
+    }
+    Scene { meshes: vec![mesh], simplex: Some(definition.clone()), ..Scene::default() }
+}

@@ -1,5 +1,6 @@
 //! Suites that cross crates.
 
+mod author;
 mod expected;
 mod formats;
 mod ik;

@@ -170,13 +170,7 @@ impl PosedMesh<'_> {
             self.shapes.deform(first, vertices.lend(), backend)?;
         }
         finished(Stage::Shapes);
-        if self.to_bind != Affine::IDENTITY {
-            skin::transform(&self.to_bind, vertices.lend(), backend);
-        }
-        if let Some(skin) = &self.skin {
-            skin.deform(first, vertices.lend(), backend)?;
-        }
-        skin::transform(&self.carrier, vertices, backend);
+        self.place(first, vertices, backend)?;
         let overflows =
             |values: &[[f32; 3]]| values.iter().position(|xyz| !xyz.iter().all(|x| x.is_finite()));
         if !self.cannot_overflow
@@ -186,6 +180,27 @@ impl PosedMesh<'_> {
         }
         finished(Stage::Skin);
         Ok(())
+    }
+
+    /// From the shaped mesh to the world.
+    fn place(&self, first: usize, mut vertices: Vertices, backend: &Backend) -> Result<()> {
+        if self.to_bind != Affine::IDENTITY {
+            skin::transform(&self.to_bind, vertices.lend(), backend);
+        }
+        if let Some(skin) = &self.skin {
+            skin.deform(first, vertices.lend(), backend)?;
+        }
+        skin::transform(&self.carrier, vertices, backend);
+        Ok(())
+    }
+
+    /// How each vertex must move before it is skinned, for the mesh to be `points` in the world.
+    pub(crate) fn changes_for(&self, points: &[[f32; 3]]) -> Result<Vec<[f32; 3]>> {
+        let (backend, mut shaped) = (Backend::default(), self.mesh.points.clone());
+        self.shapes.deform(0, Buffer::in_place(&mut shaped).into(), &backend)?;
+        let mut wanted = shaped.clone();
+        skin::invert(|points| self.place(0, Buffer::in_place(points).into(), &backend), points, &mut wanted)?;
+        Ok(wanted.iter().zip(shaped).map(|(to, from)| [0, 1, 2].map(|axis| to[axis] - from[axis])).collect())
     }
 }
 

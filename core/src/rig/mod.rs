@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::clip::Clip;
 use crate::error::{Error, Result, check_count, check_finite, check_index, label};
 use crate::math::Affine;
+use crate::reader::PoseReader;
 use crate::scene::Scene;
 use crate::skeleton::{Skeleton, Transform, WorldPose};
 use crate::{Backend, ik, simplex};
@@ -30,6 +31,8 @@ pub struct Rig {
     /// The whole rig, and then each level.
     details: Vec<Detail>,
     simplex_shape_count: usize,
+    /// Each with the index of its slider.
+    readers: Vec<(usize, PoseReader)>,
     meshes: Vec<CompiledMesh>,
     clips: Vec<Clip>,
     stored_pose: Pose,
@@ -75,6 +78,7 @@ pub struct Instance {
     ik: ik::Scratch,
     /// Which of the rig's details was evaluated last.
     detail: usize,
+    slider_values: Vec<f64>,
     simplex_weights: Vec<f64>,
     /// For each detail.
     sliders: Vec<Option<simplex::Scratch>>,
@@ -155,6 +159,7 @@ impl Rig {
             skeleton,
             ik,
             details,
+            readers: sliders::wire_readers(scene)?,
             simplex_shape_count: scene.simplex.as_ref().map_or(0, |definition| definition.shapes.len()),
             meshes,
             clips: scene.clips.clone(),
@@ -183,6 +188,7 @@ impl Rig {
             ik_outcome: ik::Outcome::default(),
             ik: self.ik.scratch(&self.skeleton),
             detail: 0,
+            slider_values: self.stored_pose.sliders.clone(),
             simplex_weights: vec![0.0; self.simplex_shape_count],
             sliders: self
                 .details
@@ -265,10 +271,16 @@ impl Rig {
             None => self.skeleton.forward(&instance.locals, &mut instance.world)?,
         }
         finished(Stage::Fk);
+        instance.slider_values.copy_from_slice(&pose.sliders);
+        for (slider, reader) in self.readers.iter().filter(|_| detail.sliders.is_some()) {
+            let world = instance.world.matrices();
+            instance.slider_values[*slider] += reader
+                .read(&world[reader.node], reader.reference.map_or(&Affine::IDENTITY, |node| &world[node]));
+        }
         detail.take_shape_weights(&pose.shape_weights, &mut instance.shape_weights);
         match detail.sliders.as_ref().zip(instance.sliders[instance.detail].as_mut()) {
             Some((sliders, scratch)) => sliders.drive(
-                &pose.sliders,
+                &instance.slider_values,
                 &mut instance.simplex_weights,
                 &mut instance.shape_weights,
                 scratch,
@@ -363,6 +375,11 @@ impl Instance {
     /// For each mesh, the weight of each shape, with what the sliders produced.
     pub fn shape_weights(&self) -> &[Vec<f64>] {
         &self.shape_weights
+    }
+
+    /// The value of each slider, with what the pose readers added.
+    pub fn sliders(&self) -> &[f64] {
+        &self.slider_values
     }
 
     /// What the sliders produced for each shape of the simplex definition, except that the rest shape gets 0.

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::error::Result;
-use crate::scene::Mesh;
+use crate::error::{Error, Result, check_index};
+use crate::reader::PoseReader;
+use crate::scene::{Mesh, Scene};
 use crate::simplex::{Definition, Scratch, Solver};
 
 #[derive(Debug, Clone)]
@@ -76,4 +77,23 @@ impl Sliders {
         }
         Ok(())
     }
+}
+
+/// Checks each pose reader, and finds its slider.
+pub(super) fn wire_readers(scene: &Scene) -> Result<Vec<(usize, PoseReader)>> {
+    let sliders = scene.simplex.iter().flat_map(|definition| definition.sliders.iter().enumerate()).rev();
+    let indices: HashMap<_, _> = sliders.map(|(index, slider)| (&slider.name, index)).collect();
+    let wire = |reader: &PoseReader| {
+        reader.check()?;
+        reader
+            .reference
+            .into_iter()
+            .chain([reader.node])
+            .try_for_each(|node| check_index("node", node, scene.nodes.len()))?;
+        let missing = || Error::new(format!("slider {:?}", reader.slider), "there is none of that name");
+        Ok((*indices.get(&reader.slider).ok_or_else(missing)?, reader.clone()))
+    };
+    let named =
+        |(index, reader)| wire(reader).map_err(|error: Error| error.within(format!("pose reader {index}")));
+    scene.readers.iter().enumerate().map(named).collect()
 }

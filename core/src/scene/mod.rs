@@ -10,6 +10,7 @@ pub use level::Level;
 pub use mesh::{Attachment, Faces, Mesh, Placement, Skin, SkinJoint, Uvs};
 
 use crate::clip::Clip;
+use crate::reader::PoseReader;
 use crate::skeleton::Node;
 use crate::{ik, simplex};
 
@@ -33,8 +34,23 @@ pub struct Scene {
     pub up: Option<Axis>,
     /// The levels of detail, beside the whole rig.
     pub levels: Vec<Level>,
+    /// Joints that drive sliders.
+    pub readers: Vec<PoseReader>,
+    /// The weights of the simplex definition's painted falloffs.
+    pub falloff_maps: Vec<FalloffMap>,
     /// Optional sections of a rig file that a later release wrote, kept so that saving loses nothing.
     pub unknown_sections: Vec<UnknownSection>,
+}
+
+/// A falloff that is painted on a mesh, for splitting its shapes.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct FalloffMap {
+    /// That of the falloff.
+    pub name: String,
+    /// The mesh.
+    pub mesh: usize,
+    /// Each vertex's share of the first side.
+    pub weights: Vec<f32>,
 }
 
 /// A part of a rig file that this release carries along unread.

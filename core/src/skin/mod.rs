@@ -1,6 +1,7 @@
 //! Linear and dual-quaternion skinning.
 
 mod blend;
+mod invert;
 mod kernels;
 mod linear_points;
 mod neighbours;
@@ -11,6 +12,7 @@ mod weights;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use invert::invert;
 pub use tables::dual_quaternion;
 pub use weights::{Influence, Weights};
 

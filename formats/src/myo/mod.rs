@@ -23,8 +23,10 @@ const CLIPS: [u8; 4] = *b"CLIP";
 const SIMPLEX: [u8; 4] = *b"SMPX";
 const IK: [u8; 4] = *b"IKSU";
 const LEVELS: [u8; 4] = *b"LODS";
+const READERS: [u8; 4] = *b"READ";
+const FALLOFF_MAPS: [u8; 4] = *b"FALL";
 /// In the order in which they are read: the IK set-up names nodes.
-const KNOWN: [[u8; 4]; 7] = [SPACE, NODES, MESHES, CLIPS, SIMPLEX, IK, LEVELS];
+const KNOWN: [[u8; 4]; 9] = [SPACE, NODES, MESHES, CLIPS, SIMPLEX, IK, LEVELS, READERS, FALLOFF_MAPS];
 /// Of every known section.
 const SECTION_VERSION: u32 = 1;
 
@@ -62,6 +64,8 @@ fn read_section(tag: [u8; 4], bytes: &[u8], scene: &mut Scene, reader: &mut Read
         CLIPS => scene.clips = decode(bytes)?,
         SIMPLEX => scene.simplex = Some(simplex::read(bytes, reader)?),
         IK => scene.ik = ik::read_setup(bytes, reader, &scene.nodes)?,
+        READERS => scene.readers = decode(bytes)?,
+        FALLOFF_MAPS => scene.falloff_maps = decode(bytes)?,
         _ => scene.levels = decode(bytes)?,
     }
     Ok(())
@@ -78,6 +82,8 @@ pub fn write_myo(out: &mut dyn Write, scene: &Scene) -> io::Result<()> {
         (MESHES, encode(&scene.meshes)?),
         (CLIPS, encode(&scene.clips)?),
         (LEVELS, encode(&scene.levels)?),
+        (READERS, encode(&scene.readers)?),
+        (FALLOFF_MAPS, encode(&scene.falloff_maps)?),
     ];
     if let Some(definition) = &scene.simplex {
         contents.push((SIMPLEX, serde_json::to_vec(&simplex::write::document(definition))?));
