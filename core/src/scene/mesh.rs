@@ -1,5 +1,3 @@
-use std::collections::HashMap;
-
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, check_count, check_finite, check_index};
@@ -121,14 +119,20 @@ impl Faces {
 impl Mesh {
     /// Fills [`Self::weld`] by joining vertices at exactly the same position.
     pub fn weld_by_position(&mut self) {
-        let mut first_at = HashMap::with_capacity(self.points.len());
-        // Adding 0 turns −0 into 0.
-        let firsts = self.points.iter().zip(0..).map(|(point, vertex)| {
-            *first_at.entry(point.map(|coordinate| (coordinate + 0.0).to_bits())).or_insert(vertex)
+        // Sorting walks memory in order, where a hash table of a large mesh misses the cache at every vertex.
+        let keys = self.points.iter().zip(0_u32..).map(|(point, vertex)| {
+            // Adding 0 turns −0 into 0.
+            let position = point.iter().fold(0, |key, x| key << 32 | u128::from((x + 0.0).to_bits()));
+            position << 32 | u128::from(vertex)
         });
-        self.weld = firsts.collect();
-        if first_at.len() == self.points.len() {
-            self.weld = Vec::new();
+        let mut keys: Vec<_> = keys.collect();
+        keys.sort_unstable();
+        self.weld = Vec::new();
+        for twins in keys.chunk_by(|a, b| a >> 32 == b >> 32).filter(|twins| twins.len() > 1) {
+            if self.weld.is_empty() {
+                self.weld.extend(0..self.points.len() as u32);
+            }
+            twins.iter().for_each(|&twin| self.weld[twin as u32 as usize] = twins[0] as u32);
         }
     }
 

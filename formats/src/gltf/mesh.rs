@@ -71,7 +71,7 @@ impl Primitive<'_> {
     }
 
     fn surface(&self) -> Result<Mesh> {
-        // For the weld map and the table that builds it.
+        // For the weld map and the keys that build it.
         self.budget.spend::<[u32; 8]>(self.count, self.json)?;
         let mut mesh = Mesh {
             points: self.attribute("POSITION")?,
