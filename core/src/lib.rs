@@ -33,6 +33,7 @@ mod buffer;
 pub mod clip;
 mod error;
 pub mod ik;
+pub mod join;
 pub mod math;
 pub mod reader;
 pub mod rig;

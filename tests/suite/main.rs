@@ -4,5 +4,6 @@ mod author;
 mod expected;
 mod formats;
 mod ik;
+mod join;
 mod rig_file;
 mod stages;
