@@ -36,6 +36,10 @@ pub fn clip(scene: &Scene, text: &str) -> Result<usize> {
     find("clip", &scene.clips.iter().map(|clip| clip.name.as_str()).collect::<Vec<_>>(), text)
 }
 
+pub fn mesh(scene: &Scene, text: &str) -> Result<usize> {
+    find("mesh", &scene.meshes.iter().map(|mesh| mesh.name.as_str()).collect::<Vec<_>>(), text)
+}
+
 pub fn level(scene: &Scene, text: &str) -> Result<usize> {
     find("level", &scene.levels.iter().map(|level| level.name.as_str()).collect::<Vec<_>>(), text)
 }

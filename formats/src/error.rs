@@ -30,6 +30,13 @@ impl Error {
         Self { file: PathBuf::new(), place: place.to_string(), cause: cause.to_string() }
     }
 
+    /// Puts the part that contains the fault in front of its place.
+    pub(crate) fn within(self, outer: impl Display) -> Self {
+        let place =
+            if self.place.is_empty() { outer.to_string() } else { format!("{outer}, {}", self.place) };
+        Self { place, ..self }
+    }
+
     /// Names the file, unless a nested reader already has.
     pub(crate) fn in_file(mut self, file: &Path) -> Self {
         if self.file.as_os_str().is_empty() {

@@ -3,6 +3,7 @@
 //! Every reader decodes text the same way, keeps to the same [`limits`], and answers bad input with an
 //! [`Error`] that names the file, the place and the cause.
 
+mod alembic;
 mod atomic;
 mod bvh;
 mod error;
@@ -18,6 +19,7 @@ mod obj;
 mod reader;
 mod simplex;
 mod skin_config;
+mod smpx;
 mod text;
 
 use std::path::Path;
@@ -33,7 +35,8 @@ pub use ik::{IkProblems, IkRun, write_exact_ik_setup, write_ik_setup};
 pub use myo::write_myo;
 pub use obj::write_obj;
 use reader::Reader;
-pub use simplex::write::write_simplex;
+pub use simplex::write::{write_simplex, write_simplex_in_encoding};
+pub use smpx::write_smpx;
 
 /// What a file holds, and what was odd about it.
 #[derive(Debug, Clone)]
@@ -46,7 +49,7 @@ pub struct Loaded<T> {
 }
 
 /// The file extensions that [`load`] knows.
-pub const EXTENSIONS: &[&str] = &["myo", "gltf", "glb", "fbx", "bvh", "obj", "config", "json"];
+pub const EXTENSIONS: &[&str] = &["myo", "gltf", "glb", "fbx", "bvh", "obj", "config", "smpx", "json"];
 
 /// Reads a character in the format that its extension names. A simplex definition gives a scene of
 /// sliders alone.
@@ -67,6 +70,7 @@ pub fn load(path: &Path, files: &dyn Files) -> Result<Loaded<Scene>> {
         },
         "obj" => obj::read_scene,
         "config" => skin_config::read,
+        "smpx" => smpx::read,
         "json" => {
             |bytes, reader| Ok(Scene { simplex: Some(simplex::read(bytes, reader)?), ..Scene::default() })
         }

@@ -38,6 +38,20 @@ pub fn bvh(bytes: &[u8]) -> bool {
     character("a.bvh", &files)
 }
 
+/// A rig file, [`sealed`] first.
+pub fn myo(bytes: &[u8]) -> bool {
+    file("a.myo", &sealed(bytes.to_vec()))
+}
+
+/// Makes the length and the checksum in a rig file's header agree with the rest, so that its sections get read.
+pub fn sealed(mut bytes: Vec<u8>) -> Vec<u8> {
+    if let Some((header, body)) = bytes.split_first_chunk_mut::<24>() {
+        header[12..16].copy_from_slice(&crc32fast::hash(body).to_le_bytes());
+        header[16..].copy_from_slice(&(body.len() as u64).to_le_bytes());
+    }
+    bytes
+}
+
 /// A bundle: the [`COURSE_FILES`], joined by form feeds.
 pub fn skin_config(bundle: &[u8]) -> bool {
     let contents = bundle.split(|&byte| byte == b'\x0C').map(Vec::from);

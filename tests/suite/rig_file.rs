@@ -11,6 +11,7 @@ use myoform_core::simplex::Definition;
 use myoform_core::skin::Method;
 use myoform_formats::{Disk, Result, load, load_simplex, write_myo, write_simplex};
 use myoform_tests::data::{entries, external, repository};
+use myoform_tests::exercise::sealed;
 use myoform_tests::{format_1, generate};
 
 const HEADER: usize = 24;
@@ -28,14 +29,6 @@ fn read(bytes: &[u8]) -> Result<Scene> {
 
 fn committed() -> Vec<u8> {
     std::fs::read(repository("tests/data/rigs/format-1.myo")).unwrap()
-}
-
-/// Makes the header agree with the rest, so that the sections get read.
-fn sealed(mut bytes: Vec<u8>) -> Vec<u8> {
-    let (header, body) = bytes.split_at_mut(HEADER);
-    header[12..16].copy_from_slice(&crc32fast::hash(body).to_le_bytes());
-    header[16..].copy_from_slice(&(body.len() as u64).to_le_bytes());
-    bytes
 }
 
 fn with_section(tag: &[u8; 4], version: u32, flags: u32, content: &[u8]) -> Vec<u8> {

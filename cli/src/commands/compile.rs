@@ -1,17 +1,17 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use myoform_core::ik;
-use myoform_core::scene::Scene;
+use myoform_core::scene::{Mesh, Scene};
+use myoform_core::{ik, join};
 use myoform_formats::{Disk, Error, Part, load_part, write_atomically, write_myo};
 
 use crate::input;
 use crate::options::{self, Mode, SkinMethod};
-use crate::output::note;
+use crate::output::{note, print, printable};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// One character, and with it a simplex definition and an IK set-up (JSON), in any order
+    /// One character, and with it faces (.smpx), a simplex definition and an IK set-up (JSON), in any order
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// How plain `min` combos are solved [default: the definition's]
@@ -28,13 +28,16 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let (parts, characters): (Vec<_>, Vec<_>) =
         args.files.iter().partition(|path| input::has_extension(path, "json"));
+    let (faces, characters): (Vec<_>, Vec<_>) =
+        characters.into_iter().partition(|path| input::has_extension(path, "smpx"));
     let (mut scene, character) = match characters[..] {
-        [] => (Scene::default(), parts[0]),
+        [] => (Scene::default(), faces.first().copied().unwrap_or(&args.files[0])),
         [only] => (input::scene(only)?, only),
         [first, second, ..] => {
             bail!("{}: a rig holds one character, and {} is one already", second.display(), first.display())
         }
     };
+    let report = attach_faces(&mut scene, &faces, characters.is_empty())?;
     let (mut definition, mut setup) = (None, None);
     for path in parts {
         let (earlier, what) = match input::show_warnings(load_part(path, &Disk, &scene.nodes)?) {
@@ -55,11 +58,27 @@ pub fn run(args: &Args) -> Result<()> {
         }
     }
     options::configure(&mut scene, args.mode, args.skin);
-    if !input::has_extension(character, "myo") {
-        complete(&mut scene, setup.is_none(), character)?;
+    let is_new = !input::has_extension(character, "myo");
+    if is_new || !faces.is_empty() {
+        complete(&mut scene, is_new && setup.is_none(), character)?;
     }
     input::warn_about(definition.unwrap_or(character), input::compile(&scene, character)?.warnings());
-    Ok(write_atomically(&args.output, |file| write_myo(file, &scene))?)
+    write_atomically(&args.output, |file| write_myo(file, &scene))?;
+    print(|stdout| report.iter().try_for_each(|line| writeln!(stdout, "{}", printable(line))))
+}
+
+/// Returns a line for each mesh that a face was found on. With no character, faces bring their own meshes.
+fn attach_faces(scene: &mut Scene, paths: &[&PathBuf], lacks_character: bool) -> Result<Vec<String>> {
+    let mut report = Vec::new();
+    for path in paths {
+        let face = input::scene(path)?;
+        if lacks_character {
+            scene.meshes.extend(face.meshes.iter().map(|mesh| Mesh { shapes: Vec::new(), ..mesh.clone() }));
+        }
+        let joined = join::attach(scene, &face).map_err(|error| Error::from_core(path, error))?;
+        report.extend(joined.iter().map(|joined| format!("{}: {joined}", path.display())));
+    }
+    Ok(report)
 }
 
 /// Adds what `eval` would, so that a host needs nothing but the file.

@@ -1,6 +1,7 @@
 //! One module per command.
 
 pub mod compile;
+pub mod convert;
 pub mod demo;
 pub mod doctor;
 pub mod eval;

@@ -1,8 +1,9 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use myoform_formats::Disk;
 
+use super::convert;
 use crate::options::Mode;
 use crate::{input, output};
 
@@ -19,10 +20,19 @@ pub enum Command {
         #[arg(long, ignore_case = true)]
         mode: Option<Mode>,
     },
+    /// Convert between the JSON encodings, .smpx and .myo
+    Convert(convert::Args),
 }
 
-pub fn run(Command::Solve { definition, inputs, mode }: &Command) -> Result<()> {
-    let (_, solver) = input::simplex(definition, *mode)?;
+pub fn run(command: &Command) -> Result<()> {
+    match command {
+        Command::Solve { definition, inputs, mode } => solve(definition, inputs, *mode),
+        Command::Convert(args) => convert::run(args),
+    }
+}
+
+fn solve(definition: &Path, inputs: &Path, mode: Option<Mode>) -> Result<()> {
+    let (_, solver) = input::simplex(definition, mode)?;
     input::warn_about(definition, solver.warnings());
     let rows = input::show_warnings(myoform_formats::load_slider_rows(inputs, &Disk, solver.slider_count())?);
     let mut scratch = solver.scratch();

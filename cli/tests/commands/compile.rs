@@ -1,4 +1,4 @@
-use myoform_tests::data::external;
+use myoform_tests::data::{assert_points, external, json, parse, repository};
 
 use crate::myoform;
 
@@ -47,4 +47,29 @@ fn a_level_leaves_out_its_meshes() {
     let counts: Vec<_> =
         meshes.as_array().unwrap().iter().map(|mesh| mesh["positions"].as_array().unwrap().len()).collect();
     assert_eq!(counts, [5, 0, 5, 0, 0]);
+}
+
+#[test]
+fn a_face_joins_its_character_and_the_fit_is_reported() {
+    let expected = &json(repository("tests/data/formats/smpx_expected.json"))["unsplit"];
+    let samples: Vec<Vec<[f64; 3]>> = parse(&expected["points"]);
+    let exported = |sample: usize| -> Vec<_> {
+        samples[sample].iter().rev().map(|&[x, y, z]| [x, -z, y].map(|x| x * 100.0)).collect()
+    };
+    let mut obj: String = exported(0).iter().map(|[x, y, z]| format!("v {x} {y} {z}\n")).collect();
+    for quad in parse::<Vec<i32>>(&expected["faceIndices"]).chunks(4) {
+        obj += &format!("f {} {} {} {}\n", !quad[3], !quad[2], !quad[1], !quad[0]);
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let [head, rig] = ["head.obj", "head.myo"].map(|name| folder.path().join(name));
+    std::fs::write(&head, obj).unwrap();
+
+    let compile = "compile tests/data/formats/unsplit.smpx -o";
+    let report = myoform(compile, &[&rig, &head]).succeeded().out;
+    let fit =
+        "unsplit.smpx: mesh 0 \"head\": 27 of 27 vertices, scale 100, axes (x, -z, y), offset (0, 0, 0)";
+    assert!(report.contains(fit), "{report}");
+    let open = myoform("eval --json --set jawOpen=1", &[&rig]).json();
+    assert_points(&parse::<Vec<[f64; 3]>>(&open["meshes"][0]["positions"]), &exported(3), 1e-4, "jawOpen");
+    myoform(compile, &[&rig, &"tests/data/formats/arm.fbx"]).failed(1, &["unsplit.smpx", "same rest shape"]);
 }

@@ -1,6 +1,7 @@
 //! The command line, run as its users run it.
 
 mod compile;
+mod convert;
 mod demo;
 mod eval;
 mod info;

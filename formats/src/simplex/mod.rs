@@ -1,5 +1,6 @@
 //! Simplex definitions: the JSON of Blur Studio's Simplex.
 
+mod older;
 mod positional;
 pub(crate) mod write;
 
@@ -13,6 +14,10 @@ use myoform_core::simplex::{
 use crate::Result;
 use crate::json::{self, Json};
 use crate::reader::Reader;
+
+/// The fields of a traversal's two controls, in encodings 1 and 2.
+const PROGRESS: [&str; 3] = ["progressType", "progressControl", "progressFlip"];
+const MULTIPLIER: [&str; 3] = ["multiplierType", "multiplierControl", "multiplierFlip"];
 
 pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Definition> {
     let document = json::parse(bytes, reader)?;
@@ -137,8 +142,6 @@ fn combo(json: Json, reader: &mut Reader) -> Result<Combo> {
 
 /// Either form is taken in any encoding, because Blur's editor writes the newer one into version 1.
 fn traversal(json: Json, combos: &[Combo], reader: &mut Reader) -> Result<Traversal> {
-    const PROGRESS: [&str; 3] = ["progressType", "progressControl", "progressFlip"];
-    const MULTIPLIER: [&str; 3] = ["multiplierType", "multiplierControl", "multiplierFlip"];
     if json.get("progressType").present().is_none() {
         return Ok(Traversal {
             controller: controller(json, &["start", "end", "alsoHeld", "solveType"])?,

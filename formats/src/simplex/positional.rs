@@ -1,6 +1,8 @@
 //! Encoding 1, whose entries are lists. Their editor data gets the field names of the later encodings.
 
-use myoform_core::simplex::{Combine, Combo, Controller, Definition, EditorFields, NamedShape, Progression};
+use myoform_core::simplex::{
+    Combine, Combo, Controller, Definition, EditorFields, Interpolation, NamedShape, Progression,
+};
 use serde_json::Value;
 
 use super::{interpolation, pairs};
@@ -17,10 +19,7 @@ pub(super) fn read(root: Json, mut editor: EditorFields, reader: &mut Reader) ->
     }
     if let Some(Value::Array(falloffs)) = editor.get_mut("falloffs") {
         for falloff in falloffs.iter_mut().filter(|falloff| falloff.is_array()) {
-            let names: &[_] = match falloff[1].as_str() {
-                Some("map") => &["name", "type", "mapName"],
-                _ => &["name", "type", "axis", "maxVal", "maxHandle", "minHandle", "minVal"],
-            };
+            let names = falloff_fields(&falloff[1]);
             *falloff =
                 names.iter().enumerate().map(|(index, &name)| (name, falloff[index].clone())).collect();
         }
@@ -43,6 +42,14 @@ pub(super) fn read(root: Json, mut editor: EditorFields, reader: &mut Reader) ->
     })
 }
 
+/// The entries of a falloff of this type, in order.
+pub(super) fn falloff_fields(kind: &Value) -> &'static [&'static str] {
+    match kind.as_str() {
+        Some("map") => &["name", "type", "mapName"],
+        _ => &["name", "type", "axis", "maxVal", "maxHandle", "minHandle", "minVal"],
+    }
+}
+
 fn field(name: &str, json: Json) -> EditorFields {
     json.present().map(|json| (name.to_owned(), json.value.clone())).into_iter().collect()
 }
@@ -54,10 +61,15 @@ fn progression(entry: Json, reader: &mut Reader) -> Result<Progression> {
     if shapes.len() != positions.len() {
         return Err(entry.error(format!("it has {} shapes but {} positions", shapes.len(), positions.len())));
     }
+    let interpolation = interpolation(entry.at(3), reader);
+    if interpolation == Interpolation::SplitSpline {
+        reader
+            .warn(entry.at(3), "splitspline is honoured, but in encoding 1 Blur's solver reads it as spline");
+    }
     Ok(Progression {
         name,
         keys: shapes.into_iter().zip(positions).collect(),
-        interpolation: interpolation(entry.at(3), reader),
+        interpolation,
         editor: field("falloffs", entry.at(4)),
     })
 }

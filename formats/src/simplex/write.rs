@@ -1,13 +1,25 @@
-//! Writes a simplex definition in encoding 3, one entry a line.
+//! Writes a simplex definition, one entry a line.
 
 use std::io::{self, Write};
 
 use myoform_core::simplex::{Combine, Controller, Definition, EditorFields, Interpolation, Mode};
 use serde_json::{Value, json};
 
+use super::older;
+
 /// Writes `definition` with every field that it was read with, and with the top-level keys that Blur's
 /// editor needs.
 pub fn write_simplex(out: &mut dyn Write, definition: &Definition) -> io::Result<()> {
+    write_simplex_in_encoding(out, definition, 3)
+}
+
+/// As [`write_simplex`], in Blur's encoding 1, 2 or 3. What an older one cannot hold is an error that names it,
+/// and nothing is written; but encoding 1 drops the colours and unknown fields of entries.
+pub fn write_simplex_in_encoding(
+    out: &mut dyn Write,
+    definition: &Definition,
+    encoding: u8,
+) -> io::Result<()> {
     let mut document = document(definition);
     let groups =
         ["Slider", "Combo", "Traversal"].map(|kind| json!({ "name": format!("{kind}s"), "type": kind }));
@@ -20,6 +32,13 @@ pub fn write_simplex(out: &mut dyn Write, definition: &Definition) -> io::Result
     for (key, value) in needed {
         document.entry(key).or_insert(value);
     }
+    match encoding {
+        1 => older::to_encoding_1(&mut document, definition),
+        2 => older::to_encoding_2(&mut document, definition),
+        3 => Ok(()),
+        _ => Err(format!("encoding {encoding} is unknown; 1 to 3 can be written")),
+    }
+    .map_err(io::Error::other)?;
     for (ordinal, (key, value)) in document.iter().enumerate() {
         write!(out, "{}\n  {}: ", if ordinal > 0 { "," } else { "{" }, json!(key))?;
         let Some(entries) = value.as_array().filter(|entries| !entries.is_empty()) else {

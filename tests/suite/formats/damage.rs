@@ -82,6 +82,11 @@ fn obj_and_simplex() {
 }
 
 #[test]
+fn smpx() {
+    check_all(&[".smpx"], exercise::file);
+}
+
+#[test]
 fn ik() {
     check_all(&["ik_setup.json", "ik_problems.json"], |_, bytes| exercise::ik(bytes));
 }

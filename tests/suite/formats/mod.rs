@@ -2,10 +2,12 @@
 
 mod bvh;
 mod damage;
+mod encodings;
 mod extremes;
 mod gltf;
 mod json;
 mod references;
+mod smpx;
 mod spellings;
 mod writing;
 

@@ -1,0 +1,124 @@
+//! Ogawa, the container: a tree of groups whose leaves are blocks of data, linked by offsets.
+
+use std::io::{self, Write};
+
+use crate::{Error, Result};
+
+const MAGIC: &[u8] = b"Ogawa";
+/// Follows the magic once the writer has finished.
+const COMPLETE: u8 = 0xFF;
+const VERSION: [u8; 2] = [0, 1];
+const HEADER_BYTES: u64 = 16;
+/// Set in a link to data, and clear in one to a group.
+const DATA: u64 = 1 << 63;
+
+/// A group in a file.
+#[derive(Clone, Copy)]
+pub(super) struct Group<'a> {
+    file: &'a [u8],
+    links: &'a [[u8; 8]],
+}
+
+impl<'a> Group<'a> {
+    pub fn root(file: &'a [u8]) -> Result<Self> {
+        if file.starts_with(b"\x89HDF") {
+            return Err(Error::new(
+                "it is Alembic in the old HDF5 container; convert it with Alembic's \
+                 `abcconvert -toOgawa OLD NEW`, or export it again as Ogawa",
+            ));
+        }
+        if !file.starts_with(MAGIC) {
+            return Err(Error::new("it is not an Alembic archive, which starts with \"Ogawa\""));
+        }
+        match file[MAGIC.len()..].first_chunk::<11>() {
+            None => Err(Error::new("the file is cut short")),
+            Some([state, ..]) if *state != COMPLETE => Err(Error::new("its writer never finished it")),
+            Some([_, major, minor, ..]) if [*major, *minor] != VERSION => {
+                Err(Error::new(format!("version {major}.{minor} of Ogawa is unknown")))
+            }
+            Some([_, _, _, link @ ..]) => Self::at(file, u64::from_le_bytes(*link)),
+        }
+    }
+
+    fn at(file: &'a [u8], offset: u64) -> Result<Self> {
+        Ok(Self { file, links: counted(file, offset, 8)?.as_chunks().0 })
+    }
+
+    pub fn group(self, index: usize) -> Result<Self> {
+        Self::at(self.file, self.offset(index, 0)?)
+    }
+
+    pub fn data(self, index: usize) -> Result<&'a [u8]> {
+        counted(self.file, self.offset(index, DATA)?, 1)
+    }
+
+    /// The last child, which holds the headers of the others. An empty group has none.
+    pub fn headers(self) -> Result<&'a [u8]> {
+        self.links.len().checked_sub(1).map_or(Ok(&[]), |last| self.data(last))
+    }
+
+    fn offset(self, index: usize, kind: u64) -> Result<u64> {
+        let link = self.links.get(index).map(|&link| u64::from_le_bytes(link));
+        let offset = link.filter(|link| link & DATA == kind).map(|link| link & !DATA);
+        offset.ok_or_else(|| Error::new("the file is damaged: a part that its headers name is missing"))
+    }
+}
+
+/// The items that follow their count at `offset`. Offset 0 stands for none.
+fn counted(file: &[u8], offset: u64, item_bytes: usize) -> Result<&[u8]> {
+    let items = || {
+        let (count, rest) = file.get(usize::try_from(offset).ok()?..)?.split_first_chunk()?;
+        rest.get(..usize::try_from(u64::from_le_bytes(*count)).ok()?.checked_mul(item_bytes)?)
+    };
+    let items = if offset == 0 { Some(&[][..]) } else { items() };
+    items.ok_or_else(|| {
+        Error::new(format!("the file is cut short or damaged: the part at byte {offset} passes its end"))
+    })
+}
+
+/// A part of a file to be written.
+pub(super) enum Node<'a> {
+    Group(Vec<Node<'a>>),
+    Data(Vec<u8>),
+    /// Data of this length that is made when its turn comes, so that a large file is never in memory.
+    Deferred(usize, Box<dyn Fn() -> Vec<u8> + 'a>),
+}
+
+impl Node<'_> {
+    /// Parents come before their children, so that the output need not seek.
+    pub fn write_as_root(&self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(&[MAGIC, &[COMPLETE], &VERSION, &HEADER_BYTES.to_le_bytes()].concat())?;
+        self.write(out, HEADER_BYTES)
+    }
+
+    /// In bytes, with all that is below it. What is empty takes none.
+    fn size(&self) -> u64 {
+        let content = match self {
+            Self::Group(children) => children.iter().map(|child| 8 + child.size()).sum(),
+            Self::Data(bytes) => bytes.len() as u64,
+            Self::Deferred(length, _) => *length as u64,
+        };
+        if content == 0 { 0 } else { 8 + content }
+    }
+
+    fn write(&self, out: &mut dyn Write, offset: u64) -> io::Result<()> {
+        let mut write_data = |bytes: &[u8]| {
+            out.write_all(&(bytes.len() as u64).to_le_bytes())?;
+            out.write_all(bytes)
+        };
+        let children = match self {
+            Self::Group(children) => children,
+            Self::Data(bytes) => return write_data(bytes),
+            Self::Deferred(_, make) => return write_data(&make()),
+        };
+        out.write_all(&(children.len() as u64).to_le_bytes())?;
+        let (mut next, mut stored) = (offset + 8 + 8 * children.len() as u64, Vec::new());
+        for child in children {
+            let (size, kind) = (child.size(), if matches!(child, Self::Group(_)) { 0 } else { DATA });
+            out.write_all(&(kind | if size == 0 { 0 } else { next }).to_le_bytes())?;
+            stored.extend((size > 0).then_some((child, next)));
+            next += size;
+        }
+        stored.into_iter().try_for_each(|(child, offset)| child.write(out, offset))
+    }
+}

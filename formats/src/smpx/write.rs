@@ -1,0 +1,136 @@
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use myoform_core::scene::{Mesh, Scene};
+use myoform_core::shapes::Target;
+use myoform_core::simplex::Definition;
+
+use super::rewound;
+use crate::alembic::element::{F32, F64, I32, STRING, U32};
+use crate::alembic::write::{Object, Property, Samples, archive};
+use crate::error::quote;
+use crate::write_simplex;
+
+const TRANSFORM: &str = "schema=AbcGeom_Xform_v3";
+const MESH: &str = "schema=AbcGeom_PolyMesh_v1;schemaBaseType=AbcGeom_GeomBase_v1";
+const UV: &str =
+    "arrayExtent=1;geoScope=fvr;interpretation=vector;isGeomParam=true;podExtent=2;podName=float32_t";
+
+/// Writes the scene's simplex definition with one of its meshes, that mesh's shapes and its painted falloffs.
+///
+/// A shape that the mesh lacks is written at rest, and one that the definition lacks is left out. One with
+/// in-betweens of its own is an error, because a `.smpx` has one sample for each shape.
+pub fn write_smpx(out: &mut dyn Write, scene: &Scene, mesh: usize) -> io::Result<()> {
+    let definition = scene.simplex.as_ref().filter(|definition| !definition.shapes.is_empty());
+    let definition = definition.ok_or_else(|| io::Error::other("the rig has no simplex definition"))?;
+    let surface =
+        scene.meshes.get(mesh).ok_or_else(|| io::Error::other(format!("the rig has no mesh {mesh}")))?;
+    surface.check_surface().map_err(io::Error::other)?;
+    let targets = targets(surface, definition)?;
+
+    let system = definition.editor.get("systemName").and_then(|name| name.as_str());
+    let system = system.filter(|name| !name.is_empty()).unwrap_or("Face");
+    let child = Object::new(
+        if surface.name.is_empty() { system } else { &surface.name },
+        &format!("{MESH};schemaObjTitle=AbcGeom_PolyMesh_v1:.geom"),
+        vec![geometry(surface, &targets)],
+        Vec::new(),
+    );
+    let user = Property::compound(".userProperties", "", user_properties(scene, definition, mesh)?);
+    let transform = Object::new(
+        system,
+        &format!("{TRANSFORM};schemaObjTitle=AbcGeom_Xform_v3:.xform"),
+        vec![Property::compound(".xform", TRANSFORM, vec![user])],
+        vec![child],
+    );
+    archive(out, transform, targets.len())
+}
+
+/// What each of the definition's shapes drives on the mesh.
+fn targets<'a>(mesh: &'a Mesh, definition: &Definition) -> io::Result<Vec<Vec<&'a Target>>> {
+    let mut named = HashMap::<&str, Vec<_>>::new();
+    mesh.shapes.iter().for_each(|shape| named.entry(&shape.name).or_default().push(shape));
+    let mut all = vec![Vec::new(); definition.shapes.len()];
+    for (output, targets) in definition.shapes.iter().zip(&mut all).skip(1) {
+        let refuse = |cause: String| io::Error::other(format!("shape {}: {cause}", quote(&output.name)));
+        for shape in named.get(&*output.name).into_iter().flatten() {
+            if shape.targets.len() > 1 {
+                return Err(refuse("it has in-betweens of its own, which a .smpx cannot hold".into()));
+            }
+            for target in &shape.targets {
+                target.check(mesh.points.len()).map_err(|error| refuse(error.to_string()))?;
+                targets.push(target);
+            }
+        }
+    }
+    Ok(all)
+}
+
+fn user_properties(
+    scene: &Scene,
+    definition: &Definition,
+    mesh: usize,
+) -> io::Result<Vec<Property<'static>>> {
+    let mut text = Vec::new();
+    write_simplex(&mut text, definition)?;
+    text.push(0);
+    let mut properties = vec![Property::scalar("simplex", "", Samples::constant(STRING, 1, text))];
+    let mut maps = Vec::new();
+    for map in scene.falloff_maps.iter().filter(|map| map.mesh == mesh) {
+        if map.name.is_empty() || map.weights.len() != scene.meshes[mesh].points.len() {
+            let name = quote(&map.name);
+            return Err(io::Error::other(format!(
+                "falloff map {name}: it needs a name and a weight for each vertex"
+            )));
+        }
+        maps.push(Property::array(&map.name, "", floats(1, &map.weights)));
+    }
+    properties.extend((!maps.is_empty()).then(|| Property::compound("falloffs", "", maps)));
+    Ok(properties)
+}
+
+fn geometry<'a>(mesh: &'a Mesh, targets: &'a [Vec<&Target>]) -> Property<'a> {
+    let bounds = Samples::varying(F64, 6, targets.len(), size_of::<[f64; 6]>(), |shape, bytes| {
+        let points = positions(mesh, &targets[shape]);
+        for extreme in [f32::min, f32::max] {
+            let corner =
+                points.iter().copied().reduce(|a, b| [0, 1, 2].map(|axis| extreme(a[axis], b[axis])));
+            bytes.extend(corner.unwrap_or_default().into_iter().flat_map(|x| f64::from(x).to_le_bytes()));
+        }
+    });
+    let points = Samples::varying(F32, 3, targets.len(), size_of_val(&mesh.points[..]), |shape, bytes| {
+        bytes.extend(positions(mesh, &targets[shape]).as_flattened().iter().flat_map(|x| x.to_le_bytes()));
+    });
+    let mut properties = vec![
+        Property::scalar(".selfBnds", "interpretation=box", bounds),
+        Property::array("P", "geoScope=vtx;interpretation=point", points),
+        Property::array(".faceIndices", "", integers(I32, &rewound(&mesh.faces, &mesh.faces.corners))),
+        Property::array(".faceCounts", "", integers(I32, &mesh.faces.sizes)),
+    ];
+    properties.extend(mesh.uvs.as_ref().map(|uvs| {
+        let values = Property::array(".vals", UV, floats(2, uvs.values.as_flattened()));
+        let indices = Property::array(".indices", "", integers(U32, &rewound(&mesh.faces, &uvs.corners)));
+        Property::compound("uv", UV, vec![values, indices])
+    }));
+    Property::compound(".geom", MESH, properties)
+}
+
+/// The mesh's points at a weight of 1.
+fn positions(mesh: &Mesh, targets: &[&Target]) -> Vec<[f32; 3]> {
+    let mut points = mesh.points.clone();
+    for target in targets {
+        for (&vertex, delta) in target.vertices.iter().zip(&target.point_deltas) {
+            let point = points[vertex as usize].iter_mut();
+            point.zip(delta).for_each(|(x, delta)| *x += delta / target.at_weight as f32);
+        }
+    }
+    points
+}
+
+fn floats(extent: u32, numbers: &[f32]) -> Samples<'static> {
+    Samples::constant(F32, extent, numbers.iter().flat_map(|number| number.to_le_bytes()))
+}
+
+fn integers(element: u32, numbers: &[u32]) -> Samples<'static> {
+    Samples::constant(element, 1, numbers.iter().flat_map(|number| number.to_le_bytes()))
+}
