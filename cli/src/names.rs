@@ -40,6 +40,11 @@ pub fn mesh(scene: &Scene, text: &str) -> Result<usize> {
     find("mesh", &scene.meshes.iter().map(|mesh| mesh.name.as_str()).collect::<Vec<_>>(), text)
 }
 
+pub fn slider(scene: &Scene, text: &str) -> Result<usize> {
+    let sliders = scene.simplex.iter().flat_map(|definition| &definition.sliders);
+    find("slider", &sliders.map(|slider| slider.name.as_str()).collect::<Vec<_>>(), text)
+}
+
 pub fn level(scene: &Scene, text: &str) -> Result<usize> {
     find("level", &scene.levels.iter().map(|level| level.name.as_str()).collect::<Vec<_>>(), text)
 }

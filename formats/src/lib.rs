@@ -97,6 +97,13 @@ pub fn load_slider_rows(
     Reader::run(path, files, |bytes, reader| simplex::read_rows(bytes, reader, slider_count))
 }
 
+/// Reads a JSON list of numbers, such as painted weights.
+pub fn load_numbers(path: &Path, files: &dyn Files) -> Result<Loaded<Vec<f64>>> {
+    Reader::run(path, files, |bytes, reader| {
+        json::Json::new(&json::parse(bytes, reader)?).list(json::Json::number)
+    })
+}
+
 /// Reads an IK set-up, as [`write_ik_setup`] writes it, for the rig that has these nodes.
 pub fn load_ik_setup(
     path: &Path,

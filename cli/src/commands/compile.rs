@@ -57,6 +57,13 @@ pub fn run(args: &Args) -> Result<()> {
             bail!("{}: a rig holds one {what}, and {} is one already", path.display(), earlier.display());
         }
     }
+    let stored_mode =
+        scene.simplex.as_ref().filter(|_| !scene.meshes.is_empty()).map(|definition| definition.mode);
+    if stored_mode.zip(args.mode).is_some_and(|(stored, mode)| stored != mode.into()) {
+        note(
+            "--mode keeps the deltas; to keep the sculpts instead, leave it out and use `myoform simplex mode`",
+        );
+    }
     options::configure(&mut scene, args.mode, args.skin);
     let is_new = !input::has_extension(character, "myo");
     if is_new || !faces.is_empty() {

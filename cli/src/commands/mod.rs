@@ -1,5 +1,6 @@
 //! One module per command.
 
+pub mod author;
 pub mod compile;
 pub mod convert;
 pub mod demo;

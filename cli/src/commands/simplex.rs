@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use myoform_formats::Disk;
 
+use super::author;
 use super::convert;
 use crate::options::Mode;
 use crate::{input, output};
@@ -22,12 +23,15 @@ pub enum Command {
     },
     /// Convert between the JSON encodings, .smpx and .myo
     Convert(convert::Args),
+    #[command(flatten)]
+    Author(author::Command),
 }
 
 pub fn run(command: &Command) -> Result<()> {
     match command {
         Command::Solve { definition, inputs, mode } => solve(definition, inputs, *mode),
         Command::Convert(args) => convert::run(args),
+        Command::Author(command) => author::run(command),
     }
 }
 

@@ -1,5 +1,6 @@
 //! The command line, run as its users run it.
 
+mod author;
 mod compile;
 mod convert;
 mod demo;

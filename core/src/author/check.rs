@@ -9,7 +9,7 @@ use crate::scene::Scene;
 use crate::simplex::{Combine, Combo, Controller, Definition, Mode, NamedShape, Progression, Solver};
 
 /// Something that the author of a rig should know.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Finding {
     /// How much it matters.
@@ -19,7 +19,8 @@ pub struct Finding {
 }
 
 /// How much a finding matters.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// The rig does not do what its author can have meant.
     Problem,

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::simplex::{Definition, Interpolation, NamedShape, Progression, Solver};
 
 /// One controller's part in one shape's weight.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Contribution {
     /// The shape's name.

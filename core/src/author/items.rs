@@ -7,7 +7,8 @@ use crate::scene::Scene;
 use crate::simplex::{Controller, Definition, Solver};
 
 /// A kind of thing in a definition. Names are unique within each.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "the names say it all; floaters are combos, and in-betweens are shapes")]
 pub enum Kind {
     Slider,

@@ -6,21 +6,23 @@ use super::sculpts::{Indistinct, Sculpt, System, deltas_of, mesh_of, set_sculpts
 use super::solve::Sum;
 use crate::Backend;
 use crate::error::{Error, Result};
-use crate::rig::{Pose, Rig};
+use crate::rig::Rig;
 use crate::scene::Scene;
 use crate::shapes::{Shape, Target};
+use crate::skeleton::Transform;
 
 /// With less of a shape than this in a pose, a sculpt there would be blown up a hundredfold.
 const LEAST_SHARE: f64 = 0.01;
 
-/// Changes one shape so that in `pose` the mesh is `points`, in the world, and keeps the other sculpts.
+/// Changes one shape so that the mesh is `points`, in the world, at these local transforms and slider values, and
+/// keeps the other sculpts. Pose readers add to the sliders.
 ///
-/// `pose` need not be exactly the shape's own, as long as the shape is active in it.
+/// The pose need not be exactly the shape's own, as long as the shape is active in it.
 pub fn set_posed_sculpt(
     scene: &mut Scene,
     mesh: usize,
     shape: &str,
-    pose: &Pose,
+    (nodes, sliders): (&[Transform], &[f64]),
     points: &[[f32; 3]],
 ) -> Result<Indistinct> {
     let (definition, surface) = (definition_of(scene)?, mesh_of(scene, mesh)?);
@@ -28,9 +30,9 @@ pub fn set_posed_sculpt(
         (definition.find(Kind::Shape, shape)?, System::new(definition)?, deltas_of(surface, definition)?);
     Sculpt::new(shape, surface, points)?;
 
-    let (rig, mut pose) = (Rig::new(scene)?, pose.clone());
-    pose.level = None;
-    let mut instance = rig.instance();
+    let rig = Rig::new(scene)?;
+    let (mut pose, mut instance) = (rig.pose(), rig.instance());
+    (pose.nodes, pose.sliders) = (nodes.into(), sliders.into());
     rig.evaluate(&pose, &mut instance, &mut [], &Backend::default())?;
     let share = share(&system, &old, index, &weights_at(&system.solver, instance.sliders())?);
     if share.abs() < LEAST_SHARE {

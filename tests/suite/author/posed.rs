@@ -85,7 +85,7 @@ fn a_sculpt_on_a_bent_twisted_elbow_comes_back() {
             points[60..110].iter_mut().for_each(|point| {
                 *point = (Vec3::from(point.map(f64::from)) + random::vector(rng, 0.05)).cast().into()
             });
-            set_posed_sculpt(&mut scene, 0, shape, &pose, &points).unwrap();
+            set_posed_sculpt(&mut scene, 0, shape, (&pose.nodes, &pose.sliders), &points).unwrap();
             sculpts.push((turn, points));
         }
         for (turn, points) in sculpts.into_iter().chain([(Quat::identity(), at_rest)]) {
@@ -100,13 +100,16 @@ fn a_sculpt_that_no_shape_could_hold_is_refused() {
     let mut scene = arm(Options::default());
     let (pose, points) = posed(&scene, elbow(1.0, 0.0));
     assert!(
-        set_posed_sculpt(&mut scene, 0, "twist", &pose, &points).unwrap_err().cause.contains("not active")
+        set_posed_sculpt(&mut scene, 0, "twist", (&pose.nodes, &pose.sliders), &points)
+            .unwrap_err()
+            .cause
+            .contains("not active")
     );
     let mut wrung = Rig::new(&scene).unwrap().pose();
     wrung.nodes[1].rotation.set(elbow(0.0, PI));
     let points = scene.meshes[0].points.clone();
     assert_eq!(
-        set_posed_sculpt(&mut scene, 0, "twist", &wrung, &points).unwrap_err().place,
+        set_posed_sculpt(&mut scene, 0, "twist", (&wrung.nodes, &wrung.sliders), &points).unwrap_err().place,
         "sculpt \"twist\", vertex 80"
     );
 }
