@@ -64,6 +64,8 @@ T make() = delete;
 MYOFORM_MAKE(myo_backend_options)
 MYOFORM_MAKE(myo_binding)
 MYOFORM_MAKE(myo_clip)
+MYOFORM_MAKE(myo_controller)
+MYOFORM_MAKE(myo_falloff)
 MYOFORM_MAKE(myo_goal)
 MYOFORM_MAKE(myo_ik_outcome)
 MYOFORM_MAKE(myo_ik_proposal)
@@ -72,6 +74,7 @@ MYOFORM_MAKE(myo_level)
 MYOFORM_MAKE(myo_mesh)
 MYOFORM_MAKE(myo_node)
 MYOFORM_MAKE(myo_outputs)
+MYOFORM_MAKE(myo_reader)
 MYOFORM_MAKE(myo_shape)
 MYOFORM_MAKE(myo_skin_options)
 MYOFORM_MAKE(myo_vertices)
@@ -163,6 +166,9 @@ public:
         return Scene(myo_scene_load_memory, bytes.data(), bytes.size(), name.c_str());
     }
     void save(const std::string& path) const { check(myo_scene_save(get(), path.c_str())); }
+    void save_smpx(size_t mesh, const std::string& path) const {
+        check(myo_scene_save_smpx(get(), mesh, path.c_str()));
+    }
     std::string save_memory() const { return detail::bytes(myo_scene_save_memory, get()); }
     std::string warnings() const { return detail::result<const char*>(myo_scene_get_warnings, get()); }
 
@@ -189,6 +195,8 @@ public:
     }
     void add_clip(const myo_clip& clip) { check(myo_scene_add_clip(get(), &clip)); }
     void add_level(const myo_level& level) { check(myo_scene_add_level(get(), &level)); }
+    void add_reader(const myo_reader& reader) { check(myo_scene_add_reader(get(), &reader)); }
+    void remove_reader(size_t index) { check(myo_scene_remove_reader(get(), index)); }
     void set_simplex(const std::string& json) { check(myo_scene_set_simplex(get(), json.c_str())); }
     void set_ik(const std::string& json) { check(myo_scene_set_ik(get(), json.c_str())); }
     myo_ik_proposal propose_ik() { return detail::described<myo_ik_proposal>(myo_scene_propose_ik, get()); }
@@ -222,6 +230,7 @@ public:
     }
     myo_clip clip(size_t index) const { return detail::described<myo_clip>(myo_scene_get_clip, get(), index); }
     myo_level level(size_t index) const { return detail::described<myo_level>(myo_scene_get_level, get(), index); }
+    myo_reader reader(size_t index) const { return detail::described<myo_reader>(myo_scene_get_reader, get(), index); }
     std::string simplex() const { return detail::bytes(myo_scene_get_simplex, get()); }
     std::string ik() const { return detail::bytes(myo_scene_get_ik, get()); }
 
@@ -264,6 +273,9 @@ public:
     }
     void get_nodes(size_t first, Span<myo_transform> locals) {
         check(myo_instance_get_nodes(get(), first, locals.data, locals.size));
+    }
+    void get_sliders(size_t first, Span<double> values) {
+        check(myo_instance_get_sliders(get(), first, values.data, values.size));
     }
     myo_ik_outcome ik_outcome(Span<myo_residual> residuals = {}) {
         auto outcome = make<myo_ik_outcome>();
@@ -338,6 +350,93 @@ public:
                 const myo_vertices& vertices, const Backend& backend = {}) const {
         check(myo_skin_deform(get(), &matrices, layout, &options, &vertices, backend.get()));
     }
+    void invert(const myo_input& matrices, myo_layout layout, const myo_skin_options& options, const myo_input& before,
+                const myo_input& posed, const myo_output& points) const {
+        check(myo_skin_invert(get(), &matrices, layout, &options, &before, &posed, &points));
+    }
+};
+
+inline void relative_rotation(const double (&joint)[3][4], const double (&reference)[3][4], double (&rotation)[4]) {
+    check(myo_relative_rotation(joint[0], reference[0], rotation));
+}
+
+inline double read(const myo_reader& reader, const double (&joint)[3][4], const double (&reference)[3][4]) {
+    return detail::result<double>(myo_reader_read, &reader, joint[0], reference[0]);
+}
+
+// The myo_author_* functions, on a scene that must outlive it. What they report comes back as JSON.
+class Author {
+public:
+    explicit Author(Scene& scene) : scene_(scene.get()) {}
+
+    void add_controller(myo_item item, const std::string& name,
+                        const myo_controller& controller = make<myo_controller>()) {
+        check(myo_author_add_controller(scene_, item, name.c_str(), &controller));
+    }
+    void add_key(myo_item item, const std::string& name, double position) {
+        check(myo_author_add_key(scene_, item, name.c_str(), position));
+    }
+    void add_group(myo_item item, const std::string& name) { check(myo_author_add_group(scene_, item, name.c_str())); }
+    void set_group(myo_item item, const std::string& name, const std::string& group) {
+        check(myo_author_set_group(scene_, item, name.c_str(), group.c_str()));
+    }
+    void rename(myo_item item, const std::string& name, const std::string& new_name) {
+        check(myo_author_rename(scene_, item, name.c_str(), new_name.c_str()));
+    }
+    void set_enabled(myo_item item, const std::string& name, bool enabled) {
+        check(myo_author_set_enabled(scene_, item, name.c_str(), enabled));
+    }
+    void remove(myo_item item, const std::string& name) { check(myo_author_delete(scene_, item, name.c_str())); }
+    void set_mode(myo_solve_mode mode, bool keep_sculpts) { check(myo_author_set_mode(scene_, mode, keep_sculpts)); }
+
+    void infer(Span<const char* const> shapes, Span<const char* const> sliders = {}) {
+        check(myo_author_infer(scene_, shapes.data, shapes.size, sliders.data, sliders.size));
+    }
+    std::string adopt_shapes(size_t mesh, Span<const char* const> sliders, bool are_sculpts) {
+        return detail::bytes(myo_author_adopt_shapes, scene_, mesh, sliders.data, sliders.size, are_sculpts);
+    }
+    std::string set_sculpts(size_t mesh, Span<const myo_sculpt> sculpts) {
+        return detail::bytes(myo_author_set_sculpts, scene_, mesh, sculpts.data, sculpts.size);
+    }
+    std::string set_posed_sculpt(size_t mesh, const myo_sculpt& sculpt, Span<const myo_transform> locals,
+                                 Span<const double> sliders) {
+        return detail::bytes(myo_author_set_posed_sculpt, scene_, mesh, &sculpt, locals.data, locals.size, sliders.data,
+                             sliders.size);
+    }
+
+    void add_falloff(const std::string& name, const myo_falloff& falloff) {
+        check(myo_author_add_falloff(scene_, name.c_str(), &falloff));
+    }
+    size_t split() { return detail::result<size_t>(myo_author_split, scene_); }
+    void find_symmetry(size_t mesh, size_t axis, Span<uint32_t> opposites) const {
+        check(myo_author_find_symmetry(scene_, mesh, axis, opposites.data, opposites.size));
+    }
+    void mirror(size_t mesh, myo_side from, Span<const uint32_t> opposites) {
+        check(myo_author_mirror(scene_, mesh, from, opposites.data, opposites.size));
+    }
+    std::string attach(const Scene& face) { return detail::bytes(myo_author_attach, scene_, face.get()); }
+
+    void get_pose(const std::string& shape, Span<double> sliders) const {
+        check(myo_author_get_pose(scene_, shape.c_str(), sliders.data, sliders.size));
+    }
+    void extract(size_t mesh, Span<const double> sliders, const myo_output& points) const {
+        check(myo_author_extract(scene_, mesh, sliders.data, sliders.size, &points));
+    }
+    struct Distances {
+        double distance, worst;
+    };
+    Distances fit(size_t mesh, const myo_input& points, Span<double> sliders) const {
+        Distances left{};
+        check(myo_author_fit(scene_, mesh, &points, sliders.data, sliders.size, &left.distance, &left.worst));
+        return left;
+    }
+    std::string findings() const { return detail::bytes(myo_author_check, scene_); }
+    std::string explain(Span<const double> sliders) const {
+        return detail::bytes(myo_author_explain, scene_, sliders.data, sliders.size);
+    }
+
+private:
+    myo_scene* scene_;
 };
 
 }  // namespace myo

@@ -8,6 +8,9 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).absolute()
 PREFIX = TARGET / "installed"
+# For the builds that only check packaging: optimising them would take minutes each.
+QUICK = {"CARGO_TARGET_DIR": TARGET / "unoptimised", "CARGO_PROFILE_RELEASE_OPT_LEVEL": 0}
+QUICK["CARGO_PROFILE_RELEASE_CODEGEN_UNITS"] = 16
 FORMAT_1 = ROOT / "tests/data/rigs/format-1.myo"
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 SHARED = [f"-L{PREFIX}/lib", "-lmyoform", f"-Wl,-rpath,{PREFIX}/lib"]

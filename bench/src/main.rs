@@ -4,6 +4,7 @@
 //! `FOLDER` for the peer. Then it prints one line of JSON and answers each line of standard input, the
 //! name of a pass, with that pass's nanoseconds per call, so that the driver can interleave us with the peer.
 
+mod author;
 mod bodies;
 mod bvh;
 mod course;
@@ -26,6 +27,7 @@ fn main() -> Result<()> {
     match case.split_once('.') {
         Some(("skin", case)) => skin::run(case, folder),
         Some(("shapes", case)) => shapes::run(case, folder),
+        Some(("author", _)) => author::run(folder),
         Some(("simplex", _)) => simplex::run(folder),
         Some(("bvh", case)) => bvh::run(case, folder),
         Some(("load", "once")) => loading::once(folder),

@@ -145,3 +145,16 @@ pub(crate) fn quaternion(xyzw: [f64; 4], name: &str) -> Result<Quat> {
 pub(crate) fn affine(rows: &[[f64; 4]; 3], name: &str) -> Result<Affine> {
     finite(rows.as_flattened(), name).map(|_| Affine::from_rows(*rows))
 }
+
+pub(crate) unsafe fn texts<'a>(
+    start: *const *const c_char,
+    count: usize,
+    name: &str,
+) -> Result<Vec<&'a str>> {
+    // SAFETY: as the caller's.
+    unsafe { array(start, count, name)?.iter().map(|&each| text(each, name)).collect() }
+}
+
+pub(crate) fn flag(value: u32, name: &str) -> Result<bool> {
+    choose(value, &[false, true], name)
+}

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use crate::args::{check_array, choose};
+use crate::args::{check_array, check_count, choose};
 use crate::status::{Result, invalid};
 
 /// MYO_FLOAT or MYO_DOUBLE.
@@ -61,6 +61,11 @@ impl myo_input {
         // SAFETY: as the caller's.
         unsafe { myo_output { data: data.cast_mut(), count, stride, scalar }.check(width, name) }
     }
+
+    pub(crate) unsafe fn to_points(self, name: &str) -> Result<Vec<[f32; 3]>> {
+        // SAFETY: as the caller's.
+        Ok(unsafe { self.check(3, name) }?.map_or(Vec::new(), Strided::to_points))
+    }
 }
 
 impl myo_output {
@@ -83,6 +88,15 @@ impl myo_output {
             false => check_array(data.cast::<f32>(), count, stride, name)?,
         }
         Ok(Some(Strided { start: data.cast(), count, stride, element, is_double }))
+    }
+
+    pub(crate) unsafe fn write_points(self, points: &[[f32; 3]], name: &str) -> Result<()> {
+        check_count(self.count, points.len(), name)?;
+        // SAFETY: as the caller's.
+        if let Some(output) = unsafe { self.check(3, name) }? {
+            points.iter().enumerate().for_each(|(index, point)| output.write(index, point.map(f64::from)));
+        }
+        Ok(())
     }
 }
 
@@ -145,5 +159,10 @@ impl Strided {
         }
         let offset = gap % low.stride;
         low.stride != high.stride || offset < low.element || offset + high.element > low.stride
+    }
+
+    /// For work that is not done every frame.
+    pub fn to_points(self) -> Vec<[f32; 3]> {
+        (0..self.count).map(|index| self.read(index).map(|number| number as f32)).collect()
     }
 }

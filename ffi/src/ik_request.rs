@@ -3,7 +3,9 @@
 use myoform_core::ik::{Goal, Mode, Obstacle, Request};
 use myoform_core::skeleton::Transform;
 
-use crate::args::{array, check_count, check_flags, choose, finite, optional_array, quaternion, vector};
+use crate::args::{
+    array, check_count, check_flags, choose, finite, flag, optional_array, quaternion, vector,
+};
 use crate::describe::myo_transform;
 use crate::stages::read_transforms;
 use crate::status::{Result, invalid, myo_status};
@@ -209,7 +211,7 @@ impl Inputs {
             )
         };
         self.mode = choose(given.mode, &MODES, "mode")?;
-        self.push_out = choose(given.push_out, &[false, true], "push_out")?;
+        self.push_out = flag(given.push_out, "push_out")?;
         self.previous_residual = finite(&[given.previous_residual], "previous_residual")?[0];
         self.goals.clear();
         goals.map(myo_goal::convert).try_for_each(|goal| goal.map(|goal| self.goals.push(goal)))?;

@@ -8,6 +8,7 @@
 #![expect(clippy::missing_safety_doc, reason = "one contract holds for every export")]
 
 mod args;
+mod author;
 mod backend;
 mod blob;
 mod buffer;
@@ -27,14 +28,14 @@ mod vertices;
 use std::ffi::c_char;
 
 pub use self::{
-    backend::*, blob::*, buffer::*, describe::*, ik_outcome::*, ik_request::*, instance::*, matrices::*,
-    outputs::*, rig::*, scene::*, stages::*, status::*, vertices::*,
+    author::*, backend::*, blob::*, buffer::*, describe::*, ik_outcome::*, ik_request::*, instance::*,
+    matrices::*, outputs::*, rig::*, scene::*, stages::*, status::*, vertices::*,
 };
 
 /// Changes only if a program built for an earlier version would stop working.
 pub const MYO_ABI_MAJOR: u32 = 1;
 /// Rises when functions, fields or values are added.
-pub const MYO_ABI_MINOR: u32 = 0;
+pub const MYO_ABI_MINOR: u32 = 1;
 /// Both in one number.
 pub const MYO_ABI_VERSION: u32 = MYO_ABI_MAJOR * 65536 + MYO_ABI_MINOR;
 

@@ -19,12 +19,15 @@ FALLIBLE = [name for name, (returned, *_) in HEADER.functions.items() if returne
 # The spoilt calls that the header allows.
 ALLOWED = re.compile(
     r"""(backend|options|outcome|proposal|name|normals|weld|normal_deltas|dqs_shares|times|previous|previous_input
-        |skin_joints|user|parallel_for)\ null$ | get_skin\ (weights|binding)\ null
+        |skin_joints|user|parallel_for
+        |indistinct|matches|controller|falloff\.weights)\ null$ | get_skin\ (weights|binding)\ null
     # Only compiling can tell whether these exist.
     | (parent|mesh\.node|joints\.node|placement_node|channels\.(index|first|count))\ huge(?<!skin_joints\.node\ huge)
     # Ignored: read back only, or unused by the kind of transform, obstacle or outcome that is passed.
     | mesh\.(shape|joint)_count | \.matrix\ (nan|inf) | priority
+    | reader\.(node|reference)\ huge | reader_read\ reader\.slider | falloff\.mesh
     # Any number of these is right.
+    | (infer|adopt_shapes|set_sculpts|get_sliders)\ \w*count\ fewer | controller\.\w+_count\ fewer
     | (add_\w+|create|set_(nodes|sliders|shape_weights)|get_nodes|instance_(evaluate|write))\ count\ fewer
     | crowd_evaluate\ (count|outputs_each)\ fewer | (target|channel|obstacle)_count\ fewer | targets\.count\ fewer
     | level\.\w+\ fewer | (goal|residual)_count\ fewer | (skin_matrices|shape_weights)\.count\ fewer
@@ -48,6 +51,7 @@ class World:
     def __init__(self, folder):
         self.folder, self.owned, self.memory = folder, [], []
         self.source, self.scene = (self.create("scene", "load", bytes(FORMAT_1)) for _ in range(2))
+        self.watched = [self.scene]
         self.rig = self.create("rig", "create", self.source)
         self.instance = self.create("instance", "create", self.rig)
         self.nodes = (_abi.myo_node * 9)(*(self.read("node", node) for node in range(9)))
@@ -92,8 +96,17 @@ class World:
         points = (c.c_float * 15)()
         outputs = new("myo_outputs", points=_abi.myo_output(c.addressof(points), 5))
         assert lib.myo_instance_evaluate(self.instance, outputs, 1, None) == 0
-        scene = self.bytes(lib.myo_scene_save_memory, self.scene)
-        return bytes(points), scene, list(map(bytes, self.memory)), sorted(self.folder.iterdir())
+        scenes = [self.bytes(lib.myo_scene_save_memory, scene) for scene in self.watched]
+        return bytes(points), scenes, list(map(bytes, self.memory)), sorted(self.folder.iterdir())
+
+    def triangle(self, *sliders):
+        """A plain scene, for what the other cannot do."""
+        text = b"v -1 0 0\nv 1 0 0\nv 0 3 0\nf 1 2 3\n"
+        scene = self.create("scene", "load_memory", text, len(text), b"a.obj")
+        for name in sliders:
+            assert lib.myo_author_add_controller(scene, _abi.MYO_ITEM_SLIDER, name, None) == 0
+        self.watched.append(scene)
+        return scene
 
     def pose(self):
         return self.out((_abi.myo_transform * 9)(*(node.transform for node in self.nodes)))
@@ -151,7 +164,73 @@ class World:
         def receiver(kind):
             return self.out(new(f"myo_{kind}"))
 
+        def names(*texts):
+            return (c.c_char_p * len(texts))(*texts), len(texts)
+
+        def settings(*pairs):
+            return (_abi.myo_setting * len(pairs))(*pairs)
+
+        def points(kind=_abi.myo_input):
+            return self.buffer(kind, 5, 3)
+
+        def matrix():
+            return (c.c_double * 12)(1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0)
+
+        sliders, opposites = [self.array(c.c_double, 2), 2], [(c.c_uint32 * 5)(1, 0, 3, 2, 4), 5]
+        path = {"pose": settings((b"open", 1), (b"smile", 1)), "start": settings((b"open", 1))}
         return {
+            "author_add_controller": lambda: [
+                self.triangle(b"open", b"smile"),
+                2,
+                b"new",
+                new("myo_controller", pose_count=2, start_count=1, **path),
+            ],
+            "author_add_falloff": lambda: [scene, b"new", new("myo_falloff")],
+            "author_add_group": lambda: [scene, 0, b"new"],
+            "author_add_key": lambda: [self.triangle(b"a"), 0, b"a", 0.5],
+            "author_adopt_shapes": lambda: [self.triangle(), 0, *names(b"b"), 1, blob],
+            "author_attach": lambda: [self.triangle(), self.triangle(b"a"), blob],
+            "author_check": lambda: [scene, blob],
+            "author_delete": lambda: [self.triangle(b"a"), 0, b"a"],
+            "author_explain": lambda: [scene, numbers, 2, blob],
+            "author_extract": lambda: [scene, 1, numbers, 2, points(_abi.myo_output)],
+            "author_find_symmetry": lambda: [self.triangle(), 0, 0, self.array(c.c_uint32, 3), 3],
+            "author_fit": lambda: [scene, 1, points(), *sliders, self.array(c.c_double), self.array(c.c_double)],
+            "author_get_pose": lambda: [scene, b"both", *sliders],
+            "author_infer": lambda: [self.triangle(), *names(b"a"), *names(b"b")],
+            "author_mirror": lambda: [scene, 1, 0, *opposites],
+            "author_rename": lambda: [scene, 0, b"open", b"new"],
+            "author_set_enabled": lambda: [scene, 0, b"open", 0],
+            "author_set_group": lambda: [self.triangle(b"a"), 0, b"a", b"Sliders"],
+            "author_set_mode": lambda: [scene, 1, 0],
+            "author_set_posed_sculpt": lambda: [
+                scene,
+                3,
+                _abi.myo_sculpt(b"open", points()),
+                self.pose(),
+                9,
+                numbers,
+                2,
+                blob,
+            ],
+            "author_set_sculpts": lambda: [scene, 1, _abi.myo_sculpt(b"open", points()), 1, blob],
+            "author_split": lambda: [self.triangle(b"a"), size],
+            "instance_get_sliders": lambda: [instance, 0, *sliders],
+            "reader_read": lambda: [self.read("reader", 0), matrix(), matrix(), self.array(c.c_double)],
+            "relative_rotation": lambda: [matrix(), matrix(), self.array(c.c_double, 4)],
+            "scene_add_reader": lambda: [scene, self.read("reader", 0)],
+            "scene_get_reader": lambda: [scene, 0, receiver("reader")],
+            "scene_remove_reader": lambda: [scene, 0],
+            "scene_save_smpx": lambda: [self.triangle(b"a"), 0, bytes(self.folder / "saved.smpx")],
+            "skin_invert": lambda: [
+                self.create("skin", "create", weights),
+                _abi.myo_input(c.addressof(self.out((c.c_double * 24)(*matrix(), *matrix()))), 2, 96, _abi.MYO_DOUBLE),
+                0,
+                options,
+                points(),
+                points(),
+                points(_abi.myo_output),
+            ],
             "backend_create": lambda: [new("myo_backend_options", threads=1), handle],
             "backend_get_simd": lambda: [backend, self.array(c.c_uint32)],
             "blendshapes_create": lambda: [self.shapes, 2, 5, handle],

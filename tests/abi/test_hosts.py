@@ -8,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import myoform
 import numpy as np
 import pytest
-from support import FORMAT_1, PREFIX, ROOT, SHARED, TARGET, WARNINGS, build, code_blocks, run
+from support import FORMAT_1, PREFIX, QUICK, ROOT, SHARED, WARNINGS, build, code_blocks, run
 
 MYOFORM = PREFIX / "bin/myoform"
+BRIDGE = QUICK["CARGO_TARGET_DIR"]
 GOAL = -0.3, 1.2, 0.25
 POSITIONAL = [0.7, "jawOpen", 0.4, "RightHand", *GOAL]
 OPTIONS = ["--time", 0.7, "--set", "jawOpen=0.4", "--goal", "RightHand=" + ",".join(map(str, GOAL))]
@@ -32,7 +33,7 @@ def cmake(source, folder, *settings):
         f"-DCMAKE_CXX_FLAGS={' '.join(WARNINGS)}",
         *settings,
     )
-    run("cmake", "--build", folder)
+    run("cmake", "--build", folder, **QUICK)
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +46,7 @@ def expected(figure):
 @pytest.fixture(scope="module")
 def embedded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cxx")
-    cmake(ROOT / "examples/cxx-embedding", folder, f"-DCARGO_TARGET_DIR={TARGET}")
+    cmake(ROOT / "examples/cxx-embedding", folder, f"-DCARGO_TARGET_DIR={BRIDGE}")
     return folder / "embedded"
 
 
@@ -86,7 +87,7 @@ def test_python_gives_the_same_bits_on_eight_threads(figure, expected):
 
 @pytest.mark.usefixtures("embedded")
 def test_the_static_library_links_beside_another_rust_library_and_its_ufbx(figure, expected, tmp_path):
-    other = TARGET / "release/librig_bridge.a"
+    other = BRIDGE / "release/librig_bridge.a"
     assert " T ufbx_load_memory" in run("nm", other)
     whole = ["-Wl,--whole-archive", STATIC[0], "-Wl,--no-whole-archive"]
     run("cc", "-c", "-Dmain=minimal", f"-I{PREFIX}/include", ROOT / "examples/minimal.c", "-o", tmp_path / "minimal.o")
@@ -98,7 +99,7 @@ def test_the_static_library_links_beside_another_rust_library_and_its_ufbx(figur
         int main(int argc, char** argv) {{ return embedded(argc, argv) + minimal(argc, argv); }}
         """
     )
-    flags = [f"-I{TARGET}/cxxbridge", tmp_path / "minimal.o", *whole, other, *STATIC[1:]]
+    flags = [f"-I{BRIDGE}/cxxbridge", tmp_path / "minimal.o", *whole, other, *STATIC[1:]]
     both = build(tmp_path / "both.cpp", tmp_path, *flags)
     assert np.array_equal(vertices(run(both, figure, *POSITIONAL)), np.concatenate([expected[0]] * 2))
 

@@ -27,6 +27,7 @@ myo::Scene rebuilt(const myo::Scene& source) {
     }
     for (size_t i = 0; i < source.count(MYO_KIND_CLIP); ++i) copy.add_clip(source.clip(i));
     for (size_t i = 0; i < source.count(MYO_KIND_LEVEL); ++i) copy.add_level(source.level(i));
+    for (size_t i = 0; i < source.count(MYO_KIND_READER); ++i) copy.add_reader(source.reader(i));
     copy.set_simplex(source.simplex());
     copy.set_ik(source.ik());
     return myo::Scene::load_memory(copy.save_memory(), "copy.myo");
@@ -79,12 +80,31 @@ void eight_threads_share_a_rig_and_a_stage(const myo::Scene& scene) {
     for (auto& thread : threads) thread.join();
 }
 
+void a_sculpt_comes_back() {
+    const float rest[] = {0, 0, 0}, sculpted[] = {1, 2, 3};
+    myo::Scene scene;
+    auto mesh = myo::make<myo_mesh>();
+    mesh.vertex_count = 1, mesh.points = rest;
+    scene.add_mesh(mesh);
+    myo::Author author(scene);
+    author.infer(std::array{"jaw", "smile", "jaw_smile"});
+    // A name that the scene lent must survive the change that it is passed to.
+    const char* lent = nullptr;
+    myo::check(myo_scene_get_name(scene.get(), MYO_KIND_SLIDER, 0, &lent));
+    myo::check(myo_author_rename(scene.get(), MYO_ITEM_SLIDER, lent, "open"));
+    assert(author.set_sculpts(0, std::array{myo_sculpt{"open_smile", myo::input(sculpted, 1)}}) == "[]");
+    float found[3];
+    author.extract(0, std::array{1.0, 0.5}, myo::output(found, 1));
+    assert(found[2] == 1.5F);
+}
+
 }  // namespace
 
 int main(int, char** argv) {
     const auto scene = myo::Scene::load(argv[1]);
     assert(scene.name(MYO_KIND_LEVEL, 1) == "still" && scene.find_shape(0, "both") == 1 && !scene.skin(3));
     eight_threads_share_a_rig_and_a_stage(scene);
+    a_sculpt_comes_back();
 #ifdef __cpp_exceptions
     try {
         scene.find(MYO_KIND_SLIDER, "frown");

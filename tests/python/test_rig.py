@@ -19,15 +19,16 @@ def plain(value):
 
 
 def parts(scene):
-    meshes, clips, levels = (
-        [getattr(scene, kind)(item) for item in range(len(scene.names(kind)))] for kind in ("mesh", "clip", "level")
+    meshes, clips, levels, readers = (
+        [getattr(scene, kind)(item) for item in range(len(scene.names(kind)))]
+        for kind in ("mesh", "clip", "level", "reader")
     )
-    return scene.nodes(), meshes, clips, levels, scene.simplex(), scene.ik(), scene.space
+    return scene.nodes(), meshes, clips, levels, readers, scene.simplex(), scene.ik(), scene.space
 
 
 def test_a_rig_is_read_back_and_built_again_whole(tmp_path):
     source, built = Scene.load(FORMAT_1), Scene()
-    nodes, meshes, clips, levels, simplex, ik, built.space = parts(source)
+    nodes, meshes, clips, levels, readers, simplex, ik, built.space = parts(source)
     assert (nodes[0].name, nodes[2].rotation_form, nodes[8].matrix_space) == ('腰 "root"', "yzx", "world")
     assert meshes[0].skin.inverse_binds[0, 0].tolist() == [1, 0.25, 0, 3]
     assert meshes[0].shapes[0].targets[0].vertices.tolist() == [3, 1]
@@ -35,7 +36,12 @@ def test_a_rig_is_read_back_and_built_again_whole(tmp_path):
     assert built.space == (0.01, "-z")
 
     assert built.add_nodes(nodes) == range(9)
-    for add, items in [(built.add_mesh, meshes), (built.add_clip, clips), (built.add_level, levels)]:
+    for add, items in [
+        (built.add_mesh, meshes),
+        (built.add_clip, clips),
+        (built.add_level, levels),
+        (built.add_reader, readers),
+    ]:
         assert list(map(add, items)) == list(range(len(items)))
     built.set_simplex(json.loads(simplex))
     built.set_ik(ik)

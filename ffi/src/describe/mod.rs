@@ -4,8 +4,9 @@ mod clip;
 mod level;
 mod mesh;
 mod node;
+mod reader;
 mod shape;
 mod skin;
 mod transform;
 
-pub use self::{clip::*, level::*, mesh::*, node::*, shape::*, skin::*, transform::*};
+pub use self::{clip::*, level::*, mesh::*, node::*, reader::*, shape::*, skin::*, transform::*};

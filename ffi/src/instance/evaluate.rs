@@ -184,3 +184,20 @@ pub unsafe extern "C" fn myo_instance_get_ik_outcome(
         })
     }
 }
+
+/// The values of `count` sliders from `first` on in the last evaluation, with what the pose readers added.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_instance_get_sliders(
+    instance: *mut myo_instance,
+    first: usize,
+    values: *mut f64,
+    count: usize,
+) -> myo_status {
+    // SAFETY: the host's contract.
+    unsafe {
+        with(instance, |_, State { results, .. }| {
+            let found = &results.sliders()[range(first, count, results.sliders().len(), "values")?];
+            array_mut(values, count, "values").map(|values| values.copy_from_slice(found))
+        })
+    }
+}

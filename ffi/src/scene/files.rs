@@ -4,7 +4,7 @@ use std::path::Path;
 
 use myoform_core::rig::Rig;
 use myoform_core::scene::Scene;
-use myoform_formats::{Disk, Error, Loaded, load, write_atomically, write_myo};
+use myoform_formats::{Disk, Error, Loaded, load, write_atomically, write_myo, write_smpx};
 
 use super::myo_scene;
 use crate::args::{Slot, array, given, hand_over, text};
@@ -57,12 +57,8 @@ fn checked(scene: Option<&myo_scene>) -> Result<&Scene> {
 pub unsafe extern "C" fn myo_scene_save(scene: Option<&myo_scene>, path: *const c_char) -> myo_status {
     guard(|| {
         // SAFETY: the host's contract.
-        let path = unsafe { text(path, "path") }?;
-        if !path.to_lowercase().ends_with(".myo") {
-            return Err(invalid(path, "the name must end in .myo, which is the format written"));
-        }
-        let scene = checked(scene)?;
-        Ok(write_atomically(Path::new(path), |file| write_myo(file, scene))?)
+        let (path, scene) = (unsafe { output_path(path, ".myo") }?, checked(scene)?);
+        Ok(write_atomically(path, |file| write_myo(file, scene))?)
     })
 }
 
@@ -76,4 +72,29 @@ pub extern "C" fn myo_scene_save_memory(
         let (slot, scene) = (given(bytes, "bytes")?, checked(scene)?);
         blob::fill(slot, |out| write_myo(out, scene))
     })
+}
+
+/// Writes one mesh with the simplex definition as Blur's container, whole or not at all. `path` must end in ".smpx".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_scene_save_smpx(
+    scene: Option<&myo_scene>,
+    mesh: usize,
+    path: *const c_char,
+) -> myo_status {
+    guard(|| {
+        // SAFETY: the host's contract.
+        let path = unsafe { output_path(path, ".smpx") }?;
+        given(scene, "scene")?.mesh(mesh)?;
+        let scene = checked(scene)?;
+        Ok(write_atomically(path, |file| write_smpx(file, scene, mesh))?)
+    })
+}
+
+unsafe fn output_path<'a>(path: *const c_char, extension: &str) -> Result<&'a Path> {
+    // SAFETY: as the caller's.
+    let path = unsafe { text(path, "path") }?;
+    if path.to_lowercase().ends_with(extension) {
+        return Ok(Path::new(path));
+    }
+    Err(invalid(path, format_args!("the name must end in {extension}, which is the format written")))
 }

@@ -41,6 +41,11 @@ impl myo_scene {
         &mut self.content
     }
 
+    /// Ends the loans only afterwards, because a name that `body` was given may be one of them.
+    pub(crate) fn change<T>(&mut self, body: impl FnOnce(&mut Scene) -> Result<T>) -> Result<T> {
+        body(&mut self.content).inspect(|_| self.loans = Mutex::default())
+    }
+
     pub(crate) fn mesh(&self, mesh: usize) -> Result<&Mesh> {
         Ok(&self.content.meshes[check_index(mesh, self.content.meshes.len(), "mesh")?])
     }

@@ -25,6 +25,8 @@ pub const MYO_KIND_SIMPLEX_SHAPE: myo_kind = 4;
 pub const MYO_KIND_HANDLE: myo_kind = 5;
 /// Levels of detail.
 pub const MYO_KIND_LEVEL: myo_kind = 6;
+/// Pose readers. Each has the name of its slider.
+pub const MYO_KIND_READER: myo_kind = 7;
 
 struct Names<'a> {
     kind: &'static str,
@@ -38,8 +40,11 @@ impl<'a> Names<'a> {
     }
 
     fn new(scene: &'a Scene, kind: myo_kind) -> Result<Self> {
-        let word =
-            choose(kind, &["node", "mesh", "clip", "slider", "simplex shape", "IK handle", "level"], "kind")?;
+        let word = choose(
+            kind,
+            &["node", "mesh", "clip", "slider", "simplex shape", "IK handle", "level", "pose reader"],
+            "kind",
+        )?;
         let (sliders, shapes) =
             scene.simplex.as_ref().map_or((&[][..], &[][..]), |simplex| (&simplex.sliders, &simplex.shapes));
         Ok(match kind {
@@ -51,7 +56,8 @@ impl<'a> Names<'a> {
             MYO_KIND_HANDLE => Self::of(word, &scene.ik.handles, |handle| {
                 scene.nodes.get(handle.node).map_or("", |node| &node.name)
             }),
-            _ => Self::of(word, &scene.levels, |level| &level.name),
+            MYO_KIND_LEVEL => Self::of(word, &scene.levels, |level| &level.name),
+            _ => Self::of(word, &scene.readers, |reader| &reader.slider),
         })
     }
 

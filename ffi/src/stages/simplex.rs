@@ -19,7 +19,7 @@ pub const MYO_SOLVE_EXACT: myo_solve_mode = 1;
 pub const MYO_SOLVE_SMOOTH: myo_solve_mode = 2;
 /// No corners, with any number of sliders.
 pub const MYO_SOLVE_SOFT: myo_solve_mode = 3;
-const MODES: [Option<Mode>; 4] = [None, Some(Mode::Exact), Some(Mode::Smooth), Some(Mode::Soft)];
+pub(crate) const MODES: [Option<Mode>; 4] = [None, Some(Mode::Exact), Some(Mode::Smooth), Some(Mode::Soft)];
 
 /// The combination solver alone: sliders in, shape weights out. A scene that is given the same JSON has the names.
 pub struct myo_simplex {

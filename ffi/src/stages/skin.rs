@@ -6,7 +6,7 @@ use myoform_core::skin::{Scratch, Skinner};
 use super::Spares;
 use crate::args::{given, hand_over};
 use crate::backend::{myo_backend, or_calling_thread};
-use crate::buffer::myo_input;
+use crate::buffer::{myo_input, myo_output};
 use crate::describe::{myo_skin_options, myo_weights};
 use crate::matrices::{self, myo_layout};
 use crate::status::{destroy, guard, myo_status};
@@ -73,5 +73,31 @@ pub unsafe extern "C" fn myo_skin_deform(
             })
         };
         spares.with(|| memory(skinner, *joint_count), deform)
+    })
+}
+
+/// Takes a sculpt that was made on the skinned mesh back to the bind pose: writes the `points` that skin to `posed`.
+/// A vertex that `before`, the mesh that was skinned, already takes there is copied from it exactly.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_skin_invert(
+    skin: Option<&myo_skin>,
+    matrices: Option<&myo_input>,
+    layout: myo_layout,
+    options: *const myo_skin_options,
+    before: Option<&myo_input>,
+    posed: Option<&myo_input>,
+    points: Option<&myo_output>,
+) -> myo_status {
+    guard(|| {
+        let myo_skin { skinner, joint_count, .. } = given(skin, "skin")?;
+        let mut converted = vec![Affine::IDENTITY; *joint_count];
+        // SAFETY: the host's contract.
+        unsafe {
+            matrices::read(*given(matrices, "matrices")?, layout, &mut converted)?;
+            let (mut found, posed) =
+                (given(before, "before")?.to_points("before")?, given(posed, "posed")?.to_points("posed")?);
+            skinner.invert(&converted, myo_skin_options::read(options)?, &posed, &mut found)?;
+            given(points, "points")?.write_points(&found, "points")
+        }
     })
 }

@@ -1,14 +1,17 @@
 """One character rig that evaluates the same everywhere: the C ABI, with NumPy arrays in and out.
 
 A `Scene` describes a character, a `Rig` is its compiled form, and an `Instance` is one character that is posed and
-evaluated. `Simplex`, `Blendshapes`, `Skeleton`, `IkSolver` and `Skinner` are the stages alone.
+evaluated. `Simplex`, `Blendshapes`, `Skeleton`, `IkSolver` and `Skinner` are the stages alone. An `Author` changes
+a scene's shape combinations.
 """
 
+from ._author import Author, Contribution, Finding, Fit
 from ._backend import Backend
 from ._descriptions import Channel, Clip, Level, Mesh, Node, Shape, Skin, Target, Weights
 from ._ik import Ball, Capsule, Floor, Goal, IkOutcome
 from ._library import VERSION as __version__
 from ._library import Error, FileError, NotFoundError
+from ._reader import PoseReader, relative_rotation
 from ._rig import Instance, Rig, evaluate_crowd
 from ._scene import IkProposal, Scene
 from ._stages import Blendshapes, IkSolver, Simplex, Skeleton, Skinner
@@ -16,14 +19,18 @@ from ._transforms import TRANSFORM, transforms
 
 __all__ = [
     "TRANSFORM",
+    "Author",
     "Backend",
     "Ball",
     "Blendshapes",
     "Capsule",
     "Channel",
     "Clip",
+    "Contribution",
     "Error",
     "FileError",
+    "Finding",
+    "Fit",
     "Floor",
     "Goal",
     "IkOutcome",
@@ -34,6 +41,7 @@ __all__ = [
     "Mesh",
     "Node",
     "NotFoundError",
+    "PoseReader",
     "Rig",
     "Scene",
     "Shape",
@@ -45,5 +53,6 @@ __all__ = [
     "Weights",
     "__version__",
     "evaluate_crowd",
+    "relative_rotation",
     "transforms",
 ]

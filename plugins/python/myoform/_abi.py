@@ -5,7 +5,26 @@ from typing import Any
 
 MYO_NONE = MYO_ALL = c.c_size_t(-1).value
 MYO_ABI_MAJOR = 1
-MYO_ABI_MINOR = 0
+MYO_ABI_MINOR = 1
+MYO_ITEM_SLIDER = 0
+MYO_ITEM_COMBO = 1
+MYO_ITEM_TRAVERSAL = 2
+MYO_ITEM_SHAPE = 3
+MYO_ITEM_GROUP = 4
+MYO_COMBINE_MIN = 0
+MYO_COMBINE_ALL_MUL = 1
+MYO_COMBINE_EXT_MUL = 2
+MYO_COMBINE_MUL_AVG_EXT = 3
+MYO_COMBINE_MUL_AVG_ALL = 4
+MYO_CURVE_SPLINE = 0
+MYO_CURVE_LINEAR = 1
+MYO_CURVE_SPLIT_SPLINE = 2
+MYO_SIDE_LEFT = 0
+MYO_SIDE_RIGHT = 1
+MYO_SIDE_UP = 2
+MYO_SIDE_DOWN = 3
+MYO_SIDE_FRONT = 4
+MYO_SIDE_BACK = 5
 MYO_SIMD_BEST = 0
 MYO_SIMD_PORTABLE = 1
 MYO_SIMD_AVX2 = 2
@@ -36,6 +55,8 @@ MYO_NODE_OTHER = 2
 MYO_INHERIT_FULL = 0
 MYO_INHERIT_IGNORE_PARENT_SCALE = 1
 MYO_INHERIT_COMPONENTWISE = 2
+MYO_READ_SWING = 0
+MYO_READ_TWIST = 1
 MYO_SKIN_LINEAR = 0
 MYO_SKIN_DUAL_QUATERNION = 1
 MYO_SKIN_BLENDED = 2
@@ -81,6 +102,7 @@ MYO_KIND_SLIDER = 3
 MYO_KIND_SIMPLEX_SHAPE = 4
 MYO_KIND_HANDLE = 5
 MYO_KIND_LEVEL = 6
+MYO_KIND_READER = 7
 MYO_SOLVE_AS_STORED = 0
 MYO_SOLVE_EXACT = 1
 MYO_SOLVE_SMOOTH = 2
@@ -96,13 +118,40 @@ myo_task = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t, c.c_size_t)
 myo_parallel_for = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t, myo_task, c.c_void_p)
 
 
-class myo_backend_options(c.Structure):
+class myo_setting(c.Structure):
+    _fields_ = (
+        ("slider", c.c_char_p),
+        ("value", c.c_double),
+    )
+
+
+class myo_controller(c.Structure):
     _fields_ = (
         ("struct_size", c.c_size_t),
-        ("threads", c.c_uint32),
-        ("simd", c.c_uint32),
-        ("parallel_for", myo_parallel_for),
-        ("user", c.c_void_p),
+        ("curve", c.c_uint32),
+        ("combine", c.c_uint32),
+        ("pose_count", c.c_size_t),
+        ("pose", c.POINTER(myo_setting)),
+        ("start_count", c.c_size_t),
+        ("start", c.POINTER(myo_setting)),
+    )
+
+
+class myo_output(c.Structure):
+    _fields_ = (
+        ("data", c.c_void_p),
+        ("count", c.c_size_t),
+        ("stride", c.c_size_t),
+        ("scalar", c.c_size_t),
+    )
+
+
+class myo_input(c.Structure):
+    _fields_ = (
+        ("data", c.c_void_p),
+        ("count", c.c_size_t),
+        ("stride", c.c_size_t),
+        ("scalar", c.c_size_t),
     )
 
 
@@ -110,6 +159,46 @@ class myo_blob(c.Structure):
     _fields_ = (
         ("data", c.c_char_p),
         ("size", c.c_size_t),
+    )
+
+
+class myo_sculpt(c.Structure):
+    _fields_ = (
+        ("shape", c.c_char_p),
+        ("points", myo_input),
+    )
+
+
+class myo_transform(c.Structure):
+    _fields_ = (
+        ("translation", c.c_double * 3),
+        ("rotation", c.c_double * 4),
+        ("scale", c.c_double * 3),
+        ("matrix", c.c_double * 4 * 3),
+        ("rotation_form", c.c_uint32),
+        ("matrix_use", c.c_uint32),
+    )
+
+
+class myo_falloff(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("axis", c.c_size_t),
+        ("range", c.c_double * 2),
+        ("handles", c.c_double * 2),
+        ("mesh", c.c_size_t),
+        ("weight_count", c.c_size_t),
+        ("weights", c.POINTER(c.c_float)),
+    )
+
+
+class myo_backend_options(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("threads", c.c_uint32),
+        ("simd", c.c_uint32),
+        ("parallel_for", myo_parallel_for),
+        ("user", c.c_void_p),
     )
 
 
@@ -174,17 +263,6 @@ class myo_mesh(c.Structure):
     )
 
 
-class myo_transform(c.Structure):
-    _fields_ = (
-        ("translation", c.c_double * 3),
-        ("rotation", c.c_double * 4),
-        ("scale", c.c_double * 3),
-        ("matrix", c.c_double * 4 * 3),
-        ("rotation_form", c.c_uint32),
-        ("matrix_use", c.c_uint32),
-    )
-
-
 class myo_node(c.Structure):
     _fields_ = (
         ("struct_size", c.c_size_t),
@@ -199,6 +277,20 @@ class myo_node(c.Structure):
         ("rotation_offset", c.c_double * 3),
         ("scale_pivot", c.c_double * 3),
         ("scale_offset", c.c_double * 3),
+    )
+
+
+class myo_reader(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("slider", c.c_char_p),
+        ("node", c.c_size_t),
+        ("reference", c.c_size_t),
+        ("part", c.c_uint64),
+        ("axis", c.c_double * 3),
+        ("rest", c.c_double * 4),
+        ("target", c.c_double * 4),
+        ("range", c.c_double * 2),
     )
 
 
@@ -316,15 +408,6 @@ class myo_ik_request(c.Structure):
     )
 
 
-class myo_output(c.Structure):
-    _fields_ = (
-        ("data", c.c_void_p),
-        ("count", c.c_size_t),
-        ("stride", c.c_size_t),
-        ("scalar", c.c_size_t),
-    )
-
-
 class myo_outputs(c.Structure):
     _fields_ = (
         ("struct_size", c.c_size_t),
@@ -359,15 +442,6 @@ class myo_ik_proposal(c.Structure):
     )
 
 
-class myo_input(c.Structure):
-    _fields_ = (
-        ("data", c.c_void_p),
-        ("count", c.c_size_t),
-        ("stride", c.c_size_t),
-        ("scalar", c.c_size_t),
-    )
-
-
 class myo_vertices(c.Structure):
     _fields_ = (
         ("struct_size", c.c_size_t),
@@ -383,6 +457,30 @@ class myo_vertices(c.Structure):
 FUNCTIONS: dict[str, list[Any]] = {
     "myo_abi_version": [c.c_uint32],
     "myo_version": [c.c_char_p],
+    "myo_controller_init": [c.c_int32, c.POINTER(myo_controller), c.c_size_t],
+    "myo_author_add_controller": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.POINTER(myo_controller)],
+    "myo_author_add_key": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.c_double],
+    "myo_author_add_group": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p],
+    "myo_author_set_group": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.c_char_p],
+    "myo_author_rename": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.c_char_p],
+    "myo_author_set_enabled": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.c_uint32],
+    "myo_author_delete": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p],
+    "myo_author_set_mode": [c.c_int32, c.c_void_p, c.c_uint32, c.c_uint32],
+    "myo_author_get_pose": [c.c_int32, c.c_void_p, c.c_char_p, c.POINTER(c.c_double), c.c_size_t],
+    "myo_author_extract": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_double), c.c_size_t, c.POINTER(myo_output)],
+    "myo_author_fit": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_input), c.POINTER(c.c_double), c.c_size_t, c.POINTER(c.c_double), c.POINTER(c.c_double)],
+    "myo_author_check": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
+    "myo_author_explain": [c.c_int32, c.c_void_p, c.POINTER(c.c_double), c.c_size_t, c.POINTER(myo_blob)],
+    "myo_author_infer": [c.c_int32, c.c_void_p, c.POINTER(c.c_char_p), c.c_size_t, c.POINTER(c.c_char_p), c.c_size_t],
+    "myo_author_adopt_shapes": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_char_p), c.c_size_t, c.c_uint32, c.POINTER(myo_blob)],
+    "myo_author_set_sculpts": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_sculpt), c.c_size_t, c.POINTER(myo_blob)],
+    "myo_author_set_posed_sculpt": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_sculpt), c.POINTER(myo_transform), c.c_size_t, c.POINTER(c.c_double), c.c_size_t, c.POINTER(myo_blob)],
+    "myo_falloff_init": [c.c_int32, c.POINTER(myo_falloff), c.c_size_t],
+    "myo_author_add_falloff": [c.c_int32, c.c_void_p, c.c_char_p, c.POINTER(myo_falloff)],
+    "myo_author_split": [c.c_int32, c.c_void_p, c.POINTER(c.c_size_t)],
+    "myo_author_find_symmetry": [c.c_int32, c.c_void_p, c.c_size_t, c.c_size_t, c.POINTER(c.c_uint32), c.c_size_t],
+    "myo_author_mirror": [c.c_int32, c.c_void_p, c.c_size_t, c.c_uint32, c.POINTER(c.c_uint32), c.c_size_t],
+    "myo_author_attach": [c.c_int32, c.c_void_p, c.c_void_p, c.POINTER(myo_blob)],
     "myo_backend_options_init": [c.c_int32, c.POINTER(myo_backend_options), c.c_size_t],
     "myo_backend_create": [c.c_int32, c.POINTER(myo_backend_options), c.POINTER(c.c_void_p)],
     "myo_backend_destroy": [None, c.c_void_p],
@@ -400,6 +498,12 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_node_init": [c.c_int32, c.POINTER(myo_node), c.c_size_t],
     "myo_scene_add_nodes": [c.c_int32, c.c_void_p, c.POINTER(myo_node), c.c_size_t],
     "myo_scene_get_node": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_node)],
+    "myo_reader_init": [c.c_int32, c.POINTER(myo_reader), c.c_size_t],
+    "myo_relative_rotation": [c.c_int32, c.POINTER(c.c_double), c.POINTER(c.c_double), c.POINTER(c.c_double)],
+    "myo_reader_read": [c.c_int32, c.POINTER(myo_reader), c.POINTER(c.c_double), c.POINTER(c.c_double), c.POINTER(c.c_double)],
+    "myo_scene_add_reader": [c.c_int32, c.c_void_p, c.POINTER(myo_reader)],
+    "myo_scene_get_reader": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_reader)],
+    "myo_scene_remove_reader": [c.c_int32, c.c_void_p, c.c_size_t],
     "myo_shape_init": [c.c_int32, c.POINTER(myo_shape), c.c_size_t],
     "myo_scene_add_shapes": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_shape), c.c_size_t],
     "myo_scene_get_shape": [c.c_int32, c.c_void_p, c.c_size_t, c.c_size_t, c.POINTER(myo_shape)],
@@ -418,6 +522,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_crowd_evaluate": [c.c_int32, c.POINTER(c.c_void_p), c.c_size_t, c.POINTER(myo_outputs), c.c_size_t, c.c_void_p],
     "myo_instance_get_nodes": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_transform), c.c_size_t],
     "myo_instance_get_ik_outcome": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_outcome), c.POINTER(myo_residual), c.c_size_t],
+    "myo_instance_get_sliders": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
     "myo_instance_reset": [c.c_int32, c.c_void_p],
     "myo_instance_set_level": [c.c_int32, c.c_void_p, c.c_size_t],
     "myo_instance_sample": [c.c_int32, c.c_void_p, c.c_size_t, c.c_double],
@@ -439,6 +544,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_scene_load_memory": [c.c_int32, c.c_void_p, c.c_size_t, c.c_char_p, c.POINTER(c.c_void_p)],
     "myo_scene_save": [c.c_int32, c.c_void_p, c.c_char_p],
     "myo_scene_save_memory": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
+    "myo_scene_save_smpx": [c.c_int32, c.c_void_p, c.c_size_t, c.c_char_p],
     "myo_scene_set_simplex": [c.c_int32, c.c_void_p, c.c_char_p],
     "myo_scene_get_simplex": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
     "myo_scene_set_ik": [c.c_int32, c.c_void_p, c.c_char_p],
@@ -466,6 +572,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_skin_create": [c.c_int32, c.POINTER(myo_weights), c.POINTER(c.c_void_p)],
     "myo_skin_destroy": [None, c.c_void_p],
     "myo_skin_deform": [c.c_int32, c.c_void_p, c.POINTER(myo_input), c.c_uint32, c.POINTER(myo_skin_options), c.POINTER(myo_vertices), c.c_void_p],
+    "myo_skin_invert": [c.c_int32, c.c_void_p, c.POINTER(myo_input), c.c_uint32, c.POINTER(myo_skin_options), c.POINTER(myo_input), c.POINTER(myo_input), c.POINTER(myo_output)],
     "myo_last_error": [c.c_char_p],
     "myo_vertices_init": [c.c_int32, c.POINTER(myo_vertices), c.c_size_t],
 }

@@ -179,6 +179,12 @@ class Instance(Handle):
         lib.myo_instance_get_nodes(self, 0, pointer(pose, _abi.myo_transform), len(pose))
         return pose
 
+    def sliders(self) -> Array:
+        """The value of each slider, with what the pose readers added."""
+        values = np.empty(self._names["slider"].count)
+        lib.myo_instance_get_sliders(self, 0, pointer(values, ctypes.c_double), len(values))
+        return values
+
     def ik_outcome(self) -> IkOutcome:
         report = _ik.Report(self._names["handle"].count)
         lib.myo_instance_get_ik_outcome(self, *report.arguments)

@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from . import _abi, _from_c, _to_c
+from . import _abi, _from_c, _reader, _to_c
 from ._descriptions import Clip, Level, Mesh, Node, Shape, Skin
 from ._library import Handle, NotFoundError, blob, choice, described, index, lib, lines, new, result, text
+from ._reader import PoseReader
 
 # JSON, as text or as what `json.loads` makes of it.
 Json = str | Mapping[str, Any]
-Kind = Literal["node", "mesh", "clip", "slider", "simplex_shape", "handle", "level"]
+Kind = Literal["node", "mesh", "clip", "slider", "simplex_shape", "handle", "level", "reader"]
 Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
 AXES = (None, *get_args(Axis))
 
@@ -62,6 +63,11 @@ class Scene(Handle):
         """Writes a rig file, whole or not at all."""
         with self._lock:
             lib.myo_scene_save(self, text(os.fspath(path)))
+
+    def save_smpx(self, path: str | os.PathLike[str], mesh: int | str = 0) -> None:
+        """Writes one mesh with the simplex definition as Blur's container."""
+        with self._lock:
+            lib.myo_scene_save_smpx(self, self._find("mesh", mesh), text(os.fspath(path)))
 
     def to_bytes(self) -> bytes:
         """What `save` would write."""
@@ -174,6 +180,22 @@ class Scene(Handle):
     def level(self, which: int | str) -> Level:
         with self._lock:
             return _from_c.level(described(_abi.myo_level, lib.myo_scene_get_level, self, self._find("level", which)))
+
+    def add_reader(self, reader: PoseReader) -> int:
+        with self._lock:
+            lib.myo_scene_add_reader(self, _reader.to_c(reader))
+            return self._count("reader") - 1
+
+    def reader(self, which: int | str) -> PoseReader:
+        """A pose reader has the name of its slider."""
+        with self._lock:
+            return _reader.from_c(
+                described(_abi.myo_reader, lib.myo_scene_get_reader, self, self._find("reader", which))
+            )
+
+    def remove_reader(self, which: int | str) -> None:
+        with self._lock:
+            lib.myo_scene_remove_reader(self, self._find("reader", which))
 
     def set_simplex(self, definition: Json) -> None:
         """Gives the scene its sliders. They reach shapes by name, on every mesh."""

@@ -131,6 +131,31 @@ class Skinner(Handle):
         )
         return vertices.out
 
+    def invert(
+        self,
+        matrices: ArrayLike,
+        before: ArrayLike,
+        posed: ArrayLike,
+        *,
+        method: SkinMethod = "lbs",
+        convention: Convention = "maya",
+        envelope: float = 1.0,
+    ) -> Array:
+        """The points that skin to `posed`, a sculpt made on the skinned `before`. Unsculpted vertices stay exact."""
+        rows = readable(affine(np.asarray(matrices), "matrices"))
+        given = [check_shape(readable(points), "points", None, 3) for points in (before, posed)]
+        points, options = np.empty(given[0].shape, np.float32), _to_c.skin_options(method, convention, envelope)
+        inputs = (buffer(_abi.myo_input, array) for array in given)
+        lib.myo_skin_invert(
+            self,
+            buffer(_abi.myo_input, rows),
+            _abi.MYO_LAYOUT_ROWS_3X4,
+            options,
+            *inputs,
+            buffer(_abi.myo_output, points),
+        )
+        return points
+
 
 class Skeleton(Handle):
     """Forward kinematics."""

@@ -1,0 +1,166 @@
+//! Splitting, mirroring and joining.
+
+use std::ffi::c_char;
+use std::mem::MaybeUninit;
+
+use myoform_core::author::{self, Falloff, Side};
+use myoform_core::join;
+
+use super::report;
+use crate::args::{array, array_mut, check_count, check_index, choose, given, text};
+use crate::blob::myo_blob;
+use crate::scene::myo_scene;
+use crate::status::{guard, invalid, myo_status};
+use crate::tagged::{self, Tagged};
+
+/// Each vertex's share of the first side of an axis: left, up or front. It is planar unless it has weights.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct myo_falloff {
+    /// Set by myo_falloff_init.
+    pub struct_size: usize,
+    /// 0, the default, for x.
+    pub axis: usize,
+    /// Where on the axis the share is 0 and where it is 1; -1 and 1 by default.
+    pub range: [f64; 2],
+    /// Where the two handles of its curve lie between those; 0.33 and 0.66 by default.
+    pub handles: [f64; 2],
+    /// The mesh that it is painted on.
+    pub mesh: usize,
+    /// That mesh's number of vertices, or 0.
+    pub weight_count: usize,
+    /// The painted shares.
+    pub weights: *const f32,
+}
+
+impl Default for myo_falloff {
+    fn default() -> Self {
+        let (range, handles) = ([-1.0, 1.0], [0.33, 0.66]);
+        Self {
+            struct_size: size_of::<Self>(),
+            axis: 0,
+            range,
+            handles,
+            mesh: 0,
+            weight_count: 0,
+            weights: std::ptr::null(),
+        }
+    }
+}
+
+// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
+unsafe impl Tagged for myo_falloff {}
+
+/// Sets the defaults.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_falloff_init(falloff: *mut myo_falloff, size: usize) -> myo_status {
+    // SAFETY: the host's contract.
+    unsafe { tagged::init(falloff, size) }
+}
+
+/// One of MYO_SIDE_*. Names mark a side by its initial, as a word between underscores.
+pub type myo_side = u32;
+/// Towards +x.
+pub const MYO_SIDE_LEFT: myo_side = 0;
+/// Towards -x.
+pub const MYO_SIDE_RIGHT: myo_side = 1;
+/// Towards +y.
+pub const MYO_SIDE_UP: myo_side = 2;
+/// Towards -y.
+pub const MYO_SIDE_DOWN: myo_side = 3;
+/// Towards +z.
+pub const MYO_SIDE_FRONT: myo_side = 4;
+/// Towards -z.
+pub const MYO_SIDE_BACK: myo_side = 5;
+const SIDES: [Side; 6] = [Side::Left, Side::Right, Side::Up, Side::Down, Side::Front, Side::Back];
+
+/// Adds a falloff, or replaces the one of that name. Each slider that has the axis's word in its name (X, V or Z)
+/// and no falloff on that axis gets it. A painted one is added again for each mesh.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_author_add_falloff(
+    scene: Option<&mut myo_scene>,
+    name: *const c_char,
+    falloff: *const myo_falloff,
+) -> myo_status {
+    guard(|| {
+        // SAFETY: the host's contract.
+        let (name, myo_falloff { axis, range: [from, to], handles, mesh, weight_count, weights, .. }) =
+            unsafe { (text(name, "name")?, tagged::read(falloff, "falloff")?) };
+        // SAFETY: the host's contract.
+        let falloff = match unsafe { array(weights, weight_count, "weights") }? {
+            [] => Falloff::Planar { from, to, handles },
+            weights => Falloff::Painted { mesh, weights: weights.into() },
+        };
+        given(scene, "scene")?.change(|scene| Ok(author::add_falloff(scene, name, axis, &falloff)?))
+    })
+}
+
+/// Splits each controller that has a falloff and its axis's word: X into L and R, V into U and D, Z into F and B.
+/// Combos and traversals follow their sliders. `split_count` gets how many controllers were split.
+#[unsafe(no_mangle)]
+pub extern "C" fn myo_author_split(
+    scene: Option<&mut myo_scene>,
+    split_count: Option<&mut MaybeUninit<usize>>,
+) -> myo_status {
+    guard(|| {
+        let slot = given(split_count, "split_count")?;
+        slot.write(given(scene, "scene")?.change(|scene| Ok(author::split(scene)?))?);
+        Ok(())
+    })
+}
+
+/// Finds each vertex's counterpart across the middle of a mesh, along `axis`, 0 for x.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_author_find_symmetry(
+    scene: Option<&myo_scene>,
+    mesh: usize,
+    axis: usize,
+    opposites: *mut u32,
+    vertex_count: usize,
+) -> myo_status {
+    guard(|| {
+        let mesh = given(scene, "scene")?.mesh(mesh)?;
+        check_count(vertex_count, mesh.points.len(), "opposites")?;
+        // SAFETY: the host's contract.
+        let opposites = unsafe { array_mut(opposites, vertex_count, "opposites") }?;
+        opposites.copy_from_slice(&join::symmetry(mesh, check_index(axis, 3, "axis")?)?);
+        Ok(())
+    })
+}
+
+/// Gives each controller of the side `from` a twin on the other side, unless it has one, and overwrites the twin's
+/// deltas on a mesh with mirrored ones. `opposites` is from myo_author_find_symmetry, or the host's own.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_author_mirror(
+    scene: Option<&mut myo_scene>,
+    mesh: usize,
+    from: myo_side,
+    opposites: *const u32,
+    vertex_count: usize,
+) -> myo_status {
+    guard(|| {
+        // SAFETY: the host's contract.
+        let (from, opposites) =
+            (choose(from, &SIDES, "from")?, unsafe { array(opposites, vertex_count, "opposites") }?.to_vec());
+        given(scene, "scene")?.change(|scene| Ok(author::mirror(scene, mesh, from, &opposites).map(drop)?))
+    })
+}
+
+/// Gives a character the shapes and the sliders of `face`, another scene such as an .smpx, across seams, units and
+/// axes. `matches` may be null. It gets a JSON list with a line of text for each mesh; free it with myo_blob_free.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_author_attach(
+    scene: *mut myo_scene,
+    face: *const myo_scene,
+    matches: Option<&mut MaybeUninit<myo_blob>>,
+) -> myo_status {
+    guard(|| {
+        if !face.is_null() && std::ptr::eq(scene, face) {
+            return Err(invalid("face", "it is the scene itself"));
+        }
+        // SAFETY: the host's contract, and the two are not one.
+        let (scene, face) = unsafe { (given(scene.as_mut(), "scene")?, given(face.as_ref(), "face")?) };
+        let found = scene.change(|scene| Ok(join::attach(scene, &face.content)?))?;
+        report(matches, &found.iter().map(ToString::to_string).collect::<Vec<_>>())
+    })
+}

@@ -1,0 +1,254 @@
+"""Authoring shape combinations."""
+
+import ctypes
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _abi
+from ._arrays import Array, buffer, check_shape, fixed, packed, pointer, readable
+from ._library import blob, choice, described, lib, listed, new, result, text
+from ._scene import Scene
+from ._stages import SolveMode
+from ._transforms import checked
+
+Controller = Literal["slider", "combo", "traversal"]
+Item = Literal[Controller, "shape", "group"]
+Combine = Literal["min", "allMul", "extMul", "mulAvgExt", "mulAvgAll"]
+Curve = Literal["spline", "linear", "splitspline"]
+Axis = Literal["x", "y", "z"]
+Side = Literal["left", "right", "up", "down", "front", "back"]
+# Slider values by name. Those that are left out are 0.
+Settings = Mapping[str, float]
+# Sets of shapes that their poses cannot tell apart. The first of each takes the sculpt.
+Indistinct = list[list[str]]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Slider values, and the root mean square and the greatest of the distances that are left."""
+
+    sliders: dict[str, float]
+    distance: float
+    worst: float
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A problem, a note, or a difference from Blur's solver."""
+
+    severity: Literal["problem", "note", "difference"]
+    message: str
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """What one controller, at its own `value`, adds to one shape's weight."""
+
+    shape: str
+    weight: float
+    kind: Controller
+    controller: str
+    value: float
+
+
+def _texts(names: Sequence[str]) -> tuple[Any, int]:
+    return (ctypes.c_char_p * len(names))(*map(text, names)), len(names)
+
+
+def _points(points: ArrayLike, name: str) -> Array:
+    return check_shape(readable(points), name, None, 3)
+
+
+class Author:
+    """Changes a scene's sliders and sculpts, by name. A change keeps the sculpts that it is not about, and one that
+    raises leaves the scene as it was. Make a new `Rig` to see the result.
+    """
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+
+    def _call(self, function: Any, *arguments: object) -> None:
+        with self.scene._lock:
+            function(self.scene, *arguments)
+
+    def _json(self, function: Any, *arguments: object) -> Any:
+        return json.loads(blob(self._call, function, *arguments))
+
+    def _named(self, function: Any, kind: Item, name: str, *arguments: object) -> None:
+        self._call(function, choice(kind, get_args(Item), "kind"), text(name), *arguments)
+
+    def _mesh(self, mesh: int | str) -> tuple[int, int]:
+        """Its index and its number of vertices."""
+        with self.scene._lock:
+            found = self.scene._find("mesh", mesh)
+            return found, described(_abi.myo_mesh, lib.myo_scene_get_mesh, self.scene, found).vertex_count
+
+    def _sliders(self, settings: Settings) -> tuple[Any, int]:
+        with self.scene._lock:
+            values = (ctypes.c_double * self.scene._count("slider"))()
+            for name, value in settings.items():
+                values[self.scene._find("slider", name)] = value
+        return values, len(values)
+
+    def infer(self, shapes: Sequence[str], *, sliders: Sequence[str] = ()) -> None:
+        """Gives the scene the definition that names such as `smile`, `smile_50` and `jawOpen_smile` describe.
+
+        An unclear name raises a question. `sliders` answers, by naming what is a slider whatever it looks like.
+        """
+        self._call(lib.myo_author_infer, *_texts(list(shapes)), *_texts(sliders))
+
+    def adopt_shapes(self, mesh: int | str = 0, *, sliders: Sequence[str] = (), are_sculpts: bool = True) -> Indistinct:
+        """As `infer`, from a mesh's own shapes: each the whole face at its pose, or else a corrective already."""
+        return list(self._json(lib.myo_author_adopt_shapes, self._mesh(mesh)[0], *_texts(sliders), bool(are_sculpts)))
+
+    def add(
+        self,
+        kind: Controller,
+        name: str,
+        pose: Settings | None = None,
+        *,
+        start: Settings | None = None,
+        combine: Combine = "min",
+        curve: Curve = "spline",
+    ) -> None:
+        """Adds a controller with one shape. `pose` is a combo's or a floater's targets, or a traversal's end."""
+        controller = new(
+            _abi.myo_controller,
+            combine=choice(combine, get_args(Combine), "combine"),
+            curve=choice(curve, get_args(Curve), "curve"),
+        )
+        for field, settings in [("pose", pose or {}), ("start", start or {})]:
+            setattr(
+                controller,
+                field,
+                listed(_abi.myo_setting, [_abi.myo_setting(text(slider), value) for slider, value in settings.items()]),
+            )
+            setattr(controller, f"{field}_count", len(settings))
+        self._named(lib.myo_author_add_controller, kind, name, controller)
+
+    def add_key(self, kind: Controller, name: str, position: float) -> str:
+        """Adds an in-between or a negative side, and returns its shape's name."""
+        with self.scene._lock:
+            self._named(lib.myo_author_add_key, kind, name, position)
+            return self.scene.names("simplex_shape")[-1]
+
+    def add_group(self, kind: Controller, name: str) -> None:
+        self._named(lib.myo_author_add_group, kind, name)
+
+    def set_group(self, kind: Controller, name: str, group: str) -> None:
+        self._named(lib.myo_author_set_group, kind, name, text(group))
+
+    def rename(self, kind: Item, name: str, new_name: str) -> None:
+        """What depends on a controller follows, where it has its name as a word."""
+        self._named(lib.myo_author_rename, kind, name, text(new_name))
+
+    def set_enabled(self, kind: Item, name: str, enabled: bool) -> None:
+        self._named(lib.myo_author_set_enabled, kind, name, bool(enabled))
+
+    def delete(self, kind: Item, name: str) -> None:
+        """A slider takes the combos, traversals and pose readers that use it along."""
+        self._named(lib.myo_author_delete, kind, name)
+
+    def set_mode(self, mode: SolveMode, *, keep_sculpts: bool = True) -> None:
+        """Changes the solve mode, and by default solves the deltas again for it."""
+        self._call(lib.myo_author_set_mode, 1 + choice(mode, get_args(SolveMode), "mode"), bool(keep_sculpts))
+
+    def set_sculpts(self, sculpts: Mapping[str, ArrayLike], mesh: int | str = 0) -> Indistinct:
+        """Makes a mesh be these points, before any skin, at the poses of the shapes that are named."""
+        arrays = {name: _points(points, f"sculpt {name!r}") for name, points in sculpts.items()}
+        structs = [_abi.myo_sculpt(text(name), buffer(_abi.myo_input, points)) for name, points in arrays.items()]
+        return list(
+            self._json(lib.myo_author_set_sculpts, self._mesh(mesh)[0], listed(_abi.myo_sculpt, structs), len(structs))
+        )
+
+    def set_posed_sculpt(
+        self, shape: str, points: ArrayLike, pose: Array, sliders: Settings | None = None, mesh: int | str = 0
+    ) -> Indistinct:
+        """Changes a shape so that the skinned mesh is these points, in the world, at `pose`: an `Instance.nodes()`."""
+        array, pose = _points(points, "points"), checked(pose, "pose")
+        sculpt = _abi.myo_sculpt(text(shape), buffer(_abi.myo_input, array))
+        at = pointer(pose, _abi.myo_transform), len(pose), *self._sliders(sliders or {})
+        return list(self._json(lib.myo_author_set_posed_sculpt, self._mesh(mesh)[0], sculpt, *at))
+
+    def pose(self, shape: str) -> dict[str, float]:
+        """The sliders that are not 0 at a shape's pose."""
+        values, count = self._sliders({})
+        self._call(lib.myo_author_get_pose, text(shape), values, count)
+        return {name: value for name, value in zip(self.scene.names("slider"), values, strict=True) if value}
+
+    def extract(self, at: str | Settings, mesh: int | str = 0) -> Array:
+        """A mesh to sculpt on, before any skin: at a shape's pose, or at any other."""
+        found, count = self._mesh(mesh)
+        points, sliders = np.empty((count, 3), np.float32), self._sliders(self.pose(at) if isinstance(at, str) else at)
+        self._call(lib.myo_author_extract, found, *sliders, buffer(_abi.myo_output, points))
+        return points
+
+    def add_planar_falloff(self, name: str, axis: Axis, range: ArrayLike, *, handles: ArrayLike = (0.33, 0.66)) -> None:
+        """The share of the first side eases from 0 to 1 over `range`. Sliders with the axis's word get the falloff."""
+        self._add_falloff(name, axis, range=fixed(range, "range", 2), handles=fixed(handles, "handles", 2))
+
+    def add_painted_falloff(self, name: str, axis: Axis, weights: ArrayLike, mesh: int | str = 0) -> None:
+        """From each vertex's share of the first side. Add it again for each mesh."""
+        found, count = self._mesh(mesh)
+        shares = pointer(packed(weights, np.float32, "weights", count), ctypes.c_float)
+        self._add_falloff(name, axis, mesh=found, weight_count=count, weights=shares)
+
+    def _add_falloff(self, name: str, axis: Axis, **fields: object) -> None:
+        self._call(
+            lib.myo_author_add_falloff,
+            text(name),
+            new(_abi.myo_falloff, axis=choice(axis, get_args(Axis), "axis"), **fields),
+        )
+
+    def split(self) -> int:
+        """Splits X into L and R, V into U and D, and Z into F and B. Returns how many controllers were split."""
+        return int(result(ctypes.c_size_t, self._call, lib.myo_author_split).value)
+
+    def symmetry(self, axis: Axis = "x", mesh: int | str = 0) -> Array:
+        """Each vertex's counterpart across the middle of a mesh."""
+        found, count = self._mesh(mesh)
+        opposites = np.empty(count, np.uint32)
+        self._call(
+            lib.myo_author_find_symmetry,
+            found,
+            choice(axis, get_args(Axis), "axis"),
+            pointer(opposites, ctypes.c_uint32),
+            count,
+        )
+        return opposites
+
+    def mirror(self, side: Side = "left", mesh: int | str = 0, *, symmetry: ArrayLike | None = None) -> None:
+        """Makes the other side's controllers and shapes from this side's, through your own symmetry map if given."""
+        number = choice(side, get_args(Side), "side")
+        given = self.symmetry(get_args(Axis)[number // 2], mesh) if symmetry is None else symmetry
+        opposites = packed(given, np.uint32, "symmetry", None)
+        self._call(
+            lib.myo_author_mirror, self._mesh(mesh)[0], number, pointer(opposites, ctypes.c_uint32), len(opposites)
+        )
+
+    def attach(self, face: Scene) -> list[str]:
+        """Takes on the shapes and sliders of another scene, such as an `.smpx`. Says how each mesh was matched."""
+        first, second = sorted([self.scene, face], key=id)
+        with first._lock, second._lock:
+            return list(self._json(lib.myo_author_attach, face))
+
+    def fit(self, points: ArrayLike, mesh: int | str = 0) -> Fit:
+        """Searches for the slider values at which a mesh comes closest to these points."""
+        array, (values, count) = _points(points, "points"), self._sliders({})
+        distance, worst = ctypes.c_double(), ctypes.c_double()
+        self._call(
+            lib.myo_author_fit, self._mesh(mesh)[0], buffer(_abi.myo_input, array), values, count, distance, worst
+        )
+        return Fit(dict(zip(self.scene.names("slider"), values, strict=True)), distance.value, worst.value)
+
+    def check(self) -> list[Finding]:
+        return [Finding(**fields) for fields in self._json(lib.myo_author_check)]
+
+    def explain(self, sliders: Settings) -> list[Contribution]:
+        """What produces each weight at a pose."""
+        return [Contribution(**fields) for fields in self._json(lib.myo_author_explain, *self._sliders(sliders))]
