@@ -48,7 +48,8 @@ CASES = [
     Case("bvh.parse", "pybvh", 10, mocap.parse),
 ]
 COURSE = ["course.rigs", "course.ik"]
-LOADING = "load.growth"
+# Cases that make their own input and print their own lines.
+STANDALONE = ["load.growth", "viewer.drag"]
 
 
 def row(case: Case, timing: Timing) -> str:
@@ -68,8 +69,8 @@ def main() -> None:
     args = parser.parse_args()
     cases = [case for case in CASES if case.name.startswith(args.only)]
     tables = [name for name in COURSE if name.startswith(args.only)]
-    loading = LOADING.startswith(args.only)
-    if not cases and not tables and not loading:
+    standalone = [name for name in STANDALONE if name.startswith(args.only)]
+    if not cases and not tables and not standalone:
         parser.error(f"no case starts with {args.only!r}")
     table = sys.stderr if args.json else sys.stdout
 
@@ -90,9 +91,9 @@ def main() -> None:
             subprocess.run([PROGRAM, name, external("data/skin-config")], stdout=table, check=True)
         except Skipped as reason:
             print(f"{name:<19}skipped: {reason}", file=table)
-    if loading:
+    for name in standalone:
         with tempfile.TemporaryDirectory() as folder:
-            subprocess.run([PROGRAM, LOADING, folder], stdout=table, check=True)
+            subprocess.run([PROGRAM, name, folder], stdout=table, check=True)
     if args.json:
         print(json.dumps(results, indent=1))
 

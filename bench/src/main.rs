@@ -14,6 +14,7 @@ mod loading;
 mod shapes;
 mod simplex;
 mod skin;
+mod viewer;
 mod worker;
 
 use std::path::Path;
@@ -35,6 +36,7 @@ fn main() -> Result<()> {
         Some(("ik", _)) => ik::run(folder),
         Some(("course", "ik")) => ik_methods::run(folder),
         Some(("course", _)) => course::run(folder),
+        Some(("viewer", _)) => viewer::run(),
         _ => bail!("{case} is not a case"),
     }
 }

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{compile, demo, doctor, eval, ik, info, simplex};
+use commands::{compile, demo, diff, doctor, eval, ik, info, render, simplex, view};
 
 /// One character rig that evaluates the same everywhere.
 #[derive(Parser)]
@@ -26,6 +26,12 @@ struct Cli {
 enum Command {
     /// Generate a figure, animate it through every stage, and write the frames
     Demo(demo::Args),
+    /// Play, inspect and pose characters in the browser
+    View(view::Args),
+    /// Draw a clip as a video, a GIF or PNG frames, with no browser or GPU
+    Render(render::Args),
+    /// Compare two skeletons: names, order, parents and bone lengths
+    Diff(diff::Args),
     /// Describe what files hold
     Info(info::Args),
     /// Pose a character, and print or write the result
@@ -45,6 +51,12 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Demo(args) => demo::run(&args),
+        Command::View(args) => view::run(&args),
+        Command::Render(args) => render::run(&args),
+        Command::Diff(args) => match diff::run(&args) {
+            Ok(verdict) => return verdict,
+            Err(error) => Err(error),
+        },
         Command::Info(args) => info::run(&args),
         Command::Eval(args) => eval::run(&args),
         Command::Compile(args) => compile::run(&args),

@@ -3,17 +3,21 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use myoform_core::Backend;
-use myoform_core::rig::{Rig, Stage};
+use myoform_core::rig::{Pose, Rig, Stage};
 use myoform_formats::{write_atomically, write_myo, write_obj};
+use myoform_viewer::{Format, Renderer};
 
+use super::render;
 use crate::{figure, output};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder for the frames and the rig
+    /// The folder for the GIF, the frames and the rig
     #[arg(short, long, value_name = "DIR", default_value = "myoform-demo")]
     output: PathBuf,
 }
+
+const GIF_SIZE: [usize; 2] = [360, 480];
 
 const STAGES: [(Stage, &str); 5] = [
     (Stage::Ik, "IK"),
@@ -30,6 +34,10 @@ pub fn run(args: &Args) -> Result<()> {
     let (rig, clip, backend) = (Rig::new(&scene)?, &scene.clips[0], Backend::default());
     let (mut pose, mut instance, mut meshes) = (rig.pose(), rig.instance(), rig.outputs());
     let frames = clip.frame_count();
+    let posing = |time: f64, pose: &mut Pose| {
+        pose.goals[0] = myoform_core::ik::Goal::at(figure::hand_goal(time));
+        Ok(rig.sample(0, time, pose)?)
+    };
 
     // Timed in a pass of its own, because writing a frame empties the caches.
     let (mut sampling, mut stages) = (Duration::ZERO, [Duration::ZERO; STAGES.len()]);
@@ -40,8 +48,7 @@ pub fn run(args: &Args) -> Result<()> {
             let mut lap = || {
                 if writing { Duration::ZERO } else { std::mem::replace(&mut last, Instant::now()).elapsed() }
             };
-            rig.sample(0, time, &mut pose)?;
-            pose.goals[0] = myoform_core::ik::Goal::at(figure::hand_goal(time));
+            posing(time, &mut pose)?;
             sampling += lap();
             rig.evaluate_observed(&pose, &mut instance, &mut meshes, &backend, &mut |finished| {
                 let totals = stages.iter_mut().zip(STAGES);
@@ -55,6 +62,11 @@ pub fn run(args: &Args) -> Result<()> {
     }
 
     write_atomically(&args.output.join("figure.myo"), |file| write_myo(file, &scene))?;
+    // The last frame repeats the first, and would make the loop stutter.
+    let times: Vec<_> = (0..frames - 1).map(|frame| clip.time_of_frame(frame)).collect();
+    let mut renderer = Renderer::new(&scene, &rig, &posing, [clip.start, clip.end], GIF_SIZE)?;
+    let gif = (args.output.join("figure.gif"), Format::Gif);
+    render::film(&mut renderer, &times, GIF_SIZE, clip.seconds_per_frame().recip(), &gif)?;
 
     let vertices: usize = meshes.iter().map(|mesh| mesh.points.len()).sum();
     let shapes: usize = scene.meshes.iter().map(|mesh| mesh.shapes.len()).sum();
@@ -79,7 +91,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
         writeln!(
             out,
-            "\nWrote {frames} frames to {folder}, as OBJ files that Blender, Maya and MeshLab open,\nand the rig as figure.myo."
+            "\nWrote {frames} frames to {folder}, as OBJ files that Blender, Maya and MeshLab open,\nthe animation as figure.gif and the rig as figure.myo. `myoform view` lets you pose it."
         )
     })
 }

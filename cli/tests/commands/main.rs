@@ -4,8 +4,10 @@ mod author;
 mod compile;
 mod convert;
 mod demo;
+mod diff;
 mod eval;
 mod info;
+mod render;
 mod simplex;
 
 use std::ffi::OsStr;

@@ -1,0 +1,81 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use myoform_core::{ik, skin};
+use myoform_viewer::{Entry, Library, Server, WebAssets};
+
+use crate::output::{self, note, warn};
+use crate::{figure, input};
+
+const USUAL_PORT: u16 = 5200;
+
+#[derive(clap::Args)]
+#[command(override_usage = "myoform view [FILE]... [t|p|k] [l|d] [OPTIONS]")]
+pub struct Args {
+    /// Characters, each followed by any simplex definition and IK set-up (JSON) [default: the demo's figure].
+    /// The letters t, p and k choose Tikhonov, pseudo-inverse or kernel IK; l and d choose LBS or DQS
+    #[arg(value_name = "FILE")]
+    words: Vec<PathBuf>,
+    /// The port on this machine. If it is taken, or 0, a free one is used
+    #[arg(long, value_name = "N", default_value_t = USUAL_PORT)]
+    port: u16,
+    /// Print the address without opening a browser
+    #[arg(long)]
+    no_open: bool,
+    /// Take three.js from this folder, and fetch nothing
+    #[arg(long, value_name = "DIR")]
+    web_assets: Option<PathBuf>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let library = library(&args.words)?;
+    let assets = match &args.web_assets {
+        Some(folder) => WebAssets::read(folder)?,
+        None => WebAssets::find(|message| note(message))?,
+    };
+    let server = Server::bind(args.port)?;
+    if ![0, server.port()].contains(&args.port) {
+        note(format!("port {} is taken, so the viewer uses {}", args.port, server.port()));
+    }
+    output::print(|out| writeln!(out, "{}", server.url()))?;
+    note("the viewer runs until you press Ctrl+C");
+    if !args.no_open && open::that_detached(server.url()).is_err() {
+        warn("no browser could be started; open the address yourself");
+    }
+    server.run(library, assets)
+}
+
+fn library(words: &[PathBuf]) -> Result<Library> {
+    let mut library = Library::default();
+    for word in words {
+        match word.to_str() {
+            Some("t") => library.ik = Some(ik::Method::Tikhonov),
+            Some("p") => library.ik = Some(ik::Method::PseudoInverse),
+            Some("k") => library.ik = Some(ik::Method::Kernel),
+            Some("l") => library.skin = Some(skin::Method::Linear),
+            Some("d") => library.skin = Some(skin::Method::DualQuaternion),
+            _ => add(&mut library.entries, word)?,
+        }
+    }
+    if library.entries.is_empty() {
+        let mut scene = figure::build()?;
+        // Without its one handle it is given those of any humanoid.
+        scene.ik.handles.clear();
+        library.entries.push(Entry::Scene("Demo figure".into(), scene.into()));
+    }
+    Ok(library)
+}
+
+/// A mistyped name is refused here; what is wrong inside a file, the page shows.
+fn add(entries: &mut Vec<Entry>, path: &Path) -> Result<()> {
+    path.metadata().ok().with_context(|| format!("{}: there is no such file or folder", path.display()))?;
+    match entries.last_mut() {
+        Some(Entry::Files(character, parts))
+            if input::has_extension(path, "json") && !input::has_extension(character, "json") =>
+        {
+            parts.push(path.into());
+        }
+        _ => entries.push(Entry::Files(path.into(), Vec::new())),
+    }
+    Ok(())
+}

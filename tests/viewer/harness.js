@@ -1,0 +1,83 @@
+// Starts the product and a browser, as a user would.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { chromium } from "playwright-core";
+
+const HERE = new URL(".", import.meta.url).pathname;
+export const repository = (path) => resolve(HERE, "../..", path);
+export const MYOFORM = join(process.env.CARGO_TARGET_DIR ?? repository("target"), "debug/myoform");
+export const WEB_ASSETS = join(HERE, "node_modules");
+
+/** A path in the public data. If that is absent the test is skipped, except in CI. */
+export function external(t, path) {
+  const found = join(process.env.MYOFORM_DATA ?? repository("../shared"), path);
+  if (existsSync(found)) return found;
+  assert(!process.env.CI, `CI must have the reference data, but ${found} is absent`);
+  t.skip(`the reference data ${path} is absent`);
+}
+
+export function scratchFolder(t) {
+  const folder = mkdtempSync(join(tmpdir(), "myoform-"));
+  t.after(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+export function frameCount(path) {
+  const words = "-v error -count_frames -show_entries stream=nb_read_frames -of csv=p=0".split(" ");
+  return Number(execFileSync("ffprobe", [...words, path]));
+}
+
+export function launchBrowser() {
+  const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+  return chromium.launch({ executablePath, args: ["--enable-unsafe-swiftshader", "--disable-quic"] });
+}
+
+/** Runs `myoform view` until the test ends. Rejects with what it said if it exits instead of serving. */
+export async function serve(t, words = [], { port = 0, env = {}, assets = ["--web-assets", WEB_ASSETS] } = {}) {
+  const options = { env: { ...process.env, ...env } };
+  const child = spawn(MYOFORM, ["view", ...words, "--no-open", "--port", port, ...assets], options);
+  let said = "";
+  child.stderr.on("data", (text) => (said += text));
+  const closed = once(child, "close");
+  const stop = () => (child.kill(), closed);
+  t.after(stop);
+  const url = await new Promise((resolve, reject) => {
+    child.stdout.once("data", (line) => resolve(String(line).trim()));
+    closed.then(([code]) => reject(new Error(`exit ${code}: ${said}`)));
+  });
+  return { url, port: Number(new URL(url).port), stop, said: () => said };
+}
+
+/** Opens a tab, paused, and waits for its first frame. Any console error but `allowed` fails the test. */
+export async function visit(t, browser, url, allowed = /^$/) {
+  const page = await browser.newPage({ viewport: { width: 1100, height: 640 }, reducedMotion: "reduce" });
+  const errors = [];
+  page.on(
+    "console",
+    (message) => message.type() === "error" && !allowed.test(message.text()) && errors.push(message.text()),
+  );
+  page.on("pageerror", (error) => errors.push(String(error)));
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(errors, []);
+  });
+  await page.goto(url);
+  await page.evaluate(async () => void Object.assign(window, await import("/main.js")));
+  await page.locator("#methods:not(:empty)").waitFor();
+  await settle(page);
+  return page;
+}
+
+/** Waits until every change so far has been evaluated and drawn. */
+export function settle(page) {
+  return page.evaluate(async () => {
+    const { app } = window;
+    while (!(await app.inTurn(async () => app.frame))?.settled) await new Promise(requestAnimationFrame);
+    await new Promise(requestAnimationFrame);
+  });
+}

@@ -1,0 +1,87 @@
+// The transport and the timeline.
+
+import { button, byId, input, select } from "../dom.js";
+
+/** @param {import("../app.js").App} app */
+export function mountPlayback(app) {
+  const [timeline, clips] = [input("timeline"), select("clip")];
+  /** The pending animation frame, while playing. */
+  let ticket = 0;
+
+  const currentFrame = () => (app.clip ? Math.round((app.inputs.time - app.clip.start) / app.clip.step) : 0);
+  const lastFrame = () => (app.clip?.frames ?? 1) - 1;
+
+  /** @param {number} frame */
+  function seek(frame) {
+    app.change((inputs) => (inputs.time = app.clip ? app.clip.start + frame * app.clip.step : 0));
+  }
+
+  function pause() {
+    cancelAnimationFrame(ticket);
+    ticket = 0;
+    button("play").ariaPressed = "false";
+  }
+
+  function play() {
+    pause();
+    const clip = app.clip;
+    if (!clip || clip.frames < 2) return;
+    if (currentFrame() >= lastFrame()) seek(0);
+    let previous = performance.now();
+    const tick = () => {
+      ticket = requestAnimationFrame(tick);
+      const now = performance.now();
+      const frame =
+        (app.inputs.time - clip.start + ((now - previous) / 1000) * Number(select("speed").value)) / clip.step;
+      previous = now;
+      const ends = frame >= lastFrame() && !input("loop").checked;
+      if (ends) pause();
+      seek(ends ? lastFrame() : frame % lastFrame());
+    };
+    ticket = requestAnimationFrame(tick);
+    button("play").ariaPressed = "true";
+  }
+
+  /** @param {number} frame */
+  function stopAt(frame) {
+    pause();
+    seek(Math.min(Math.max(frame, 0), lastFrame()));
+  }
+
+  const transport = {
+    pause,
+    toggle: () => (ticket ? pause() : play()),
+    step: (/** @type {number} */ by) => stopAt(currentFrame() + by),
+    rewind: () => stopAt(0),
+  };
+  const actions = {
+    rewind: transport.rewind,
+    "step-back": () => transport.step(-1),
+    play: transport.toggle,
+    "step-on": () => transport.step(1),
+  };
+  Object.entries(actions).forEach(([id, action]) => (button(id).onclick = action));
+  timeline.oninput = () => stopAt(timeline.valueAsNumber);
+  clips.onchange = () => {
+    app.inputs.clip = clips.value ? Number(clips.value) : null;
+    seek(0);
+    play();
+  };
+
+  app.on(["character"], () => {
+    const options = app.character.clips.map(({ name }, index) => new Option(name || `Clip ${index}`, String(index)));
+    clips.replaceChildren(...options, new Option("Stored pose", ""));
+    if (matchMedia("(prefers-reduced-motion)").matches) pause();
+    else play();
+  });
+  app.on(["inputs"], () => {
+    for (const control of [timeline, ...Object.keys(actions).map(button)]) control.disabled = !app.clip;
+    timeline.max = String(lastFrame());
+    timeline.valueAsNumber = currentFrame();
+    byId("position").textContent = app.clip
+      ? `${currentFrame()} / ${lastFrame()} · ${app.inputs.time.toFixed(2)} s`
+      : "No clip";
+  });
+  pause();
+  return transport;
+}

@@ -1,0 +1,146 @@
+//! How two skeletons differ.
+
+use std::collections::{HashMap, VecDeque};
+
+use myoform_core::scene::Scene;
+use myoform_core::skeleton::Skeleton;
+use serde::Serialize;
+
+use crate::joints::{self, Joint};
+
+/// Bones are equally long within this share of the longest, which allows for files that round their numbers.
+const TOLERANCE: f64 = 1e-4;
+
+/// One way in which the second skeleton departs from the first.
+#[derive(Debug, Serialize)]
+pub struct Difference {
+    /// `name`, `missing`, `extra`, `order`, `parent` or `length`.
+    pub kind: &'static str,
+    /// The joint's index in the first skeleton, unless it is an extra one.
+    pub joint: Option<usize>,
+    /// The difference in words.
+    pub text: String,
+}
+
+/// Matches joints by name, and those left over by their place in the tree.
+pub fn compare(first: &Scene, second: &Scene) -> myoform_core::Result<Vec<Difference>> {
+    let units = first.metres_per_unit.zip(second.metres_per_unit);
+    let (a, b) = (Side::new(first, 1.0)?, Side::new(second, units.map_or(1.0, |(a, b)| b / a))?);
+    let partners = partners(&a.joints, &b.joints);
+    let in_order = longest_rising_run(&partners);
+    let tolerance = TOLERANCE * a.lengths.iter().copied().fold(0.0, f64::max);
+
+    let mut differences = Vec::new();
+    let mut matched = vec![false; b.joints.len()];
+    for (index, &partner) in partners.iter().enumerate() {
+        let mut differs = |kind, how: String| {
+            let text = format!("{} {how}", a.label(Some(index)));
+            differences.push(Difference { kind, joint: Some(index), text });
+        };
+        let Some(partner) = partner else {
+            differs("missing", "is only in the first".into());
+            continue;
+        };
+        matched[partner] = true;
+        let (own, other) = (&a.joints[index], &b.joints[partner]);
+        if own.name != other.name {
+            differs("name", format!("is named {:?} in the second", other.name));
+        }
+        if !in_order[index] {
+            differs("order", format!("is joint {index} in the first and {partner} in the second"));
+        }
+        let (before, after) = (a.lengths[index], b.lengths[partner]);
+        if own.parent.map(|parent| partners[parent]) != other.parent.map(Some) {
+            let (before, after) = (a.label(own.parent), b.label(other.parent));
+            differs("parent", format!("hangs from {before} in the first and from {after} in the second"));
+        } else if (before - after).abs() > tolerance {
+            let digits = (-tolerance.log10()).ceil().clamp(0.0, 9.0) as usize;
+            differs(
+                "length",
+                format!(
+                    "is {before:.digits$} from its parent in the first and {after:.digits$} in the second"
+                ),
+            );
+        }
+    }
+    differences.extend((0..matched.len()).filter(|&index| !matched[index]).map(|index| Difference {
+        kind: "extra",
+        joint: None,
+        text: format!("{} is only in the second", b.label(Some(index))),
+    }));
+    Ok(differences)
+}
+
+struct Side {
+    joints: Vec<Joint>,
+    /// From each joint to its parent, in the stored pose.
+    lengths: Vec<f64>,
+}
+
+impl Side {
+    fn new(scene: &Scene, scale: f64) -> myoform_core::Result<Self> {
+        let world = Skeleton::new(&scene.nodes)?.world_pose();
+        let mut joints = joints::list(scene);
+        joints.retain(|joint| !joint.tip);
+        let position = |joint: &Joint| world.matrices()[joint.node].translation * scale;
+        let length = |joint: &Joint| {
+            joint.parent.map_or(0.0, |parent| (position(joint) - position(&joints[parent])).norm())
+        };
+        Ok(Self { lengths: joints.iter().map(length).collect(), joints })
+    }
+
+    fn label(&self, joint: Option<usize>) -> String {
+        match joint.map(|index| (index, self.joints[index].name.as_str())) {
+            None => "nothing".into(),
+            Some((index, "")) => format!("joint {index}"),
+            Some((_, name)) => format!("{name:?}"),
+        }
+    }
+}
+
+/// For each of `first`, its counterpart in `second`.
+fn partners(first: &[Joint], second: &[Joint]) -> Vec<Option<usize>> {
+    let mut by_name = HashMap::<&str, VecDeque<usize>>::new();
+    second
+        .iter()
+        .enumerate()
+        .for_each(|(index, joint)| by_name.entry(&joint.name).or_default().push_back(index));
+    let mut partners: Vec<_> = first.iter().map(|joint| by_name.get_mut(&*joint.name)?.pop_front()).collect();
+
+    let mut left_over: Vec<_> = by_name.into_values().flatten().collect();
+    left_over.sort_unstable();
+    let mut by_parent = HashMap::<_, VecDeque<usize>>::new();
+    left_over
+        .into_iter()
+        .for_each(|index| by_parent.entry(second[index].parent).or_default().push_back(index));
+    let mut children = HashMap::<_, Vec<usize>>::new();
+    first.iter().enumerate().for_each(|(index, joint)| children.entry(joint.parent).or_default().push(index));
+
+    // From the roots down, so that a whole renamed limb is recognised.
+    let mut parents = vec![None];
+    while let Some(parent) = parents.pop() {
+        for &child in children.get(&parent).into_iter().flatten() {
+            let other_parent = parent.map_or(Some(None), |parent: usize| partners[parent].map(Some));
+            partners[child] = partners[child].or_else(|| by_parent.get_mut(&other_parent?)?.pop_front());
+            parents.push(Some(child));
+        }
+    }
+    partners
+}
+
+/// Marks the most values that are already in order, so that one moved joint is one difference.
+fn longest_rising_run(values: &[Option<usize>]) -> Vec<bool> {
+    // `ends[n]` ends the run of n + 1 values whose last is the smallest.
+    let (mut ends, mut before) = (Vec::<usize>::new(), vec![None; values.len()]);
+    for index in (0..values.len()).filter(|&index| values[index].is_some()) {
+        let length = ends.partition_point(|&end| values[end] < values[index]);
+        before[index] = length.checked_sub(1).map(|shorter| ends[shorter]);
+        match ends.get_mut(length) {
+            Some(end) => *end = index,
+            None => ends.push(index),
+        }
+    }
+    let mut marks = vec![false; values.len()];
+    std::iter::successors(ends.last().copied(), |&index| before[index]).for_each(|index| marks[index] = true);
+    marks
+}

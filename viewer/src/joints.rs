@@ -1,0 +1,47 @@
+//! The skeleton as people count it: joints, without the groups and props between them.
+
+use myoform_core::scene::Scene;
+use myoform_core::skeleton::NodeKind;
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Joint {
+    pub name: String,
+    #[serde(skip)]
+    pub node: usize,
+    /// The nearest joint above, in the same list.
+    pub parent: Option<usize>,
+    /// An End Site. These come last, so that a joint's index is the one that the command line uses.
+    pub tip: bool,
+}
+
+/// The scene's tree must have been checked.
+pub fn list(scene: &Scene) -> Vec<Joint> {
+    let of_kind = |kind| (0..scene.nodes.len()).filter(move |&node| scene.nodes[node].kind == kind);
+    let mut index_of = vec![None; scene.nodes.len()];
+    of_kind(NodeKind::Joint).enumerate().for_each(|(index, node)| index_of[node] = Some(index));
+    let joint = |node: usize| {
+        let own = &scene.nodes[node];
+        let mut ancestors = std::iter::successors(own.parent, |&above| scene.nodes[above].parent);
+        let parent = ancestors.find_map(|above| index_of[above]);
+        Joint { name: own.name.clone(), node, parent, tip: own.kind == NodeKind::EndSite }
+    };
+    of_kind(NodeKind::Joint).chain(of_kind(NodeKind::EndSite)).map(joint).collect()
+}
+
+/// The joint that carries the body about: in the largest tree, the first with several children, as one above it
+/// may stay behind.
+pub fn root(joints: &[Joint]) -> Option<usize> {
+    let mut children = vec![Vec::new(); joints.len()];
+    for (index, joint) in joints.iter().enumerate() {
+        joint.parent.into_iter().for_each(|parent| children[parent].push(index));
+    }
+    let tree_size = |&top: &usize| {
+        let mut pending = vec![top];
+        std::iter::from_fn(|| pending.pop().map(|joint| pending.extend(&children[joint]))).count()
+    };
+    let top =
+        (0..joints.len()).rev().filter(|&joint| joints[joint].parent.is_none()).max_by_key(tree_size)?;
+    let mut trunk = std::iter::successors(Some(top), |&joint| children[joint].first().copied());
+    Some(trunk.find(|&joint| children[joint].len() > 1).unwrap_or(top))
+}

@@ -1,0 +1,126 @@
+//! What the page's sliders set, and the plot of a combo.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::{Context, Result, ensure};
+use myoform_core::rig::Pose;
+use myoform_core::scene::Scene;
+use myoform_core::simplex::{Definition, Interpolation, Mode, NamedShape, Progression, Solver};
+use serde::Serialize;
+
+/// Samples along each axis of a plot.
+pub const PLOT_SIDE: usize = 101;
+
+/// A slider of the definition or, after those, a shape that no slider drives.
+#[derive(Serialize)]
+pub struct Control {
+    name: String,
+    group: String,
+    range: [f64; 2],
+    #[serde(skip)]
+    drives: Drives,
+}
+
+enum Drives {
+    Slider(usize),
+    /// Pairs of a mesh and its shape of this name.
+    Shapes(Vec<(usize, usize)>),
+}
+
+impl Control {
+    pub fn get(&self, pose: &Pose) -> f64 {
+        match &self.drives {
+            Drives::Slider(slider) => pose.sliders[*slider],
+            Drives::Shapes(shapes) => pose.shape_weights[shapes[0].0][shapes[0].1],
+        }
+    }
+
+    pub fn set(&self, pose: &mut Pose, value: f64) {
+        match &self.drives {
+            Drives::Slider(slider) => pose.sliders[*slider] = value,
+            Drives::Shapes(shapes) => {
+                shapes.iter().for_each(|&(mesh, shape)| pose.shape_weights[mesh][shape] = value)
+            }
+        }
+    }
+}
+
+/// The scene must have compiled.
+pub fn list(scene: &Scene) -> Vec<Control> {
+    let (mut controls, mut driven) = (Vec::new(), HashSet::new());
+    if let Some(definition) = &scene.simplex {
+        driven.extend(definition.shapes.iter().map(|shape| &shape.name));
+        controls.extend(definition.sliders.iter().enumerate().map(|(index, slider)| Control {
+            name: slider.name.clone(),
+            group: group_of(definition, index).unwrap_or("Sliders").into(),
+            range: range_of(definition, index),
+            drives: Drives::Slider(index),
+        }));
+    }
+    let mut named = HashMap::new();
+    for (mesh_index, mesh) in scene.meshes.iter().enumerate() {
+        for (index, shape) in
+            mesh.shapes.iter().enumerate().filter(|(_, shape)| !driven.contains(&shape.name))
+        {
+            // Shapes without names have nothing in common.
+            let key = (&shape.name, shape.name.is_empty().then_some((mesh_index, index)));
+            let control = *named.entry(key).or_insert_with(|| {
+                let (name, group) = (shape_label(&shape.name, index), format!("Shapes {}", mesh.name));
+                controls.push(Control { name, group, range: [0.0, 1.0], drives: Drives::Shapes(Vec::new()) });
+                controls.len() - 1
+            });
+            if let Drives::Shapes(shapes) = &mut controls[control].drives {
+                shapes.push((mesh_index, index));
+            }
+        }
+    }
+    controls
+}
+
+pub fn shape_label(name: &str, index: usize) -> String {
+    if name.is_empty() { format!("shape {index}") } else { name.into() }
+}
+
+fn group_of(definition: &Definition, slider: usize) -> Option<&str> {
+    let index = definition.sliders[slider].editor.get("group")?.as_u64()?;
+    let group = definition.editor.get("groups")?.get(index as usize)?;
+    group.get("name").unwrap_or(group).as_str()
+}
+
+fn range_of(definition: &Definition, slider: usize) -> [f64; 2] {
+    let keys = &definition.progressions[definition.sliders[slider].progression].keys;
+    let [least, greatest] =
+        keys.iter().fold([0.0; 2], |[least, greatest], &(_, at)| [at.min(least), at.max(greatest)]);
+    [least, if least == greatest { 1.0 } else { greatest }]
+}
+
+/// The combo's weight over the ranges of two sliders, in rows of rising `y`, with its other sliders at its pose.
+pub fn plot(scene: &Scene, combo: usize, [x, y]: [usize; 2], mode: Mode) -> Result<Vec<f32>> {
+    let mut definition = Definition { mode, ..scene.simplex.clone().context("the rig has no sliders")? };
+    ensure!(x.max(y) < definition.sliders.len(), "there is no slider {}", x.max(y));
+    // A shape of its own shows the combo's value, whatever in-betweens it drives.
+    let probe = definition.shapes.len();
+    let combo = definition.combos.get_mut(combo).context("there is no such combo")?;
+    combo.controller.progression = definition.progressions.len();
+    let mut sliders = vec![0.0; definition.sliders.len()];
+    combo.targets.iter().for_each(|&(slider, target)| sliders[slider] = target);
+    definition.shapes.push(NamedShape::default());
+    let keys = vec![(0, 0.0), (probe, 1.0)];
+    definition.progressions.push(Progression {
+        keys,
+        interpolation: Interpolation::Linear,
+        ..Progression::default()
+    });
+
+    let solver = Solver::new(&definition)?;
+    let (mut weights, mut scratch) = (vec![0.0; probe + 1], solver.scratch());
+    let sample = |index: usize| {
+        for (slider, step) in [(x, index % PLOT_SIDE), (y, index / PLOT_SIDE)] {
+            let [least, greatest] = range_of(&definition, slider);
+            sliders[slider] = least + (greatest - least) * step as f64 / (PLOT_SIDE - 1) as f64;
+        }
+        solver.solve(&sliders, &mut weights, &mut scratch)?;
+        Ok(weights[probe] as f32)
+    };
+    (0..PLOT_SIDE * PLOT_SIDE).map(sample).collect()
+}

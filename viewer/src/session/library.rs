@@ -1,0 +1,112 @@
+//! The only files that a page can open: those named at the start, and those that it hands over itself.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use myoform_core::scene::Scene;
+use myoform_core::{ik, skin};
+use myoform_formats::{Disk, Files, Part};
+
+use super::message::Source;
+
+const MOST_UPLOADED_BYTES: usize = 1 << 30;
+const MOST_UPLOADED_FILES: usize = 1000;
+
+/// What the viewer was started with.
+#[derive(Default)]
+pub struct Library {
+    /// The first is opened at once.
+    pub entries: Vec<Entry>,
+    /// Overrides each file's IK method.
+    pub ik: Option<ik::Method>,
+    /// Overrides each file's skinning method.
+    pub skin: Option<skin::Method>,
+}
+
+/// A character in the page's list.
+pub enum Entry {
+    /// A file, and JSON files that add to it. They are read anew each time that they are opened.
+    Files(PathBuf, Vec<PathBuf>),
+    /// A scene and its name.
+    Scene(String, Box<Scene>),
+}
+
+impl Entry {
+    pub(super) fn name(&self) -> String {
+        match self {
+            Self::Files(path, _) => path.display().to_string(),
+            Self::Scene(name, _) => name.clone(),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Uploads {
+    files: HashMap<PathBuf, Vec<u8>>,
+    bytes: usize,
+}
+
+impl Uploads {
+    pub fn append(&mut self, name: &str, chunk: &[u8]) -> Result<()> {
+        self.bytes += name.len() + chunk.len();
+        if self.bytes > MOST_UPLOADED_BYTES || self.files.len() > MOST_UPLOADED_FILES {
+            *self = Self::default();
+            bail!("{name}: an upload is limited to 1 GiB and {MOST_UPLOADED_FILES} files");
+        }
+        self.files.entry(name.into()).or_default().extend_from_slice(chunk);
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+pub struct Document {
+    pub name: String,
+    pub scene: Scene,
+    pub warnings: Vec<String>,
+}
+
+impl Document {
+    /// An uploaded file finds only other uploads, whatever paths it names.
+    pub fn open(source: &Source, library: &Library, uploads: &Uploads) -> Result<Self> {
+        let mut document = Self::default();
+        match (source.given, &source.uploaded) {
+            (_, Some(name)) => document.read(Path::new(name), &uploads.files)?,
+            (given, None) => {
+                match given.and_then(|index| library.entries.get(index)).context("there is no such file")? {
+                    Entry::Scene(name, scene) => {
+                        (document.name, document.scene) = (name.clone(), (**scene).clone())
+                    }
+                    Entry::Files(path, parts) => {
+                        document.read(path, &Disk)?;
+                        parts.iter().try_for_each(|part| document.add(part, &Disk))?;
+                    }
+                }
+            }
+        }
+        let is_json = |path: &Path| path.extension().is_some_and(|found| found.eq_ignore_ascii_case("json"));
+        let main = source.uploaded.as_deref().map(Path::new);
+        let mut parts: Vec<_> =
+            uploads.files.keys().filter(|path| is_json(path) && Some(path.as_path()) != main).collect();
+        parts.sort();
+        parts.into_iter().try_for_each(|part| document.add(part, &uploads.files))?;
+        Ok(document)
+    }
+
+    fn read(&mut self, path: &Path, files: &dyn Files) -> Result<()> {
+        let loaded = myoform_formats::load(path, files)?;
+        *self = Self { name: path.display().to_string(), scene: loaded.content, warnings: loaded.warnings };
+        Ok(())
+    }
+
+    fn add(&mut self, path: &Path, files: &dyn Files) -> Result<()> {
+        let loaded = myoform_formats::load_part(path, files, &self.scene.nodes)?;
+        self.warnings.extend(loaded.warnings);
+        match loaded.content {
+            Part::Simplex(definition) => self.scene.simplex = Some(definition),
+            Part::IkSetup(setup) => self.scene.ik = setup,
+            _ => bail!("{}: it cannot be part of a rig", path.display()),
+        }
+        Ok(())
+    }
+}

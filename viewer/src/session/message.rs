@@ -1,0 +1,97 @@
+//! The messages between page and server.
+//!
+//! Each is the length of a JSON header as a little-endian `u32`, the header, and a binary payload. The page
+//! asks, and gets exactly one reply to each request, in order.
+
+use anyhow::{Context, Result, ensure};
+use myoform_core::{ik, simplex, skin};
+use serde::Deserialize;
+
+use crate::video::Format;
+
+const LONGEST_HEADER: usize = 1 << 20;
+/// Holds the largest frame of an export.
+pub const LONGEST_MESSAGE: usize = Format::LONGEST_SIDE * Format::LONGEST_SIDE * 4 + 1024;
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum Request {
+    /// What can be opened, and how to start.
+    Greet,
+    /// Appends the payload to a file, which the next `Open` or `Compare` uses up.
+    Upload {
+        name: String,
+    },
+    Open(Source),
+    /// Compares another character's skeleton with the open one.
+    Compare(Source),
+    Pose(Inputs),
+    /// One joint's weight on every vertex.
+    Weights {
+        joint: usize,
+    },
+    /// A combo's weight over two sliders.
+    Plot {
+        combo: usize,
+        sliders: [usize; 2],
+        mode: simplex::Mode,
+    },
+    /// The last pose as OBJ.
+    SaveMesh,
+    StartExport {
+        format: Format,
+        size: [usize; 2],
+        rate: f64,
+    },
+    ExportFrame,
+    FinishExport,
+    CancelExport,
+}
+
+/// A character: an entry of the library or an uploaded file. Uploaded JSON files are added to it.
+#[derive(Deserialize)]
+pub struct Source {
+    pub given: Option<usize>,
+    pub uploaded: Option<String>,
+}
+
+/// All that a frame depends on. The page sends it whole, so a new connection needs no history.
+#[derive(Clone, PartialEq, Deserialize)]
+pub struct Inputs {
+    pub clip: Option<usize>,
+    pub time: f64,
+    /// Pairs of a joint and where it should be, in the file's world.
+    pub goals: Vec<(usize, [f64; 3])>,
+    /// Pairs of a joint and the radians by which it is turned about its bone, before IK.
+    pub twists: Vec<(usize, f64)>,
+    pub ik: IkSettings,
+    /// The meshes are sent once for each; `None` is the file's own method.
+    pub skins: Vec<Option<skin::Method>>,
+    pub mode: simplex::Mode,
+    /// Pairs of a control and the value that overrides the clip's.
+    pub controls: Vec<(usize, f64)>,
+    /// Whether to send the collision spheres and their contacts.
+    pub spheres: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+pub struct IkSettings {
+    pub method: ik::Method,
+    pub damping: f64,
+    pub collide: bool,
+}
+
+pub fn parse(message: &[u8]) -> Result<(Request, &[u8])> {
+    let (length, rest) = message.split_first_chunk().context("the message has no header")?;
+    let length = u32::from_le_bytes(*length) as usize;
+    ensure!(length <= LONGEST_HEADER, "the message's header is over {LONGEST_HEADER} bytes");
+    let (header, payload) = rest.split_at_checked(length).context("the message is cut short")?;
+    Ok((serde_json::from_slice(header).context("the message is not a request")?, payload))
+}
+
+/// The payload starts at a multiple of four bytes, so that the page can view it as numbers without a copy.
+pub fn reply(header: &serde_json::Value, payload: &[&[u8]]) -> Vec<u8> {
+    let mut header = header.to_string().into_bytes();
+    header.resize(header.len().next_multiple_of(4), b' ');
+    [&[&(header.len() as u32).to_le_bytes()[..], &header], payload].concat().concat()
+}

@@ -1,0 +1,112 @@
+//! Stands any character on the same stage: +Y up, about one unit large, on a floor at 0.
+
+use anyhow::Result;
+use glam::{Mat4, Quat, Vec3};
+use myoform_core::Backend;
+use myoform_core::math::Affine;
+use myoform_core::rig::{Instance, MeshOutput, Pose, Rig};
+use myoform_core::scene::{Axis, Mesh, Scene};
+
+use crate::joints::{self, Joint};
+
+/// How many moments of a clip are searched for its lowest point.
+const SAMPLES: usize = 12;
+
+/// Sets the pose for a share of the way through a motion, from 0 to 1.
+type PoseAt<'a> = &'a dyn Fn(f64, &mut Pose) -> Result<()>;
+
+/// From the file's world to the stage.
+pub fn place(scene: &Scene, rig: &Rig, pose_at: PoseAt) -> Result<Mat4> {
+    let joints = joints::list(scene);
+    let (mut pose, mut instance, mut meshes) = (rig.pose(), rig.instance(), rig.outputs());
+    let (mut turn, mut start, mut floor) = (Quat::IDENTITY, Bounds::EMPTY, f32::INFINITY);
+    for sample in 0..=SAMPLES {
+        pose_at(sample as f64 / SAMPLES as f64, &mut pose)?;
+        rig.evaluate(&pose, &mut instance, &mut meshes, &Backend::default())?;
+        if sample == 0 {
+            let up = scene.up.map_or_else(|| guess_up(&joints, &instance), direction);
+            turn = Quat::from_rotation_arc(up, Vec3::Y);
+        }
+        let bounds = Bounds::of(visible_points(&joints, &instance, &meshes).map(|point| turn * point));
+        start = if sample == 0 { bounds } else { start };
+        floor = floor.min(bounds.least.y);
+    }
+    let scale = (start.greatest - start.least).max_element().recip();
+    let foot = start.centre().with_y(floor);
+    let scale = if scale.is_normal() { scale } else { 1.0 };
+    let foot = if foot.is_finite() { foot } else { Vec3::ZERO };
+    Ok(Mat4::from_scale_rotation_translation(Vec3::splat(scale), turn, -foot * scale))
+}
+
+/// The vertices or, for a bare skeleton, the joints.
+pub fn visible_points<'a>(
+    joints: &'a [Joint],
+    instance: &'a Instance,
+    meshes: &'a [MeshOutput],
+) -> impl Iterator<Item = Vec3> + 'a {
+    let joints = if meshes.is_empty() { joints } else { &[] };
+    let vertices = meshes.iter().flat_map(|mesh| &mesh.points).map(|&point| Vec3::from(point));
+    vertices.chain(joints.iter().map(|joint| origin(&instance.world_matrices()[joint.node])))
+}
+
+pub fn origin(matrix: &Affine) -> Vec3 {
+    Vec3::from_array(matrix.translation.cast().into())
+}
+
+/// A mesh's polygons as fans. Its surface must have been checked.
+pub fn triangles(mesh: &Mesh) -> Vec<[u32; 3]> {
+    let fans = mesh.faces.ranges().flat_map(|face| {
+        let corners = &mesh.faces.corners[face];
+        corners[1..].windows(2).map(|edge| [corners[0], edge[0], edge[1]])
+    });
+    fans.collect()
+}
+
+fn direction(axis: Axis) -> Vec3 {
+    match axis {
+        Axis::X => Vec3::X,
+        Axis::Y => Vec3::Y,
+        Axis::Z => Vec3::Z,
+        Axis::NegativeX => Vec3::NEG_X,
+        Axis::NegativeY => Vec3::NEG_Y,
+        Axis::NegativeZ => Vec3::NEG_Z,
+    }
+}
+
+/// For a file that does not say: Z if the head is well above a foot along it, and otherwise Y.
+fn guess_up(joints: &[Joint], instance: &Instance) -> Vec3 {
+    let find = |words: &[&str]| {
+        let is_named = |joint: &&Joint| words.iter().any(|word| joint.name.to_lowercase().contains(word));
+        joints.iter().find(is_named).map(|joint| origin(&instance.world_matrices()[joint.node]))
+    };
+    match find(&["head", "neck"]).zip(find(&["foot", "ankle"])) {
+        Some((head, foot)) if (head - foot).normalize_or_zero().z > 0.9 => Vec3::Z,
+        _ => Vec3::Y,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    pub least: Vec3,
+    pub greatest: Vec3,
+}
+
+impl Bounds {
+    pub const EMPTY: Self = Self { least: Vec3::INFINITY, greatest: Vec3::NEG_INFINITY };
+
+    pub fn of(points: impl Iterator<Item = Vec3>) -> Self {
+        points.fold(Self::EMPTY, Self::with)
+    }
+
+    pub fn with(self, point: Vec3) -> Self {
+        Self { least: self.least.min(point), greatest: self.greatest.max(point) }
+    }
+
+    pub fn centre(&self) -> Vec3 {
+        self.least.midpoint(self.greatest)
+    }
+
+    pub fn radius(&self) -> f32 {
+        self.least.distance(self.greatest) / 2.0
+    }
+}
