@@ -121,7 +121,8 @@ impl Args {
 
     /// Leaves the scene a handle for each joint that is moved: the set-up's own, if it has one there.
     pub fn choose_handles(&self, scene: &mut Scene) -> Result<()> {
-        let mut handles: Vec<Handle> = Vec::new();
+        // Damping and tolerances depend on all the handles, so a rig keeps its own to give what its hosts get.
+        let mut handles = if self.ik.is_none() { scene.ik.handles.clone() } else { Vec::new() };
         for joint in self.moved_joints() {
             let node = names::joint(scene, joint)?;
             if handles.iter().all(|handle| handle.node != node) {
@@ -142,6 +143,9 @@ impl Args {
             Quat::from_euler_angles(angles.x.to_radians(), angles.y.to_radians(), angles.z.to_radians())
         };
         let goals = &mut pose.goals;
+        let moved: Vec<_> =
+            self.moved_joints().map(|joint| names::joint(scene, joint)).collect::<Result<_>>()?;
+        let scene = (scene, &moved[..]);
         assign(scene, goals, "--goal", &self.goal, |goal, at| goal.position = Some(at))?;
         assign(scene, goals, "--orient", &self.orient, |goal, angles| {
             goal.orientation = Some(degrees(angles))
@@ -156,7 +160,7 @@ impl Args {
 }
 
 fn assign<T: Copy>(
-    scene: &Scene,
+    (scene, moved): (&Scene, &[usize]),
     goals: &mut [Goal],
     option: &str,
     values: &[(String, T)],
@@ -167,7 +171,8 @@ fn assign<T: Copy>(
         let node = names::joint(scene, joint)?;
         ensure!(!seen.contains(&node), "{option} is given twice for joint {joint:?}");
         seen.push(node);
-        let Some(handle) = scene.ik.handles.iter().position(|handle| handle.node == node) else {
+        let handle = scene.ik.handles.iter().position(|handle| handle.node == node);
+        let Some(handle) = handle.filter(|_| moved.contains(&node)) else {
             anyhow::bail!("{option} names joint {joint:?}, which has no goal");
         };
         set(&mut goals[handle], *value);

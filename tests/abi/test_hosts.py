@@ -140,3 +140,15 @@ def test_each_program_of_the_embedding_guide_prints_what_the_guide_says(language
         program = build(source, tmp_path, *flags, include=tmp_path)
         printed = run(program, cwd=figure.parent.parent, LD_LIBRARY_PATH=PREFIX / "lib")
         assert printed and f"Prints: {printed.strip()}" in code
+
+
+@pytest.mark.parametrize("method", ["tikhonov", "constrained"])
+def test_the_command_line_gives_the_same_bits_when_other_handles_are_idle(method, figure, tmp_path):
+    scene = myoform.Scene.load(figure)
+    scene.set_ik({"format": "myoform-ik-1", "method": method, "handles": [{"node": "Head"}, {"node": "RightHand"}]})
+    scene.save(tmp_path / "rig.myo")
+    instance = myoform.Instance(myoform.Rig(scene))
+    instance.set_goal("Head", myoform.Goal((0.1, 1.3, 0.1)))
+    instance.evaluate()
+    report = json.loads(run(MYOFORM, "eval", tmp_path / "rig.myo", "--goal", "Head=0.1,1.3,0.1", "--json"))
+    assert np.array_equal(instance.points(), np.array(report["meshes"][0]["positions"], np.float32))
