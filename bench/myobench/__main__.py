@@ -59,7 +59,7 @@ def row(case: Case, timing: Timing) -> str:
         target = target if "AVX-512" in timing.note else target / 2
     verdict = "" if target is None else f"{target:g}x {'met' if ratio >= target else 'SHORT'}"
     times = f"{timing.ours / 1e3:>11.1f}{timing.peer / 1e3:>12.1f}"
-    return f"{case.name:<19}{case.peer:<16}{times}{ratio:>8.2f}x  {verdict:<11}{timing.note}"
+    return f"{case.name:<19}{case.peer:<16}{times}{ratio:>8.2f}x  {verdict:<13}{timing.note}"
 
 
 def main() -> None:
