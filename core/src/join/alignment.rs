@@ -11,6 +11,8 @@ use crate::scene::{Faces, Mesh};
 
 /// How many tolerances a vertex may miss by while the fit still rests on a few others.
 const SLACK: f64 = 4.0;
+/// A piece of a regular grid fits everywhere, and listing all the ways would take minutes.
+const MOST_GUESSES: usize = 1000;
 
 /// The map `point ↦ scale · axes · point + offset`.
 #[derive(Debug, Clone, Copy)]
@@ -28,15 +30,13 @@ impl Alignment {
         if search.strays(&unmoved).next().is_none() {
             return Ok(unmoved);
         }
-        let mut guesses = search.guesses(face, meshes);
+        let mut guesses = search.guesses(face, meshes)?;
         guesses.sort_by_key(|guess| search.strangeness(guess));
         for equals in guesses.chunk_by(|a, b| search.strangeness(a) == search.strangeness(b)) {
             let mut fitting = equals.iter().filter_map(|guess| Some((guess, search.confirmed(guess)?)));
             let Some((guess, found)) = fitting.next() else { continue };
             if fitting.any(|(other, _)| !search.agree(guess, other)) {
-                let cause = "they fit the character in more than one way; export the face with the character's \
-                             axes and origin";
-                return Err(Error::new("vertices", cause));
+                return Err(ambiguity());
             }
             return Ok(found);
         }
@@ -67,6 +67,12 @@ impl Alignment {
     pub fn turn(&self, delta: &Vec3) -> Vec3 {
         self.axes * delta * self.scale
     }
+}
+
+fn ambiguity() -> Error {
+    let cause = "they fit the character in more than one way; export the face with the character's units, axes \
+                 and origin";
+    Error::new("vertices", cause)
 }
 
 struct Search {
@@ -107,7 +113,7 @@ impl Search {
     }
 
     /// Every alignment that lays an anchoring edge on an edge of the character, and a sample of vertices too.
-    fn guesses(&self, face: &Mesh, meshes: &[Mesh]) -> Vec<Alignment> {
+    fn guesses(&self, face: &Mesh, meshes: &[Mesh]) -> Result<Vec<Alignment>> {
         let (turns, mut guesses) = (turns(), Vec::new());
         for [from, to] in anchors(face) {
             let (probes, length) = (self.probes(&from), (to - from).norm());
@@ -124,9 +130,12 @@ impl Search {
                         self.grown(Fit::new(axes, [(from, start), (to, end)]), &probes, play)
                     }));
                 }
+                if guesses.len() > MOST_GUESSES {
+                    return Err(ambiguity());
+                }
             }
         }
-        guesses
+        Ok(guesses)
     }
 
     /// A sample of the vertices, each a little farther from `centre` than the last.

@@ -142,6 +142,20 @@ fn a_face_that_does_not_fit_in_exactly_one_way_is_refused() {
 }
 
 #[test]
+fn a_piece_of_a_regular_grid_fits_only_where_it_stands() {
+    let grid = |side: u32, z: f32| {
+        let points = (0..side * side).map(|vertex| [(vertex % side) as f32, (vertex / side) as f32, z]);
+        let mut mesh = Mesh { points: points.collect(), ..Mesh::default() };
+        for corner in (0..side * (side - 1)).filter(|vertex| vertex % side < side - 1) {
+            mesh.faces.push([corner, corner + 1, corner + side + 1, corner + side]);
+        }
+        scene([mesh])
+    };
+    assert_refused(&grid(100, 0.0), &grid(20, 1.0), &["more than one way"]);
+    assert_eq!(attach(&mut grid(100, 0.0), &grid(20, 0.0)).unwrap()[0].matched, 400);
+}
+
+#[test]
 fn a_real_character_gets_its_own_shapes_back() {
     let Some(path) = external("data/gltf/makehuman_arkit52.glb") else { return };
     let original = myoform_formats::load(&path, &myoform_formats::Disk).unwrap().content;
