@@ -23,3 +23,17 @@ fn the_demo_times_each_stage_and_writes_frames_that_move() {
     let moved = first[0].points.iter().zip(&middle[0].points).filter(|(a, b)| a != b).count();
     assert!(moved > first[0].points.len() / 2, "{moved}");
 }
+
+#[test]
+fn no_sphere_grows_out_of_the_figures_buried_brows_and_lids() {
+    let folder = tempfile::tempdir().unwrap();
+    myoform("demo -o", &[&folder.path()]).succeeded();
+    let setup = myoform("ik setup", &[&folder.path().join("figure.myo")]).json();
+    let on_head = setup["spheres"].as_array().unwrap().iter().filter(|sphere| sphere["node"] == "Head");
+    let reach = |sphere: &serde_json::Value| {
+        let [x, _, z]: [f64; 3] = myoform_tests::data::parse(&sphere["offset"]);
+        x.hypot(z) + sphere["radius"].as_f64().unwrap()
+    };
+    let farthest = on_head.map(reach).fold(0.0, f64::max);
+    assert!((0.08..0.17).contains(&farthest), "{farthest}");
+}

@@ -128,12 +128,13 @@ fn inscribe(at: &Sample, samples: &[Sample], size: f64) -> Option<Ball> {
     let reach = (radius + (GROWTH + TOLERANCE) * size).powi(2);
     let covers: Vec<_> =
         (0..samples.len()).filter(|&index| (samples[index].point - centre).norm_squared() <= reach).collect();
-    // A ball that is really inside is held by skin that faces away from it, on more sides than one.
-    let holds = |&index: &usize| {
-        samples[index].normal.dot(&at.normal) < 0.0
-            && samples[index].normal.dot(&(samples[index].point - centre)) > 0.0
-    };
-    (radius.is_finite() && covers.iter().any(holds)).then_some(Ball {
+    // A ball that is really inside is held on more sides than one, and most of the skin around it faces away.
+    // One that grew outwards from the buried back of a thin part, such as a brow, has the skin facing it.
+    let faces_away = |index: usize| samples[index].normal.dot(&(samples[index].point - centre)) > 0.0;
+    let is_held =
+        covers.iter().any(|&index| faces_away(index) && samples[index].normal.dot(&at.normal) < 0.0);
+    let is_inside = 2 * covers.iter().filter(|&&index| faces_away(index)).count() > covers.len();
+    (radius.is_finite() && is_held && is_inside).then_some(Ball {
         centre,
         radius: radius + GROWTH * size,
         covers,
