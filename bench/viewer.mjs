@@ -1,12 +1,18 @@
 // Times a drag in Chromium, from the request to the frame's arrival in the page: node bench/viewer.mjs URL.
 
-import { launchBrowser } from "../tests/viewer/harness.js";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const TARGET = 1.5;
 
 /** Runs in the page. The server answers a repeated request with the bytes that it kept, evaluating nothing. */
 async function measure() {
   const { app } = await import("/main.js");
+  while (!app.frame) await new Promise(requestAnimationFrame);
   const [joint] = app.inputs.handles;
   const matrix = new Float32Array(app.frame.payload, app.frame.payloadAt + joint * 48, 12);
   const timed = async () => {
@@ -28,14 +34,37 @@ async function measure() {
   return { drag: median(drags), repeat: median(repeats), repeats: repeats.length, bytes, times };
 }
 
-const browser = await launchBrowser();
+// Not through Playwright, which has every socket message copied to its inspector: that would swamp both times.
+const profile = mkdtempSync(join(tmpdir(), "myoform-"));
+const flags = `--headless --remote-debugging-pipe --force-prefers-reduced-motion --enable-unsafe-swiftshader
+  --no-first-run --disable-quic --disable-background-networking --disable-component-update --disable-sync`.split(/\s+/);
+if (process.getuid?.() === 0) flags.push("--no-sandbox");
+const browser = spawn(process.env.CHROMIUM ?? "chromium", [...flags, `--user-data-dir=${profile}`], {
+  stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"],
+});
+
+/** One call of the DevTools protocol. */
+async function call(method, params, sessionId) {
+  browser.stdio[3].write(`${JSON.stringify({ id: 1, method, params, sessionId })}\0`);
+  for (let text = ""; ;) {
+    text += (await once(browser.stdio[4], "data"))[0];
+    const reply = text
+      .split("\0")
+      .slice(0, -1)
+      .map((message) => JSON.parse(message))
+      .find(({ id }) => id);
+    if (reply?.error || reply?.result.exceptionDetails) throw new Error(JSON.stringify(reply));
+    if (reply) return reply.result;
+  }
+}
+
 try {
-  const page = await browser.newPage({ reducedMotion: "reduce" });
-  // Nothing is drawn: without a GPU that would take the cores that are being timed.
-  await page.addInitScript(() => (window.requestAnimationFrame = () => 0));
-  await page.goto(process.argv[2]);
-  await page.locator("#methods:not(:empty)").waitFor({ state: "attached" });
-  const { drag, repeat, repeats, bytes, times } = await page.evaluate(measure);
+  const { targetId } = await call("Target.createTarget", { url: process.argv[2] });
+  const { sessionId } = await call("Target.attachToTarget", { targetId, flatten: true });
+  // The first picture takes a while without a GPU. Nothing is drawn after it.
+  await sleep(4000);
+  const script = { expression: `(${measure})()`, awaitPromise: true, returnByValue: true };
+  const { drag, repeat, repeats, bytes, times } = (await call("Runtime.evaluate", script, sessionId)).result.value;
   const stages = Object.entries(times).map(([stage, time]) => `${stage} ${time.toFixed(2)}`);
   console.log(
     `viewer.drag        ${drag.toFixed(1)} ms; the same ${bytes} bytes unevaluated ${repeat.toFixed(1)} ms ` +
@@ -43,5 +72,7 @@ try {
       `\n${" ".repeat(19)}ms in the server: ${stages.sort().join(", ")}`,
   );
 } finally {
-  await browser.close();
+  browser.kill();
+  await once(browser, "close");
+  rmSync(profile, { recursive: true, force: true, maxRetries: 5 });
 }
