@@ -13,8 +13,9 @@ pub fn isolate(archive: &Path) -> Result<PathBuf> {
     let tool = |variable, name: &str| Command::new(std::env::var_os(variable).unwrap_or(name.into()));
     let exports = || include_str!("../../ffi/exports.txt").lines();
     // Section groups are dissolved, or the final link would swap ours for the program's of the same name.
+    // Unused sections stay: collecting them turns weak references to newer C libraries into strong ones.
     run(tool("LD", "ld")
-        .args(["--relocatable", "--gc-sections", "--force-group-allocation", "-o"])
+        .args(["--relocatable", "--force-group-allocation", "-o"])
         .arg(&object)
         .args(exports().map(|name| format!("--require-defined={name}")))
         .arg(archive))?;
