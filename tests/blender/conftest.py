@@ -27,7 +27,7 @@ def pytest_sessionstart():
         filepath=os.environ["MYOFORM_EXTENSION"], repo="user_default", enable_on_install=True
     )
     # The operator finishes even when it fails.
-    assert sys.modules[MODULE].library.PROBLEM == ""
+    assert sys.modules[MODULE].base.library.PROBLEM == ""
 
 
 def pytest_sessionfinish():

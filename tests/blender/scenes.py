@@ -141,7 +141,7 @@ def ik_goal(rig, bone):
 
 def keyframes(owner):
     """Every key of the owner's action."""
-    curves = extension().animation.curves(owner.animation_data)
+    curves = extension().base.animation.curves(owner.animation_data)
     return {(each.data_path, each.array_index): coordinates_2d(each.keyframe_points) for each in curves}
 
 

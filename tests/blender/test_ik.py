@@ -43,7 +43,7 @@ def depth_of_the_arm_in_the_trunk(body, points, rest):
     """How far the skin of the left forearm and hand is inside the skin of the trunk."""
     is_trunk = (np.abs(rest[:, 0]) < 0.2) & (rest[:, 2] > 0.8)
     triangles = body.evaluated_get(bpy.context.view_layer.depsgraph).data.loop_triangles
-    faces = extension().arrays.read(triangles, "vertices", 3, np.int32)
+    faces = extension().base.arrays.read(triangles, "vertices", 3, np.int32)
     tree, deepest = BVHTree.FromPolygons(points.tolist(), faces[is_trunk[faces].all(axis=1)].tolist()), 0
     for point in map(Vector, points[(rest[:, 0] > 0.4) & (rest[:, 2] > 0.8)][::5]):
         hits = [tree.ray_cast(point, (0, way, 0)) for way in (1, -1)]
@@ -133,7 +133,7 @@ def test_shuffled_frames_a_render_and_a_bake_agree(body, tmp_path):
     def record(scene, depsgraph):
         if depsgraph.mode == "RENDER" and not scene.frame_subframe:
             depsgraph.update()
-            rendered[scene.frame_current] = extension().arrays.positions(body.evaluated_get(depsgraph).data)
+            rendered[scene.frame_current] = extension().base.arrays.positions(body.evaluated_get(depsgraph).data)
 
     rig.myoform.ik.collection.hide_render = rig.hide_render = True
     bpy.app.handlers.frame_change_post.append(record)
@@ -223,7 +223,7 @@ def test_the_animators_keys_survive_everything(body, tmp_path, capfd):
         # Blender remarks on the spheres while their bones are gone.
         assert "Traceback" not in "".join(capfd.readouterr())
         # Generate itself drops the action, and the switch that was not keyed.
-        extension().animation.assign(rig, action)
+        extension().base.animation.assign(rig, action)
         rig.pose.bones["upper_arm_parent.L"]["IK_FK"] = 1.0
     else:
         rig.data.bones["LeftForeArm"].name = "renamed"

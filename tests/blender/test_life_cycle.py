@@ -51,7 +51,7 @@ def body():
 
 
 def test_every_operator_that_changes_the_scene_can_be_undone():
-    lacking = {each.bl_idname for each in extension().operators.CLASSES if "UNDO" not in each.bl_options}
+    lacking = {each.bl_idname for each in extension().panels.operators.CLASSES if "UNDO" not in each.bl_options}
     assert all(name.startswith("myoform.export_") for name in lacking)
 
 

@@ -18,7 +18,7 @@ FRAMES = [1, 6, 10]
 def host(tmp_path_factory):
     """The C++ sample, linked to the library in the installed extension."""
     folder = tmp_path_factory.mktemp("host")
-    library = Path(extension().library.myoform.__file__).with_name("libmyoform.so")
+    library = Path(extension().base.library.myoform.__file__).with_name("libmyoform.so")
     (folder / "libmyoform.so.1").symlink_to(library)
     source, flags = ROOT / "examples/cpp-host/main.cpp", [f"-I{ROOT}/include", "-pthread", f"-Wl,-rpath,{folder}"]
     subprocess.run(
@@ -59,7 +59,7 @@ def test_the_sample_host_shows_what_blender_did_and_import_builds_it_back(reques
     assert error < 1e-4 * size and error < millimetres(printed) / 1000 + 1e-6 < 1e-4 * size
 
     # The engine has the IK too, and the obstacle.
-    scene = extension().library.myoform.Scene.load(path)
+    scene = extension().base.library.myoform.Scene.load(path)
     assert hand in scene.names("handle") and scene.names("reader") == ["elbow"] and "capsule" in scene.ik()
     assert distance(host(path, 10, "--goal", f"{hand}=0.4,-0.2,1.5"), expected[-1]) > 0.1
 
@@ -107,7 +107,7 @@ def test_shear_props_mush_and_several_actions(tube, host, tmp_path):
     ops.export_rig(filepath=path)
     assert distance([host(path, frame) for frame in FRAMES], sheared) < 1e-5
 
-    extension().animation.assign(rig, walk)
+    extension().base.animation.assign(rig, walk)
     rig.pose.bones["upper"].scale = 1, 1, 1
     ops.export_rig(filepath=path, all_actions=True)
     assert rig.animation_data.action == walk and distance(both(FRAMES), expected) < 1e-6
@@ -126,7 +126,7 @@ def test_what_is_dropped_shows_in_the_reported_error(tube, tmp_path, capfd):
 
 
 def test_a_file_in_other_axes_stands_up(human, tmp_path):
-    myoform, expected = extension().library.myoform, shown(human, 12)
+    myoform, expected = extension().base.library.myoform, shown(human, 12)
     myoform.Scene.load(DATA / "gltf/makehuman_arkit52.glb").save(tmp_path / "human.myo")
     bpy.ops.wm.read_homefile(use_empty=True)
     ops.import_rig(filepath=str(tmp_path / "human.myo"))
@@ -157,10 +157,10 @@ def walk(reference_data, tmp_path):
 def test_retargeting_keys_the_controls_with_the_librarys_motion(walk, request, figure):
     body = request.getfixturevalue(figure)
     rig, parts = body.parent, extension()
-    former, keys, joints = rig.animation_data.action, keyframes(rig), parts.skeleton.Joints(rig)
-    scene = parts.description.simple_figure(bpy.context, rig, joints)
-    clip = scene.retarget(parts.library.myoform.Scene.load(walk)).clip
-    instance = parts.library.myoform.Instance(parts.library.myoform.Rig(scene))
+    former, keys, joints = rig.animation_data.action, keyframes(rig), parts.skin.skeleton.Joints(rig)
+    scene = parts.skin.description.simple_figure(bpy.context, rig, joints)
+    clip = scene.retarget(parts.base.library.myoform.Scene.load(walk)).clip
+    instance = parts.base.library.myoform.Instance(parts.base.library.myoform.Rig(scene))
 
     ops.retarget(filepath=walk, frame_start=5)
     assert rig.animation_data.action.name == "walk" and not any("ORG-" in path for path, _ in keyframes(rig))
@@ -177,7 +177,7 @@ def test_retargeting_keys_the_controls_with_the_librarys_motion(walk, request, f
         assert distance([rig.matrix_world @ rig.pose.bones[name].head for name in names], wanted) < 1e-4
         assert abs(meshes[-1][:, 2].min()) < 0.04 and meshes[-1][:, 2].max() > 1.5
     assert distance(meshes[0].mean(axis=0), meshes[-1].mean(axis=0)) > 0.5
-    parts.animation.assign(rig, former)
+    parts.base.animation.assign(rig, former)
     assert keyframes(rig) == keys
 
 

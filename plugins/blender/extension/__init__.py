@@ -1,26 +1,32 @@
-"""Myoform in Blender. The library does the mathematics; this finds its inputs and places its results."""
+"""Myoform in Blender. The library does the mathematics; the extension reads its inputs and shows its results.
+
+Each package imports only from those listed before it: base, skin, shapes, ik, files, live, panels.
+"""
 
 import bpy
 
-from . import live, operators, panels, settings, writing
+from . import panels
+from .base import settings, writing
+from .live import handlers
+from .panels import menus
 
-_CLASSES = [*settings.CLASSES, *operators.CLASSES, *panels.CLASSES]
+_CLASSES = [*settings.CLASSES, *panels.CLASSES]
 
 
 def register() -> None:
     for each in _CLASSES:
         bpy.utils.register_class(each)
     bpy.types.Object.myoform = bpy.props.PointerProperty(type=settings.ObjectSettings, override=settings.OVERRIDABLE)
-    for menu, draw in panels.MENU_ENTRIES:
+    for menu, draw in menus.ENTRIES:
         menu.append(draw)
     writing.register()
-    live.start()
+    handlers.start()
 
 
 def unregister() -> None:
-    live.stop()
+    handlers.stop()
     writing.unregister()
-    for menu, draw in panels.MENU_ENTRIES:
+    for menu, draw in menus.ENTRIES:
         menu.remove(draw)
     del bpy.types.Object.myoform
     for each in reversed(_CLASSES):

@@ -11,9 +11,10 @@ import numpy as np
 from bpy.types import Context, Object
 from mathutils import Quaternion
 
-from .. import animation, controls, description, frames
-from ..library import Refusal
-from . import holds, playback
+from ..base import animation, frames
+from ..base.library import Refusal
+from ..skin import description
+from . import controls, holds, playback
 from .solver import Solution, Solver
 
 

@@ -8,8 +8,8 @@ from typing import Any
 from bpy.types import Object, PoseBone
 from mathutils import Quaternion, Vector
 
-from .. import arrays
-from ..skeleton import Joints
+from ..base import arrays
+from ..skin.skeleton import Joints
 
 Document = dict[str, Any]
 # The library twists about x, and a bone about y: its x, y and z are the bone's y, z and x.

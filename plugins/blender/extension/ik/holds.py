@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from bpy.types import Object
 from mathutils import Matrix
 
-from ..writing import set_property
+from ..base.writing import set_property
 
 # Scale too: moving a shoulder has the rig's own IK stretch the arm.
 _KINDS = {"Myoform Scale": "LIMIT_SCALE", "Myoform Rotation": "LIMIT_ROTATION", "Myoform Location": "LIMIT_LOCATION"}

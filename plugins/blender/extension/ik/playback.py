@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from bpy.types import Action, Depsgraph, Object
 
-from .. import library
+from ..base import library
 from . import holds
 from . import solver as solvers
 from .solver import Solution, Solver

@@ -10,8 +10,9 @@ import numpy as np
 from bpy.types import Collection, Context, Object
 from mathutils import Matrix, Vector, geometry
 
-from .. import description, frames, settings, skeleton
-from ..library import Refusal, myoform
+from ..base import frames, settings
+from ..base.library import Refusal, myoform
+from ..skin import description, skeleton
 from . import document, holds, playback, solver
 from .document import Document
 

@@ -11,9 +11,10 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 from mathutils import Matrix, Vector
 
-from .. import controls, settings, skeleton, skin
-from ..library import Array, Refusal, myoform
-from . import document
+from ..base import settings
+from ..base.library import Array, Refusal, myoform
+from ..skin import binding, skeleton
+from . import controls, document
 
 
 def helpers(armature: Object) -> Iterator[Object]:
@@ -105,7 +106,7 @@ class Solution:
 
 
 def signature(armature: Object) -> list[Any]:
-    return [*skin.bone_signature(armature), *document.signature(armature)]
+    return [*binding.bone_signature(armature), *document.signature(armature)]
 
 
 class Solver:

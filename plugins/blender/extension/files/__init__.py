@@ -1,0 +1,1 @@
+"""Import and export of rigs, shape combinations and motion."""

@@ -1,0 +1,77 @@
+"""A system's definition as JSON, and with one mesh's shapes as .smpx."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import Context, Object
+from mathutils import Matrix
+
+from ..base.library import Refusal, myoform
+from ..shapes import authoring
+from ..shapes import system as systems
+
+# A .smpx states no axes. They come from Maya, in which y is up.
+_FROM_Y_UP = Matrix(((1, 0, 0, 0), (0, 0, -1, 0), (0, 1, 0, 0), (0, 0, 0, 1)))
+
+
+def new_mesh(mesh: myoform.Mesh) -> bpy.types.Mesh:
+    data, corners = bpy.data.meshes.new(mesh.name or "Mesh"), np.asarray(mesh.corners)
+    faces = np.split(corners, np.cumsum(mesh.face_sizes)[:-1]) if len(corners) else []
+    data.from_pydata(mesh.points.tolist(), [], [face.tolist() for face in faces])
+    if len(mesh.uvs):
+        data.uv_layers.new().uv.foreach_set("vector", mesh.uvs[mesh.uv_corners].ravel())
+    # A face that repeats a vertex would crash Blender later.
+    data.validate()
+    return data
+
+
+def load(context: Context, path: str, obj: Object | None) -> list[str]:
+    """Onto `obj`, whose system takes the new definition, or else as a new mesh. Returns the warnings."""
+    if Path(path).suffix.lower() not in (".json", ".smpx"):
+        raise Refusal(f"{path}: expected a .json or a .smpx file.")
+    face = myoform.Scene.load(path)
+    if (text := face.simplex()) is None:
+        raise Refusal(f"{path} holds no shape combinations.")
+    has_mesh, is_new = bool(face.names("mesh")), obj is None
+    if obj is None:
+        if not has_mesh:
+            raise Refusal("A JSON definition has no shapes. Select the mesh that has them as shape keys.")
+        obj = bpy.data.objects.new(Path(path).stem, new_mesh(face.mesh()))
+        obj.matrix_world = _FROM_Y_UP
+        context.collection.objects.link(obj)
+    try:
+        with authoring.editing(context, obj.myoform.mesh.system, obj, replacing=True) as draft:
+            if is_new:
+                draft.author = myoform.Author(face)
+            elif has_mesh:
+                draft.author.attach(face)
+            else:
+                draft.author.scene.set_simplex(text)
+    except Exception:
+        if is_new:
+            bpy.data.batch_remove([obj, obj.data])
+        raise
+    context.view_layer.objects.active = obj
+    return face.warnings
+
+
+def save(path: str, obj: Object, system: Object) -> None:
+    definition = systems.definition_of(system)
+    if Path(path).suffix.lower() == ".json":
+        unfinished = Path(f"{path}.{os.getpid()}.part")
+        try:
+            unfinished.write_text(definition.text, encoding="utf-8")
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
+        return
+    if obj.type != "MESH" or obj.data.is_editmode:
+        raise Refusal("A .smpx file holds one mesh. Select it, in Object Mode.")
+    scene = myoform.Scene()
+    scene.set_simplex(definition.text)
+    scene.add_mesh(authoring.described(obj, definition.shapes[1:], unmuted=False))
+    scene.save_smpx(path)

@@ -1,0 +1,71 @@
+"""Puts a motion file on an armature, as ordinary keyframes on its controls."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import Context, Object
+from mathutils import Matrix
+
+from ..base import animation, frames
+from ..base.library import Refusal, myoform
+from ..ik import controls, playback
+from ..skin import description, skeleton
+
+
+def apply(
+    context: Context, armature: Object, path: str, *, joint_map: str, clean: bool, first: int
+) -> tuple[range, myoform.Retargeted]:
+    """In a new action, at the scene's frame rate. The action that was there is kept in the file."""
+    if armature.library or armature.data.pose_position == "REST":
+        raise Refusal(f'"{armature.name}" is linked, or in Rest Position, so it cannot be posed.')
+    joints, motion = skeleton.Joints(armature), myoform.Scene.load(path)
+    if not motion.names("clip"):
+        raise Refusal(f"{path} holds no motion.")
+    figure = description.simple_figure(context, armature, joints)
+    try:
+        overrides = Path(joint_map).read_text(encoding="utf-8-sig") if joint_map else None
+    except UnicodeError:
+        raise Refusal(f"{joint_map}: it is not UTF-8 text.") from None
+    result = figure.retarget(motion, joint_map=overrides, clean=clean)
+    clip, instance, step = (
+        figure.clip(result.clip),
+        myoform.Instance(myoform.Rig(figure)),
+        frames.seconds_per_frame(context.scene),
+    )
+    numbers = range(first, first + int((clip.end - clip.start) / step + 1e-6) + 1)
+
+    keyed = {channel.index for channel in clip.channels}
+    moved = [name for name, node in joints.nodes.items() if node in keyed or controls.has_switch(armature, name)]
+    riders = {control: name for name in moved if (control := controls.of(armature, name))}
+    # So that the animator finds the body's main control with the body.
+    if skeleton.is_rigify(armature) and "torso" in armature.pose.bones and moved:
+        riders = {"torso": moved[0]} | riders
+    bones, to_armature = armature.data.bones, np.array(armature.matrix_world.inverted_safe())
+    offsets = {
+        control: bones[name].matrix_local.inverted() @ bones[control].matrix_local for control, name in riders.items()
+    }
+    switches, take = controls.switches(armature, moved), controls.Take(armature, riders)
+
+    if former := armature.animation_data and armature.animation_data.action:
+        former.use_fake_user = True
+    animation.assign(armature, bpy.data.actions.new(Path(path).stem))
+    with (
+        playback.paused(armature),
+        description.unsubdivided(context, armature),
+        frames.progress(context, numbers) as counted,
+    ):
+        controls.set_switches(armature, switches)
+        for frame in counted:
+            instance.sample(clip.start + (frame - first) * step, result.clip)
+            instance.evaluate()
+            world = to_armature @ instance.world_matrices()
+            wanted = {control: Matrix(world[joints.nodes[name]]) @ offsets[control] for control, name in riders.items()}
+            controls.pose(context, armature, wanted, take.last_rotations())
+            take.record()
+        take.write(numbers)
+        controls.key_switches(armature, switches, numbers[0])
+    context.scene.frame_set(context.scene.frame_current)
+    return numbers, result

@@ -1,0 +1,144 @@
+"""Posing and keying joints through the bones that an animator would use."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Object, PoseBone
+from mathutils import Matrix, Quaternion
+
+from ..base import animation
+from ..skin import skeleton
+from . import holds
+
+_MECHANISM = ("ORG-", "MCH-", "DEF-")
+# A control's parent may be mechanism that follows another control, so they are set until they are still.
+_PASSES, _STILL = 12, 2e-6
+
+
+def _copied(bone: PoseBone) -> list[Any]:
+    return [each for each in bone.constraints if each.type == "COPY_TRANSFORMS" and each.target == bone.id_data]
+
+
+def of(armature: Object, joint: str) -> str | None:
+    """On Rigify, the FK or tweak control that a joint follows, if it has one. Elsewhere the bone itself."""
+    bone, seen = armature.pose.bones[joint], set()
+    while skeleton.is_rigify(armature) and bone.name.startswith(_MECHANISM):
+        seen.add(bone.name)
+        copied = _copied(bone)
+        bone = armature.pose.bones.get(copied[0].subtarget) if copied else bone.parent
+        if not bone or bone.name in seen or (not copied and bone.name.startswith(_MECHANISM)):
+            return None
+    return str(bone.name)
+
+
+def has_switch(armature: Object, joint: str) -> bool:
+    """Whether Rigify blends the joint between an FK and an IK chain."""
+    return skeleton.is_rigify(armature) and len(_copied(armature.pose.bones[joint])) > 1
+
+
+def switches(armature: Object, joints: Iterable[str]) -> dict[str, float]:
+    """The properties, by path, that leave these joints to their controls alone."""
+    found: dict[str, float] = {}
+    for bone in (armature.pose.bones[name] for name in joints):
+        if not skeleton.is_rigify(armature):
+            found |= {each.path_from_id("enabled"): 0 for each in bone.constraints if each.name not in holds.NAMES}
+        elif has_switch(armature, bone.name) and armature.animation_data:
+            curve = armature.animation_data.drivers.find(_copied(bone)[1].path_from_id("influence"))
+            found |= {variable.targets[0].data_path: 1.0 for variable in curve.driver.variables} if curve else {}
+    return found
+
+
+def set_path(owner: Object, path: str, value: Any) -> None:
+    if path.endswith('"]'):
+        parent, _, name = path[:-2].rpartition('["')
+        (owner.path_resolve(parent) if parent else owner)[name] = value
+    else:
+        parent, _, name = path.rpartition(".")
+        setattr(owner.path_resolve(parent), name, value)
+    owner.update_tag()
+
+
+def set_switches(armature: Object, values: Mapping[str, float]) -> None:
+    for path, value in values.items():
+        set_path(armature, path, value)
+
+
+def key_switches(armature: Object, values: Mapping[str, float], frame: int) -> None:
+    for path, value in values.items():
+        animation.write(armature, path, [frame], np.array([value]))
+
+
+def _rotation_channel(bone: PoseBone) -> str:
+    modes = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+    return modes.get(bone.rotation_mode, "rotation_euler")
+
+
+def channels(bone: PoseBone) -> dict[str, tuple[float, ...]]:
+    return {name: getattr(bone, name)[:] for name in ("location", _rotation_channel(bone), "scale")}
+
+
+def set_basis(bone: PoseBone, basis: Matrix, near: Sequence[float] | None = None) -> None:
+    """The rotation is spelt as nearly as it can be like `near`, by default the one that the bone has."""
+    bone.location, turn, bone.scale = basis.decompose()
+    if near is not None:
+        setattr(bone, _rotation_channel(bone), near)
+    if bone.rotation_mode == "QUATERNION":
+        bone.rotation_quaternion = turn if turn.dot(bone.rotation_quaternion) >= 0 else Quaternion(-np.array(turn))
+    elif bone.rotation_mode == "AXIS_ANGLE":
+        bone.rotation_axis_angle = turn.angle, *turn.axis
+    else:
+        bone.rotation_euler = turn.to_euler(bone.rotation_mode, bone.rotation_euler)
+
+
+def basis_for(bone: PoseBone, matrix: Matrix, parent: Matrix | None) -> Matrix:
+    above = {"parent_matrix": parent, "parent_matrix_local": bone.parent.bone.matrix_local} if bone.parent else {}
+    return bone.bone.convert_local_to_pose(matrix, bone.bone.matrix_local, invert=True, **above)
+
+
+def pose(
+    context: Context, armature: Object, matrices: Mapping[str, Matrix], near: Mapping[str, Sequence[float]]
+) -> None:
+    """Puts bones at these matrices, in the armature's space."""
+    bones, size = armature.pose.bones, max(1.0, *(matrix.translation.length for matrix in matrices.values()))
+    evaluated = armature.evaluated_get(context.evaluated_depsgraph_get()).pose.bones
+    for _ in range(_PASSES):
+        for name, matrix in matrices.items():
+            parent = bones[name].parent
+            above = parent and matrices.get(parent.name, evaluated[parent.name].matrix)
+            set_basis(bones[name], basis_for(bones[name], matrix, above), near.get(name))
+        evaluated = armature.evaluated_get(context.evaluated_depsgraph_get()).pose.bones
+        if (
+            max(np.abs(np.array(evaluated[name].matrix - each)).max() for name, each in matrices.items())
+            < _STILL * size
+        ):
+            return
+
+
+class Take:
+    """Collects the channels of some bones, frame after frame, and writes them as keyframes."""
+
+    def __init__(self, armature: Object, bones: Iterable[str]) -> None:
+        self._armature = armature
+        self._values: dict[str, list[dict[str, tuple[float, ...]]]] = {name: [] for name in bones}
+        self._changed: set[tuple[str, str]] = set()
+
+    def current(self) -> dict[str, dict[str, tuple[float, ...]]]:
+        return {name: channels(self._armature.pose.bones[name]) for name in self._values}
+
+    def last_rotations(self) -> dict[str, Sequence[float]]:
+        return {name: list(frames[-1].values())[1] for name, frames in self._values.items() if frames}
+
+    def record(self, before: Mapping[str, Mapping[str, Sequence[float]]] | None = None) -> None:
+        """A channel that is as it was `before` on every frame is not written."""
+        for name, values in self.current().items():
+            self._values[name].append(values)
+            for channel, value in values.items():
+                if before is None or np.abs(np.subtract(value, before[name][channel])).max() > _STILL:
+                    self._changed.add((name, channel))
+
+    def write(self, frames: Sequence[int]) -> None:
+        for name, channel in sorted(self._changed):
+            path = self._armature.pose.bones[name].path_from_id(channel)
+            for index, values in enumerate(np.array([each[channel] for each in self._values[name]]).T):
+                animation.write(self._armature, path, frames, values, index, name)

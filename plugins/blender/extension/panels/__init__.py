@@ -1,0 +1,6 @@
+"""The user interface: the Myoform tab of the 3D Viewport's sidebar, and the operators behind its buttons."""
+
+from . import combinations, deformer, ik, operators, status
+
+# Blender shows the panels in the order in which they are registered.
+CLASSES = [*operators.CLASSES, *status.CLASSES, *combinations.CLASSES, *deformer.CLASSES, *ik.CLASSES]

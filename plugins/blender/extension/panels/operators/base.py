@@ -1,0 +1,75 @@
+"""What the operators share."""
+
+from typing import Any, ClassVar
+
+import bpy
+from bpy.props import IntProperty
+from bpy.types import Context
+
+from ...base import frames, library
+from ...live import handlers
+
+
+class Operator(bpy.types.Operator):
+    """`run` refuses before it changes anything, and returns what there is to tell."""
+
+    bl_options: ClassVar[set[str]] = {"UNDO"}
+    needs_library = True
+
+    @classmethod
+    def applies(cls, context: Context) -> Any:
+        return True
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        if cls.needs_library and library.PROBLEM:
+            cls.poll_message_set(library.PROBLEM)
+            return False
+        return not context.mode.startswith("EDIT") and bool(cls.applies(context))
+
+    def run(self, context: Context) -> str | None:
+        raise NotImplementedError
+
+    def warn(self, messages: list[str]) -> None:
+        for message in messages:
+            self.report({"WARNING"}, message)
+
+    def execute(self, context: Context) -> set[str]:
+        try:
+            message = self.run(context)
+        except library.ERRORS as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        handlers.refresh(context)
+        if message:
+            self.report({"INFO"}, message)
+        return {"FINISHED"}
+
+
+class Dialog(Operator):
+    """Asks for its properties first."""
+
+    def invoke(self, context: Context, _: Any) -> Any:
+        return context.window_manager.invoke_props_dialog(self)
+
+
+class FrameRange:
+    """The scene's, unless it is given."""
+
+    frame_start: IntProperty(name="Start Frame", options={"SKIP_SAVE"})
+    frame_end: IntProperty(name="End Frame", options={"SKIP_SAVE"})
+
+    def frames(self, context: Context) -> range:
+        for name in ("frame_start", "frame_end"):
+            if not self.properties.is_property_set(name):  # type: ignore[attr-defined]
+                setattr(self, name, getattr(context.scene, name))
+        return frames.between(self.frame_start, self.frame_end)
+
+    def invoke(self, context: Context, event: Any) -> Any:
+        self.frame_start, self.frame_end = context.scene.frame_start, context.scene.frame_end
+        return super().invoke(context, event)  # type: ignore[misc]
+
+
+def lock_interface(context: Context) -> None:
+    """A render calls the handlers on its own thread, while the viewport would be reading what they write."""
+    context.scene.render.use_lock_interface = True

@@ -1,0 +1,183 @@
+"""Setting up, matching and baking IK."""
+
+from typing import Any
+
+from bpy.props import EnumProperty, StringProperty
+from bpy.types import Context, Object
+
+from ...base import settings
+from ...base.library import Refusal
+from ...ik import baking, document, playback, setup
+from ...live import handlers
+from ...skin import skeleton
+from ..selection import armature_in
+from .base import Dialog, FrameRange, Operator, lock_interface
+
+
+def _rig(context: Context) -> Object:
+    return armature_in(context)
+
+
+class _OnLiveRig:
+    @classmethod
+    def applies(cls, context: Context) -> Any:
+        return (armature := _rig(context)) and playback.is_live(armature)
+
+
+class _OnGoal(_OnLiveRig):
+    bone: StringProperty(
+        description="By default that of the goal that is active in the list", options={"SKIP_SAVE", "HIDDEN"}
+    )
+
+    def goal(self, context: Context) -> Any:
+        own = _rig(context).myoform.ik
+        index = own.goals.find(self.bone) if self.bone else own.active_goal
+        if not 0 <= index < len(own.goals):
+            raise Refusal(f'Bone "{self.bone}" has no goal.')
+        return own.goals[index]
+
+
+def _autokey(context: Context, owner: Object, paths: list[str]) -> None:
+    for path in paths if context.scene.tool_settings.use_keyframe_insert_auto else ():
+        owner.keyframe_insert(path)
+
+
+class SetUp(Operator):
+    """Fit collision spheres to the skin, and propose joint limits, goals and poles. The pose does not change"""
+
+    bl_idname, bl_label = "myoform.set_up_ik", "Set Up IK"
+
+    @classmethod
+    def applies(cls, context: Context) -> Any:
+        return (armature := _rig(context)) and not armature.myoform.ik.baked
+
+    def run(self, context: Context) -> str:
+        settings.check_editable(armature := _rig(context))
+        proposed, proposal = setup.propose(context, armature)
+        setup.install(context, armature, proposed)
+        lock_interface(context)
+        taken = sorted(document.blenders_chains(armature).intersection(skeleton.Joints(armature).names))
+        self.warn([f"Left to Blender's own IK constraints: {', '.join(taken)}"] * bool(taken))
+        self.warn(["The bones' names are not a humanoid's, so no limits were proposed"] * (not proposal.is_humanoid))
+        if proposal.coverage is None:
+            return "The armature skins no closed mesh, so there are no collision spheres"
+        count = len(proposed["spheres"])
+        return f"{count} spheres cover {proposal.coverage:.0%} of the skin. Press IK beside a goal to use it"
+
+
+class Remove(Operator):
+    """Remove the goals, the spheres and the constraints. Keyframes stay, baked ones too"""
+
+    bl_idname, bl_label = "myoform.remove_ik", "Remove IK"
+    needs_library = False
+
+    @classmethod
+    def applies(cls, context: Context) -> Any:
+        return (armature := _rig(context)) and armature.myoform.ik.setup
+
+    def run(self, context: Context) -> None:
+        settings.check_editable(armature := _rig(context))
+        if armature.myoform.ik.source_action:
+            armature.myoform.ik.source_action.use_fake_user = True
+        setup.remove(armature)
+
+
+class AddGoal(_OnLiveRig, Dialog):
+    """Add a goal for the tail of a bone"""
+
+    bl_idname, bl_label = "myoform.add_goal", "Add Goal"
+
+    bone: StringProperty(name="Bone", search=lambda _, context, __: skeleton.Joints(_rig(context)).names)
+
+    def run(self, context: Context) -> None:
+        settings.check_editable(armature := _rig(context))
+        if self.bone not in skeleton.Joints(armature).names:
+            raise Refusal(f'"{self.bone}" is not one of the joints of "{armature.name}". Choose from the list.')
+        setup.add_goal(armature, setup.at_tail(armature, self.bone))
+
+
+class RemoveGoal(_OnGoal, Operator):
+    """Remove the goal. Its empties stay, if they are animated"""
+
+    bl_idname, bl_label = "myoform.remove_goal", "Remove Goal"
+
+    def run(self, context: Context) -> None:
+        settings.check_editable(armature := _rig(context))
+        goal, own = self.goal(context), armature.myoform.ik
+        empties = [each for each in (goal.target, goal.pole) if each and own.collection in each.users_collection]
+        own.goals.remove(own.goals.find(goal.name))
+        setup.discard(armature, [each for each in empties if not each.animation_data])
+
+
+class ToIk(_OnGoal, Operator):
+    """Move the goal and its pole to the pose, and hand the limb to them"""
+
+    bl_idname, bl_label = "myoform.switch_to_ik", "IK"
+
+    def run(self, context: Context) -> None:
+        armature, goal = _rig(context), self.goal(context)
+        if not goal.target:
+            raise Refusal(f'The goal of "{goal.name}" has lost its empty. Choose another.')
+        with playback.paused(armature):
+            context.view_layer.update()
+            setup.snap(armature, goal)
+            goal.target.myoform.goal.blend = 1
+        _autokey(context, goal.target, ["location", "rotation_euler", "myoform.goal.blend"])
+        if goal.pole:
+            _autokey(context, goal.pole, ["location"])
+
+
+class ToFk(_OnGoal, Operator):
+    """Pose the rig's own controls as IK has the limb, and hand the limb back to them"""
+
+    bl_idname, bl_label = "myoform.switch_to_fk", "FK"
+
+    def run(self, context: Context) -> None:
+        armature, goal = _rig(context), self.goal(context)
+        if not (goal.target and (solution := handlers.ik_solution(armature))):
+            raise Refusal(handlers.problem(armature) or "There is no solve to match.")
+        joints = solution.solver.joints
+        top = (setup.limb_of(armature, goal) or [goal.name])[0]
+        limb = [name for name in joints.names if name in joints.lineage(goal.name) or top in joints.lineage(name)]
+        # The last goal takes everything along, since what rode on the spine would drop back.
+        others = [
+            each
+            for each in armature.myoform.ik.goals
+            if each != goal and each.target and each.target.myoform.goal.blend
+        ]
+        goal.target.myoform.goal.blend = 0
+        _autokey(context, armature, baking.match_pose(context, armature, solution, limb if others else joints.names))
+        _autokey(context, goal.target, ["myoform.goal.blend"])
+
+
+class AddObstacle(_OnLiveRig, Operator):
+    """Add an empty that the body keeps out of. Move and scale it as any other; delete it to remove it"""
+
+    bl_idname, bl_label = "myoform.add_obstacle", "Add Obstacle"
+
+    kind: EnumProperty(name="Kind", items=settings.OBSTACLES)
+
+    def run(self, context: Context) -> None:
+        settings.check_editable(armature := _rig(context))
+        setup.add_obstacle(armature, self.kind)
+
+
+class Bake(_OnLiveRig, FrameRange, Dialog):
+    """Solve each frame from the one before, and key the rig's own controls, in a copy of the action"""
+
+    bl_idname, bl_label = "myoform.bake_ik", "Bake IK"
+
+    def run(self, context: Context) -> str:
+        return bake(self, context, _rig(context), self.frames(context))
+
+
+def bake(operator: Operator, context: Context, armature: Object, numbers: range) -> str:
+    if armature.library:
+        raise Refusal(f'"{armature.name}" is linked. Make a library override of it.')
+    report = baking.bake(context, armature, numbers)
+    if report.miss > 1e-3 * max(armature.dimensions):
+        operator.warn([f"The rig's controls cannot quite hold the solve: a joint is {report.miss:.3g} units from it"])
+    return str(report)
+
+
+CLASSES = [SetUp, Remove, AddGoal, RemoveGoal, ToIk, ToFk, AddObstacle, Bake]

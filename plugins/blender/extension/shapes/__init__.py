@@ -1,0 +1,1 @@
+"""Shape combinations: their sliders, and how they are edited, sculpted, evaluated and baked."""

@@ -1,0 +1,196 @@
+"""Changes a system: the library's `Author` works on a copy of it, and only what succeeds is written back."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import bpy
+import numpy as np
+from bpy.types import Context, Object
+
+from ..base import animation, arrays, settings, shape_keys
+from ..base.library import Refusal, myoform
+from ..base.shape_keys import key_name
+from ..base.vertex_groups import VertexGroups
+from ..skin import stack
+from . import adoption
+from . import system as systems
+from .system import Definition, slider_path
+
+_READER_FIELDS = ("armature", "bone", "reference", "part", "rest", "target", "axis", "range")
+
+
+@dataclass
+class Draft:
+    """The scene's meshes are `meshes`, in order."""
+
+    author: myoform.Author
+    meshes: list[Object]
+    # For each slider that is renamed or split: those that take on its animation.
+    heirs: dict[str, list[str]] = field(default_factory=dict)
+    # Whether the change only renames shapes, so that each keeps its place and its key.
+    is_renaming: bool = False
+
+
+def check_member(obj: Object) -> None:
+    stack.check_mesh(obj)
+    if obj.data.users - obj.data.use_fake_user > 1:
+        raise Refusal(f'Other objects share the mesh of "{obj.name}". Make it single-user first.')
+
+
+def described(obj: Object, shapes: Sequence[str], *, unmuted: bool = True) -> myoform.Mesh:
+    """With those of the shapes that it has keys for."""
+    keys = shape_keys.by_name(obj)
+    found = [(name, keys[key_name(name)]) for name in shapes if key_name(name) in keys]
+    own = shape_keys.read(obj, found, VertexGroups(obj), unmuted=unmuted)
+    return myoform.Mesh(obj.name, shape_keys.basis(obj), shapes=own, **arrays.faces(obj.data))
+
+
+@contextmanager
+def editing(
+    context: Context,
+    system: Object | None,
+    joining: Object | None = None,
+    *,
+    unmuted: bool = True,
+    replacing: bool = False,
+) -> Iterator[Draft]:
+    """With no system, one is made for `joining`, which is the draft's first mesh.
+
+    When `replacing` the definition, the draft starts with none, and with no shapes.
+    """
+    meshes = [joining] if joining else []
+    meshes += [obj for obj in systems.members(system) if obj != joining] if system else []
+    for obj in meshes:
+        check_member(obj)
+    scene, former = myoform.Scene(), None
+    if system:
+        settings.check_editable(system)
+        if not replacing:
+            former = systems.definition_of(system)
+            scene.set_simplex(former.text)
+    before = [described(obj, former.shapes[1:] if former else (), unmuted=unmuted) for obj in meshes]
+    for mesh in before:
+        scene.add_mesh(mesh)
+
+    draft = Draft(myoform.Author(scene), meshes)
+    yield draft
+
+    scene = draft.author.scene
+    definition = systems.compiled(scene.simplex() or "")
+    renamed = dict(zip(former.shapes, definition.shapes, strict=True)) if former and draft.is_renaming else {}
+    _check_names(system, definition, meshes, renamed)
+    known = set(renamed.values() if renamed else former.shapes if former else ())
+    plans = [
+        adoption.plan(obj, system, definition, known if system and obj.myoform.mesh.system == system else set())
+        for obj in meshes
+    ]
+
+    system = system or _new_system(context, meshes[0])
+    store(system, definition, draft.heirs)
+    for place, (obj, old, plan) in enumerate(zip(meshes, before, plans, strict=True)):
+        _write_shapes(obj, old, scene.mesh(place), renamed)
+        adoption.carry_out(obj, system, plan)
+        obj.myoform.mesh.system = system
+        note_keys(obj, definition)
+        stack.arrange(obj)
+
+
+def note_keys(obj: Object, definition: Definition) -> None:
+    keys = shape_keys.by_name(obj)
+    obj.myoform.mesh.driven_keys = json.dumps([name for name in map(key_name, definition.shapes[1:]) if name in keys])
+
+
+def _check_names(system: Object | None, new: Definition, meshes: list[Object], renamed: Mapping[str, str]) -> None:
+    for kind, names in [("slider", new.sliders), ("shape", new.shapes)]:
+        if len(set(names)) < len(names):
+            raise Refusal(f'Two {kind}s are named "{next(name for name in names if names.count(name) > 1)}".')
+    for name in set(new.sliders) - set(system.myoform.system.sliders.keys() if system else ()):
+        if not 0 < len(name.encode()) <= shape_keys.LONGEST_NAME:
+            raise Refusal(f'Slider "{name}": Blender needs a name of 1 to {shape_keys.LONGEST_NAME} bytes.')
+        if name in ("myoform", "cycles", "_RNA_UI") or (system and name in system):
+            raise Refusal(f'Slider "{name}": another property has that name.')
+    for obj in meshes:
+        blocks = obj.data.shape_keys.key_blocks if obj.data.shape_keys else []
+        taken = {key.name for key in blocks[:1]} | {"Basis"}.difference(key.name for key in blocks[1:])
+        clashes = [name for name in new.shapes[1:] if name in taken]
+        clashes += [name for old, name in renamed.items() if name != old and key_name(name) in blocks]
+        if clashes:
+            raise Refusal(f'Shape "{clashes[0]}": "{obj.name}" has another shape key of that name.')
+
+
+def _new_system(context: Context, obj: Object) -> Object:
+    system = bpy.data.objects.new(f"{obj.name} Sliders", None)
+    system.empty_display_size = 0.05 * max(obj.dimensions) or 1
+    system.location = obj.matrix_world.translation
+    for collection in [each for each in obj.users_collection if not each.library] or [context.scene.collection]:
+        collection.objects.link(system)
+    return system
+
+
+def store(system: Object, definition: Definition, heirs: Mapping[str, list[str]]) -> None:
+    """Gives the system the definition, and a property for each slider."""
+    own = system.myoform.system
+    settings.stamp(system)
+    own.definition = definition.text
+    readers = {slider.name: [_copied(getattr(slider, name)) for name in _READER_FIELDS] for slider in own.sliders}
+    origins = {heir: name for name, each in heirs.items() for heir in each}
+    shapes = {slider: shape for shape, slider in definition.plain_sliders().items()}
+    own.sliders.clear()
+    own.correctives.clear()
+    for controller in definition.controllers:
+        if controller.kind != "slider":
+            entry = own.correctives.add()
+            entry.name, entry.kind = controller.name, controller.kind
+            continue
+        name, origin = controller.name, origins.get(controller.name, controller.name)
+        slider = own.sliders.add()
+        slider.name, slider.group, slider.shape = name, controller.group, shapes.get(name, "")
+        for attribute, value in zip(_READER_FIELDS, readers.get(origin, ()), strict=False):
+            setattr(slider, attribute, value)
+        ends = [0.0, *(position for _, position in controller.keys)]
+        if isinstance(system.get(origin), float):
+            ends += [system.id_properties_ui(origin).as_dict()[end] for end in ("min", "max")]
+            system[name] = system[origin]
+        else:
+            system[name] = 0.0
+        if name != origin:
+            animation.copy(system, slider_path(origin), system, slider_path(name))
+        adoption.set_range(system, name, min(ends), max(ends))
+    if heirs:
+        paths = {slider_path(name): slider_path(each[0]) for name, each in heirs.items()}
+        animation.redirect_drivers(system, paths, system)
+    for name in readers.keys() - set(definition.sliders):
+        animation.clear(system, slider_path(name))
+        system.pop(name, None)
+    system.update_tag()
+
+
+def _copied(value: object) -> object:
+    return value[:] if isinstance(value, bpy.types.bpy_prop_array) else value
+
+
+def _write_shapes(obj: Object, before: myoform.Mesh, after: myoform.Mesh, renamed: Mapping[str, str]) -> None:
+    """Keys are never deleted: one whose shape is gone stays as an ordinary key."""
+    keys, groups = shape_keys.by_name(obj), VertexGroups(obj)
+    if renamed:
+        for old, new in renamed.items():
+            if old != new and key_name(old) in keys:
+                keys[key_name(old)].name = key_name(new)
+        return
+    former = {shape.name: shape for shape in before.shapes}
+    for shape in after.shapes:
+        if shape.name in former and _is_same(former[shape.name], shape):
+            continue
+        key = keys.get(key_name(shape.name)) or shape_keys.add(obj, key_name(shape.name))
+        shape_keys.write(obj, key, shape_keys.dense(shape, len(after.points)), groups)
+
+
+def _is_same(first: myoform.Shape, second: myoform.Shape) -> bool:
+    return len(first.targets) == len(second.targets) and all(
+        np.array_equal(one.vertices, other.vertices) and np.array_equal(one.point_deltas, other.point_deltas)
+        for one, other in zip(first.targets, second.targets, strict=True)
+    )

@@ -1,0 +1,138 @@
+"""Sculpting a combination on a copy of the posed mesh, and taking the corrective out of that."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Context, Object
+
+from ..base import animation, arrays, settings, shape_keys
+from ..base.library import Array, Refusal, myoform
+from ..base.vertex_groups import VertexGroups
+from ..skin import binding, stack
+from . import authoring, deformation
+from . import system as systems
+
+_UNPOSED, _POSED = ".myoform_unposed", ".myoform_posed"
+# Sliders count in whole percent, as the names of shapes do.
+_DIGITS = 2
+
+
+def _skin(obj: Object) -> tuple[Object, binding.Skin] | None:
+    armature = stack.armature_of(obj)
+    return (armature, binding.Skin(obj, shape_keys.basis(obj), VertexGroups(obj))) if armature else None
+
+
+def begin(context: Context, obj: Object, shape: str) -> Object:
+    """With no `shape`, the sliders that are not 0 say which it is."""
+    authoring.check_member(obj)
+    system, depsgraph = obj.myoform.mesh.system, context.evaluated_depsgraph_get()
+    sliders = systems.Sliders(system)
+    values = sliders.values(system, depsgraph)
+    pose: dict[str, Any] = {
+        "shape": shape,
+        "sliders": dict(zip(sliders.definition.sliders, values.tolist(), strict=True)),
+    }
+    if not values.round(_DIGITS).any():
+        raise Refusal("Every slider is at 0. Pose the sliders that the sculpt is for.")
+    if shape and shape not in sliders.definition.shapes[1:]:
+        raise Refusal(f'The system has no shape "{shape}".')
+    compiled = deformation.Deformation(obj, sliders.definition, is_absolute=True)
+    posed = unposed = compiled.shaped(compiled.combined(values) + deformation.key_values(obj, depsgraph)[1:])
+    if skinned := _skin(obj):
+        armature = skinned[0].evaluated_get(depsgraph)
+        matrices, space = skinned[1].matrices(armature), binding.to_armature(obj, armature)
+        posed = skinned[1].deform(armature, matrices, space, unposed)
+        pose |= {"matrices": matrices.tolist(), "space": space.tolist()}
+
+    copy = bpy.data.objects.new(f"{obj.name} Sculpt", obj.data.copy())
+    shape_keys.clear_copy(copy)
+    copy.matrix_world = obj.matrix_world
+    arrays.set_positions(copy.data, posed)
+    for name, points in [(_UNPOSED, unposed), (_POSED, posed)]:
+        copy.data.attributes.new(name, "FLOAT_VECTOR", "POINT").data.foreach_set("vector", points.ravel())
+    for modifier in obj.modifiers:
+        if modifier.type == "SUBSURF":
+            animation.copy_fields(modifier, copy.modifiers.new(modifier.name, modifier.type))
+    settings.stamp(copy)
+    copy.myoform.sculpt.source, copy.myoform.sculpt.pose = obj, json.dumps(pose)
+    context.scene.collection.objects.link(copy)
+    _swap(context, obj, copy)
+    return copy
+
+
+def _leave_mode(context: Context) -> None:
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+        # A mode's own undo steps restore no objects, so undoing into one would keep what comes next.
+        bpy.ops.ed.undo_push(message="Object Mode")
+
+
+def _swap(context: Context, hidden: Object, shown: Object | None) -> None:
+    _leave_mode(context)
+    hidden.hide_set(True)
+    if shown and shown.name in context.view_layer.objects:
+        shown.hide_set(False)
+        shown.select_set(True)
+        context.view_layer.objects.active = shown
+
+
+def end(context: Context, copy: Object) -> None:
+    _swap(context, copy, copy.myoform.sculpt.source)
+    bpy.data.batch_remove([copy, copy.data])
+
+
+def _change(context: Context, copy: Object, pose: dict[str, Any]) -> Array:
+    """Of the mesh before it is skinned."""
+    obj, attributes = copy.myoform.sculpt.source, copy.data.attributes
+    if len(copy.data.vertices) != len(obj.data.vertices) or _POSED not in attributes:
+        raise Refusal(
+            f'The sculpt must keep the {len(obj.data.vertices)} vertices of "{obj.name}". Undo the remeshing.'
+        )
+    unposed, posed = (arrays.read(attributes[name].data, "vector", 3) for name in (_UNPOSED, _POSED))
+    stroke = arrays.positions(copy.data) - posed
+    if "matrices" not in pose:
+        return stroke
+    skinned, matrices = _skin(obj), np.array(pose["matrices"])
+    if not skinned or skinned[1].joint_count != len(matrices):
+        raise Refusal(f'The bones of "{obj.name}" have changed since the sculpt began. Undo that, or cancel.')
+    armature = skinned[0].evaluated_get(context.evaluated_depsgraph_get())
+    return skinned[1].change_for(armature, matrices, np.array(pose["space"]), unposed, stroke)
+
+
+def _word(slider: str, value: float) -> str:
+    return slider if value == 1 else f"{slider}_{'n' * (value < 0)}{round(100 * abs(value))}"
+
+
+def _shape_at(author: myoform.Author, sliders: dict[str, float]) -> str:
+    """The shape of this pose. It is added if there is none: an in-between, a combo or a floater."""
+    pose = {name: rounded for name, value in sliders.items() if (rounded := round(value, _DIGITS))}
+    for part in author.explain(pose):
+        if {name: round(value, _DIGITS) for name, value in author.pose(part.shape).items()} == pose:
+            return part.shape
+    if len(pose) == 1:
+        return author.add_key("slider", *next(iter(pose.items())))
+    name = "_".join(_word(*setting) for setting in pose.items())
+    author.add("combo", name, {slider: max(-1, min(1, value)) for slider, value in pose.items()})
+    return name
+
+
+def commit(context: Context, copy: Object) -> str:
+    """Returns the shape."""
+    _leave_mode(context)
+    obj, pose = copy.myoform.sculpt.source, json.loads(copy.myoform.sculpt.pose)
+    if not obj.myoform.mesh.system:
+        raise Refusal(f'"{obj.name}" has left its system. Undo that, or cancel.')
+    change, sliders = _change(context, copy, pose), pose["sliders"]
+    with authoring.editing(context, obj.myoform.mesh.system, obj, unmuted=False) as draft:
+        points = draft.author.extract(sliders) + change
+        shape: str = pose["shape"] or _shape_at(draft.author, sliders)
+        key = shape_keys.by_name(obj).get(shape_keys.key_name(shape))
+        if key and key.mute:
+            raise Refusal(f'Shape key "{key.name}" is muted, so it cannot hold the sculpt.')
+        draft.author.set_posed_sculpt(shape, points, myoform.transforms(0), sliders)
+    end(context, copy)
+    return shape

@@ -1,0 +1,1 @@
+"""Skinning: a mesh's armature, its weights, and its modifier stack."""
