@@ -7,17 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _abi
-from ._library import Error, choice
+from ._library import Error, choice, constants
 
 Array = NDArray[Any]
 Buffer = TypeVar("Buffer", _abi.myo_input, _abi.myo_output)
 Layout = Literal["3x4", "4x4", "dual_quaternion"]
-# Each with the shape of one element and the library's layout.
-LAYOUTS = {
-    "3x4": ((3, 4), _abi.MYO_LAYOUT_ROWS_3X4),
-    "4x4": ((4, 4), _abi.MYO_LAYOUT_ROWS_3X4),
-    "dual_quaternion": ((2, 4), _abi.MYO_LAYOUT_DUAL_QUATERNION),
-}
+# The library writes the top three rows of a 4x4 matrix, with a stride.
+_LAYOUTS = constants(Layout, "MYO_LAYOUT_", **{"3x4": "ROWS_3X4", "4x4": "ROWS_3X4"})
+_ELEMENT_SHAPES = {"3x4": (3, 4), "4x4": (4, 4), "dual_quaternion": (2, 4)}
 
 
 def check_shape(array: Array, name: str, *shape: int | None) -> Array:
@@ -115,8 +112,7 @@ def buffer(kind: type[Buffer], array: Array | None) -> Buffer:
 
 def matrices_out(out: Array | None, layout: Layout, name: str, *counts: int) -> tuple[Array, Array, int]:
     """The result, the view of it that the library writes, and the library's layout."""
-    choice(layout, list(LAYOUTS), "layout")
-    shape, value = LAYOUTS[layout]
+    value, shape = choice(layout, _LAYOUTS, "layout"), _ELEMENT_SHAPES[layout]
     whole = writable(out, np.float64, name, *counts, *shape)
     if layout == "4x4":
         whole[..., 3, :] = 0, 0, 0, 1

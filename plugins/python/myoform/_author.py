@@ -4,16 +4,16 @@ import ctypes
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi
 from ._arrays import Array, buffer, check_shape, fixed, packed, pointer, readable
-from ._library import blob, choice, described, lib, listed, new, result, text
+from ._library import blob, choice, constants, described, lib, listed, new, result, text
 from ._scene import Scene
-from ._stages import SolveMode
+from ._stages import SOLVE_MODES, SolveMode
 from ._transforms import checked
 
 Controller = Literal["slider", "combo", "traversal"]
@@ -22,6 +22,15 @@ Combine = Literal["min", "allMul", "extMul", "mulAvgExt", "mulAvgAll"]
 Curve = Literal["spline", "linear", "splitspline"]
 Axis = Literal["x", "y", "z"]
 Side = Literal["left", "right", "up", "down", "front", "back"]
+ITEMS = constants(Item, "MYO_ITEM_")
+COMBINES = constants(
+    Combine, "MYO_COMBINE_", allMul="ALL_MUL", extMul="EXT_MUL", mulAvgExt="MUL_AVG_EXT", mulAvgAll="MUL_AVG_ALL"
+)
+CURVES = constants(Curve, "MYO_CURVE_", splitspline="SPLIT_SPLINE")
+SIDES = constants(Side, "MYO_SIDE_")
+# The authoring calls take an axis as the index of a coordinate.
+AXES = {"x": 0, "y": 1, "z": 2}
+_AXIS_OF_SIDE: dict[Side, Axis] = {"left": "x", "right": "x", "up": "y", "down": "y", "front": "z", "back": "z"}
 # Slider values by name. Those that are left out are 0.
 Settings = Mapping[str, float]
 # Sets of shapes that their poses cannot tell apart. The first of each takes the sculpt.
@@ -80,7 +89,7 @@ class Author:
         return json.loads(blob(self._call, function, *arguments))
 
     def _named(self, function: Any, kind: Item, name: str, *arguments: object) -> None:
-        self._call(function, choice(kind, get_args(Item), "kind"), text(name), *arguments)
+        self._call(function, choice(kind, ITEMS, "kind"), text(name), *arguments)
 
     def _mesh(self, mesh: int | str) -> tuple[int, int]:
         """Its index and its number of vertices."""
@@ -119,8 +128,8 @@ class Author:
         """Adds a controller with one shape. `pose` is a combo's or a floater's targets, or a traversal's end."""
         controller = new(
             _abi.myo_controller,
-            combine=choice(combine, get_args(Combine), "combine"),
-            curve=choice(curve, get_args(Curve), "curve"),
+            combine=choice(combine, COMBINES, "combine"),
+            curve=choice(curve, CURVES, "curve"),
         )
         for field, settings in [("pose", pose or {}), ("start", start or {})]:
             setattr(
@@ -156,7 +165,7 @@ class Author:
 
     def set_mode(self, mode: SolveMode, *, keep_sculpts: bool = True) -> None:
         """Changes the solve mode, and by default solves the deltas again for it."""
-        self._call(lib.myo_author_set_mode, 1 + choice(mode, get_args(SolveMode), "mode"), bool(keep_sculpts))
+        self._call(lib.myo_author_set_mode, choice(mode, SOLVE_MODES, "mode"), bool(keep_sculpts))
 
     def set_sculpts(self, sculpts: Mapping[str, ArrayLike], mesh: int | str = 0) -> Indistinct:
         """Makes a mesh be these points, before any skin, at the poses of the shapes that are named."""
@@ -188,9 +197,14 @@ class Author:
         self._call(lib.myo_author_extract, found, *sliders, buffer(_abi.myo_output, points))
         return points
 
-    def add_planar_falloff(self, name: str, axis: Axis, range: ArrayLike, *, handles: ArrayLike = (0.33, 0.66)) -> None:
-        """The share of the first side eases from 0 to 1 over `range`. Sliders with the axis's word get the falloff."""
-        self._add_falloff(name, axis, range=fixed(range, "range", 2), handles=fixed(handles, "handles", 2))
+    def add_planar_falloff(self, name: str, axis: Axis, range: ArrayLike, *, handles: ArrayLike | None = None) -> None:
+        """Adds a falloff in which the first side's weight eases from 0 to 1 over `range`, along `axis`.
+
+        It applies to the sliders that have the axis's letter as a word of their name. `handles` places the two Bézier
+        handles of the curve, from 0 to 1; by default the library does.
+        """
+        curve = {} if handles is None else {"handles": fixed(handles, "handles", 2)}
+        self._add_falloff(name, axis, range=fixed(range, "range", 2), **curve)
 
     def add_painted_falloff(self, name: str, axis: Axis, weights: ArrayLike, mesh: int | str = 0) -> None:
         """From each vertex's share of the first side. Add it again for each mesh."""
@@ -202,7 +216,7 @@ class Author:
         self._call(
             lib.myo_author_add_falloff,
             text(name),
-            new(_abi.myo_falloff, axis=choice(axis, get_args(Axis), "axis"), **fields),
+            new(_abi.myo_falloff, axis=choice(axis, AXES, "axis"), **fields),
         )
 
     def split(self) -> int:
@@ -216,7 +230,7 @@ class Author:
         self._call(
             lib.myo_author_find_symmetry,
             found,
-            choice(axis, get_args(Axis), "axis"),
+            choice(axis, AXES, "axis"),
             pointer(opposites, ctypes.c_uint32),
             count,
         )
@@ -224,8 +238,8 @@ class Author:
 
     def mirror(self, side: Side = "left", mesh: int | str = 0, *, symmetry: ArrayLike | None = None) -> None:
         """Makes the other side's controllers and shapes from this side's, through your own symmetry map if given."""
-        number = choice(side, get_args(Side), "side")
-        given = self.symmetry(get_args(Axis)[number // 2], mesh) if symmetry is None else symmetry
+        number = choice(side, SIDES, "side")
+        given = self.symmetry(_AXIS_OF_SIDE[side], mesh) if symmetry is None else symmetry
         opposites = packed(given, np.uint32, "symmetry", None)
         self._call(
             lib.myo_author_mirror, self._mesh(mesh)[0], number, pointer(opposites, ctypes.c_uint32), len(opposites)

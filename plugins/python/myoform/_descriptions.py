@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import check_shape
+from ._library import constants
 from ._transforms import MatrixSpace, RotationForm
 
 # An array when it is read back, which no one annotation for both directions can say.
@@ -30,6 +31,14 @@ Keyed = Literal[
 ]
 Interpolation = Literal["step", "linear", "cubic"]
 Stage = Literal["ik", "fk", "simplex", "shapes", "skin", "mush"]
+
+NODE_KINDS = constants(NodeKind, "MYO_NODE_")
+INHERITS = constants(Inherit, "MYO_INHERIT_")
+SKIN_METHODS = constants(SkinMethod, "MYO_SKIN_", lbs="LINEAR", dqs="DUAL_QUATERNION")
+CONVENTIONS = constants(Convention, "MYO_CONVENTION_")
+KEYED = constants(Keyed, "MYO_KEYED_")
+INTERPOLATIONS = constants(Interpolation, "MYO_KEYS_")
+STAGES = constants(Stage, "MYO_STAGE_")
 
 
 @dataclass(eq=False)

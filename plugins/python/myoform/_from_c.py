@@ -1,6 +1,6 @@
 """The library's structs as descriptions. Everything is copied, since the structs point into a scene."""
 
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -8,9 +8,9 @@ from numpy.typing import DTypeLike
 from . import _abi
 from . import _descriptions as d
 from ._arrays import Array, copied
-from ._library import optional
+from ._library import meaning, optional
 from ._to_c import INFLUENCE, NODE_VECTORS, SKIN_JOINT
-from ._transforms import RotationForm
+from ._transforms import ROTATION_FORMS
 
 
 def _unless_null(start: Any, dtype: DTypeLike, *shape: int) -> Array | None:
@@ -23,13 +23,13 @@ def node(struct: _abi.myo_node) -> d.Node:
         struct.name.decode(),
         optional(struct.parent),
         np.array(transform.translation),
-        rotation=np.array(transform.rotation[: 3 if transform.rotation_form else 4]),
-        rotation_form=get_args(RotationForm)[transform.rotation_form],
+        rotation=np.array(transform.rotation[: 4 if transform.rotation_form == _abi.MYO_ROTATION_QUATERNION else 3]),
+        rotation_form=meaning(transform.rotation_form, ROTATION_FORMS),
         scale=np.array(transform.scale),
-        matrix=np.array(transform.matrix) if transform.matrix_use else None,
+        matrix=np.array(transform.matrix) if transform.matrix_use != _abi.MYO_MATRIX_UNUSED else None,
         matrix_space="world" if transform.matrix_use == _abi.MYO_MATRIX_WORLD else "local",
-        kind=get_args(d.NodeKind)[struct.kind],
-        inherit=get_args(d.Inherit)[struct.inherit],
+        kind=meaning(struct.kind, d.NODE_KINDS),
+        inherit=meaning(struct.inherit, d.INHERITS),
         **{name: np.array(getattr(struct, name)) for name in NODE_VECTORS},
     )
 
@@ -62,8 +62,8 @@ def skin(weights: _abi.myo_weights, binding: _abi.myo_binding, options: _abi.myo
         ),
         joints["node"].astype(np.intp),
         joints["inverse_bind"],
-        method=get_args(d.SkinMethod)[options.method],
-        convention=get_args(d.Convention)[options.convention],
+        method=meaning(options.method, d.SKIN_METHODS),
+        convention=meaning(options.convention, d.CONVENTIONS),
         envelope=options.envelope,
         placement_node=placement,
         placement_inverse_bind=None if placement is None else np.array(binding.placement_inverse_bind),
@@ -92,11 +92,11 @@ def mesh(struct: _abi.myo_mesh) -> d.Mesh:
 def _channel(struct: _abi.myo_channel) -> d.Channel:
     groups = [3] if struct.interpolation == _abi.MYO_KEYS_CUBIC else []
     return d.Channel(
-        get_args(d.Keyed)[struct.keyed],
+        meaning(struct.keyed, d.KEYED),
         struct.index,
         copied(struct.values, np.float32, struct.value_count).reshape(struct.key_count, *groups, -1),
         times=_unless_null(struct.times, np.float64, struct.key_count),
-        interpolation=get_args(d.Interpolation)[struct.interpolation],
+        interpolation=meaning(struct.interpolation, d.INTERPOLATIONS),
         first=struct.first,
     )
 
@@ -117,5 +117,5 @@ def level(struct: _abi.myo_level) -> d.Level:
         meshes=items(struct.meshes, struct.mesh_count),
         nodes=items(struct.nodes, struct.node_count),
         shapes=shapes and [name.decode() for name in shapes],
-        skipped=tuple(stage for bit, stage in enumerate(get_args(d.Stage)) if struct.skipped >> bit & 1),
+        skipped=tuple(stage for stage, flag in d.STAGES.items() if struct.skipped & flag),
     )

@@ -1,25 +1,26 @@
 """Hand tracking."""
 
 import ctypes
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi
 from ._arrays import Array, packed, pointer
-from ._library import Handle, choice, lib
+from ._library import Handle, choice, constants, lib
 from ._stages import Skeleton
 from ._transforms import checked
 
 Side = Literal["left", "right"]
+SIDES = constants(Side, "MYO_SIDE_")
 
 
 class HandTracker(Handle):
     """Poses a skeleton's hand of one side, or else its only one. It steadies new landmarks by the last ones."""
 
     def __init__(self, skeleton: Skeleton, side: Side) -> None:
-        self._create(lib.myo_hand_create, lib.myo_hand_destroy, skeleton, choice(side, get_args(Side), "side"))
+        self._create(lib.myo_hand_create, lib.myo_hand_destroy, skeleton, choice(side, SIDES, "side"))
 
     def track(self, pose: Array, landmarks: ArrayLike, side: Side, time: float) -> Array:
         """A new pose, from the untracked one and MediaPipe's 21 landmarks of a person's hand at `time`, in seconds.
@@ -27,6 +28,6 @@ class HandTracker(Handle):
         They have x to the camera's right, y up and z towards the camera. Either hand drives either.
         """
         posed, points = checked(pose, "pose").copy(), packed(landmarks, np.float64, "landmarks", 21, 3)
-        seen = pointer(points, ctypes.c_double), choice(side, get_args(Side), "side"), time
+        seen = pointer(points, ctypes.c_double), choice(side, SIDES, "side"), time
         lib.myo_hand_track(self, *seen, pointer(posed, _abi.myo_transform), len(posed))
         return posed

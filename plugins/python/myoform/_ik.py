@@ -2,17 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi
 from ._arrays import Array, fixed
-from ._library import Error, choice, listed, new, optional
+from ._library import Error, choice, constants, listed, meaning, new, optional
 
 IkMode = Literal["cold", "quality", "tracking", "live"]
 IkStatus = Literal["reached", "short", "overlapping"]
+MODES = constants(IkMode, "MYO_IK_")
+STATUSES = constants(IkStatus, "MYO_GOALS_")
+# Each optional part of a goal, with its number of values and its flag.
+_GOAL_PARTS = [
+    ("position", 3, _abi.MYO_GOAL_POSITION),
+    ("orientation", 4, _abi.MYO_GOAL_ORIENTATION),
+    ("pole", 3, _abi.MYO_GOAL_POLE),
+]
 
 
 @dataclass(eq=False)
@@ -87,10 +95,10 @@ def goal(given: Goal | None) -> _abi.myo_goal:
     struct = new(_abi.myo_goal, weight=given.weight, priority=given.priority, blend=given.blend)
     if struct.priority != given.priority:
         raise Error(f"priority: {given.priority} does not fit in 32 bits")
-    for bit, (name, length) in enumerate([("position", 3), ("orientation", 4), ("pole", 3)]):
+    for name, length, flag in _GOAL_PARTS:
         if (values := getattr(given, name)) is not None:
             setattr(struct, name, fixed(values, name, length))
-            struct.parts |= 1 << bit
+            struct.parts |= flag
     return struct
 
 
@@ -108,7 +116,7 @@ def request(
 ) -> _abi.myo_ik_request:
     return new(
         _abi.myo_ik_request,
-        mode=choice(mode, get_args(IkMode), "mode"),
+        mode=choice(mode, MODES, "mode"),
         push_out=bool(push_out),
         goal_count=len(goals),
         goals=listed(_abi.myo_goal, [goal(given) for given in goals]),
@@ -127,4 +135,4 @@ class Report:
         found, residuals, _ = self.arguments
         distances, angles = (np.array([getattr(each, name) for each in residuals]) for name in ("distance", "angle"))
         pair = optional(found.node), optional(found.other_node), optional(found.obstacle)
-        return IkOutcome(get_args(IkStatus)[found.status], found.residual, distances, angles, *pair, found.depth)
+        return IkOutcome(meaning(found.status, STATUSES), found.residual, distances, angles, *pair, found.depth)

@@ -5,9 +5,9 @@ import operator
 import os
 import sys
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, get_args
 
 from . import _abi
 
@@ -126,8 +126,21 @@ def optional(value: int) -> int | None:
     return None if value == _abi.MYO_NONE else value
 
 
-def choice(value: object, meanings: Sequence[object], name: str) -> int:
-    """The number of an enum's value."""
-    if value not in meanings:
-        raise Error(f"{name}: {value!r} is not one of {', '.join(map(repr, meanings))}")
-    return meanings.index(value)
+def constants(literal: object, prefix: str, **spellings: str) -> dict[Any, int]:
+    """Maps each string of a `Literal` to the header's constant that is named by `prefix` and that string in capitals.
+
+    `spellings` gives the end of the constant's name where it differs from the string.
+    """
+    return {word: getattr(_abi, prefix + spellings.get(word, word.upper())) for word in get_args(literal)}
+
+
+def choice(word: object, table: Mapping[Any, int], name: str) -> int:
+    """The library's constant for a word of `table`. `name` is the argument's, for the error."""
+    if word not in list(table):
+        raise Error(f"{name}: {word!r} is not one of {', '.join(map(repr, table))}")
+    return table[word]
+
+
+def meaning(constant: int, table: Mapping[Any, int]) -> Any:
+    """The word of `table` for one of the library's constants."""
+    return next(word for word, value in table.items() if value == constant)

@@ -2,7 +2,7 @@
 
 import ctypes
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from . import _abi
 from ._arrays import Array, fixed, pointer, rows
 from ._descriptions import Values
-from ._library import choice, index, lib, new, optional, result, text
+from ._library import choice, constants, index, lib, meaning, new, optional, result, text
 
 Part = Literal["swing", "twist"]
+PARTS = constants(Part, "MYO_READ_")
 
 
 def _matrices(joint: ArrayLike, reference: ArrayLike | None) -> list[Any]:
@@ -56,7 +57,7 @@ def to_c(reader: PoseReader) -> _abi.myo_reader:
     return new(
         _abi.myo_reader,
         slider=text(reader.slider),
-        part=choice(reader.part, get_args(Part), "part"),
+        part=choice(reader.part, PARTS, "part"),
         node=index(reader.node),
         reference=index(reader.reference),
         **{name: fixed(getattr(reader, name), name, length) for name, length in _LENGTHS.items()},
@@ -65,5 +66,5 @@ def to_c(reader: PoseReader) -> _abi.myo_reader:
 
 def from_c(struct: _abi.myo_reader) -> PoseReader:
     vectors = {name: np.array(getattr(struct, name)) for name in _LENGTHS}
-    part = get_args(Part)[struct.part]
+    part = meaning(struct.part, PARTS)
     return PoseReader(struct.slider.decode(), part, node=struct.node, reference=optional(struct.reference), **vectors)

@@ -3,7 +3,6 @@
 import ctypes
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +12,7 @@ from ._arrays import Array, Layout, buffer, matrices_out, packed, pointer, writa
 from ._backend import Backend
 from ._ik import Goal, IkMode, IkOutcome, Obstacle
 from ._library import Error, Handle, NotFoundError, index, lib, lines, listed, new
-from ._scene import Kind, Scene
+from ._scene import KINDS, Kind, Scene
 from ._transforms import TRANSFORM, checked
 
 
@@ -46,7 +45,7 @@ class Rig(Handle):
     def __init__(self, scene: Scene) -> None:
         with scene._lock:
             self._create(lib.myo_rig_create, lib.myo_rig_destroy, scene)
-            self._names: dict[Kind, _Names] = {kind: _Names(kind, scene.names(kind)) for kind in get_args(Kind)}
+            self._names: dict[Kind, _Names] = {kind: _Names(kind, scene.names(kind)) for kind in KINDS}
             self._meshes = []
             for mesh in range(self._names["mesh"].count):
                 surface, shapes = scene._mesh(mesh)

@@ -5,18 +5,35 @@ import os
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from . import _abi, _from_c, _reader, _to_c
 from ._descriptions import Clip, Level, Mesh, Mush, Node, Shape, Skin
-from ._library import Handle, NotFoundError, blob, choice, described, index, lib, lines, new, result, text
+from ._library import (
+    Handle,
+    NotFoundError,
+    blob,
+    choice,
+    constants,
+    described,
+    index,
+    lib,
+    lines,
+    meaning,
+    new,
+    result,
+    text,
+)
 from ._reader import PoseReader
 
 # JSON, as text or as what `json.loads` makes of it.
 Json = str | Mapping[str, Any]
 Kind = Literal["node", "mesh", "clip", "slider", "simplex_shape", "handle", "level", "reader"]
 Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
-AXES = (None, *get_args(Axis))
+KINDS = constants(Kind, "MYO_KIND_")
+AXES = {None: _abi.MYO_AXIS_UNKNOWN} | constants(
+    Axis, "MYO_AXIS_", **{"-x": "NEGATIVE_X", "-y": "NEGATIVE_Y", "-z": "NEGATIVE_Z"}
+)
 
 
 def json_text(document: Json) -> bytes:
@@ -124,7 +141,7 @@ class Scene(Handle):
         metres, up = ctypes.c_double(), ctypes.c_uint32()
         with self._lock:
             lib.myo_scene_get_space(self, metres, up)
-        return metres.value or None, AXES[up.value]
+        return metres.value or None, meaning(up.value, AXES)
 
     @space.setter
     def space(self, space: tuple[float | None, Axis | None]) -> None:
@@ -269,4 +286,4 @@ class Scene(Handle):
 
 
 def _kind(kind: Kind) -> int:
-    return choice(kind, get_args(Kind), "kind")
+    return choice(kind, KINDS, "kind")

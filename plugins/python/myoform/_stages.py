@@ -3,7 +3,7 @@
 import ctypes
 import json
 from collections.abc import Sequence
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,18 +13,19 @@ from ._arrays import Array, Layout, affine, buffer, check_shape, matrices_out, p
 from ._backend import Backend
 from ._descriptions import Convention, Mesh, Mush, Node, Shape, SkinMethod, Weights
 from ._ik import Contact, Goal, IkMode, IkOutcome, Obstacle
-from ._library import Error, Handle, blob, choice, index, lib, lines, new
+from ._library import Error, Handle, blob, choice, constants, index, lib, lines, new
 from ._scene import Json, json_text
 from ._transforms import TRANSFORM, checked
 
 SolveMode = Literal["exact", "smooth", "soft"]
+SOLVE_MODES = constants(SolveMode, "MYO_SOLVE_")
 
 
 class Simplex(Handle):
     """The combination solver. `mode` overrides the definition's."""
 
     def __init__(self, definition: Json, *, mode: SolveMode | None = None) -> None:
-        chosen = choice(mode, (None, *get_args(SolveMode)), "mode")
+        chosen = choice(mode, {None: _abi.MYO_SOLVE_AS_STORED} | SOLVE_MODES, "mode")
         self._create(lib.myo_simplex_create, lib.myo_simplex_destroy, json_text(definition), chosen)
         sliders, shapes = ctypes.c_size_t(), ctypes.c_size_t()
         lib.myo_simplex_get_counts(self, sliders, shapes)

@@ -2,7 +2,7 @@
 
 import ctypes as c
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
@@ -34,8 +34,8 @@ def _node(node: d.Node) -> _abi.myo_node:
         _abi.myo_node,
         name=text(node.name),
         parent=index(node.parent),
-        kind=choice(node.kind, get_args(d.NodeKind), "kind"),
-        inherit=choice(node.inherit, get_args(d.Inherit), "inherit"),
+        kind=choice(node.kind, d.NODE_KINDS, "kind"),
+        inherit=choice(node.inherit, d.INHERITS, "inherit"),
         transform=_abi.myo_transform.from_buffer_copy(transform.tobytes()),
         **{name: fixed(getattr(node, name), name, length) for name, length in NODE_VECTORS.items()},
     )
@@ -104,8 +104,8 @@ def binding(skin: d.Skin) -> _abi.myo_binding:
 def skin_options(method: d.SkinMethod, convention: d.Convention, envelope: float) -> _abi.myo_skin_options:
     return new(
         _abi.myo_skin_options,
-        method=choice(method, get_args(d.SkinMethod), "method"),
-        convention=choice(convention, get_args(d.Convention), "convention"),
+        method=choice(method, d.SKIN_METHODS, "method"),
+        convention=choice(convention, d.CONVENTIONS, "convention"),
         envelope=envelope,
     )
 
@@ -144,8 +144,8 @@ def _channel(channel: d.Channel) -> _abi.myo_channel:
     values = np.atleast_1d(np.asarray(channel.values, np.float32))
     groups = len(values) * (3 if channel.interpolation == "cubic" else 1)
     return _abi.myo_channel(
-        keyed=choice(channel.keyed, get_args(d.Keyed), "keyed"),
-        interpolation=choice(channel.interpolation, get_args(d.Interpolation), "interpolation"),
+        keyed=choice(channel.keyed, d.KEYED, "keyed"),
+        interpolation=choice(channel.interpolation, d.INTERPOLATIONS, "interpolation"),
         index=index(channel.index),
         first=index(channel.first),
         count=values.size // max(groups, 1),
@@ -163,7 +163,7 @@ def clip(given: d.Clip) -> _abi.myo_clip:
 
 
 def level(given: d.Level) -> _abi.myo_level:
-    skipped = sum({1 << choice(stage, get_args(d.Stage), "skipped") for stage in given.skipped})
+    skipped = sum({choice(stage, d.STAGES, "skipped") for stage in given.skipped})
     struct = new(_abi.myo_level, name=text(given.name), skipped=skipped)
     if given.meshes is not None:
         struct.mesh_count, struct.meshes = len(given.meshes), _array(given.meshes, c.c_size_t, "meshes", None)
