@@ -134,15 +134,16 @@ def test_a_tracking_instance_carries_its_own_history(figure):
     assert scene.propose_ik().coverage > 0.8
     skeleton = myoform.Skeleton(scene.nodes())
     instance, solver, pose = Instance(Rig(scene)), myoform.IkSolver(skeleton, scene.ik()), skeleton.pose()
-    history = {}
+    history = myoform.IkHistory()
     for step in range(8):
         goal = Goal((-0.5 + step / 20, 1.1, 0.3))
         instance.set_ik("tracking")
         instance.set_goal("RightHand", goal)
         instance.evaluate()
-        solved, outcome = solver.solve(pose, [goal], mode="tracking", **history)
-        history = {"previous": solved, "previous_input": pose, "previous_residual": outcome.residual}
+        solved, _ = solver.solve(pose, [goal], mode="tracking", history=history)
         np.testing.assert_allclose(skeleton.forward(solved), instance.world_matrices(), atol=1e-9)
+        # The history is a copy.
+        solved["translation"] = 0
     assert instance.ik_outcome().status == "reached"
     assert not np.allclose(skeleton.forward(solver.solve(pose, [goal])[0]), instance.world_matrices(), atol=1e-6)
     instance.reset()

@@ -9,7 +9,7 @@ from ._author import Author, Contribution, Finding, Fit
 from ._backend import Backend
 from ._descriptions import Channel, Clip, Level, Mesh, Mush, Node, Shape, Skin, Target, Weights
 from ._hand import HandTracker
-from ._ik import Ball, Capsule, Contact, Floor, Goal, IkOutcome
+from ._ik import Ball, Capsule, Contact, Floor, Goal, IkHistory, IkOutcome
 from ._library import VERSION as __version__
 from ._library import Error, FileError, NotFoundError
 from ._reader import PoseReader, relative_rotation
@@ -36,6 +36,7 @@ __all__ = [
     "Floor",
     "Goal",
     "HandTracker",
+    "IkHistory",
     "IkOutcome",
     "IkProposal",
     "IkSolver",

@@ -18,7 +18,7 @@ _ELEMENT_SHAPES = {"3x4": (3, 4), "4x4": (4, 4), "dual_quaternion": (2, 4)}
 
 
 def check_shape(array: Array, name: str, *shape: int | None) -> Array:
-    """`None` is any length."""
+    """Returns the array if it has this shape, in which `None` stands for any length."""
     if array.ndim != len(shape) or any(want not in (None, have) for want, have in zip(shape, array.shape, strict=True)):
         expected = ", ".join("n" if length is None else str(length) for length in shape)
         raise Error(f"{name}: its shape is {array.shape}, not ({expected}{',' * (len(shape) == 1)})")
@@ -26,7 +26,7 @@ def check_shape(array: Array, name: str, *shape: int | None) -> Array:
 
 
 def packed(values: ArrayLike, dtype: DTypeLike, name: str, *shape: int | None) -> Array:
-    """Copies only what is not such an array already."""
+    """Returns the values as a contiguous, aligned array of this type and shape. It copies only if it must."""
     given = np.asarray(values)
     if given.size == 0 and given.ndim == 1:
         given = given.reshape(0, *(length or 0 for length in shape[1:]))
@@ -38,7 +38,7 @@ def packed(values: ArrayLike, dtype: DTypeLike, name: str, *shape: int | None) -
 
 
 def pointer(array: Array | None, kind: Any) -> Any:
-    """It keeps the array alive, and so does a struct that it is put in."""
+    """A pointer to an array's data. The pointer keeps the array alive, as does any struct that it is put in."""
     if array is None or array.size == 0:
         return None
     return ctypes.cast(ctypes.pointer(_anchor(array)), ctypes.POINTER(kind))
@@ -51,7 +51,7 @@ def _anchor(array: Array) -> Any:
 
 
 def copied(start: Any, dtype: DTypeLike, *shape: int) -> Array:
-    """An array of the library's, which lasts only until its scene changes."""
+    """Copies an array that the library owns, because that lasts only until its scene changes."""
     array = np.empty(shape, dtype)
     if array.size:
         ctypes.memmove(array.ctypes.data, start, array.nbytes)
@@ -103,7 +103,7 @@ def writable(out: Array | None, dtype: DTypeLike, name: str, *shape: int) -> Arr
 
 
 def buffer(kind: type[Buffer], array: Array | None) -> Buffer:
-    """The caller must keep the array alive."""
+    """Describes an array as one of the library's strided buffers. The caller must keep the array alive."""
     if array is None or len(array) == 0:
         return kind()
     scalar = _abi.MYO_DOUBLE if array.dtype == np.float64 else _abi.MYO_FLOAT
@@ -111,7 +111,7 @@ def buffer(kind: type[Buffer], array: Array | None) -> Buffer:
 
 
 def matrices_out(out: Array | None, layout: Layout, name: str, *counts: int) -> tuple[Array, Array, int]:
-    """The result, the view of it that the library writes, and the library's layout."""
+    """Prepares an output of matrices: the whole array, the view that the library writes, and its layout."""
     value, shape = choice(layout, _LAYOUTS, "layout"), _ELEMENT_SHAPES[layout]
     whole = writable(out, np.float64, name, *counts, *shape)
     if layout == "4x4":

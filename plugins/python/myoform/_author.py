@@ -33,13 +33,14 @@ AXES = {"x": 0, "y": 1, "z": 2}
 _AXIS_OF_SIDE: dict[Side, Axis] = {"left": "x", "right": "x", "up": "y", "down": "y", "front": "z", "back": "z"}
 # Slider values by name. Those that are left out are 0.
 Settings = Mapping[str, float]
-# Sets of shapes that their poses cannot tell apart. The first of each takes the sculpt.
+# Sets of shapes that are active in the same poses, so that a sculpt could belong to any of them. The first of each set
+# takes the sculpt.
 Indistinct = list[list[str]]
 
 
 @dataclass(frozen=True)
 class Fit:
-    """Slider values, and the root mean square and the greatest of the distances that are left."""
+    """The slider values that were found, with the root mean square and the maximum of the vertices' residuals."""
 
     sliders: dict[str, float]
     distance: float
@@ -74,8 +75,10 @@ def _points(points: ArrayLike, name: str) -> Array:
 
 
 class Author:
-    """Changes a scene's sliders and sculpts, by name. A change keeps the sculpts that it is not about, and one that
-    raises leaves the scene as it was. Make a new `Rig` to see the result.
+    """Edits a scene's sliders and sculpts, by name.
+
+    An edit keeps every sculpt that it does not name, and one that raises leaves the scene as it was. Make a new `Rig`
+    to see the result.
     """
 
     def __init__(self, scene: Scene) -> None:
@@ -92,7 +95,7 @@ class Author:
         self._call(function, choice(kind, ITEMS, "kind"), text(name), *arguments)
 
     def _mesh(self, mesh: int | str) -> tuple[int, int]:
-        """Its index and its number of vertices."""
+        """Returns a mesh's index and its number of vertices."""
         with self.scene._lock:
             found = self.scene._find("mesh", mesh)
             return found, described(_abi.myo_mesh, lib.myo_scene_get_mesh, self.scene, found).vertex_count
@@ -107,12 +110,15 @@ class Author:
     def infer(self, shapes: Sequence[str], *, sliders: Sequence[str] = ()) -> None:
         """Gives the scene the definition that names such as `smile`, `smile_50` and `jawOpen_smile` describe.
 
-        An unclear name raises a question. `sliders` answers, by naming what is a slider whatever it looks like.
+        An ambiguous name raises an error. List it in `sliders` to have it read as a slider.
         """
         self._call(lib.myo_author_infer, *_texts(list(shapes)), *_texts(sliders))
 
     def adopt_shapes(self, mesh: int | str = 0, *, sliders: Sequence[str] = (), are_sculpts: bool = True) -> Indistinct:
-        """As `infer`, from a mesh's own shapes: each the whole face at its pose, or else a corrective already."""
+        """As `infer`, from the names of a mesh's own shapes.
+
+        With `are_sculpts`, each shape is the whole face at its pose. Otherwise each is already a corrective.
+        """
         return list(self._json(lib.myo_author_adopt_shapes, self._mesh(mesh)[0], *_texts(sliders), bool(are_sculpts)))
 
     def add(
@@ -153,14 +159,14 @@ class Author:
         self._named(lib.myo_author_set_group, kind, name, text(group))
 
     def rename(self, kind: Item, name: str, new_name: str) -> None:
-        """What depends on a controller follows, where it has its name as a word."""
+        """Renames an item. What depends on a controller is renamed too, if it has the old name as a word."""
         self._named(lib.myo_author_rename, kind, name, text(new_name))
 
     def set_enabled(self, kind: Item, name: str, enabled: bool) -> None:
         self._named(lib.myo_author_set_enabled, kind, name, bool(enabled))
 
     def delete(self, kind: Item, name: str) -> None:
-        """A slider takes the combos, traversals and pose readers that use it along."""
+        """Deletes an item. Deleting a slider also deletes the combos, traversals and pose readers that use it."""
         self._named(lib.myo_author_delete, kind, name)
 
     def set_mode(self, mode: SolveMode, *, keep_sculpts: bool = True) -> None:
@@ -168,7 +174,7 @@ class Author:
         self._call(lib.myo_author_set_mode, choice(mode, SOLVE_MODES, "mode"), bool(keep_sculpts))
 
     def set_sculpts(self, sculpts: Mapping[str, ArrayLike], mesh: int | str = 0) -> Indistinct:
-        """Makes a mesh be these points, before any skin, at the poses of the shapes that are named."""
+        """Sets the points that a mesh has, before skinning, at the pose of each named shape."""
         arrays = {name: _points(points, f"sculpt {name!r}") for name, points in sculpts.items()}
         structs = [_abi.myo_sculpt(text(name), buffer(_abi.myo_input, points)) for name, points in arrays.items()]
         return list(
@@ -178,7 +184,7 @@ class Author:
     def set_posed_sculpt(
         self, shape: str, points: ArrayLike, pose: Array, sliders: Settings | None = None, mesh: int | str = 0
     ) -> Indistinct:
-        """Changes a shape so that the skinned mesh is these points, in the world, at `pose`: an `Instance.nodes()`."""
+        """Changes a shape so that the skinned mesh has these world positions at `pose`, from `Instance.nodes()`."""
         array, pose = _points(points, "points"), checked(pose, "pose")
         sculpt = _abi.myo_sculpt(text(shape), buffer(_abi.myo_input, array))
         at = pointer(pose, _abi.myo_transform), len(pose), *self._sliders(sliders or {})
@@ -191,7 +197,7 @@ class Author:
         return {name: value for name, value in zip(self.scene.names("slider"), values, strict=True) if value}
 
     def extract(self, at: str | Settings, mesh: int | str = 0) -> Array:
-        """A mesh to sculpt on, before any skin: at a shape's pose, or at any other."""
+        """Returns a mesh's points before skinning, to sculpt on: at a named shape's pose, or at slider values."""
         found, count = self._mesh(mesh)
         points, sliders = np.empty((count, 3), np.float32), self._sliders(self.pose(at) if isinstance(at, str) else at)
         self._call(lib.myo_author_extract, found, *sliders, buffer(_abi.myo_output, points))
@@ -207,7 +213,7 @@ class Author:
         self._add_falloff(name, axis, range=fixed(range, "range", 2), **curve)
 
     def add_painted_falloff(self, name: str, axis: Axis, weights: ArrayLike, mesh: int | str = 0) -> None:
-        """From each vertex's share of the first side. Add it again for each mesh."""
+        """Adds a falloff from each vertex's weight for the first side. Call it once for each mesh."""
         found, count = self._mesh(mesh)
         shares = pointer(packed(weights, np.float32, "weights", count), ctypes.c_float)
         self._add_falloff(name, axis, mesh=found, weight_count=count, weights=shares)
@@ -246,7 +252,7 @@ class Author:
         )
 
     def attach(self, face: Scene) -> list[str]:
-        """Takes on the shapes and sliders of another scene, such as an `.smpx`. Says how each mesh was matched."""
+        """Adds the shapes and sliders of another scene, such as an `.smpx`. Returns how each mesh was matched."""
         first, second = sorted([self.scene, face], key=id)
         with first._lock, second._lock:
             return list(self._json(lib.myo_author_attach, face))
@@ -264,5 +270,5 @@ class Author:
         return [Finding(**fields) for fields in self._json(lib.myo_author_check)]
 
     def explain(self, sliders: Settings) -> list[Contribution]:
-        """What produces each weight at a pose."""
+        """Lists which controllers contribute to each shape's weight at these slider values."""
         return [Contribution(**fields) for fields in self._json(lib.myo_author_explain, *self._sliders(sliders))]

@@ -1,3 +1,5 @@
+"""Threads and instruction sets."""
+
 import ctypes
 from typing import Literal
 

@@ -11,7 +11,7 @@ from ._arrays import check_shape
 from ._library import constants
 from ._transforms import MatrixSpace, RotationForm
 
-# An array when it is read back, which no one annotation for both directions can say.
+# Any array-like when it is given, and a NumPy array when it is read back. No single annotation says both.
 Values = Any
 NodeKind = Literal["joint", "end_site", "other"]
 Inherit = Literal["full", "ignore_parent_scale", "componentwise"]
@@ -94,7 +94,11 @@ class Shape:
 
 @dataclass(eq=False)
 class Weights:
-    """The influences of all vertices, one after the other, and where each vertex's end."""
+    """Skin weights. `joints` and `weights` list the influences vertex by vertex, and `ends` says where each vertex's
+    end.
+
+    For the blended method, `dqs_shares` has each vertex's weight for dual-quaternion skinning.
+    """
 
     joint_count: int
     ends: Values
@@ -128,7 +132,7 @@ class Skin:
 
 @dataclass(eq=False)
 class Mush:
-    """Delta mush. `mask` has a share from 0 to 1 for each vertex."""
+    """Delta mush. `mask` has a weight from 0 to 1 for each vertex."""
 
     iterations: int = 10
     _: KW_ONLY
@@ -138,7 +142,7 @@ class Mush:
 
 @dataclass(eq=False)
 class Mesh:
-    """A surface, carried by a skin, by one node or by nothing."""
+    """A surface. It is moved by its `skin`, or rigidly by one `node`, or not at all."""
 
     name: str
     points: Values

@@ -17,15 +17,16 @@ SIDES = constants(Side, "MYO_SIDE_")
 
 
 class HandTracker(Handle):
-    """Poses a skeleton's hand of one side, or else its only one. It steadies new landmarks by the last ones."""
+    """Poses the skeleton's hand on one side, or else its only hand. It filters the landmarks over time."""
 
     def __init__(self, skeleton: Skeleton, side: Side) -> None:
         self._create(lib.myo_hand_create, lib.myo_hand_destroy, skeleton, choice(side, SIDES, "side"))
 
     def track(self, pose: Array, landmarks: ArrayLike, side: Side, time: float) -> Array:
-        """A new pose, from the untracked one and MediaPipe's 21 landmarks of a person's hand at `time`, in seconds.
+        """Returns `pose` with the hand posed as MediaPipe's 21 landmarks, which were seen at `time`, in seconds.
 
-        They have x to the camera's right, y up and z towards the camera. Either hand drives either.
+        The landmarks have x to the camera's right, y up and z towards the camera. `side` is that of the person's hand,
+        which need not be the side of the skeleton's.
         """
         posed, points = checked(pose, "pose").copy(), packed(landmarks, np.float64, "landmarks", 21, 3)
         seen = pointer(points, ctypes.c_double), choice(side, SIDES, "side"), time

@@ -1,6 +1,7 @@
 """What IK is asked for, and what it achieved."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
@@ -8,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi
-from ._arrays import Array, fixed
+from ._arrays import Array, fixed, pointer
 from ._library import Error, choice, constants, listed, meaning, new, optional
+from ._transforms import checked
 
 IkMode = Literal["cold", "quality", "tracking", "live"]
 IkStatus = Literal["reached", "short", "overlapping"]
@@ -38,7 +40,7 @@ class Goal:
 
 @dataclass(eq=False)
 class Ball:
-    """An obstacle."""
+    """A spherical obstacle."""
 
     centre: ArrayLike
     radius: float
@@ -79,6 +81,27 @@ class IkOutcome:
     other_node: int | None
     obstacle: int | None
     depth: float
+
+
+@dataclass(eq=False)
+class IkHistory:
+    """What one solve leaves for the next. Start with an empty one, and pass it to each solve, which updates it."""
+
+    # The last solve's result, the pose that it was made from, its goals and its residual.
+    solved: Array | None = None
+    input: Array | None = None
+    goals: Sequence[Goal | None] = ()
+    residual: float = 0.0
+
+    def _write_to(self, request: _abi.myo_ik_request, node_count: int) -> None:
+        request.previous_residual = self.residual
+        for name, pose in [("previous", self.solved), ("previous_input", self.input)]:
+            if pose is not None:
+                setattr(request, name, pointer(checked(pose, name, node_count), _abi.myo_transform))
+
+    def _record(self, solved: Array, pose: Array, goals: Sequence[Goal | None], residual: float) -> None:
+        # Copies, because the caller may go on to change its own.
+        self.solved, self.input, self.goals, self.residual = solved.copy(), pose.copy(), deepcopy(goals), residual
 
 
 @dataclass(frozen=True)
@@ -126,7 +149,7 @@ def request(
 
 
 class Report:
-    """The last three arguments of a call that reports an outcome."""
+    """Holds the last three arguments of a call that reports an outcome, and converts them afterwards."""
 
     def __init__(self, handle_count: int) -> None:
         self.arguments = new(_abi.myo_ik_outcome), (_abi.myo_residual * handle_count)(), handle_count

@@ -15,7 +15,7 @@ Struct = TypeVar("Struct", bound=ctypes.Structure)
 
 
 class Error(Exception):
-    """Something that cannot be used. The message names the place and the cause."""
+    """An input cannot be used. The message names the place and the cause."""
 
 
 class FileError(Error):
@@ -56,11 +56,11 @@ VERSION: str = lib.myo_version().decode()
 
 
 class Handle:
-    """Owns a handle, which ctypes takes in its place."""
+    """Owns one of the library's handles. ctypes accepts the object wherever the handle is expected."""
 
     def _create(self, create: Callable[..., object], destroy: Callable[..., object], *arguments: object) -> None:
         self._as_parameter_ = result(ctypes.c_void_p, create, *arguments)
-        # Not at exit, when a daemon thread may still be using it.
+        # The handle is not freed at exit, when a daemon thread may still be using it.
         weakref.finalize(self, destroy, self._as_parameter_).atexit = False
 
     def __reduce__(self) -> NoReturn:
@@ -114,7 +114,7 @@ def text(value: str) -> bytes:
 
 
 def index(value: int | None) -> int:
-    """ctypes would wrap a negative or huge number around, silently."""
+    """Checks an index or a count, because ctypes would silently wrap a negative or huge number around."""
     if value is None:
         return _abi.MYO_NONE
     if not 0 <= operator.index(value) < _abi.MYO_NONE:

@@ -46,7 +46,7 @@ class PoseReader:
     reference: int | None = None
 
     def read(self, joint: ArrayLike, reference: ArrayLike | None = None) -> float:
-        """Its value for your own world matrices."""
+        """Returns the reader's value for the world matrices of a joint and its reference."""
         return float(result(ctypes.c_double, lib.myo_reader_read, to_c(self), *_matrices(joint, reference)).value)
 
 

@@ -87,12 +87,12 @@ class Instance(Handle):
         lib.myo_instance_set_nodes(self, self._names["node"].find(first), pointer(pose, _abi.myo_transform), len(pose))
 
     def set_sliders(self, values: ArrayLike | Mapping[str, float]) -> None:
-        """Sets all of them, or some by name."""
+        """Sets every slider from an array, or some of them from a mapping by name."""
         for first, numbers in _runs(values, self._names["slider"]):
             lib.myo_instance_set_sliders(self, first, pointer(numbers, ctypes.c_double), len(numbers))
 
     def set_shape_weights(self, weights: ArrayLike | Mapping[str, float], mesh: int | str = 0) -> None:
-        """Sets all of a mesh's, or some by name. What the sliders produce is added to them."""
+        """Sets a mesh's shape weights: all from an array, or some by name. The sliders' weights are added to them."""
         found = self._rig._mesh(mesh)
         for first, numbers in _runs(weights, found.shapes):
             lib.myo_instance_set_shape_weights(
@@ -100,11 +100,11 @@ class Instance(Handle):
             )
 
     def set_goal(self, handle: int | str, goal: Goal | None) -> None:
-        """A handle has the name of its node."""
+        """Sets or clears the goal of an IK handle. A handle has the name of its node."""
         lib.myo_instance_set_goal(self, self._names["handle"].find(handle), _ik.goal(goal))
 
     def set_ik(self, mode: IkMode = "cold", *, obstacles: Sequence[Obstacle] = (), push_out: bool = False) -> None:
-        """While tracking, each evaluation becomes the next one's previous frame. Any other mode forgets that."""
+        """Sets how IK solves. In the tracking mode each evaluation goes on from the last; any other mode forgets it."""
         lib.myo_instance_set_ik(self, _ik.request(mode, (), obstacles, push_out))
 
     def evaluate(self) -> None:
@@ -156,7 +156,10 @@ class Instance(Handle):
         layout: Layout = "4x4",
         out: Array | None = None,
     ) -> Array:
-        """For each joint of a mesh's skin, or else for `joints`: nodes in your own order, and their inverse binds."""
+        """Returns a skinning matrix for each joint of a mesh's skin.
+
+        For joints in your own order, give `joints`: their nodes and their inverse bind matrices.
+        """
         found = self._rig._mesh(mesh if joints is None else None)
         count = found.joint_count if joints is None else np.size(joints[0])
         whole, written, value = matrices_out(out, layout, "out", count)
@@ -167,7 +170,7 @@ class Instance(Handle):
         return whole
 
     def world_matrices(self, *, layout: Layout = "4x4", out: Array | None = None) -> Array:
-        """For each node."""
+        """Returns each node's world matrix."""
         whole, written, value = matrices_out(out, layout, "out", self._names["node"].count)
         self._write(mesh=_abi.MYO_NONE, world_matrices=buffer(_abi.myo_output, written), world_layout=value)
         return whole
@@ -195,7 +198,7 @@ def _points_out(out: Array | None, *shape: int) -> Array:
 
 
 def _runs(values: ArrayLike | Mapping[str, float], names: _Names) -> list[tuple[int, Array]]:
-    """Each a first index and the numbers from there on."""
+    """Splits values into runs of consecutive items, each as its first index and its numbers."""
     if isinstance(values, Mapping):
         return [(names.find(name), np.array([value], np.float64)) for name, value in values.items()]
     return [(0, packed(values, np.float64, f"{names.kind} values", names.count))]
@@ -204,7 +207,7 @@ def _runs(values: ArrayLike | Mapping[str, float], names: _Names) -> list[tuple[
 def evaluate_crowd(
     instances: Sequence[Instance], points: Mapping[int | str, Array] | None = None, *, backend: Backend | None = None
 ) -> None:
-    """Evaluates many instances in one call, each whole on one of the backend's threads.
+    """Evaluates many instances in one call. The backend's threads each take whole instances.
 
     `points` gives, for each mesh that is wanted, an array of shape (instances, vertices, 3) to fill.
     """

@@ -1,3 +1,5 @@
+"""A character as plain, editable data."""
+
 import contextlib
 import ctypes
 import json
@@ -56,8 +58,9 @@ class IkProposal:
 
 @dataclass(frozen=True)
 class MotionQuality:
-    """The share of frames with a foot down, its mean slide per second, the deepest overlap, and the largest turn of a
-    joint between two frames, in radians."""
+    """Measures of a clip: the fraction of frames with a foot planted, a planted foot's mean slide per second, the
+    deepest penetration, and the largest rotation of a joint between two frames, in radians.
+    """
 
     planted: float
     foot_slide: float
@@ -67,7 +70,7 @@ class MotionQuality:
 
 @dataclass(frozen=True)
 class Retargeted:
-    """The new clip, the motion's node that each node follows, and the quality before and after any clean-up."""
+    """The new clip's index, the source node that each node follows, and the quality before and after any clean-up."""
 
     clip: int
     map: dict[int, int]
@@ -84,7 +87,8 @@ class Scene(Handle):
 
     def _open(self, create: Any, *arguments: object) -> "Scene":
         self._create(create, lib.myo_scene_destroy, *arguments)
-        # Calls release the interpreter's lock, and a change ends every pointer that is being read.
+        # Calls release the interpreter's lock, and a change to the scene invalidates the pointers that another thread
+        # may be reading.
         self._lock = threading.RLock()
         return self
 
@@ -116,12 +120,12 @@ class Scene(Handle):
 
     @property
     def warnings(self) -> list[str]:
-        """What was odd about the files and the JSON that it was read from."""
+        """The warnings from reading the scene's files and JSON."""
         with self._lock:
             return lines(lib.myo_scene_get_warnings, self)
 
     def names(self, kind: Kind) -> list[str]:
-        """The name of each of a kind. They may be empty, and need not be unique."""
+        """Returns the names of all parts of one kind. They may be empty, and need not be unique."""
         with self._lock:
             get = lib.myo_scene_get_name
             items = range(self._count(kind))
@@ -149,7 +153,7 @@ class Scene(Handle):
             lib.myo_scene_set_space(self, space[0] or 0.0, choice(space[1], AXES, "up"))
 
     def add_nodes(self, nodes: Sequence[Node]) -> range:
-        """Returns their indices."""
+        """Adds nodes, and returns their indices."""
         with self._lock:
             lib.myo_scene_add_nodes(self, *_to_c.nodes(nodes))
             return range(self._count("node") - len(nodes), self._count("node"))
@@ -160,9 +164,9 @@ class Scene(Handle):
             return [_from_c.node(described(_abi.myo_node, lib.myo_scene_get_node, self, item)) for item in items]
 
     def add_mesh(self, mesh: Mesh) -> int:
-        """Adds it with its shapes, skin and mush, and returns its index."""
+        """Adds a mesh with its shapes, skin and mush, and returns its index."""
         with self._lock:
-            # On a scene of its own first, so that a bad shape or skin does not leave half a mesh here.
+            # It is tried on an empty scene first, so that a bad shape or skin does not leave half a mesh in this one.
             for scene in (Scene(), self):
                 added = scene._count("mesh")
                 lib.myo_scene_add_mesh(scene, _to_c.mesh(mesh))
@@ -177,7 +181,7 @@ class Scene(Handle):
             lib.myo_scene_add_shapes(self, self._find("mesh", mesh), *_to_c.shapes(shapes))
 
     def set_skin(self, mesh: int | str, skin: Skin) -> None:
-        """Takes the place of any skin or node that carried the mesh."""
+        """Skins a mesh. This replaces any skin or node that moved it."""
         options = _to_c.skin_options(skin.method, skin.convention, skin.envelope)
         with self._lock:
             lib.myo_scene_set_skin(
@@ -185,12 +189,12 @@ class Scene(Handle):
             )
 
     def set_mush(self, mesh: int | str, mush: Mush | None) -> None:
-        """Has the mesh mushed after it is skinned, or with `None`, no longer."""
+        """Applies delta mush to a mesh after its skin. `None` removes the mush."""
         with self._lock:
             lib.myo_scene_set_mush(self, self._find("mesh", mesh), mush and _to_c.mush(mush))
 
     def mesh(self, which: int | str = 0) -> Mesh:
-        """With its shapes, skin and mush."""
+        """Returns a copy of a mesh, with its shapes, skin and mush."""
         with self._lock:
             found = self._find("mesh", which)
             surface, shapes = self._mesh(found)
@@ -244,7 +248,7 @@ class Scene(Handle):
             lib.myo_scene_remove_reader(self, self._find("reader", which))
 
     def set_simplex(self, definition: Json) -> None:
-        """Gives the scene its sliders. They reach shapes by name, on every mesh."""
+        """Sets the definition of the sliders. They drive the shapes of the same names on every mesh."""
         with self._lock:
             lib.myo_scene_set_simplex(self, json_text(definition))
 

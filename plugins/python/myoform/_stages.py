@@ -12,7 +12,7 @@ from . import _abi, _ik, _to_c
 from ._arrays import Array, Layout, affine, buffer, check_shape, matrices_out, packed, pointer, readable, writable
 from ._backend import Backend
 from ._descriptions import Convention, Mesh, Mush, Node, Shape, SkinMethod, Weights
-from ._ik import Contact, Goal, IkMode, IkOutcome, Obstacle
+from ._ik import Contact, Goal, IkHistory, IkMode, IkOutcome, Obstacle
 from ._library import Error, Handle, blob, choice, constants, index, lib, lines, new
 from ._scene import Json, json_text
 from ._transforms import TRANSFORM, checked
@@ -101,7 +101,10 @@ class Blendshapes(Handle):
 
 
 def shapes_from_frames(deltas: ArrayLike, tolerance: float, *, most: int = 64) -> tuple[Array, Array]:
-    """Few shapes that play `deltas[frame, vertex]`: their `deltas[shape, vertex]` and `weights[shape, frame]`."""
+    """Approximates `deltas[frame, vertex]` by at most `most` shapes, with a greedy low-rank approximation.
+
+    Returns the shapes' `deltas[shape, vertex]` and their `weights[shape, frame]`.
+    """
     frames = packed(deltas, np.float32, "deltas", None, None, 3)
     room, found, rows = min(index(most), len(frames)), ctypes.c_size_t(), frames.reshape(-1, 3)
     shapes, weights = np.empty((room, *frames.shape[1:]), np.float32), np.empty((room, len(frames)))
@@ -158,7 +161,7 @@ class Skinner(Handle):
         convention: Convention = "maya",
         envelope: float = 1.0,
     ) -> Array:
-        """The points that skin to `posed`, a sculpt made on the skinned `before`. Unsculpted vertices stay exact."""
+        """Returns the points that skin to `posed`, a sculpt of the skinned `before`. Unsculpted ones stay exact."""
         rows = readable(affine(np.asarray(matrices), "matrices"))
         given = [check_shape(readable(points), "points", None, 3) for points in (before, posed)]
         points, options = np.empty(given[0].shape, np.float32), _to_c.skin_options(method, convention, envelope)
@@ -237,25 +240,27 @@ class IkSolver(Handle):
         mode: IkMode = "cold",
         obstacles: Sequence[Obstacle] = (),
         push_out: bool = False,
+        history: IkHistory | None = None,
         previous: Array | None = None,
         previous_input: Array | None = None,
         previous_residual: float = 0.0,
     ) -> tuple[Array, IkOutcome]:
-        """A new pose, from a goal or `None` for each handle.
+        """Returns the solved pose and the outcome, given a goal or `None` for each handle.
 
-        Tracking takes the previous frame's result, the pose that it was made from, and its residual.
+        The tracking mode goes on from `history`, and a solve in any mode updates it. Without a `history`, the
+        `previous` arguments give the last frame's result, its input and its residual, as in `myo_ik_request`.
         """
         solved, report = checked(pose, "pose").copy(), _ik.Report(len(goals))
         request = _ik.request(mode, goals, obstacles, push_out)
-        request.previous_residual = previous_residual
-        for name, given in [("previous", previous), ("previous_input", previous_input)]:
-            if given is not None:
-                setattr(request, name, pointer(checked(given, name, len(solved)), _abi.myo_transform))
+        (history or IkHistory(previous, previous_input, residual=previous_residual))._write_to(request, len(solved))
         lib.myo_ik_solve(self, request, pointer(solved, _abi.myo_transform), len(solved), *report.arguments)
-        return solved, report.outcome()
+        outcome = report.outcome()
+        if history:
+            history._record(solved, pose, goals, outcome.residual)
+        return solved, outcome
 
     def contacts(self, pose: Array, *, obstacles: Sequence[Obstacle] = ()) -> list[Contact]:
-        """What presses against what in a pose."""
+        """Lists the collision spheres that touch each other or an obstacle in a pose."""
         pose, request = checked(pose, "pose"), _ik.request("cold", (), obstacles, False)
         found = blob(lib.myo_ik_find_contacts, self, request, pointer(pose, _abi.myo_transform), len(pose))
         return [Contact(**fields) for fields in json.loads(found)]

@@ -29,7 +29,7 @@ def transforms(
     matrix: ArrayLike | None = None,
     matrix_space: MatrixSpace = "local",
 ) -> Array:
-    """An array of `TRANSFORM`, from arrays with a row for each node. What is left out moves nothing.
+    """Builds an array of `TRANSFORM` from arrays with a row for each node. What is left out is the identity.
 
     A rotation is x, y, z, w, or radians about x, y and z. A matrix takes the place of all the rest.
     """

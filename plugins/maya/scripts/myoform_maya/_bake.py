@@ -11,7 +11,7 @@ from ._ik_node import IkNode
 from ._names import element_of
 from ._report import TOLERANCE, Array, Report
 
-# In the order of the data, since pose readers follow the baked joints.
+# The order in which nodes are baked: IK first, because pose readers must follow the baked joints.
 KINDS = ("myoIk", "myoSimplex", "myoSkin")
 
 
@@ -67,24 +67,20 @@ def _tracked(ik: IkNode, frames: range, report: Report) -> Keys:
     skeleton = ik.skeleton()
     solver = myoform.IkSolver(skeleton, ik.setup)
     solved: list[Array] = []
-    previous_input, residuals = None, [0.0]
+    history, max_residual = myoform.IkHistory(), 0.0
     for _ in host.visit(frames):
-        pose = ik.pose(skeleton)
         result, outcome = solver.solve(
-            pose,
+            ik.pose(skeleton),
             ik.goals(),
             # Starting from the live pose keeps the limbs on the side that the animator saw.
             mode="tracking" if solved else "live",
             obstacles=ik.obstacles(),
             push_out=host.get(f"{ik.node}.pushOut"),
-            previous=solved[-1] if solved else None,
-            previous_input=previous_input,
-            previous_residual=residuals[-1],
+            history=history,
         )
         solved.append(result)
-        residuals.append(outcome.residual)
-        previous_input = pose
-    report.notes.append(f"{ik.node}: the farthest that a goal is missed is {max(residuals):.2g} cm.")
+        max_residual = max(max_residual, outcome.residual)
+    report.notes.append(f"{ik.node}: the farthest that a goal is missed is {max_residual:.2g} cm.")
     poses, keys = np.array(solved), Keys()
     for rank, index in enumerate(ik.indices):
         keys[f"outRotate[{index}]"] = poses["rotation"][:, rank, :3], "angle"
