@@ -12,7 +12,7 @@ from .library import Array
 
 _IS_SLOTTED = bpy.app.version >= (4, 4)
 _LINEAR = 1
-# Blender clamps each end of a strip to the other, so the ends come twice.
+# The settings to copy, in order. Blender clamps each end of a strip to the other, so the ends are set twice.
 _STRIP_FIELDS = [
     *("action_frame_end", "action_frame_start", "action_frame_end", "repeat", "scale"),
     *("frame_end_raw", "frame_start_raw", "frame_end_raw", "use_sync_length", "use_auto_blend", "blend_in"),
@@ -28,7 +28,7 @@ def copy_fields(source: Any, destination: Any, skipped: Sequence[str] = ()) -> N
 
 
 def curves(player: Any) -> Any:
-    """The F-curves that animation data, or an NLA strip, plays."""
+    """The F-curves that a player plays. In this module a player is an ID's animation data, or one of its NLA strips."""
     if not (player and player.action):
         return ()
     if not _IS_SLOTTED:
@@ -50,7 +50,7 @@ def _find(fcurves: Any, path: str, index: int = 0) -> FCurve | None:
 
 
 def _new_curve(owner: ID, player: Any, path: str, index: int = 0, group: str = "") -> FCurve:
-    """It takes the place of any curve of that path."""
+    """Adds an empty F-curve to a player's action, in place of any curve with the same path."""
     action = player.action
     if old := _find(curves(player), path, index):
         curves(player).remove(old)
@@ -70,7 +70,7 @@ def _new_curve(owner: ID, player: Any, path: str, index: int = 0, group: str = "
 
 
 def _is_idle(action: Action, owner: ID) -> bool:
-    """Whether its one slot is there for this owner to take."""
+    """Whether the action's only slot fits this owner, and no other ID uses it."""
     return action.slots[0].target_id_type == owner.id_type and all(user == owner for user in action.slots[0].users())
 
 
@@ -89,7 +89,7 @@ def assign(owner: ID, action: Action | None) -> None:
 
 
 def write(owner: ID, path: str, frames: Sequence[float], values: Array, index: int = 0, group: str = "") -> None:
-    """Linear keys in the owner's action, less those in the middle of a hold."""
+    """Writes linear keys into the owner's action. A key that equals both its neighbours is left out."""
     is_kept = np.ones(len(values), bool)
     is_kept[1:-1] = (values[1:-1] != values[:-2]) | (values[1:-1] != values[2:])
     curve = _new_curve(owner, _active(owner), path, index, group)
@@ -121,7 +121,7 @@ def _moves(curve: FCurve) -> bool:
 
 
 def describe(owner: ID, path: str) -> list[Any]:
-    """Equal for two properties that move alike."""
+    """Summarises a property's keys and driver. Two properties that are animated alike give equal results."""
     found = [_find(curves(player), path) for player in _players(owner)]
     parts: list[Any] = [
         arrays.read(curve.keyframe_points, "co", 2).tobytes() for curve in found if curve and _moves(curve)
@@ -161,8 +161,8 @@ def _copy_keys(source: FCurve, destination: FCurve) -> None:
     copy_fields(source, destination, ["data_path", "array_index", "group", "is_valid"])
 
 
-def _twin_player(owner: ID, player: Any, destination: ID) -> Any:
-    """What plays on `destination` when `player` plays on `owner`."""
+def _matching_player(owner: ID, player: Any, destination: ID) -> Any:
+    """Finds or makes the player on `destination` that has the same place and timing as `player` on `owner`."""
     if owner == destination:
         return player
     data, own = destination.animation_data_create(), owner.animation_data
@@ -185,7 +185,7 @@ def _twin_player(owner: ID, player: Any, destination: ID) -> Any:
     for strip in track.strips:
         if abs(strip.frame_start - player.frame_start) < 1e-3:
             return strip
-    # Beyond the others, until it has its own length.
+    # Strips may not overlap, so the new one starts after the others until it is given its own range.
     start = int(max([strip.frame_end for strip in track.strips] + [player.frame_start])) + 1
     strip = track.strips.new(player.name, start, action or bpy.data.actions.new(name))
     for field in _STRIP_FIELDS:
@@ -201,11 +201,11 @@ def copy(owner: ID, path: str, destination: ID, new_path: str) -> None:
     """Gives a property the keys and the driver of another."""
     for player in list(_players(owner)):
         if curve := _find(curves(player), path):
-            twin = _twin_player(owner, player, destination)
-            _copy_keys(curve, _new_curve(destination, twin, new_path))
+            copied = _matching_player(owner, player, destination)
+            _copy_keys(curve, _new_curve(destination, copied, new_path))
     if curve := _driver(owner, path):
-        twin = destination.animation_data_create().drivers.from_existing(src_driver=curve)
-        twin.data_path = new_path
+        copied = destination.animation_data_create().drivers.from_existing(src_driver=curve)
+        copied.data_path = new_path
 
 
 def uses_self(owner: ID, path: str) -> bool:

@@ -35,6 +35,6 @@ def set_positions(mesh: Any, points: Array) -> None:
 
 
 def faces(mesh: Any) -> dict[str, Any]:
-    """As a `myoform.Mesh` takes them."""
+    """A mesh's polygons, as keyword arguments for `myoform.Mesh`."""
     sizes, corners = read(mesh.polygons, "loop_total", 1, np.int32), read(mesh.loops, "vertex_index", 1, np.int32)
     return {"face_sizes": sizes, "corners": corners}

@@ -1,4 +1,4 @@
-"""Going through frames."""
+"""Frame ranges, and stepping through them."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ def seconds_per_frame(scene: Scene) -> float:
 
 @contextmanager
 def progress(context: Context, frames: Sequence[int]) -> Iterator[Iterator[int]]:
-    """The frames, counted off in the mouse pointer."""
+    """Iterates over the frames, and shows the progress in the mouse pointer."""
     windows = context.window_manager
 
     def each() -> Iterator[int]:
@@ -37,7 +37,7 @@ def progress(context: Context, frames: Sequence[int]) -> Iterator[Iterator[int]]
 
 @contextmanager
 def playing(context: Context, frames: Sequence[int]) -> Iterator[Iterator[Depsgraph]]:
-    """The evaluated scene on each frame. It goes back to the current frame at the end."""
+    """Iterates over the evaluated scene on each frame, and goes back to the current frame at the end."""
     scene = context.scene
     current, subframe = scene.frame_current, scene.frame_subframe
 

@@ -1,4 +1,7 @@
-"""The bundled package. The extension starts without it, so that it can say what is wrong and can be removed."""
+"""Imports the bundled Python package.
+
+The extension starts even if that fails, so that it can say what is wrong and can be removed from a scene.
+"""
 
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +17,7 @@ class Refusal(Exception):
 
 
 PROBLEM = ""
-# What is shown to the user. Anything else is a bug.
+# The errors that are shown to the user. Any other exception is a bug.
 ERRORS: tuple[type[Exception], ...] = (Refusal, OSError)
 
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ from .library import Refusal
 
 VERSION = 1
 OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
-# For what can be neither keyed nor driven.
+# The options of a property that can be neither keyed nor driven.
 STATIC: dict[str, Any] = {"options": set(), "override": OVERRIDABLE}
 PARTS = [("SWING", "Swing", "How far the bone has turned away", 0), ("TWIST", "Twist", "Its turn about itself", 1)]
 METHODS = [
@@ -60,10 +60,10 @@ def _changed(self: PropertyGroup, _: bpy.types.Context) -> None:
 
 
 class Slider(PropertyGroup):
-    """Its value is the system's custom property of the same name. With an armature, a bone adds to that."""
+    """One slider. Its value is the system's custom property of the same name, plus what its bone adds, if any."""
 
     group: StringProperty(**STATIC)
-    # The shape that is this slider at 1 and nothing else, if there is one.
+    # The shape that this slider alone gives at 1, if there is one.
     shape: StringProperty(**STATIC)
     armature: PointerProperty(name="Armature", type=Object, poll=_is_armature, **STATIC)
     bone: StringProperty(name="Bone", update=_changed, **STATIC)
@@ -87,7 +87,7 @@ class Corrective(PropertyGroup):
 
 
 class SystemSettings(PropertyGroup):
-    """On the empty that holds the sliders. The two lists mirror the definition."""
+    """Stored on the empty that holds the sliders. The two lists repeat the definition, for the panels."""
 
     definition: StringProperty(**STATIC)
     sliders: CollectionProperty(type=Slider, **STATIC)
@@ -118,7 +118,7 @@ class MeshSettings(PropertyGroup):
 
 
 class SculptSettings(PropertyGroup):
-    """On the copy that is sculpted."""
+    """Stored on the copy of a mesh that is being sculpted."""
 
     source: PointerProperty(type=Object, **STATIC)
     # JSON: the pose that it was made in.
@@ -126,7 +126,7 @@ class SculptSettings(PropertyGroup):
 
 
 class Goal(PropertyGroup):
-    """It has the name of its bone, and `offset` is the point in that bone which reaches for the target."""
+    """One IK goal. It has the name of its bone, and `offset` is the point in that bone which reaches for the target."""
 
     offset: FloatVectorProperty(**STATIC)
     target: PointerProperty(name="Goal", type=Object, update=_changed, **STATIC)
@@ -134,7 +134,7 @@ class Goal(PropertyGroup):
 
 
 class GoalSettings(PropertyGroup):
-    """On a goal's target, so that they are keyed in its action and never in the animator's."""
+    """Stored on a goal's target, so that they are keyed in its action and never in the armature's."""
 
     blend: FloatProperty(
         name="Blend",
@@ -159,7 +159,7 @@ class Obstacle(PropertyGroup):
 
 
 class IkSettings(PropertyGroup):
-    """On the armature's object, which Rigify's Generate keeps."""
+    """Stored on the armature's object, because Rigify's Generate keeps that and replaces the rest."""
 
     # JSON: the library's set-up, less the spheres and the obstacles, which are empties.
     setup: StringProperty(**STATIC)

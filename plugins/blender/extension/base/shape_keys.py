@@ -14,17 +14,18 @@ from . import arrays
 from .library import Array, Refusal, myoform
 from .vertex_groups import VertexGroups
 
-LONGEST_NAME = 63
-# Of a mask. To move a vertex with less, its key would have to go far outside the mesh.
-_LEAST_MASK = 0.01
+MAX_NAME_BYTES = 63
+# A key's deltas are divided by its mask only where the mask is at least this. A lower value keeps more masks, but puts
+# the key's points far outside the mesh.
+_MIN_MASK = 0.01
 
 
 def key_name(shape: str) -> str:
-    """Blender cuts long names, and those of combos often differ only at the end."""
+    """The name of a shape's key. Long names get a hash, because Blender would cut off the end that differs."""
     encoded = shape.encode()
-    if len(encoded) <= LONGEST_NAME:
+    if len(encoded) <= MAX_NAME_BYTES:
         return shape
-    return f"{encoded[: LONGEST_NAME - 9].decode(errors='ignore')}~{zlib.crc32(encoded):08x}"
+    return f"{encoded[: MAX_NAME_BYTES - 9].decode(errors='ignore')}~{zlib.crc32(encoded):08x}"
 
 
 def value_path(key: ShapeKey) -> str:
@@ -32,7 +33,7 @@ def value_path(key: ShapeKey) -> str:
 
 
 def by_name(obj: Object) -> dict[str, ShapeKey]:
-    """All but the basis."""
+    """A mesh's shape keys by name, without the basis."""
     keys = obj.data.shape_keys
     if keys and not keys.use_relative:
         raise Refusal(f'"{obj.name}" has absolute shape keys, which are not supported. Turn on Relative.')
@@ -62,8 +63,10 @@ def add(obj: Object, name: str) -> ShapeKey:
 
 
 def clear_copy(obj: Object) -> None:
-    """Takes the keys off a mesh that was copied. Blender gives those a user too many, so that `shape_key_clear`
-    orphans them, and saving then fails."""
+    """Removes the shape keys from a mesh that was copied.
+
+    Blender counts one user too many for copied keys, so `shape_key_clear` would orphan them and saving would fail.
+    """
     bpy.data.batch_remove([obj.data.shape_keys] if obj.data.shape_keys else [])
 
 
@@ -74,7 +77,7 @@ def _mask(obj: Object, key: ShapeKey, groups: VertexGroups) -> Array | None:
 def read(
     obj: Object, keys: Iterable[tuple[str, ShapeKey]], groups: VertexGroups, *, unmuted: bool = False
 ) -> list[myoform.Shape]:
-    """A shape of the given name for each key."""
+    """Converts each pair of a name and a shape key to a sparse shape of that name."""
     rest, shapes = basis(obj), []
     for name, key in keys:
         origin = rest if key.relative_key == key.id_data.reference_key else points_of(key.relative_key)
@@ -101,7 +104,7 @@ def write(obj: Object, key: ShapeKey, deltas: Array, groups: VertexGroups) -> No
     before, origin, mask = points_of(key), points_of(key.relative_key), _mask(obj, key, groups)
     after = origin + deltas
     if mask is not None:
-        is_free = mask >= _LEAST_MASK
+        is_free = mask >= _MIN_MASK
         if np.allclose(((before - origin) * mask[:, None])[~is_free], deltas[~is_free], rtol=1e-4, atol=1e-7):
             after = before.copy()
             after[is_free] = origin[is_free] + deltas[is_free] / mask[is_free, None]

@@ -9,14 +9,14 @@ from .library import Array, Refusal
 
 
 class VertexGroups:
-    """Reads when first asked. Do not keep it: it holds on to its object."""
+    """Reads all the weights when first asked. Do not keep it, because undo invalidates its reference to the object."""
 
     def __init__(self, obj: Object) -> None:
         self._obj = obj
 
     @cached_property
     def entries(self) -> tuple[Array, Array, Array]:
-        """The vertex, group and weight of each, in the mesh's own order."""
+        """The vertex, the group and the weight of every assignment, in the mesh's own order."""
         counts, groups, weights = [], [], []
         for vertex in self._obj.data.vertices:
             entries = vertex.groups[:]
@@ -38,7 +38,7 @@ class VertexGroups:
 
 
 def paint(obj: Object, name: str, vertices: Array, weights: Array) -> str:
-    """Adds to a group, which is made if there is none. Returns the name that it has."""
+    """Adds weights to a vertex group, which is made if there is none. Returns the group's name."""
     group = obj.vertex_groups.get(name) or obj.vertex_groups.new(name=name)
     for vertex, weight in zip(vertices.tolist(), weights.tolist(), strict=True):
         group.add([vertex], weight, "ADD")

@@ -1,7 +1,8 @@
-"""Setting a property from a render.
+"""Sets properties from a render's thread.
 
-Blender forbids writes while it draws a panel. That is one flag for all threads, so it stops a render's handlers at
-random, and can stay set. It is lifted while a property's update runs, and the window manager is exempt.
+Blender forbids writes while it draws a panel. It does so with one flag for all threads, which stops a render's handlers
+at random and can stay set. Writes to the window manager are always allowed, and the flag is lifted while a property's
+update callback runs. So a refused write is repeated in the callback of a window manager's property.
 """
 
 from typing import Any

@@ -14,7 +14,7 @@ from ..base.library import Refusal, myoform
 from ..shapes import authoring
 from ..shapes import system as systems
 
-# A .smpx states no axes. They come from Maya, in which y is up.
+# A .smpx file states no axes. Such files come from Maya, in which y is up.
 _FROM_Y_UP = Matrix(((1, 0, 0, 0), (0, 0, -1, 0), (0, 1, 0, 0), (0, 0, 0, 1)))
 
 
@@ -30,7 +30,7 @@ def new_mesh(mesh: myoform.Mesh) -> bpy.types.Mesh:
 
 
 def load(context: Context, path: str, obj: Object | None) -> list[str]:
-    """Onto `obj`, whose system takes the new definition, or else as a new mesh. Returns the warnings."""
+    """Imports a definition into the system of `obj`, or with no `obj` as a new mesh. Returns the warnings."""
     if Path(path).suffix.lower() not in (".json", ".smpx"):
         raise Refusal(f"{path}: expected a .json or a .smpx file.")
     face = myoform.Scene.load(path)

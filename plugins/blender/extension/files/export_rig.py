@@ -98,7 +98,7 @@ class _Export:
             bone = self.armature.data.bones[name]
             rest = np.array(bone.matrix_local @ Matrix.Translation((0, share * bone.length, 0)))
             label = name if segment is None else f"{name}.{segment}"
-            self.followers[name, segment] = _Follower(label, self.joints.carriers[name], rest)
+            self.followers[name, segment] = _Follower(label, self.joints.joint_of[name], rest)
         return self.followers[name, segment]
 
     def _world(self, depsgraph: Depsgraph) -> Matrix:
@@ -151,7 +151,7 @@ class _Export:
             if bone and self.armature:
                 posed = self.armature.pose.bones[bone]
                 to_armature = np.array(posed.bone.matrix_local @ posed.matrix.inverted_safe()) @ to_armature
-            bound, followers = None, [_Follower(f"{obj.name} ", self.joints.carriers.get(bone, ""), to_armature)]
+            bound, followers = None, [_Follower(f"{obj.name} ", self.joints.joint_of.get(bone, ""), to_armature)]
             mesh.points = rest
             self.followers[obj.name, -1] = followers[0]
 
@@ -293,7 +293,7 @@ class _Export:
 
 def _dropped(obj: Object, is_skinned: bool) -> list[Any]:
     kept = {*description.leading_mirrors(obj), *(each.name for each in stack.armature_modifiers(obj)[:is_skinned])}
-    return [each for each in stack.changers(obj) if each.show_viewport and each.name not in kept]
+    return [each for each in stack.mesh_modifiers(obj) if each.show_viewport and each.name not in kept]
 
 
 def _ik(armature: Object, joints: Joints) -> document.Document:

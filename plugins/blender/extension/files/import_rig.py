@@ -22,6 +22,7 @@ from ..shapes import system as systems
 from ..skin import binding, description, stack
 from . import definition_files
 
+# How many frames are compared with the file for the report. More find a worse vertex, and slow the import.
 _CHECKED_FRAMES = 10
 
 
@@ -45,7 +46,7 @@ def _to_world(context: Context, scene: myoform.Scene) -> Array:
 class _Bone:
     name: str
     rest: Array
-    # The bone's frame in its node's. They differ by any scale that the node was bound with.
+    # The bone's frame relative to its node's. They differ by any scale that the node was bound with.
     frame: Array
 
 
@@ -76,7 +77,7 @@ class _Import:
         obj.matrix_world = Matrix(self.to_world @ self.placement)
         return obj
 
-    def _lineage(self, node: int | None) -> list[int]:
+    def _chain_to_root(self, node: int | None) -> list[int]:
         found = []
         while node is not None:
             found.append(node)
@@ -85,9 +86,9 @@ class _Import:
 
     def _armature(self) -> Object:
         armature = self._link(self.collection.name, bpy.data.armatures.new(self.collection.name))
-        carriers = self.binds.keys() | {mesh.node for mesh in self.meshes if mesh.node is not None}
+        deforming = self.binds.keys() | {mesh.node for mesh in self.meshes if mesh.node is not None}
         readers = [self.scene.reader(index) for index in range(len(self.scene.names("reader")))]
-        used = carriers | {node for each in readers for node in (each.node, each.reference) if node is not None}
+        used = deforming | {node for each in readers for node in (each.node, each.reference) if node is not None}
         kept = [index for index, node in enumerate(self.nodes) if node.kind == "joint" or index in used]
         rests = {
             node: _rigid(
@@ -95,7 +96,7 @@ class _Import:
             )
             for node in kept
         }
-        parents = {node: next((each for each in self._lineage(node)[1:] if each in rests), None) for node in kept}
+        parents = {node: next((each for each in self._chain_to_root(node)[1:] if each in rests), None) for node in kept}
         size = float(np.ptp([rest[:3, 3] for rest in rests.values()], axis=0).max()) if rests else 0.0
 
         self.context.view_layer.objects.active = armature
@@ -106,9 +107,9 @@ class _Import:
             if parent is not None and self.nodes[node].kind == "joint":
                 lengths[parent] = max(lengths[parent], (np.linalg.inv(rests[parent]) @ rests[node])[1, 3])
         for node, bone in made.items():
-            bone.tail, bone.parent, bone.use_deform = (0, lengths[node], 0), made.get(parents[node]), node in carriers  # type: ignore[arg-type]
+            bone.tail, bone.parent, bone.use_deform = (0, lengths[node], 0), made.get(parents[node]), node in deforming  # type: ignore[arg-type]
             bone.matrix = Matrix(rests[node])
-            # A bone cannot hold shear, so it must not be handed any.
+            # A bone's channels cannot undo shear, so it inherits a uniform scale, which causes none.
             bone.inherit_scale = "AVERAGE"
         names = {node: bone.name for node, bone in made.items()}
         bpy.ops.object.mode_set(mode="OBJECT")
@@ -144,12 +145,12 @@ class _Import:
         if bound:
             weights = bound.weights
             owners = np.repeat(np.arange(count), np.diff(weights.ends.astype(int), prepend=0))
-            # Blender cuts a weight off at 1.
-            shares = weights.weights / np.maximum(np.bincount(owners, weights.weights, count), 1)[owners]
+            # Blender clamps weights to 1, so larger sums are normalised first.
+            normalised = weights.weights / np.maximum(np.bincount(owners, weights.weights, count), 1)[owners]
             for joint, node in enumerate(bound.nodes):
                 is_own = weights.joints == joint
                 name = self.bones[int(node)].name
-                vertex_groups.paint(obj, name, owners[is_own], shares[is_own])
+                vertex_groups.paint(obj, name, owners[is_own], normalised[is_own])
             modifier = obj.modifiers.new("Armature", "ARMATURE")
             modifier.object, modifier.use_deform_preserve_volume = self.armature, bound.method == "dqs"
             if bound.method == "blended" or mesh.mush:
@@ -246,8 +247,8 @@ class _Import:
         return values
 
     def add_clips(self) -> list[range]:
-        """Each becomes actions of its name, and the first clip's are assigned."""
-        # Bones read by sliders add to those in Blender too, so their part is not keyed.
+        """Turns each clip into actions of its name, assigns those of the first, and returns each clip's frames."""
+        # What pose readers add to sliders is not keyed, because Blender's sliders read the same bones.
         bare = myoform.Scene.from_bytes(self.scene.to_bytes())
         for _ in bare.names("reader"):
             bare.remove_reader(0)
@@ -265,7 +266,7 @@ class _Import:
             for frame in numbers:
                 instance.sample(frame * step, index)
                 samples.append(list(self.pose(instance, take.last_rotations()).values()))
-                # With several clips every channel is keyed, or one would keep what another left.
+                # With several clips every channel is keyed. Otherwise an action would keep values that another had set.
                 take.record(at_rest if len(self.scene.names("clip")) == 1 else None)
             for owner in owners:
                 animation.assign(owner, None)
@@ -296,7 +297,7 @@ def _widen(owner: Any, path: str, values: Array) -> None:
 
 
 def load(context: Context, path: str) -> tuple[list[str], float]:
-    """Returns what there is to tell, and the farthest that a vertex is from the file's in its first clip."""
+    """Imports a rig file. Returns notes for the user, and the largest error of a vertex in the first clip."""
     scene, before = myoform.Scene.load(path), _blocks()
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")

@@ -18,7 +18,7 @@ from ..skin import description, skeleton
 def apply(
     context: Context, armature: Object, path: str, *, joint_map: str, clean: bool, first: int
 ) -> tuple[range, myoform.Retargeted]:
-    """In a new action, at the scene's frame rate. The action that was there is kept in the file."""
+    """Keys a motion in a new action, at the scene's frame rate. The action that was there stays in the file."""
     if armature.library or armature.data.pose_position == "REST":
         raise Refusal(f'"{armature.name}" is linked, or in Rest Position, so it cannot be posed.')
     joints, motion = skeleton.Joints(armature), myoform.Scene.load(path)
@@ -39,15 +39,16 @@ def apply(
 
     keyed = {channel.index for channel in clip.channels}
     moved = [name for name, node in joints.nodes.items() if node in keyed or controls.has_switch(armature, name)]
-    riders = {control: name for name in moved if (control := controls.of(armature, name))}
-    # So that the animator finds the body's main control with the body.
+    joint_of_control = {control: name for name in moved if (control := controls.of(armature, name))}
+    # The torso control is keyed too, so that it stays with the body where the animator expects it.
     if skeleton.is_rigify(armature) and "torso" in armature.pose.bones and moved:
-        riders = {"torso": moved[0]} | riders
+        joint_of_control = {"torso": moved[0]} | joint_of_control
     bones, to_armature = armature.data.bones, np.array(armature.matrix_world.inverted_safe())
     offsets = {
-        control: bones[name].matrix_local.inverted() @ bones[control].matrix_local for control, name in riders.items()
+        control: bones[name].matrix_local.inverted() @ bones[control].matrix_local
+        for control, name in joint_of_control.items()
     }
-    switches, take = controls.switches(armature, moved), controls.Take(armature, riders)
+    switches, take = controls.switches(armature, moved), controls.Take(armature, joint_of_control)
 
     if former := armature.animation_data and armature.animation_data.action:
         former.use_fake_user = True
@@ -62,7 +63,10 @@ def apply(
             instance.sample(clip.start + (frame - first) * step, result.clip)
             instance.evaluate()
             world = to_armature @ instance.world_matrices()
-            wanted = {control: Matrix(world[joints.nodes[name]]) @ offsets[control] for control, name in riders.items()}
+            wanted = {
+                control: Matrix(world[joints.nodes[name]]) @ offsets[control]
+                for control, name in joint_of_control.items()
+            }
             controls.pose(context, armature, wanted, take.last_rotations())
             take.record()
         take.write(numbers)

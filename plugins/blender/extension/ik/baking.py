@@ -20,19 +20,19 @@ from .solver import Solution, Solver
 
 @dataclass(frozen=True)
 class Report:
-    """The largest turn of a joint between two frames, and how far the controls leave any joint from the solve."""
+    """The largest rotation of a joint between two frames, and the largest distance of a keyed joint from the solve."""
 
     degrees: float
     joint: str
     frame: int
-    miss: float
+    residual: float
 
     def __str__(self) -> str:
         return f'The largest jump is {self.degrees:.1f}°, of "{self.joint}" on frame {self.frame}'
 
 
 def track(context: Context, armature: Object, numbers: range) -> list[Solution]:
-    """Each frame is solved from the one before, and the first as it plays live. IK must be paused."""
+    """Solves the first frame as it plays live, and each other frame from the one before. IK must be paused."""
     if armature.data.pose_position == "REST":
         raise Refusal(f'"{armature.name}" is in Rest Position. Switch it to Pose Position.')
     solver, solutions = Solver(armature), list[Solution]()
@@ -60,8 +60,8 @@ def _moved(solutions: list[Solution]) -> list[str]:
 
 
 def bake(context: Context, armature: Object, numbers: range) -> Report:
-    """Into a copy of the action, so that the animator's keys stay as they are."""
-    own, miss = armature.myoform.ik, 0.0
+    """Keys the solved poses in a copy of the action, so that the animator's keys stay as they are."""
+    own, residual = armature.myoform.ik, 0.0
     with playback.paused(armature), description.unsubdivided(context, armature):
         solutions = track(context, armature, numbers)
         joints = _moved(solutions)
@@ -81,8 +81,11 @@ def bake(context: Context, armature: Object, numbers: range) -> Report:
                 controls.pose(context, armature, solution.controlled(joints), take.last_rotations())
                 take.record(before)
                 shown = armature.evaluated_get(context.evaluated_depsgraph_get()).pose.bones
-                miss = max(
-                    [miss, *((shown[name].head - held.translation).length for name, held in solution.held().items())]
+                residual = max(
+                    [
+                        residual,
+                        *((shown[name].head - held.translation).length for name, held in solution.held().items()),
+                    ]
                 )
             own.source_action = action = armature.animation_data and armature.animation_data.action
             animation.assign(armature, action and action.copy())
@@ -92,7 +95,7 @@ def bake(context: Context, armature: Object, numbers: range) -> Report:
             baked.name = f"{(action or armature).name} Baked"
         own.baked = json.dumps(former)
         holds.remove(armature)
-    return Report(*_largest_jump(solutions, numbers), miss * armature.matrix_world.median_scale)
+    return Report(*_largest_jump(solutions, numbers), residual * armature.matrix_world.median_scale)
 
 
 def go_live(armature: Object) -> None:

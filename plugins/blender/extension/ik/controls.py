@@ -12,8 +12,11 @@ from ..skin import skeleton
 from . import holds
 
 _MECHANISM = ("ORG-", "MCH-", "DEF-")
-# A control's parent may be mechanism that follows another control, so they are set until they are still.
-_PASSES, _STILL = 12, 2e-6
+# A control's parent may follow another control, so posing is repeated until nothing moves. Each pass settles one more
+# such link, and costs an evaluation of the rig.
+_MAX_PASSES = 12
+# Smaller differences are single-precision rounding. A lower value would use up the passes and key idle channels.
+_TOLERANCE = 2e-6
 
 
 def _copied(bone: PoseBone) -> list[Any]:
@@ -21,7 +24,7 @@ def _copied(bone: PoseBone) -> list[Any]:
 
 
 def of(armature: Object, joint: str) -> str | None:
-    """On Rigify, the FK or tweak control that a joint follows, if it has one. Elsewhere the bone itself."""
+    """The bone with which an animator poses a joint: on Rigify its FK or tweak control, if any; else itself."""
     bone, seen = armature.pose.bones[joint], set()
     while skeleton.is_rigify(armature) and bone.name.startswith(_MECHANISM):
         seen.add(bone.name)
@@ -38,7 +41,7 @@ def has_switch(armature: Object, joint: str) -> bool:
 
 
 def switches(armature: Object, joints: Iterable[str]) -> dict[str, float]:
-    """The properties, by path, that leave these joints to their controls alone."""
+    """The properties to set, by path, so that only their controls move these joints: Rigify's IK/FK, or constraints."""
     found: dict[str, float] = {}
     for bone in (armature.pose.bones[name] for name in joints):
         if not skeleton.is_rigify(armature):
@@ -79,7 +82,9 @@ def channels(bone: PoseBone) -> dict[str, tuple[float, ...]]:
 
 
 def set_basis(bone: PoseBone, basis: Matrix, near: Sequence[float] | None = None) -> None:
-    """The rotation is spelt as nearly as it can be like `near`, by default the one that the bone has."""
+    """Sets a bone's channels. Of the equivalent values for its rotation, it takes those nearest to `near`, which by
+    default are the bone's own.
+    """
     bone.location, turn, bone.scale = basis.decompose()
     if near is not None:
         setattr(bone, _rotation_channel(bone), near)
@@ -102,7 +107,7 @@ def pose(
     """Puts bones at these matrices, in the armature's space."""
     bones, size = armature.pose.bones, max(1.0, *(matrix.translation.length for matrix in matrices.values()))
     evaluated = armature.evaluated_get(context.evaluated_depsgraph_get()).pose.bones
-    for _ in range(_PASSES):
+    for _ in range(_MAX_PASSES):
         for name, matrix in matrices.items():
             parent = bones[name].parent
             above = parent and matrices.get(parent.name, evaluated[parent.name].matrix)
@@ -110,7 +115,7 @@ def pose(
         evaluated = armature.evaluated_get(context.evaluated_depsgraph_get()).pose.bones
         if (
             max(np.abs(np.array(evaluated[name].matrix - each)).max() for name, each in matrices.items())
-            < _STILL * size
+            < _TOLERANCE * size
         ):
             return
 
@@ -130,11 +135,11 @@ class Take:
         return {name: list(frames[-1].values())[1] for name, frames in self._values.items() if frames}
 
     def record(self, before: Mapping[str, Mapping[str, Sequence[float]]] | None = None) -> None:
-        """A channel that is as it was `before` on every frame is not written."""
+        """Records a frame. A channel that equals its value in `before` on every frame will not be keyed."""
         for name, values in self.current().items():
             self._values[name].append(values)
             for channel, value in values.items():
-                if before is None or np.abs(np.subtract(value, before[name][channel])).max() > _STILL:
+                if before is None or np.abs(np.subtract(value, before[name][channel])).max() > _TOLERANCE:
                     self._changed.add((name, channel))
 
     def write(self, frames: Sequence[int]) -> None:

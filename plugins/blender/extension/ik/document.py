@@ -12,11 +12,12 @@ from ..base import arrays
 from ..skin.skeleton import Joints
 
 Document = dict[str, Any]
-# The library twists about x, and a bone about y: its x, y and z are the bone's y, z and x.
+# The library twists about x, but a bone twists about y. So the library's x, y and z are the bone's y, z and x.
 _BONE_AXES, _AXIS_NAMES = [0.5, 0.5, 0.5, 0.5], "yzx"
 _LOCKED = ["x", "y", "z"]
 _FLAGS, _NUMBERS = ("lock_ik", "use_ik_limit"), ("ik_min", "ik_max", "ik_stiffness")
-# Degrees by which a hinge is bent as a solve sets out.
+# The most degrees by which a solve bends a hinge before it starts. A straight limb has no preferred side, and a larger
+# bend starts further from the animator's pose.
 _PRE_BEND = 50
 
 
@@ -26,7 +27,7 @@ def spheres_of(armature: Object) -> list[Object]:
 
 
 def signature(armature: Object) -> list[Any]:
-    """It changes when the document does."""
+    """A value that changes whenever `build` would give another document."""
     own, bones = armature.myoform.ik, armature.pose.bones
     fields = [
         (f"{name}_{axis}", 1, kind)
@@ -44,7 +45,7 @@ def signature(armature: Object) -> list[Any]:
 
 
 def blenders_chains(armature: Object) -> set[str]:
-    """The bones that Blender's own IK turns. It runs after every constraint, and so has the last word."""
+    """The bones that Blender's own IK turns. That runs after every other constraint, so we cannot hold these bones."""
     found = set()
     for bone in (bone for bone in armature.pose.bones if bone.is_in_ik_chain):
         for constraint in bone.constraints:
@@ -92,16 +93,17 @@ def _stiffened(joint: Document, bone: PoseBone) -> Document:
 
 
 def build(armature: Object, joints: Joints) -> Document:
-    """In the armature's space, without the obstacles."""
+    """The library's set-up for an armature, in its space and without the obstacles."""
     own, bones = armature.myoform.ik, armature.pose.bones
     document: Document = json.loads(own.setup)
     listed, taken = {joint["node"]: joint for joint in document["joints"]}, blenders_chains(armature)
     limbs = {handle["node"]: {"limb": handle["limb"]} for handle in document["handles"] if "limb" in handle}
-    # A goal counts for more than any stiffness, so a hand that is dragged into the trunk would shove it aside.
-    carried = Counter(name for end in limbs for name in joints.lineage(end))
+    # Joints shared by several limbs are the spine. It is locked by default, because a goal outweighs any stiffness and
+    # a hand that is dragged into the trunk would push the trunk aside.
+    limb_counts = Counter(name for end in limbs for name in joints.chain_to_root(end))
     for name in joints.names:
         joint = listed.get(name, {"node": name})
-        if carried[name] > 1 and name in listed and not own.use_spine:
+        if limb_counts[name] > 1 and name in listed and not own.use_spine:
             joint = {"node": name, "locked": _LOCKED}
         if name in taken:
             joint = {"node": name, "locked": _LOCKED}
@@ -124,15 +126,15 @@ def build(armature: Object, joints: Joints) -> Document:
 
 
 def free_joints(document: Document, joints: Joints) -> list[str]:
-    """Those that a solve may turn: they carry a handle or a sphere, and are not locked."""
+    """The joints that a solve may turn: those at or above a handle or a sphere that are not locked."""
     locked = {joint["node"] for joint in document["joints"] if len(joint.get("locked", ())) == 3}
-    carriers = {part["node"] for part in document["handles"] + document["spheres"]}
-    free = {name for each in carriers for name in joints.lineage(each)} - locked
+    ends = {part["node"] for part in document["handles"] + document["spheres"]}
+    free = {name for each in ends for name in joints.chain_to_root(each)} - locked
     return [name for name in joints.names if name in free]
 
 
 def renamed(document: Any, names: dict[Any, str], key: str = "") -> Any:
-    """With other names for its nodes."""
+    """A copy of a document, or of its part under `key`, with its nodes renamed."""
     if isinstance(document, dict):
         return {key: renamed(value, names, key) for key, value in document.items()}
     if isinstance(document, list):
@@ -141,7 +143,7 @@ def renamed(document: Any, names: dict[Any, str], key: str = "") -> Any:
 
 
 def within(document: Document, armature: Object) -> Document:
-    """Without what it says about nodes that are not joints of the armature."""
+    """A copy of a document without what refers to nodes that are not joints of the armature."""
     names = set(Joints(armature).names)
     kept = {key: [each for each in document[key] if each["node"] in names] for key in ("joints", "handles", "spheres")}
     for sphere in kept["spheres"]:

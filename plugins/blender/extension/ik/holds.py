@@ -1,4 +1,7 @@
-"""The constraints that hold bones where the solver put them. They need no target, so each copy of a rig has its own."""
+"""Holds: the Limit constraints that keep bones where the solver put them.
+
+They need no target object, so a duplicate of a rig gets holds that are independent of the original's.
+"""
 
 from collections.abc import Iterable, Mapping
 
@@ -7,14 +10,14 @@ from mathutils import Matrix
 
 from ..base.writing import set_property
 
-# Scale too: moving a shoulder has the rig's own IK stretch the arm.
+# Scale is held too, because moving a shoulder makes the rig's own IK stretch the arm.
 _KINDS = {"Myoform Scale": "LIMIT_SCALE", "Myoform Rotation": "LIMIT_ROTATION", "Myoform Location": "LIMIT_LOCATION"}
 NAMES = tuple(_KINDS)
 _FIELDS = ("min_x", "min_y", "min_z", "max_x", "max_y", "max_z", "influence")
 
 
 def add(armature: Object, bones: Iterable[str]) -> None:
-    """Those that are missing, as all are after Rigify's Generate. They must come last."""
+    """Adds any missing holds, as after Rigify's Generate, and moves them to the end of each bone's constraints."""
     for constraints in (armature.pose.bones[name].constraints for name in bones):
         if tuple(constraints.keys()[-len(NAMES) :]) == NAMES:
             continue
@@ -44,7 +47,7 @@ def engage(armature: Object, matrices: Mapping[str, Matrix]) -> None:
         found = scale, rotation, location = [*map(armature.pose.bones[name].constraints.get, NAMES)]
         if scale and rotation and location:
             place, turn, size = matrix.decompose()
-            # Angles lose precision near gimbal lock, from which one of these orders is always far.
+            # Euler angles lose precision near gimbal lock, and one of these two orders is always far from it.
             set_property(rotation, "euler_order", "XYZ" if abs(turn.to_matrix()[2][0]) < 0.7 else "XZY")
             for hold, values in zip(
                 found, ([*map(abs, size)], turn.to_euler(rotation.euler_order), place), strict=True
@@ -54,7 +57,7 @@ def engage(armature: Object, matrices: Mapping[str, Matrix]) -> None:
 
 
 def release(armature: Object, bones: Iterable[str]) -> bool:
-    """Whether any was engaged."""
+    """Turns off the holds of these bones, and returns whether any was on."""
     found = filter(None, map(armature.pose.bones.get, bones))
     engaged = [hold for bone in found for hold in map(bone.constraints.get, NAMES) if hold and hold.influence]
     for hold in engaged:

@@ -22,7 +22,7 @@ _paused: set[int] = set()
 
 @dataclass
 class Playback:
-    """One armature's. It holds nothing of Blender's."""
+    """The live IK of one armature. It keeps no reference to Blender's data, which undo would invalidate."""
 
     solver: Solver | None = None
     solution: Solution | None = None
@@ -45,7 +45,7 @@ def is_live(obj: Object) -> bool:
 
 @contextmanager
 def paused(armature: Object) -> Iterator[None]:
-    """The rig shows the animator's pose."""
+    """Turns off an armature's IK within the block, so that the rig shows the animator's pose."""
     _paused.add(armature.session_uid)
     holds.release(armature, holds.held(armature))
     try:
@@ -56,28 +56,31 @@ def paused(armature: Object) -> Iterator[None]:
 
 
 def _replay(armature: Object, depsgraph: Depsgraph) -> None:
-    """A write has Blender copy the armature anew, and only the viewport keeps the original at the current frame."""
+    """Has Blender play the armature's animation again after a write.
+
+    A write makes Blender copy the original armature, and only the viewport keeps that at the current frame.
+    """
     if depsgraph != depsgraph.view_layer.depsgraph:
         armature.update_tag(refresh={"TIME"})
 
 
 @contextmanager
 def reevaluating(depsgraph: Depsgraph) -> Iterator[None]:
-    """Within this, a handler may write and then call `depsgraph.update()`. Nothing may have been written before."""
+    """Within the block, a handler may write and then call `depsgraph.update()`. It must not have written before."""
     keeps_data = depsgraph.mode == "RENDER" and depsgraph.scene.render.use_persistent_data
     changed = [each.id.original for each in depsgraph.updates] if keeps_data else []
-    # With nothing to evaluate, this only wipes the record of what has changed. If the scene were still on it,
-    # Blender would copy the scene again without rebuilding its view layer, and crash at some later update.
+    # There is nothing to evaluate yet, so this only clears Blender's list of changed data. If the scene stayed on that
+    # list, Blender would copy it again without rebuilding its view layer, and crash at a later update.
     depsgraph.update()
     yield
-    # A renderer that keeps its data between frames goes by that record.
+    # A renderer that keeps its data between frames updates only what is on that list, so the list is restored.
     for block in changed:
         if isinstance(block, Object | Action):
             block.update_tag(refresh={"OBJECT", "DATA", "TIME"} if isinstance(block, Object) else {"TIME"})
 
 
 def _is_independent(helper: Object, armature: Object) -> bool:
-    """Whether it is sure not to follow a bone."""
+    """Whether a goal, a pole or an obstacle is certain not to move with the armature's bones."""
     is_driven = helper.constraints or (helper.animation_data and helper.animation_data.drivers)
     return not is_driven and (not helper.parent or (helper.parent == armature and helper.parent_type == "OBJECT"))
 
@@ -87,7 +90,7 @@ def _compile(armature: Object, playback: Playback, *, may_edit: bool) -> Solver:
         playback.solver = playback.solution = None
         playback.solver = Solver(armature)
     if may_edit:
-        holds.add(armature, playback.solver.riders)
+        holds.add(armature, playback.solver.held_bones)
     return playback.solver
 
 

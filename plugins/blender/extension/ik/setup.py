@@ -16,12 +16,15 @@ from ..skin import description, skeleton
 from . import document, holds, playback, solver
 from .document import Document
 
-_MOST_GOALS, _MOST_SAMPLES = 8, 50
+# An armature that is not a humanoid gets goals on this many tips at most. More would clutter the viewport.
+_MAX_GOALS = 8
+# The proposed limits are widened to admit this many frames of the animation. More miss fewer poses, and take longer.
+_MAX_SAMPLES = 50
 _DISPLAYS = {"SPHERE": "SPHERE", "CAPSULE": "CUBE", "FLOOR": "SINGLE_ARROW"}
 
 
 def propose(context: Context, armature: Object) -> tuple[Document, myoform.IkProposal]:
-    """Its limits are wide enough for the scene's animation."""
+    """Has the library propose a set-up, with limits wide enough for the scene's animation."""
     joints, scene = skeleton.Joints(armature), context.scene
     if len(joints.names) < 2:
         raise Refusal(f'"{armature.name}" needs at least two deforming bones.')
@@ -29,14 +32,14 @@ def propose(context: Context, armature: Object) -> tuple[Document, myoform.IkPro
     numbers = frames.between(scene.frame_start, scene.frame_end) if armature.animation_data else range(0)
     with playback.paused(armature), description.unsubdivided(context, armature):
         poses = [joints.evaluated_pose(armature, context.evaluated_depsgraph_get())]
-        with frames.playing(context, numbers[:: len(numbers) // _MOST_SAMPLES + 1]) as depsgraphs:
+        with frames.playing(context, numbers[:: len(numbers) // _MAX_SAMPLES + 1]) as depsgraphs:
             poses += [joints.evaluated_pose(armature, depsgraph) for depsgraph in depsgraphs]
     figure.add_clip(myoform.Clip("", description.channels(np.array(poses)), end=len(poses) - 1, frame_time=1))
     proposal = figure.propose_ik()
     proposed: Document = json.loads(figure.ik())
     if not proposal.is_humanoid:
         tips = [name for name in reversed(joints.names) if joints.parents[name] and name not in joints.parents.values()]
-        proposed["handles"] = [at_tail(armature, name) for name in tips[:_MOST_GOALS]]
+        proposed["handles"] = [at_tail(armature, name) for name in tips[:_MAX_GOALS]]
     taken = document.blenders_chains(armature)
     proposed["handles"] = [
         each for each in proposed["handles"] if not {each["node"], joints.parents[each["node"]]} & taken
@@ -63,7 +66,7 @@ def _size(armature: Object) -> float:
 
 
 def install(context: Context, armature: Object, given: Document) -> None:
-    """Goals that the armature has stay, with their animation. Spheres are made anew."""
+    """Stores a set-up on an armature. Existing goals stay, with their animation, and the spheres are made anew."""
     own, is_new = armature.myoform.ik, not armature.myoform.ik.setup
     settings.stamp(armature)
     if not own.collection:
@@ -78,7 +81,7 @@ def install(context: Context, armature: Object, given: Document) -> None:
     for sphere in given["spheres"]:
         empty = _empty(f"{sphere['node']} Sphere", own.spheres, "SPHERE", sphere["radius"])
         empty.location, empty.myoform.ignores = sphere["offset"], json.dumps(sphere.get("ignores", []))
-        # Not parented: Rigify's Generate moves the hidden children of bones.
+        # The sphere follows by a constraint, because Rigify's Generate moves the hidden children of bones.
         follow = empty.constraints.new("CHILD_OF")
         follow.target, follow.subtarget, follow.set_inverse_pending = armature, sphere["node"], False
     own.setup = json.dumps(given | {"spheres": [], "obstacles": []})
@@ -90,7 +93,7 @@ def install(context: Context, armature: Object, given: Document) -> None:
 
 
 def add_goal(armature: Object, handle: Document) -> None:
-    """It has no effect until its blend is raised."""
+    """Adds a goal for a handle. It has no effect until its blend is raised."""
     own, size = armature.myoform.ik, _size(armature)
     if handle["node"] in own.goals:
         raise Refusal(f'Bone "{handle["node"]}" has a goal already.')
@@ -125,7 +128,7 @@ def snap(armature: Object, goal: Any) -> None:
 
 
 def add_obstacle(armature: Object, kind: str, matrix: Matrix | None = None) -> Object:
-    """The matrix is for an empty of size 1, in the world."""
+    """Adds an obstacle, as an empty of size 1 with this world matrix, or by default in front of the armature."""
     entry = armature.myoform.ik.obstacles.add()
     entry.kind, entry.object = kind, _empty(kind.title(), armature.myoform.ik.collection, _DISPLAYS[kind], 1)
     size = 0.08 * _size(armature) * armature.matrix_world.median_scale
@@ -136,7 +139,7 @@ def add_obstacle(armature: Object, kind: str, matrix: Matrix | None = None) -> O
 
 
 def discard(armature: Object, blocks: list[Any]) -> None:
-    """Of what the armature no longer uses, deletes what no other does, as a duplicate would."""
+    """Deletes objects and collections that the armature no longer uses, unless another, such as its duplicate, does."""
     others = [obj for obj in bpy.data.objects if obj.type == "ARMATURE" and obj != armature]
     kept = {each for obj in others for each in (obj.myoform.ik.spheres, obj.myoform.ik.collection)}
     kept |= {each for obj in others for each in (*solver.helpers(obj), *document.spheres_of(obj))}
@@ -144,10 +147,10 @@ def discard(armature: Object, blocks: list[Any]) -> None:
 
 
 def remove(armature: Object) -> None:
-    """A bake stays. It needs no library."""
+    """Removes an armature's IK. Baked keys stay. It needs no library."""
     own = armature.myoform.ik
     holds.remove(armature)
-    # What the user chose as a goal, or put in our collections, is theirs.
+    # Only our own empties are deleted, and not objects that the user chose as goals or put in our collections.
     made = [obj for obj in solver.helpers(armature) if own.collection in obj.users_collection and obj.type == "EMPTY"]
     discard(armature, [*set(made), *document.spheres_of(armature)])
     for name in ("spheres", "collection"):

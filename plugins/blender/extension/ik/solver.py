@@ -25,7 +25,7 @@ def helpers(armature: Object) -> Iterator[Object]:
 
 
 def obstacle(entry: Any, matrix: Matrix) -> Any:
-    """From its empty's matrix."""
+    """The library's obstacle for an entry of the settings, given the matrix of its empty."""
     size, (_, turn, scale) = entry.object.empty_display_size, matrix.decompose()
     centre, up = matrix.translation, turn @ Vector((0, 0, 1))
     if entry.kind == "FLOOR":
@@ -40,7 +40,7 @@ def obstacle(entry: Any, matrix: Matrix) -> Any:
 
 @dataclass
 class Pose:
-    """The animator's: each bone of interest in the armature's space, and the joints as the library takes them."""
+    """The animator's pose: the matrices of the bones in the armature's space, and the library's local transforms."""
 
     bones: dict[str, Matrix]
     nodes: Array
@@ -66,7 +66,7 @@ class Solution:
 
     @cached_property
     def moves(self) -> dict[str, Matrix]:
-        """For each joint that has moved, what takes it from the animator's pose to this one."""
+        """For each joint that IK has moved, the armature-space matrix from the animator's pose to this one."""
         solver, moved = self.solver, set()
         changes = np.hstack([self.nodes[field] - self.given.nodes[field] for field in ("rotation", "translation")])
         is_turned = np.abs(changes).max(axis=1) > 1e-9
@@ -77,12 +77,12 @@ class Solution:
         return {name: Matrix(moves[solver.joints.nodes[name]]) for name in solver.controls if name in moved}
 
     def held(self) -> dict[str, Matrix]:
-        """Where to hold bones for the rig to show this."""
-        riders = self.solver.riders.items()
-        return {name: self.moves[joint] @ self.given.bones[name] for name, joint in riders if joint in self.moves}
+        """The matrix at which to hold each bone, for the rig to show this solution."""
+        held_bones = self.solver.held_bones.items()
+        return {name: self.moves[joint] @ self.given.bones[name] for name, joint in held_bones if joint in self.moves}
 
     def controlled(self, joints: list[str]) -> dict[str, Matrix]:
-        """Where to put those joints' controls for the same."""
+        """The matrices for these joints' controls, for the rig to show this solution without holds."""
         return {
             control: self.moves.get(joint, Matrix()) @ self.given.bones[model]
             for joint in joints
@@ -91,7 +91,7 @@ class Solution:
 
     @cached_property
     def contacts(self) -> list[tuple[str, str]]:
-        """Each a joint, and the joint or the obstacle that it presses against."""
+        """The contacts, each as the name of a joint and that of the joint or the obstacle which it touches."""
         names, found = (
             ["", *self.solver.joints.names],
             self.solver.ik.contacts(self.nodes, obstacles=[*self.obstacles.values()]),
@@ -110,7 +110,7 @@ def signature(armature: Object) -> list[Any]:
 
 
 class Solver:
-    """It holds nothing of Blender's."""
+    """An armature's compiled IK. It keeps no reference to Blender's data, which undo would invalidate."""
 
     def __init__(self, armature: Object) -> None:
         settings.check_version(armature)
@@ -123,21 +123,23 @@ class Solver:
             raise Refusal(f"The IK set-up does not fit the bones: {error}. Press Refit.") from None
 
         free = document.free_joints(self.document, self.joints)
-        # A toe that Rigify blends between two chains would stay behind with them.
+        # Rigify blends some joints, such as toes, between an FK and an IK chain. Unless they are held, they stay with
+        # those chains when the limb moves.
         free += [name for name in self.joints.names if name not in free and controls.has_switch(armature, name)]
-        # For each joint that is driven: its control, if any, with the bone whose place that takes.
+        # For each joint that IK moves: its control, if it has one, and the bone whose matrix the control takes.
         self.controls: dict[str, list[tuple[str, str]]] = {}
-        # Each bone that is held, with the joint that it rides on. Rigify's spine follows its tweaks, not its joints.
-        self.riders: dict[str, str] = {}
+        # Each bone that is held, with the joint that it moves with. Controls are among them, because Rigify's spine
+        # follows its tweak controls and not its joints.
+        self.held_bones: dict[str, str] = {}
         for joint in free:
             control, has_switch = controls.of(armature, joint), controls.has_switch(armature, joint)
             self.controls[joint] = [(control, joint if has_switch else control)] if control else []
-            self.riders |= dict.fromkeys([joint, joint if has_switch else control or joint], joint)
+            self.held_bones |= dict.fromkeys([joint, joint if has_switch else control or joint], joint)
 
     def read(self, armature: Object, depsgraph: Depsgraph) -> Pose:
-        """The holds must have been released."""
+        """Reads the animator's pose. The holds must have been released."""
         bones = dict(armature.evaluated_get(depsgraph).pose.bones.items())
-        matrices = {name: bones[name].matrix.copy() for name in (*self.joints.names, *self.riders)}
+        matrices = {name: bones[name].matrix.copy() for name in (*self.joints.names, *self.held_bones)}
         return Pose(matrices, self.joints.pose(matrices, Matrix()))
 
     def nudged(self, last: Solution, wish: Solution, leverage: float) -> Solution:

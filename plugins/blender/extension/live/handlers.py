@@ -27,8 +27,11 @@ from ..shapes.system import Sliders
 from ..skin import binding, carrier, skeleton, stack
 from . import inputs, renames
 
-# Seconds. In a window, a mesh that is slower than this to read is read again only when the brush has paused.
-_PATIENCE, _PAUSE = 0.05, 0.25
+# In a window, a mesh that takes more seconds than this to compile waits for a pause in editing. A higher value shows
+# more edits at once, but makes the brush stutter.
+_SLOW_COMPILE = 0.05
+# The seconds without an edit that count as a pause. A shorter one shows edits sooner, but interrupts slow strokes.
+_PAUSE = 0.25
 
 
 @dataclass
@@ -41,9 +44,9 @@ class _Mesh:
 
 @dataclass
 class _State:
-    """Objects go by their session_uid, and are found by name: undo leaves a reference dangling."""
+    """The cache between calls. Undo invalidates references, so objects go by session_uid and are found by name."""
 
-    roster: dict[int, tuple[str, str | None]] = field(default_factory=dict)
+    objects: dict[int, tuple[str, str | None]] = field(default_factory=dict)
     object_count: int = -1
     meshes: dict[int, _Mesh] = field(default_factory=dict)
     rigs: dict[int, Playback] = field(default_factory=dict)
@@ -74,12 +77,12 @@ def ik_solution(armature: Object) -> solver.Solution | None:
 
 
 def slider_values(system: Object) -> Array | None:
-    """As they were last evaluated, with what bones add."""
+    """A system's slider values as they were last evaluated, with what bones add."""
     return _state.slider_values.get(system.session_uid)
 
 
 def refresh(context: bpy.types.Context) -> None:
-    """After a change of set-up."""
+    """Evaluates everything again. Call it after a change of set-up."""
     _state.object_count = -1
     _evaluate(context.scene, context.evaluated_depsgraph_get(), is_new_frame=False)
     context.view_layer.update()
@@ -89,18 +92,18 @@ def _is_live(obj: Object) -> bool:
     return bool(obj.type == "MESH" and carrier.find(obj)) or playback.is_live(obj)
 
 
-def _roster(depsgraph: Depsgraph, is_new_frame: bool) -> tuple[list[Object], bool]:
-    """The live objects, and whether they had to be looked for."""
-    found = [bpy.data.objects.get(name) for name in _state.roster.values()]
+def _live_objects(depsgraph: Depsgraph, is_new_frame: bool) -> tuple[list[Object], bool]:
+    """Returns the live objects, and whether the cached list of them had to be rebuilt."""
+    found = [bpy.data.objects.get(name) for name in _state.objects.values()]
     is_current = _state.object_count == len(bpy.data.objects)
-    is_current &= [obj and _is_live(obj) and obj.session_uid for obj in found] == list(_state.roster)
+    is_current &= [obj and _is_live(obj) and obj.session_uid for obj in found] == list(_state.objects)
     if is_current and not is_new_frame:
         updated = (update.id.original for update in depsgraph.updates if isinstance(update.id, Object))
-        is_current = all(_is_live(obj) == (obj.session_uid in _state.roster) for obj in updated)
+        is_current = all(_is_live(obj) == (obj.session_uid in _state.objects) for obj in updated)
     if not is_current:
         found = [obj for obj in bpy.data.objects if _is_live(obj)]
-        _state.roster = {obj.session_uid: (obj.name, obj.library and obj.library.filepath) for obj in found}
-        _state.meshes = {uid: mesh for uid, mesh in _state.meshes.items() if uid in _state.roster}
+        _state.objects = {obj.session_uid: (obj.name, obj.library and obj.library.filepath) for obj in found}
+        _state.meshes = {uid: mesh for uid, mesh in _state.meshes.items() if uid in _state.objects}
         solvers = {uid: each.solver for uid, each in _state.rigs.items()}
         rigs = (obj.session_uid for obj in found if obj.type == "ARMATURE")
         _state.rigs = {uid: Playback(solvers.get(uid)) for uid in rigs}
@@ -110,7 +113,7 @@ def _roster(depsgraph: Depsgraph, is_new_frame: bool) -> tuple[list[Object], boo
 
 
 def _maintain(scene: Scene, objects: list[Object], rigs: list[Object]) -> None:
-    """Changes the file, and so is not for renders."""
+    """Repairs carriers, renamed bones and dependencies. It changes the file, so it must not run in a render."""
     taken, needed = set(), set()
     for armature in (each for each in rigs if scene in each.users_scene and not each.library):
         needed |= {armature, *solver.helpers(armature)}
@@ -133,13 +136,14 @@ def _maintain(scene: Scene, objects: list[Object], rigs: list[Object]) -> None:
 
 
 def _note_edits(objects: list[Object], depsgraph: Depsgraph, *, may_wait: bool) -> None:
-    # Animation and drivers flag a mesh's geometry alone. An edit flags everything, even a transform that it lacks.
+    # Animation and drivers flag only a mesh's geometry as updated. An edit sets every flag, even that of the transform,
+    # which a mesh does not have.
     updates = depsgraph.updates if depsgraph.id_type_updated("MESH") else ()
     edited = {each.id.original for each in updates if isinstance(each.id, bpy.types.Mesh) and each.is_updated_transform}
     for obj in objects if edited else ():
         if obj.data in edited and (mesh := _state.meshes.get(obj.session_uid)):
             mesh.is_edited = True
-            if may_wait and mesh.seconds_to_compile > _PATIENCE:
+            if may_wait and mesh.seconds_to_compile > _SLOW_COMPILE:
                 _catch_up_later()
 
 
@@ -150,7 +154,7 @@ def _catch_up_later() -> None:
 
 
 def _catch_up() -> float | None:
-    """Shows what playback would, once nothing is being dragged."""
+    """A timer that applies postponed edits and replaces a drag's pose by playback's, once nothing is being dragged."""
     windows = bpy.context.window_manager.windows
     if any(each.bl_idname.startswith("TRANSFORM_") for window in windows for each in window.modal_operators):
         return _PAUSE
@@ -170,7 +174,7 @@ def _sliders(system: Object, depsgraph: Depsgraph, known: dict[int, Array]) -> t
 
 
 def _deform(obj: Object, carried: Object, depsgraph: Depsgraph, this: _Pass) -> str:
-    """Returns what the user should know."""
+    """Writes a mesh's points to its carrier, and returns a warning for the panel or ""."""
     own, mesh = obj.myoform.mesh, _state.meshes.setdefault(obj.session_uid, _Mesh())
     is_absolute = carrier.is_absolute(obj)
     if not (own.armature if is_absolute else own.system):
@@ -178,7 +182,7 @@ def _deform(obj: Object, carried: Object, depsgraph: Depsgraph, this: _Pass) -> 
     sliders, values = _sliders(own.system, depsgraph, this.sliders) if own.system else (None, None)
     definition, compiled = sliders.definition if sliders else None, mesh.compiled
 
-    is_due = mesh.is_edited and not (this.may_wait and mesh.seconds_to_compile > _PATIENCE)
+    is_due = mesh.is_edited and not (this.may_wait and mesh.seconds_to_compile > _SLOW_COMPILE)
     is_due |= not compiled or compiled.definition is not definition or compiled.signature != deformation.signature(obj)
     if compiled and compiled.skin and this.bones_may_differ:
         is_due |= compiled.skin.signature != binding.bone_signature(own.armature)
@@ -220,18 +224,18 @@ def _evaluate(scene: Scene, depsgraph: Depsgraph, *, is_new_frame: bool) -> None
     # The viewport must not write its own frame over the one that is being rendered.
     if library.PROBLEM or (is_main and depsgraph.mode == "VIEWPORT" and bpy.app.is_job_running("RENDER")):
         return
-    # Rigify measures the bones that it makes, so it would build a solve into the rig.
+    # Rigify measures the bones while it generates, so it would build a solved pose into the rig.
     if skeleton.is_rigify_generating():
         _forget()
         return
     if not _busy.acquire(blocking=False):
         return
     try:
-        found, is_changed = _roster(depsgraph, is_new_frame)
+        found, is_changed = _live_objects(depsgraph, is_new_frame)
         meshes, rigs = ([obj for obj in found if obj.type == kind] for kind in ("MESH", "ARMATURE"))
         is_edit, is_viewport = is_changed or not is_new_frame, is_main and depsgraph.mode == "VIEWPORT"
         may_wait = is_viewport and not (is_new_frame or is_changed or bpy.app.background)
-        # What has changed is known only until IK has the scene evaluated again.
+        # The list of updates is read now, because it is lost when IK has the scene evaluated again.
         bones_may_differ = depsgraph.id_type_updated("ARMATURE")
         updated = {each.id.original for each in depsgraph.updates} if rigs and not is_new_frame else None
         if is_edit:
@@ -253,10 +257,13 @@ def _evaluate(scene: Scene, depsgraph: Depsgraph, *, is_new_frame: bool) -> None
 
 @persistent
 def _release(*_: Any) -> None:
-    """Before a frame, so that its first evaluation gives the animator's pose. And before saving, so that without
-    the extension the file plays that pose, rather than holding the last solve."""
+    """Releases the IK holds before a frame and before saving.
+
+    The frame's first evaluation then gives the animator's pose. So does the saved file, if it is opened without the
+    extension.
+    """
     for uid, each in _state.rigs.items():
-        if (armature := bpy.data.objects.get(_state.roster[uid])) and armature.type == "ARMATURE":
+        if (armature := bpy.data.objects.get(_state.objects[uid])) and armature.type == "ARMATURE":
             each.release(armature)
 
 
@@ -295,7 +302,7 @@ def _handlers() -> list[tuple[list[Any], Any]]:
 
 
 def start() -> None:
-    # First, so that other add-ons see this frame's result, and have written nothing yet.
+    # Our handlers go first, so that other add-ons see this frame's result and have written nothing before us.
     for handlers, handler in _handlers():
         handlers.insert(0, handler)
 

@@ -1,7 +1,7 @@
-"""Keeps our inputs evaluated.
+"""Makes Blender evaluate the objects that our handlers read.
 
-Blender skips a hidden object on which nothing visible depends, and it cannot know what a handler reads. A driver on
-the scene tells it. A dependency of the mesh itself would do too, but has every frame evaluated twice.
+Blender skips a hidden object on which nothing visible depends, and it cannot know what a handler reads. A driver on the
+scene makes those objects dependencies. Making the mesh depend on them would have each frame evaluated twice.
 """
 
 from bpy.types import Object, Scene
@@ -11,7 +11,7 @@ _PATH = f'["{_PROPERTY}"]'
 
 
 def _paths(obj: Object) -> list[str]:
-    """Reading any part of a pose, or of the custom properties, keeps all of it."""
+    """The paths for the driver to read. One part of a pose, or of the custom properties, has all of it evaluated."""
     is_posed = obj.type == "ARMATURE" and obj.pose and obj.pose.bones
     return ["matrix_world[0][0]", "myoform.version", *(["pose.bones[0].head[0]"] if is_posed else [])]
 

@@ -14,7 +14,7 @@ class Watcher:
         self._seen: dict[int, tuple[list[str], bytes]] = {}
 
     def renamed(self, armature: Object) -> dict[str, str]:
-        """Since the last call: each former name, with the new one."""
+        """Maps the former name of each bone that was renamed since the last call to its new name."""
         bones = armature.data.bones
         names, heads = bones.keys(), arrays.read(bones, "head_local", 3).tobytes()
         former, former_heads = self._seen.get(armature.session_uid, (names, heads))

@@ -30,7 +30,8 @@ class MYOFORM_UL_sliders(bpy.types.UIList):
     only_active: bpy.props.BoolProperty(name="Only Active", description="Hide the sliders that are at 0")
 
     def draw_item(self, _: Context, layout: UILayout, data: Any, item: Any, icon: int, owner: Any, index: str) -> None:
-        # The label is where a row is clicked. Groups take their room from the names, so one alone is not shown.
+        # The label gives the user somewhere to click on the row. It shows the group only if there are several, because
+        # that takes room from the name.
         system, is_grouped = data.id_data, any(each.group != item.group for each in data.sliders)
         row = layout.split(factor=0.24, align=True) if is_grouped else layout.row(align=True)
         label = row.row()
@@ -48,7 +49,7 @@ class MYOFORM_UL_sliders(bpy.types.UIList):
         row.prop(self, "only_active", text="", icon="RADIOBUT_ON")
 
     def filter_items(self, _: Context, data: Any, name: str) -> tuple[list[int], list[int]]:
-        """By a slider's name or its group's, and group by group."""
+        """Filters by a slider's name or its group's, and sorts by group."""
         sliders, pattern = getattr(data, name)[:], f"*{self.filter_name.lower()}*"
         shown = [
             any(fnmatchcase(text.lower(), pattern) for text in (each.name, each.group))

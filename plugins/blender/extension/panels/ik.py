@@ -87,14 +87,16 @@ class MYOFORM_PT_ik(Panel):
         if not solution or not solution.moves:
             return
         millimetres = 1000 * armature.matrix_world.median_scale * context.scene.unit_settings.scale_length
-        lineage, pairs = (
-            solution.solver.joints.lineage,
+        chain_to_root, pairs = (
+            solution.solver.joints.chain_to_root,
             [*solution.contacts, *(pair[::-1] for pair in solution.contacts)],
         )
         for goal, distance in zip(armature.myoform.ik.goals, solution.outcome.distances, strict=False):
             if goal.target and goal.target.myoform.goal.blend:
                 top = (setup.limb_of(armature, goal) or [goal.name])[0]
-                others = sorted({other for own, other in pairs if top in lineage(own) and top not in lineage(other)})
+                others = sorted(
+                    {other for own, other in pairs if top in chain_to_root(own) and top not in chain_to_root(other)}
+                )
                 pressing = f", pressing against {', '.join(others)}" * bool(others)
                 lines.append(
                     (

@@ -8,7 +8,7 @@ from bpy.types import Context, UILayout
 
 
 def paragraph(layout: UILayout, context: Context, text: str, icon: str) -> None:
-    """Labels do not wrap."""
+    """Draws text as several labels, because a label does not wrap."""
     column, width = layout.column(align=True), context.region.width / (context.preferences.system.ui_scale or 1)
     for number, line in enumerate(textwrap.wrap(text, max(int(width / 6.3) - 14, 12))):
         column.label(text=line, icon="BLANK1" if number else icon)
@@ -33,5 +33,6 @@ class Panel(bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        # Drawing would share the solvers with the render's thread, and let that run while writes are forbidden.
+        # Panels are hidden during a render. Drawing them would share the solvers with the render's thread, and Blender
+        # forbids that thread's writes while it draws.
         return not bpy.app.is_job_running("RENDER") and cls.applies(context)

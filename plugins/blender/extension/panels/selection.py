@@ -15,7 +15,7 @@ def active_mesh(context: Context) -> Any:
 
 
 def armature_in(context: Context) -> Object | None:
-    """The one that is active or selected, that skins the active object, or whose IK that is part of."""
+    """The armature to work on: one that is active or selected, skins the active mesh, or owns the active IK empty."""
     obj = context.object
     if obj and obj.type == "ARMATURE":
         return obj

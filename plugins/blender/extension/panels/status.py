@@ -24,7 +24,7 @@ class MYOFORM_PT_status(Panel):
             return
         layout, obj, system = self.layout, active_mesh(context), systems.of(context.object)
         meshes = [obj] if obj else systems.members(system) if system else []
-        problems = {library.PROBLEM, *map(handlers.problem, meshes), *map(stack.disorder, meshes)} - {""}
+        problems = {library.PROBLEM, *map(handlers.problem, meshes), *map(stack.problem, meshes)} - {""}
         for problem in sorted(problems):
             box = layout.box()
             box.alert = True

@@ -1,4 +1,4 @@
-"""Handing a shape key's value, range, keys and driver to its slider, and back."""
+"""Adopts shape keys: moves a key's value, range, keyframes and driver to its slider, and back."""
 
 from dataclasses import dataclass, field
 
@@ -15,10 +15,10 @@ from .system import Definition, slider_path
 
 @dataclass
 class Plan:
-    """Keys by name, each with its slider."""
+    """The shape keys to adopt. Both fields map a key's name to its slider."""
 
     moved: dict[str, str] = field(default_factory=dict)
-    # The slider moves already, and as these keys did.
+    # Keys whose slider exists and is already animated as they are, so that their own animation is only removed.
     followers: dict[str, str] = field(default_factory=dict)
 
 
@@ -30,13 +30,13 @@ def in_use(obj: Object) -> set[str]:
 
 
 def check_own_action(obj: Object) -> None:
-    """Before the curves of its shape keys are changed."""
+    """Refuses a mesh whose shape keys share their action with another's, since changing it would affect both."""
     if obj.data.shape_keys and animation.shares_action(obj.data.shape_keys):
         raise Refusal(f'Other shape keys share an action with those of "{obj.name}". Make it single-user first.')
 
 
 def plan(obj: Object, system: Object | None, definition: Definition, adopted: set[str]) -> Plan:
-    """For the keys of the definition's shapes that are not `adopted` yet. It changes nothing."""
+    """Plans the adoption of the keys of the definition's shapes that are not `adopted` yet. It changes nothing."""
     keys, used, sliders, found = shape_keys.by_name(obj), in_use(obj), definition.plain_sliders(), Plan()
     owner = obj.data.shape_keys
     for shape in definition.shapes[1:]:
@@ -64,8 +64,8 @@ def plan(obj: Object, system: Object | None, definition: Definition, adopted: se
     return found
 
 
-def set_range(system: Object, slider: str, least: float, greatest: float) -> None:
-    system.id_properties_ui(slider).update(min=least, max=greatest, soft_min=least, soft_max=greatest, step=1)
+def set_range(system: Object, slider: str, minimum: float, maximum: float) -> None:
+    system.id_properties_ui(slider).update(min=minimum, max=maximum, soft_min=minimum, soft_max=maximum, step=1)
     system.property_overridable_library_set(slider_path(slider), True)
 
 
@@ -93,7 +93,7 @@ def carry_out(obj: Object, system: Object, planned: Plan) -> None:
 
 
 def release(obj: Object) -> None:
-    """Takes a mesh out of its system. Each slider's own key moves as the slider did. It needs no library."""
+    """Takes a mesh out of its system, and gives each slider's animation back to its key. It needs no library."""
     settings.check_editable(obj, obj.data)
     system, keys, owner = obj.myoform.mesh.system, shape_keys.by_name(obj), obj.data.shape_keys
     is_last = bool(system) and systems.members(system) == [obj]
@@ -110,6 +110,6 @@ def release(obj: Object) -> None:
     if is_last and not system.library:
         if paths:
             animation.redirect_drivers(system, paths, owner)
-        # Motion that no key took over, must not be lost.
+        # The system's empty stays if it has animation that no key took over, or children.
         if not animation.moving_paths(system) - paths.keys() and not system.children:
             bpy.data.objects.remove(system)

@@ -25,12 +25,12 @@ _READER_FIELDS = ("armature", "bone", "reference", "part", "rest", "target", "ax
 
 @dataclass
 class Draft:
-    """The scene's meshes are `meshes`, in order."""
+    """A copy of a system that is being edited. Mesh i of the author's scene is the object `meshes[i]`."""
 
     author: myoform.Author
     meshes: list[Object]
-    # For each slider that is renamed or split: those that take on its animation.
-    heirs: dict[str, list[str]] = field(default_factory=dict)
+    # For each slider that is renamed or split, the new sliders that take on its animation.
+    successors: dict[str, list[str]] = field(default_factory=dict)
     # Whether the change only renames shapes, so that each keeps its place and its key.
     is_renaming: bool = False
 
@@ -42,7 +42,7 @@ def check_member(obj: Object) -> None:
 
 
 def described(obj: Object, shapes: Sequence[str], *, unmuted: bool = True) -> myoform.Mesh:
-    """With those of the shapes that it has keys for."""
+    """Describes a mesh for the library, with those of `shapes` for which it has a shape key."""
     keys = shape_keys.by_name(obj)
     found = [(name, keys[key_name(name)]) for name in shapes if key_name(name) in keys]
     own = shape_keys.read(obj, found, VertexGroups(obj), unmuted=unmuted)
@@ -58,9 +58,10 @@ def editing(
     unmuted: bool = True,
     replacing: bool = False,
 ) -> Iterator[Draft]:
-    """With no system, one is made for `joining`, which is the draft's first mesh.
+    """Gives a draft of a system, and writes it back if the block succeeds.
 
-    When `replacing` the definition, the draft starts with none, and with no shapes.
+    `joining` is a mesh to add to the system, and becomes the draft's first. If there is no system, one is made for it.
+    When `replacing` the definition, the draft starts with no definition and no shapes.
     """
     meshes = [joining] if joining else []
     meshes += [obj for obj in systems.members(system) if obj != joining] if system else []
@@ -90,7 +91,7 @@ def editing(
     ]
 
     system = system or _new_system(context, meshes[0])
-    store(system, definition, draft.heirs)
+    store(system, definition, draft.successors)
     for place, (obj, old, plan) in enumerate(zip(meshes, before, plans, strict=True)):
         _write_shapes(obj, old, scene.mesh(place), renamed)
         adoption.carry_out(obj, system, plan)
@@ -109,8 +110,8 @@ def _check_names(system: Object | None, new: Definition, meshes: list[Object], r
         if len(set(names)) < len(names):
             raise Refusal(f'Two {kind}s are named "{next(name for name in names if names.count(name) > 1)}".')
     for name in set(new.sliders) - set(system.myoform.system.sliders.keys() if system else ()):
-        if not 0 < len(name.encode()) <= shape_keys.LONGEST_NAME:
-            raise Refusal(f'Slider "{name}": Blender needs a name of 1 to {shape_keys.LONGEST_NAME} bytes.')
+        if not 0 < len(name.encode()) <= shape_keys.MAX_NAME_BYTES:
+            raise Refusal(f'Slider "{name}": Blender needs a name of 1 to {shape_keys.MAX_NAME_BYTES} bytes.')
         if name in ("myoform", "cycles", "_RNA_UI") or (system and name in system):
             raise Refusal(f'Slider "{name}": another property has that name.')
     for obj in meshes:
@@ -131,13 +132,13 @@ def _new_system(context: Context, obj: Object) -> Object:
     return system
 
 
-def store(system: Object, definition: Definition, heirs: Mapping[str, list[str]]) -> None:
+def store(system: Object, definition: Definition, successors: Mapping[str, list[str]]) -> None:
     """Gives the system the definition, and a property for each slider."""
     own = system.myoform.system
     settings.stamp(system)
     own.definition = definition.text
     readers = {slider.name: [_copied(getattr(slider, name)) for name in _READER_FIELDS] for slider in own.sliders}
-    origins = {heir: name for name, each in heirs.items() for heir in each}
+    origins = {successor: name for name, each in successors.items() for successor in each}
     shapes = {slider: shape for shape, slider in definition.plain_sliders().items()}
     own.sliders.clear()
     own.correctives.clear()
@@ -160,8 +161,8 @@ def store(system: Object, definition: Definition, heirs: Mapping[str, list[str]]
         if name != origin:
             animation.copy(system, slider_path(origin), system, slider_path(name))
         adoption.set_range(system, name, min(ends), max(ends))
-    if heirs:
-        paths = {slider_path(name): slider_path(each[0]) for name, each in heirs.items()}
+    if successors:
+        paths = {slider_path(name): slider_path(each[0]) for name, each in successors.items()}
         animation.redirect_drivers(system, paths, system)
     for name in readers.keys() - set(definition.sliders):
         animation.clear(system, slider_path(name))
@@ -174,7 +175,7 @@ def _copied(value: object) -> object:
 
 
 def _write_shapes(obj: Object, before: myoform.Mesh, after: myoform.Mesh, renamed: Mapping[str, str]) -> None:
-    """Keys are never deleted: one whose shape is gone stays as an ordinary key."""
+    """Writes the shapes that have changed to their keys. A key whose shape is gone stays, as an ordinary key."""
     keys, groups = shape_keys.by_name(obj), VertexGroups(obj)
     if renamed:
         for old, new in renamed.items():

@@ -14,7 +14,7 @@ from . import adoption, authoring, deformation
 from . import system as systems
 
 # Blender's bound on the value of a shape key.
-_GREATEST_WEIGHT = 10
+_MAX_WEIGHT = 10
 
 
 def needs_frame_keys(obj: Object) -> bool:
@@ -45,9 +45,9 @@ class _Recording:
     def record(self, depsgraph: Depsgraph) -> None:
         values = self.sliders.values(self.obj.myoform.mesh.system, depsgraph) if self.sliders else None
         self.weights.append(self.compiled.combined(values))
-        if np.abs(self.weights[-1]).max(initial=0) > _GREATEST_WEIGHT:
+        if np.abs(self.weights[-1]).max(initial=0) > _MAX_WEIGHT:
             name = self.compiled.names[np.abs(self.weights[-1]).argmax()]
-            raise Refusal(f'Shape key "{name}" would need a value beyond ±{_GREATEST_WEIGHT}, which Blender forbids.')
+            raise Refusal(f'Shape key "{name}" would need a value beyond ±{_MAX_WEIGHT}, which Blender forbids.')
         if self.every_frame:
             self.compiled.forget_inputs()
             skinned = np.array(self.compiled.points(self.obj, depsgraph, values))
@@ -77,7 +77,10 @@ class _Recording:
 
 
 def bake(context: Context, objects: Sequence[Object], numbers: range, *, every_frame: bool) -> None:
-    """With `every_frame`, the deformer's skinning becomes a shape key for each frame. `check` comes first."""
+    """Keys the meshes' shape keys on each frame. Call `check` first.
+
+    With `every_frame`, the deformer's skinning becomes a shape key for each frame.
+    """
     recordings = [_Recording(obj, every_frame) for obj in objects]
     with stack.turned_off(stack.subdivisions(objects)), frames.playing(context, numbers) as depsgraphs:
         for depsgraph in depsgraphs:

@@ -16,11 +16,11 @@ from .system import Definition
 
 
 def signature(obj: Object) -> tuple[Any, ...]:
-    """The settings that a `Deformation` is made from."""
+    """The settings that a `Deformation` is compiled from. It must be compiled again when they change."""
     own = obj.myoform.mesh
     armature = own.armature and own.armature.session_uid
     mush = own.use_mush, own.mush_iterations, own.mush_strength, own.mush_group
-    # Counting a thousand keys takes a tenth of a frame, and offsets do not depend on it.
+    # Counting a thousand keys takes a tenth of a frame, so it is done only for the deformer, which reads them all.
     counts = len(obj.data.vertices), len(keys.key_blocks) if own.armature and (keys := obj.data.shape_keys) else 0
     return obj.data.session_uid, *counts, armature, own.method, own.blend_group, mush
 
@@ -36,9 +36,9 @@ def key_values(obj: Object, depsgraph: Depsgraph) -> Array:
 
 
 class Deformation:
-    """Gives offsets or, with `is_absolute`, whole points that include the user's own shape keys.
+    """Gives the offsets of a mesh's combinations or, with `is_absolute`, its final points, with all keys and the skin.
 
-    It holds nothing of Blender's, which undo would leave dangling.
+    It keeps no reference to Blender's data, which undo would invalidate.
     """
 
     def __init__(self, obj: Object, definition: Definition | None, *, is_absolute: bool) -> None:
@@ -50,7 +50,7 @@ class Deformation:
         }
         self.missing = [name for name in json.loads(own.driven_keys) if name not in keys] if definition else []
         self.names = [name for name in keys if is_absolute or name in outputs]
-        # The rest shape's place is given a weight of 0.
+        # A key that the system does not drive reads output 0, the rest shape's, which `combined` sets to 0.
         self._outputs = np.array([outputs.get(name, 0) for name in self.names], int)
 
         self.rest = shape_keys.basis(obj)
@@ -76,11 +76,11 @@ class Deformation:
         return weights + key_values(obj, depsgraph)[1:] if self.is_absolute else weights
 
     def shaped(self, weights: Array) -> Array:
-        """It lasts until the next call."""
+        """The points with the shapes added. The next call overwrites the array."""
         return self._shapes.deform(weights, self._origin, out=self._shaped) if weights.any() else self._origin
 
     def points(self, obj: Object, depsgraph: Depsgraph, sliders: Array | None) -> Array | None:
-        """`None` if they are as they were at the last call."""
+        """The points on the evaluated frame, or `None` if no input has changed since the last call."""
         inputs = [self.weights(obj, depsgraph, sliders)]
         if self.skin:
             armature = obj.myoform.mesh.armature.evaluated_get(depsgraph)

@@ -17,7 +17,7 @@ from . import authoring, deformation
 from . import system as systems
 
 _UNPOSED, _POSED = ".myoform_unposed", ".myoform_posed"
-# Sliders count in whole percent, as the names of shapes do.
+# Slider values are rounded to whole percent, because that is how the names of shapes give them.
 _DIGITS = 2
 
 
@@ -27,7 +27,7 @@ def _skin(obj: Object) -> tuple[Object, binding.Skin] | None:
 
 
 def begin(context: Context, obj: Object, shape: str) -> Object:
-    """With no `shape`, the sliders that are not 0 say which it is."""
+    """Makes a posed copy of a mesh to sculpt on. With no `shape`, the sliders that are not 0 choose the shape."""
     authoring.check_member(obj)
     system, depsgraph = obj.myoform.mesh.system, context.evaluated_depsgraph_get()
     sliders = systems.Sliders(system)
@@ -67,7 +67,7 @@ def begin(context: Context, obj: Object, shape: str) -> Object:
 def _leave_mode(context: Context) -> None:
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-        # A mode's own undo steps restore no objects, so undoing into one would keep what comes next.
+        # Undo steps made in Sculpt or Edit Mode restore no objects. This step lets undo bring back the copy.
         bpy.ops.ed.undo_push(message="Object Mode")
 
 
@@ -86,7 +86,7 @@ def end(context: Context, copy: Object) -> None:
 
 
 def _change(context: Context, copy: Object, pose: dict[str, Any]) -> Array:
-    """Of the mesh before it is skinned."""
+    """How far the sculpt moves each vertex before skinning."""
     obj, attributes = copy.myoform.sculpt.source, copy.data.attributes
     if len(copy.data.vertices) != len(obj.data.vertices) or _POSED not in attributes:
         raise Refusal(
@@ -121,7 +121,7 @@ def _shape_at(author: myoform.Author, sliders: dict[str, float]) -> str:
 
 
 def commit(context: Context, copy: Object) -> str:
-    """Returns the shape."""
+    """Puts the sculpt into its shape, removes the copy, and returns the shape's name."""
     _leave_mode(context)
     obj, pose = copy.myoform.sculpt.source, json.loads(copy.myoform.sculpt.pose)
     if not obj.myoform.mesh.system:

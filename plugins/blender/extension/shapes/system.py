@@ -40,7 +40,7 @@ class Controller:
     kind: Any
     name: str
     group: str
-    # Each a shape and its position, less the rest shape.
+    # The controller's shapes, each with its position, without the rest shape.
     keys: list[tuple[str, float]]
 
 
@@ -51,7 +51,7 @@ class Definition:
         scene = myoform.Scene()
         scene.set_simplex(text)
         self.text = scene.simplex() or text
-        # For questions only: a definition is shared, and never changes.
+        # It must only be queried, because a definition is shared and never changes.
         self.author = myoform.Author(scene)
         self.solver = myoform.Simplex(self.text)
         self.shapes, self.sliders = scene.names("simplex_shape"), scene.names("slider")
@@ -77,7 +77,7 @@ class Definition:
         return sorted(found, key=lambda pair: -abs(pair[1]))
 
     def plain_sliders(self) -> dict[str, str]:
-        """For each shape that is a slider at 1, and nothing else: that slider."""
+        """Maps each shape that is used only by one slider, at position 1, to that slider."""
         uses: dict[str, list[tuple[Controller, float]]] = {}
         for controller in self.controllers:
             for shape, position in controller.keys:
@@ -105,7 +105,7 @@ def pose_reader(slider: Any) -> myoform.PoseReader:
 
 
 class Sliders:
-    """Reads a system's sliders, frame after frame. It holds nothing of Blender's."""
+    """Reads a system's sliders on each frame. It keeps no reference to Blender's data, which undo would invalidate."""
 
     def __init__(self, system: Object) -> None:
         self.definition = definition_of(system)
@@ -120,9 +120,9 @@ class Sliders:
         ]
 
     def values(self, system: Object, depsgraph: Depsgraph) -> Array:
-        """With what bones add."""
+        """Each slider's value, with what its bone adds."""
         evaluated = system.evaluated_get(depsgraph)
-        # In one pass, since Blender finds a property by going through all before it.
+        # All are read in one pass, because Blender finds a property by name with a linear search.
         properties = dict(zip(evaluated.keys(), evaluated.values(), strict=True))
         values = np.array([properties[name] for name in self.definition.sliders], np.float64)
         for place, index, reader in self._readers:
@@ -133,7 +133,7 @@ class Sliders:
 
 
 def bone_matrices(slider: Any, armature: Object) -> list[Any]:
-    """Those of the bone that a slider reads, and of its reference if it has one."""
+    """The pose matrices of the bone that a slider reads, and of its reference bone if it has one."""
     names = [slider.bone, slider.reference] if slider.reference else [slider.bone]
     for name in names:
         if name not in armature.pose.bones:

@@ -31,12 +31,12 @@ def _socket(modifier: Modifier) -> str:
 
 
 def of(modifier: Modifier) -> Any:
-    """Its carrier, unless the user has taken that away."""
+    """The carrier object of our modifier, or `None` if the user has removed it."""
     return modifier.get(_socket(modifier))
 
 
 def attach(obj: Object, *, is_absolute: bool) -> None:
-    """Puts the modifier first in the stack."""
+    """Gives a mesh our modifier, first in its stack, and a carrier."""
     modifier = find(obj) or obj.modifiers.new("Myoform", "NODES")
     modifier.node_group = _tree("Position" if is_absolute else "Offset")
     modifier.show_in_editmode = modifier.show_expanded = False
@@ -61,13 +61,13 @@ def renew(modifier: Modifier) -> None:
 
 
 def is_writable(carrier: Object | None) -> bool:
-    """Blender ignores writes to a linked mesh, without a word."""
+    """Whether the carrier's mesh is local. Blender silently ignores writes to a linked one."""
     blocks = (carrier, carrier.data) if carrier and carrier.type == "MESH" else ()
     return bool(blocks) and not any(block.library or block.override_library for block in blocks)
 
 
 def write(carrier: Object, points: Array) -> None:
-    """With any other number of points than the mesh has, the mesh passes through."""
+    """Stores the points. If their number is not that of the deformed mesh, the modifier leaves that mesh as it is."""
     mesh = carrier.data
     if len(mesh.vertices) != len(points):
         mesh.clear_geometry()

@@ -26,14 +26,14 @@ def unsubdivided(context: Context, armature: Object) -> AbstractContextManager[N
 
 
 def leading_mirrors(obj: Object) -> list[str]:
-    ahead = stack.ahead_of_armature(obj) if stack.armature_modifiers(obj) else stack.changers(obj)
+    ahead = stack.ahead_of_armature(obj) if stack.armature_modifiers(obj) else stack.mesh_modifiers(obj)
     count = next((place for place, each in enumerate(ahead) if each.type != "MIRROR"), len(ahead))
     return [] if obj.myoform.mesh.armature else [each.name for each in ahead[:count]]
 
 
 @contextmanager
 def whole(context: Context, obj: Object) -> Iterator[Object]:
-    """The mesh as it is skinned: itself, or a copy with its leading Mirror modifiers applied."""
+    """Gives the mesh as it is skinned: the object itself, or a copy with its leading Mirror modifiers applied."""
     if not (mirrors := leading_mirrors(obj)):
         yield obj
         return
@@ -48,7 +48,7 @@ def space(context: Context) -> tuple[float, Literal["z"]]:
 
 
 def simple_figure(context: Context, armature: Object, joints: Joints) -> myoform.Scene:
-    """The joints at rest, each carrying the skin of the bones that move with it."""
+    """A scene of the joints at rest and their meshes. Each bone's weights go to the joint that it moves with."""
     scene = myoform.Scene()
     scene.space = space(context)
     scene.add_nodes(joints.described(armature, armature.matrix_world))
@@ -60,7 +60,7 @@ def simple_figure(context: Context, armature: Object, joints: Joints) -> myoform
             bound, points = binding.Skin(source, rest, VertexGroups(source)), binding.transformed(to_armature, rest)
             faces = arrays.faces(source.data)
         nodes = [
-            joints.nodes.get(joints.carriers[bone.name], 0) for bone in bound.bones for _ in range(bone.joint_count)
+            joints.nodes.get(joints.joint_of[bone.name], 0) for bone in bound.bones for _ in range(bone.joint_count)
         ]
         if nodes:
             weights = bound.weights(armature.evaluated_get(context.evaluated_depsgraph_get()), points)
@@ -71,7 +71,7 @@ def simple_figure(context: Context, armature: Object, joints: Joints) -> myoform
 
 
 def channels(poses: Array) -> list[myoform.Channel]:
-    """From a pose for each frame. A value that never changes gets one key."""
+    """Converts a pose for each frame to the channels of a clip. A value that never changes gets one key."""
     found = []
     for keyed, field in [("translation", "translation"), ("quaternion", "rotation"), ("scale", "scale")]:
         for node, values in enumerate(poses[field].swapaxes(0, 1)):
@@ -84,7 +84,7 @@ def keys(values: Array) -> Array:
 
 
 def error(instance: myoform.Instance, meshes: Sequence[Object], depsgraph: Depsgraph, to_world: Array) -> float:
-    """The farthest that a vertex of the instance is from Blender's."""
+    """The largest distance between a vertex of the instance and the same vertex in Blender."""
     instance.evaluate()
     worst = 0.0
     for index, obj in enumerate(meshes):

@@ -17,7 +17,7 @@ _SOURCE = "myoform_source"
 
 @contextmanager
 def scratch_copy(context: Context, obj: Object) -> Iterator[Object]:
-    """A copy with a mesh of its own, which Blender evaluates."""
+    """Gives a temporary copy of an object, with its own mesh. It is in the scene, so that Blender evaluates it."""
     copy = obj.copy()
     copy.data = obj.data.copy()
     copy.hide_viewport = False
@@ -42,7 +42,10 @@ def _check(obj: Object, modifier: Modifier) -> None:
 
 
 def apply(context: Context, obj: Object) -> None:
-    """The first modifier ahead of the Armature, or else the first Mirror. Keys keep their drivers and animation."""
+    """Applies the first modifier ahead of the Armature modifier, which must be a Mirror, or else the first Mirror.
+
+    Shape keys keep their drivers and animation.
+    """
     candidates = stack.ahead_of_armature(obj) or [each for each in obj.modifiers if each.type == "MIRROR"]
     if not candidates or candidates[0].type != "MIRROR":
         raise Refusal(f'A Mirror modifier must be the first that changes "{obj.name}".')

@@ -1,6 +1,7 @@
-"""The joints of an armature: the bones that say where the body is, whatever drives them.
+"""Chooses the joints of an armature: the bones that give the body's pose, whatever controls drive them.
 
-On a plain armature those are the deforming bones. Rigify's are its ORG bones, whose own parents are mechanism.
+On a plain armature those are the deforming bones and their ancestors. On Rigify's they are the ORG bones, and the
+hierarchy is that of the DEF bones, because the parents of ORG bones are helpers of the rig.
 """
 
 from __future__ import annotations
@@ -32,7 +33,7 @@ def _joints(armature: Object) -> set[str]:
     return {each.name for bone in deforming for each in (bone, *bone.parent_recursive)}
 
 
-def _carrier(bone: Bone | None, joints: set[str], skipped: str = "") -> str:
+def _nearest_joint(bone: Bone | None, joints: set[str], skipped: str = "") -> str:
     while bone:
         for name in (bone.name, "ORG-" + bone.name.removeprefix("DEF-")):
             if name in joints and name != skipped:
@@ -42,26 +43,27 @@ def _carrier(bone: Bone | None, joints: set[str], skipped: str = "") -> str:
 
 
 class Joints:
-    """`names` has parents first, and `parents` has "" for a root. As the library's nodes, they follow the armature.
+    """An armature's joints. `names` lists parents first, and `parents` gives "" for a root.
 
-    A node scales evenly, so that no joint is sheared by the one above it.
+    As the library's nodes, the armature's object is node 0 and the joints follow. A joint's scale is made uniform, so
+    that it cannot shear its children.
     """
 
     def __init__(self, armature: Object | None) -> None:
         bones, joints = (armature.data.bones, _joints(armature)) if armature else ({}, set())
         self.parents: dict[str, str] = {}
         for name in (name for name in bones.keys() if name in joints):  # noqa: SIM118
-            twin = bones.get("DEF-" + name.removeprefix("ORG-")) if is_rigify(armature) else None
-            self.parents[name] = _carrier((twin or bones[name]).parent, joints, name)
-            # Bones that a rig has parented crosswise must not make a loop.
-            if name in self.lineage(self.parents[name], name):
+            deforming = bones.get("DEF-" + name.removeprefix("ORG-")) if is_rigify(armature) else None
+            self.parents[name] = _nearest_joint((deforming or bones[name]).parent, joints, name)
+            # The ORG and DEF hierarchies may disagree, which must not make a cycle.
+            if name in self.chain_to_root(self.parents[name], name):
                 self.parents[name] = ""
-        self.names = sorted(self.parents, key=lambda name: len(self.lineage(name)))
+        self.names = sorted(self.parents, key=lambda name: len(self.chain_to_root(name)))
         self.nodes = {name: place + 1 for place, name in enumerate(self.names)}
         # For every bone, the joint that it moves with.
-        self.carriers = {bone.name: _carrier(bone, joints) for bone in bones.values()}
+        self.joint_of = {bone.name: _nearest_joint(bone, joints) for bone in bones.values()}
 
-    def lineage(self, name: str, last: str = "") -> list[str]:
+    def chain_to_root(self, name: str, last: str = "") -> list[str]:
         """The joint, its parent, and so on."""
         found: list[str] = []
         while name and last not in found:
@@ -91,7 +93,7 @@ class Joints:
         return self.pose({bone.name: bone.matrix for bone in evaluated.pose.bones}, evaluated.matrix_world)
 
     def described(self, armature: Object | None, world: Matrix) -> list[myoform.Node]:
-        """At rest."""
+        """The library's nodes for the armature and its joints, in the rest pose."""
         rest = self.pose({bone.name: bone.matrix_local for bone in armature.data.bones} if armature else {}, world)
         names = ["" if not armature or armature.name in self.nodes else armature.name, *self.names]
         parents = [None, *(self.nodes.get(self.parents[name], 0) for name in self.names)]
@@ -110,6 +112,6 @@ class Joints:
 
 def joint_above(armature: Object, bone: str) -> str:
     joints, parent = Joints(armature), armature.data.bones[bone].parent
-    if joints.carriers[bone].removeprefix("ORG-") == bone.removeprefix("DEF-").removeprefix("ORG-"):
-        return joints.parents[joints.carriers[bone]]
+    if joints.joint_of[bone].removeprefix("ORG-") == bone.removeprefix("DEF-").removeprefix("ORG-"):
+        return joints.parents[joints.joint_of[bone]]
     return str(parent.name) if parent else ""

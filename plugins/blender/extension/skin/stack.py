@@ -1,4 +1,4 @@
-"""The modifier stack: what we can match in it, and taking over from the Armature modifier."""
+"""A mesh's modifier stack: checks that the library can match it, and takes over from the Armature modifier."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,14 +9,14 @@ from ..base import settings, shape_keys
 from ..base.library import Refusal
 from . import carrier
 
-# They neither move vertices nor change their number or their weights.
+# Modifiers that neither move vertices nor change their number or their weights.
 _HARMLESS = {"NORMAL_EDIT", "UV_PROJECT", "UV_WARP", "WEIGHTED_NORMAL"}
-# Blender runs them only where nothing but its own deformers comes before.
+# Modifiers that Blender runs only if nothing but its own deforming modifiers comes before them.
 _NEED_ORIGINAL_DATA = {"MULTIRES", "SOFT_BODY"}
 
 
 def check_mesh(obj: Object) -> None:
-    """Whether a mesh can take our modifier."""
+    """Refuses a mesh that cannot take our modifier."""
     settings.check_editable(obj, obj.data)
     shape_keys.by_name(obj)
     if obj.data.is_editmode:
@@ -33,23 +33,23 @@ def armature_modifiers(obj: Object) -> list[Modifier]:
 
 
 def armature_of(obj: Object) -> Object | None:
-    """Whether the deformer skins the mesh or a modifier does."""
+    """The armature that skins a mesh, through our deformer or through an Armature modifier."""
     return obj.myoform.mesh.armature or next((each.object for each in armature_modifiers(obj)), None)
 
 
-def changers(obj: Object) -> list[Modifier]:
+def mesh_modifiers(obj: Object) -> list[Modifier]:
     """The user's modifiers that may move vertices, or change their number or their weights."""
     return [each for each in obj.modifiers if each.type not in _HARMLESS and each != carrier.find(obj)]
 
 
 def ahead_of_armature(obj: Object) -> list[Modifier]:
     """What changes the mesh before it is skinned."""
-    skinning, found = armature_modifiers(obj), changers(obj)
+    skinning, found = armature_modifiers(obj), mesh_modifiers(obj)
     return found[: found.index(skinning[0])] if skinning else []
 
 
 def check_skinning(obj: Object) -> Modifier:
-    """The Armature modifier, if the library can do what it does."""
+    """Returns a mesh's Armature modifier, or refuses if the library cannot match it."""
     found = armature_modifiers(obj)
     if obj.parent_type == "ARMATURE" and obj.parent:
         raise Refusal(f'"{obj.name}" is deformed by its parent. Give it an Armature modifier instead.')
@@ -114,11 +114,13 @@ def arrange(obj: Object) -> None:
 
 
 def _parked(obj: Object) -> Modifier | None:
+    """The Armature modifier that our deformer replaces. It stays in the stack, turned off and without an armature."""
     wanted = (None, obj.myoform.mesh.armature)
     return next((each for each in obj.modifiers if each.type == "ARMATURE" and each.object in wanted), None)
 
 
 def unpark(obj: Object) -> Modifier:
+    """Turns the replaced Armature modifier on again, or adds one if it is gone."""
     modifier = _parked(obj)
     if not modifier:
         modifier = obj.modifiers.new("Armature", "ARMATURE")
@@ -129,7 +131,7 @@ def unpark(obj: Object) -> Modifier:
 
 
 def lend_for_painting(obj: Object) -> None:
-    """Weight Paint mode finds the bones to select and to normalise through the Armature modifier."""
+    """Gives the replaced Armature modifier its armature during Weight Paint mode, which finds the bones through it."""
     modifier = _parked(obj) if obj.myoform.mesh.armature else None
     wanted = obj.myoform.mesh.armature if obj.mode == "WEIGHT_PAINT" else None
     if modifier and not modifier.show_viewport and modifier.object != wanted:
@@ -149,12 +151,12 @@ def turned_off(modifiers: Iterable[Modifier]) -> Iterator[None]:
 
 
 def subdivisions(objects: Iterable[Object]) -> list[Modifier]:
-    """They take most of a frame's time, which is wasted while only bones and sliders are read."""
+    """The objects' Subdivision modifiers, which waste most of a frame while only bones and sliders are read."""
     return [each for obj in objects if not obj.library for each in obj.modifiers if each.type == "SUBSURF"]
 
 
-def disorder(obj: Object) -> str:
-    """What is wrong with the stack of a mesh that should be live."""
+def problem(obj: Object) -> str:
+    """Says what is wrong with the stack of a mesh that should be live, or returns ""."""
     modifier, own = carrier.find(obj), obj.myoform.mesh
     if own.baked or not (own.system or own.armature or modifier):
         return ""

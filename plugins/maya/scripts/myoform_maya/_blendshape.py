@@ -1,4 +1,4 @@
-"""Between a stock blendShape's targets and the library's shapes."""
+"""Converts between a stock blendShape's targets and the library's shapes."""
 
 import myoform
 import numpy as np
@@ -11,7 +11,7 @@ def _items(node: str, geometry: int, target: int) -> str:
 
 
 def read(node: str, geometry: int, target: int, name: str) -> myoform.Shape:
-    """Maya numbers the item that applies at weight w as 5000 + 1000 w."""
+    """Reads a target with its in-betweens. Maya numbers the item that applies at weight w as 5000 + 1000 w."""
     items = _items(node, geometry, target)
     found = [
         myoform.Target(*host.deltas(f"{items}[{item}]"), at_weight=(item - 5000) / 1000)

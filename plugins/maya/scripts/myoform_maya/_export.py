@@ -1,4 +1,4 @@
-"""From a Maya scene to a rig file or an .smpx."""
+"""Exports a Maya scene as a rig file or an .smpx."""
 
 import json
 import os
@@ -67,7 +67,8 @@ def _mesh(stack: _Stack, simplex: str | None, shapes: Sequence[str], paths: Sequ
             weight, shape = f"weight[{target}]", driven.get(target)
             if shape is None:
                 name = aliases.get(weight, f"{leaf(node)}_{target}")
-                # The sliders reach shapes by name, and must not reach this one.
+                # Sliders drive shapes by name, so a shape that they do not drive in Maya needs a name that they do not
+                # use.
                 found.append(
                     _blendshape.read(node, geometry, target, f"{leaf(node)}_{name}" if name in shapes else name)
                 )
@@ -179,7 +180,7 @@ def _varies(samples: Array) -> bool:
 
 
 def snapshot(meshes: Sequence[str], more_nodes: Sequence[str]) -> tuple[myoform.Scene, list[str]]:
-    """The meshes as they are now, and the path of each of the scene's nodes."""
+    """Returns a scene of the meshes as they are now, and the Maya path of each of its nodes."""
     export = _Export(meshes, (), more_nodes)
     return export.scene, export.paths
 

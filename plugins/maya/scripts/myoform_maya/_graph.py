@@ -33,17 +33,17 @@ def check_editable(node: str) -> None:
 
 
 def inputs(node: str) -> list[tuple[str, str]]:
-    """Each source, with the attribute that it drives."""
+    """Lists a node's incoming connections, each as its source plug and the attribute that it drives."""
     return [(source, attribute_of(to)) for source, to in host.connections(node) if node_of(to) == node]
 
 
 def outputs(node: str) -> list[tuple[str, str]]:
-    """Each attribute, with a plug that it drives."""
+    """Lists a node's outgoing connections, each as its attribute and the plug that this drives."""
     return [(attribute_of(source), to) for source, to in host.connections(node) if node_of(source) == node]
 
 
 def disconnect_inputs(node: str) -> None:
-    """Before a node is deleted, because Maya deletes unused history along with it."""
+    """Call this before deleting a node, because Maya deletes unused history along with it."""
     for source, attribute in inputs(node):
         host.disconnect(source, f"{node}.{attribute}")
 

@@ -18,7 +18,7 @@ from ._names import legal, node_of
 from ._report import Array
 
 Unit = Literal["length", "angle"] | None
-# The stubs take its values for text.
+# The type stubs wrongly allow only text as the value of setAttr.
 _set: Any = cmds.setAttr
 
 
@@ -43,7 +43,7 @@ def transaction(name: str) -> Iterator[None]:
 
 
 def _words(result: Any) -> list[Any]:
-    """Maya answers `None` for an empty list."""
+    """Returns a command's result as a list. Maya answers `None` in place of an empty one."""
     return list(result or ())
 
 
@@ -101,7 +101,7 @@ def exists(plug: str) -> bool:
 
 
 def get(plug: str) -> Any:
-    """A number without a unit, or text."""
+    """Reads a plug that holds text, or a number without a unit."""
     return cmds.getAttr(plug)
 
 
@@ -158,7 +158,7 @@ def put_numbers(array: str, values: Mapping[int, float]) -> None:
 
 
 def aliases(node: str) -> dict[str, str]:
-    """By attribute."""
+    """Maps each of a node's attributes that has an alias to that alias."""
     pairs = _words(cmds.aliasAttr(node, query=True))
     return dict(zip(pairs[1::2], pairs[::2], strict=True))
 
@@ -178,13 +178,13 @@ def _name(plug: Any) -> str:
 
 
 def source(plug: str) -> str | None:
-    """A unit conversion counts as a node, here and in `connections`."""
+    """The plug that drives this one. Unit conversion nodes are not skipped, here or in `connections`."""
     found = _plug(plug).connectedTo(True, False)
     return _name(found[0]) if len(found) else None
 
 
 def connections(node: str) -> list[tuple[str, str]]:
-    """Each source and destination, of which one is on this node."""
+    """Lists every connection to or from a node, as its source and its destination."""
     found = []
     for plug in om.MFnDependencyNode(om.MSelectionList().add(node).getDependNode(0)).getConnections():
         found += [(_name(other), _name(plug)) for other in plug.connectedTo(True, False)]
@@ -216,7 +216,7 @@ def visit(frames: Iterable[int]) -> Iterator[int]:
 
 
 def put_keys(plug: str, frames: Sequence[int], values: Array, unit: Unit = None) -> None:
-    """Gives a plug a new curve of straight lines."""
+    """Gives a plug a new animation curve with linear keys."""
     curve = create({"length": "animCurveTL", "angle": "animCurveTA", None: "animCurveTU"}[unit], plug.split("|")[-1])
     pairs = np.column_stack([frames, values / _per_unit(unit)]).ravel().tolist()
     _set(f"{curve}.keyTimeValue[0:{len(frames) - 1}]", *pairs, size=len(frames))
@@ -229,20 +229,20 @@ def place(transform: str, world: Array) -> None:
 
 
 def geometries(deformer: str) -> dict[str, int]:
-    """The shapes that it deforms, each with its index there."""
+    """Maps each shape that a deformer deforms to its index in that deformer."""
     shapes = map(find, _words(cmds.deformer(deformer, query=True, geometry=True)))
     return dict(zip(shapes, _words(cmds.deformer(deformer, query=True, geometryIndices=True)), strict=True))
 
 
 def deformers(mesh: str) -> list[str]:
-    """In the order in which they act."""
+    """Lists a mesh's deformers in the order in which they act."""
     history = _words(cmds.listHistory(mesh, pruneDagObjects=True))
     found = _words(cmds.ls(*history, type="geometryFilter")) if history else []
     return [each for each in reversed(found) if kind(each) != "tweak" and mesh in geometries(each)]
 
 
 def meshes_after(node: str) -> list[str]:
-    """Those that depend on it."""
+    """Lists the meshes that depend on a node."""
     future = _words(cmds.listHistory(node, future=True, allFuture=True))
     return _words(cmds.ls(*future, type="mesh", long=True, noIntermediate=True)) if future else []
 
@@ -285,7 +285,7 @@ def surface(plug: str, name: str) -> myoform.Mesh:
 
 
 def create_mesh(mesh: myoform.Mesh, under: str | None = None) -> str:
-    """Its surface alone, under a new transform. Returns the shape."""
+    """Creates a mesh without deformers under a new transform, and returns its shape."""
     # The API cannot be undone, but undoing the transform takes its shape along.
     transform = create("transform", legal(mesh.name, "mesh"), under)
     sizes, corners = np.asarray(mesh.face_sizes).tolist(), np.asarray(mesh.corners).tolist()

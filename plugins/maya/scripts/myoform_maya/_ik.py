@@ -70,7 +70,7 @@ def skeleton_of(handles: Sequence[str]) -> list[str]:
 
 
 def _held(paths: Sequence[str], setup: Setup) -> list[str]:
-    """The joints from the top to the first fork that IK leaves alone. Nothing that it drives is above them."""
+    """Lists the joints from the top down to the first fork, which IK leaves alone. No driven joint is above them."""
     names = [leaf(path) for path in paths]
     trunk = [paths[0]]
     while len(below := host.children(trunk[-1], "joint")) == 1:
@@ -88,7 +88,7 @@ def _held(paths: Sequence[str], setup: Setup) -> list[str]:
 
 
 def create(paths: Sequence[str], setup: Setup, *, blend: float, poles: bool) -> list[str]:
-    """The node, and then its locators. `setup` names the joints of `paths`."""
+    """Creates a myoIk for the joints `paths`, which `setup` names. Returns the node and then its locators."""
     names = [leaf(path) for path in paths]
     held, worlds = _held(paths, setup), [_transforms.world_of(path) for path in paths]
     node = host.create("myoIk", f"{names[0]}_ik")
@@ -153,7 +153,7 @@ def _describe(path: str, joint: str, paths: Sequence[str]) -> None:
 
 
 def _feed(path: str, pose: str, *, is_held: bool) -> None:
-    """Gives the node a joint's channels: through the joint if IK leaves it alone, or else from what drives it."""
+    """Connects a joint's input pose to the node: from the joint if IK leaves it alone, or else from its drivers."""
     for channel, unit in _transforms.CHANNELS.items():
         own, fed = f"{path}.{channel}", f"{pose}.pose{channel.title()}"
         host.put(fed, host.vector(own, unit), unit)
@@ -166,7 +166,7 @@ def _feed(path: str, pose: str, *, is_held: bool) -> None:
 
 
 def _pole(upper: Array, middle: Array, end: Array) -> Array:
-    """Half a limb's length out from its bend, or along z from a straight one."""
+    """Places a pole half a limb's length out from the limb's bend, or along z if the limb is straight."""
     a, b, c = (world[:3, 3] for world in (upper, middle, end))
     size = np.linalg.norm(b - a) + np.linalg.norm(c - b)
     out = (b - a) - (c - a) * ((b - a) @ (c - a)) / max((c - a) @ (c - a), 1e-30)

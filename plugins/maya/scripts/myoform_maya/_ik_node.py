@@ -18,7 +18,7 @@ class IkNode:
         self.setup = _ik_setup.parse(host.get(f"{node}.setup") or "", self.names, f"{node}.setup")
 
     def paths(self) -> list[str]:
-        """The joint that each drives or reads, or "" if there is none."""
+        """For each of the node's joints, the Maya joint that it drives or reads, or "" if there is none."""
         found = {}
         for source, attribute in _graph.inputs(self.node):
             if source.endswith(".rotate") and attribute.endswith(".poseRotate"):

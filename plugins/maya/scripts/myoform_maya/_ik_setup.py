@@ -16,7 +16,7 @@ Reference = str | int
 
 
 def parse(text: str, names: Sequence[str], place: str) -> Setup:
-    """Checked by the library, for nodes of these names."""
+    """Parses a set-up, and has the library check it against nodes of these names."""
     scene = myoform.Scene()
     scene.add_nodes([myoform.Node(name) for name in names])
     try:
@@ -29,9 +29,10 @@ def parse(text: str, names: Sequence[str], place: str) -> Setup:
 def translated(
     setup: Setup, names: Sequence[str], paths: Sequence[str], kept: Sequence[str], to: Sequence[str]
 ) -> Setup:
-    """From nodes that have `names` and are Maya's `paths`, to those that have the names `to` and are `kept`.
+    """Renames the nodes of a set-up. Its nodes are called `names` and are Maya's `paths`; afterwards the paths in
+    `kept` are called `to`.
 
-    What refers to a node that is not kept is dropped.
+    Whatever refers to a node that is not kept is dropped.
     """
 
     def translate(node: Reference) -> Reference | None:

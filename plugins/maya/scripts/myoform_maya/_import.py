@@ -1,4 +1,4 @@
-"""From a file to Maya's nodes."""
+"""Builds Maya's nodes from a file."""
 
 import json
 import math
@@ -78,7 +78,7 @@ def _add_face(scene: myoform.Scene, shape: str, simplex: str | None, report: Rep
 def _add_mesh(
     scene: myoform.Scene, index: int, paths: Sequence[str], simplex: str | None, report: Report
 ) -> tuple[str | None, str | None]:
-    """Its shape and its blendShape."""
+    """Creates a mesh, and returns its shape and its blendShape."""
     mesh = scene.mesh(index)
     if not len(mesh.face_sizes):
         report.notes.append(f"The mesh {mesh.name!r} was dropped: it has no faces.")
@@ -103,7 +103,7 @@ def _add_clip(
 ) -> None:
     clip, rate = scene.clip(which), host.frames_per_second()
     frames = range(math.floor(clip.start * rate + 1e-6), math.ceil(clip.end * rate - 1e-6) + 1)
-    # Without the sliders' and the readers' share, which Maya's nodes add again.
+    # The keys leave out what sliders and pose readers contribute, because Maya's nodes add that again.
     keyed = myoform.Scene.from_bytes(scene.to_bytes())
     while keyed.names("reader"):
         keyed.remove_reader(0)

@@ -27,7 +27,7 @@ def _each(function: Callable[[str], Report], what: str) -> Action:
 
 
 def _file(patterns: str, *, to_write: bool) -> list[str]:
-    """Empty if the user cancels."""
+    """Asks the user for a file. The result is empty if they cancel."""
     return list(cmds.fileDialog2(fileFilter=patterns, fileMode=0 if to_write else 1) or ())
 
 

@@ -1,4 +1,4 @@
-"""Between a myoMush and the library's mush."""
+"""Converts between a myoMush and the library's mush."""
 
 import myoform
 import numpy as np
@@ -38,7 +38,7 @@ def follow_shapes(mesh: str, blendshape: str) -> None:
 
 
 def read(node: str, mesh: str, vertex_count: int) -> myoform.Mush:
-    """The envelope becomes part of the mask."""
+    """Reads a myoMush. Its envelope is multiplied into the mask."""
     painted = host.numbers(f"{node}.weightList[{host.geometries(node)[mesh]}].weights")
     weights = np.clip([painted.get(vertex, 1) for vertex in range(vertex_count)], 0, 1)
     mask = np.clip(weights * host.get(f"{node}.envelope"), 0, 1)

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-# Of a mesh's size. Single precision and Maya's own rounding stay well below it.
+# How far a swap may move a vertex, as a fraction of the mesh's size. A lower value would refuse swaps that differ only
+# by single-precision rounding, and a higher one would let visible changes pass.
 TOLERANCE = 1e-4
 
 

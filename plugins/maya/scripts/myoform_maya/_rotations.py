@@ -1,4 +1,4 @@
-"""Between Maya's Euler angles and the library's quaternions."""
+"""Converts between Maya's Euler angles and the library's quaternions."""
 
 from typing import Literal
 
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ._report import Array
 
 Order = Literal["xyz", "yzx", "zxy", "xzy", "yxz", "zyx"]
-# By the value of rotateOrder.
+# Indexed by the value of rotateOrder.
 ORDERS: tuple[Order, ...] = ("xyz", "yzx", "zxy", "xzy", "yxz", "zyx")
 
 
@@ -23,10 +23,13 @@ def quaternion(xyz_angles: ArrayLike) -> Array:
 
 
 def xyz_angles(quaternions: ArrayLike) -> Array:
-    """A row for each, of which each is the nearest to the one before, so that curves through them do not flip."""
+    """Converts quaternions to rows of xyz Euler angles. Each row is the solution nearest to the row before, so that
+    curves through them do not flip.
+    """
     rows: list[Array] = []
     for x, y, z, w in np.reshape(quaternions, (-1, 4)).astype(np.float64):
-        # Half the sum and half the difference of the outer angles. In gimbal lock, the one that is lost has no effect.
+        # Half the sum and half the difference of the x and z angles. In gimbal lock one of the two is arbitrary, but
+        # has no effect on the rotation.
         total, difference = np.arctan2(z + x, w - y), np.arctan2(z - x, w + y)
         middle = 2 * np.arctan2(np.hypot(w + y, z - x), np.hypot(w - y, z + x)) - np.pi / 2
         angles = np.array([total - difference, middle, total + difference])

@@ -1,4 +1,4 @@
-"""Between a myoSimplex and the library's definition and pose readers."""
+"""Converts between a myoSimplex and the library's definition and pose readers."""
 
 import json
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from . import _graph, _rotations
 from . import _host as host
 from ._names import element_of, node_of
 
-# By the values of solveMode and readerPart.
+# Indexed by the values of solveMode and readerPart.
 MODES = (None, "exact", "smooth", "soft")
 _PARTS: tuple[Literal["swing", "twist"], ...] = ("swing", "twist")
 
@@ -26,7 +26,7 @@ def parse(definition: str | None, node: str) -> myoform.Scene:
 
 
 def read(node: str) -> myoform.Scene:
-    """With the solve mode that the node uses."""
+    """Returns a scene that has the node's definition, in the solve mode that the node uses."""
     scene = parse(host.get(f"{node}.definition"), node)
     if mode := MODES[host.get(f"{node}.solveMode")]:
         scene.set_simplex(json.loads(scene.simplex() or "") | {"solveMode": mode})
@@ -43,7 +43,7 @@ def create(scene: myoform.Scene, name: str) -> str:
 
 
 def driver(blendshape: str) -> str | None:
-    """The myoSimplex that drives it."""
+    """The myoSimplex that drives a blendShape, if there is one."""
     sources = (node_of(source) for source, _ in _graph.inputs(blendshape))
     return next((node for node in sources if host.kind(node) == "myoSimplex"), None)
 

@@ -1,4 +1,4 @@
-"""Between a skinCluster, a myoSkin and the library's skin."""
+"""Converts between a skinCluster, a myoSkin and the library's skin."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -60,7 +60,7 @@ def _weights(skin: str) -> dict[int, dict[int, float]]:
 
 
 def unsupported(skin: str) -> list[str]:
-    """What a skinCluster does that the library does not. The bind pose would hide each of these."""
+    """Lists the features of a skinCluster that the library lacks. A comparison in the bind pose would miss them."""
     if host.kind(skin) != "skinCluster":
         return []
     has_global_scale = host.source(f"{skin}.dqsScale") or not np.allclose(host.vector(f"{skin}.dqsScale"), 1)
@@ -132,25 +132,25 @@ def swap(old: str, kind: str, tolerance: float, report: Report) -> Report:
 
 
 def influences(skin: str) -> dict[int, str]:
-    """The transforms that drive it, by index."""
+    """Maps the index of each of a skin's influences to the transform that drives it."""
     found = {index: _graph.world_source(f"{skin}.matrix[{index}]") for index in host.indices(f"{skin}.matrix")}
     return {index: joint for index, joint in found.items() if joint}
 
 
 def read(skin: str, vertex_count: int, paths: Sequence[str], transform: str) -> myoform.Skin:
-    """For a scene whose nodes are `paths`, with the mesh under `transform`."""
+    """Reads a skin, for a scene whose nodes are `paths` and a mesh under `transform`."""
     joints, rows = influences(skin), _weights(skin)
     ranks = {index: rank for rank, index in enumerate(joints)}
-    pulls = [[pull for pull in rows.get(vertex, {}).items() if pull[1]] for vertex in range(vertex_count)]
-    for lost in {index for row in pulls for index, _ in row} - ranks.keys():
+    weighted = [[each for each in rows.get(vertex, {}).items() if each[1]] for vertex in range(vertex_count)]
+    for lost in {index for row in weighted for index, _ in row} - ranks.keys():
         raise myoform.Error(f"{skin}.matrix[{lost}]: it has weights, but no transform's world matrix drives it")
     shares = host.numbers(f"{skin}.blendWeights")
     method = _METHODS[host.get(f"{skin}.skinningMethod")]
     weights = myoform.Weights(
         len(joints),
-        np.cumsum([len(row) for row in pulls]),
-        [ranks[index] for row in pulls for index, _ in row],
-        [weight for row in pulls for _, weight in row],
+        np.cumsum([len(row) for row in weighted]),
+        [ranks[index] for row in weighted for index, _ in row],
+        [weight for row in weighted for _, weight in row],
         dqs_shares=np.clip([shares.get(each, 0) for each in range(vertex_count)], 0, 1) if shares else None,
     )
     bound_at = host.matrix(f"{skin}.geomMatrix")
@@ -167,7 +167,7 @@ def read(skin: str, vertex_count: int, paths: Sequence[str], transform: str) -> 
 
 
 def create(mesh: str, skin: myoform.Skin, paths: Sequence[str]) -> str:
-    """On a mesh that hangs from the skin's placement node, if it has one."""
+    """Creates a skin on a mesh, which must be a child of the skin's placement node if it has one."""
     node = host.add_deformer(mesh, "myoSkin", f"{leaf(_graph.transform_of(mesh))}_skin")
     to_mesh = np.eye(4) if skin.placement_node is None else _transforms.square(skin.placement_inverse_bind)
     host.put(f"{node}.geomMatrix", np.linalg.pinv(to_mesh))

@@ -11,7 +11,8 @@ from ._names import leaf
 from ._report import TOLERANCE, Array, Report
 
 BLUR_KIND = "simplex_maya"
-# How many points are held at once, between two switches from one node to the other.
+# How many points are kept in memory between two switches from one node to the other. A higher value takes more memory
+# and fewer of the slow reconnections.
 _POINTS_HELD = 10_000_000
 
 
@@ -32,11 +33,12 @@ def take_over(name: str, *, tolerance: float = TOLERANCE) -> Report:
         if not meshes:
             raise myoform.Error(f"{old}: it drives no mesh, so the result could not be compared")
 
-        # The new node keeps the rig's connections alive while the old one and a twin of the new one are posed.
-        new, twin = (_simplex.create(scene, each) for each in (f"{leaf(old)}_myo", "twin"))
+        # The new node keeps the rig's connections, while the old node and a second new one, the probe, are posed and
+        # compared.
+        new, probe = (_simplex.create(scene, each) for each in (f"{leaf(old)}_myo", "probe"))
         count = len(scene.names("slider"))
         host.put_numbers(f"{new}.sliders", dict(enumerate(_simplex.sliders(old, count))))
-        for node in (new, twin):
+        for node in (new, probe):
             host.put(f"{node}.solveMode", mode)
         report = Report([new], scene.warnings)
         for source, attribute in _graph.inputs(old):
@@ -53,7 +55,7 @@ def take_over(name: str, *, tolerance: float = TOLERANCE) -> Report:
         for first in range(0, len(poses), size):
             batch = poses[first : first + size]
             theirs = list(_evaluated(old, driven, [pose for _, pose in batch], meshes))
-            ours = _evaluated(twin, driven, [pose for _, pose in batch], meshes)
+            ours = _evaluated(probe, driven, [pose for _, pose in batch], meshes)
             for (place, _), expected, found in zip(batch, theirs, ours, strict=True):
                 if max(map(report.compare, found, expected)) > tolerance:
                     known = [each.message for each in myoform.Author(scene).check() if each.severity == "difference"]
@@ -62,7 +64,7 @@ def take_over(name: str, *, tolerance: float = TOLERANCE) -> Report:
                     )
 
         _drive(new, driven)
-        for node in (twin, old):
+        for node in (probe, old):
             host.delete(node)
         return report
 

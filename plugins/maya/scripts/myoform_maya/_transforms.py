@@ -1,4 +1,4 @@
-"""Between Maya's transforms and the library's nodes."""
+"""Converts between Maya's transforms and the library's nodes."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -22,13 +22,13 @@ _PIVOTS = {
 
 
 def with_ancestors(paths: Iterable[str]) -> list[str]:
-    """Parents first."""
+    """Lists the paths and all their ancestors, parents first."""
     steps = (path.split("|") for path in paths)
     return list(dict.fromkeys("|".join(step[:end]) for step in steps for end in range(2, len(step) + 1)))
 
 
 def joints_from(joint: str) -> list[str]:
-    """It and the joints below it, parents first."""
+    """Lists a joint and the joints below it, parents first."""
     found = [joint]
     for each in found:
         found += host.children(each, "joint")
@@ -44,7 +44,7 @@ def world_of(path: str) -> Array:
 
 
 def square(matrix: Array) -> Array:
-    """From its top three rows."""
+    """Builds a 4x4 matrix from its top three rows."""
     return np.vstack([matrix[:3], (0, 0, 0, 1)])
 
 
@@ -67,7 +67,7 @@ def _described(path: str, parent: int | None) -> myoform.Node:
 
 
 def _decomposed(local_matrices: Array) -> Array:
-    """A pose for each, without its shear."""
+    """Decomposes each matrix into translation, rotation and scale. Shear is dropped."""
     quaternions = [myoform.relative_rotation(local) for local in local_matrices]
     turns = np.array([_rotations.matrix(each) for each in quaternions])
     scales = np.einsum("fij,fij->fj", turns[:, :3, :3], local_matrices[:, :3, :3])
@@ -133,7 +133,7 @@ def channels(node: myoform.Node, transforms: Array) -> Array:
 
 
 def has_channels(node: myoform.Node) -> bool:
-    """Whether a Maya joint or transform can hold it as it is."""
+    """Whether a Maya joint or transform can represent the node with its own channels."""
     has_pivots = any(np.any(getattr(node, field)) for field in _PIVOTS)
     fits = not has_pivots if _needs_joint(node) else True
     return fits and node.matrix is None and node.inherit != "componentwise"
@@ -144,7 +144,7 @@ def _needs_joint(node: myoform.Node) -> bool:
 
 
 def create(nodes: Sequence[myoform.Node]) -> list[str]:
-    """Makes them in their stored pose. One without channels gets its matrix as an offset parent matrix."""
+    """Creates the nodes in their stored pose. One that channels cannot represent gets an offset parent matrix."""
     skeleton = myoform.Skeleton(nodes)
     stored = skeleton.pose()
     worlds = skeleton.forward(stored)

@@ -32,7 +32,7 @@ public:
 
     // Adds attributes to the node type, and returns all that were made since the last call, children included.
     std::vector<MObject> add_inputs(std::initializer_list<MObject> attributes);
-    // Every input affects them.
+    // Declares outputs, which every input affects.
     std::vector<MObject> add_outputs(std::initializer_list<MObject> attributes);
     // For an output that the node type inherits.
     void affect(const MObject& output);

@@ -1,4 +1,4 @@
-// Between a data block and plain values.
+// Converts between a data block and plain values.
 
 #pragma once
 

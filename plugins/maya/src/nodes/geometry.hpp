@@ -1,4 +1,4 @@
-// Between a deformer's geometry and plain points.
+// Converts between a deformer's geometry and plain points.
 
 #pragma once
 
@@ -19,7 +19,7 @@ namespace myomaya {
 
 using RawPoints = double (*)[4];
 
-// Null for geometry of another kind.
+// Returns null for geometry that is not a mesh.
 inline MObject mesh_in(MDataHandle geometry) {
     const MObject data = geometry.data();
     return data.hasFn(MFn::kMeshData) ? data : MObject::kNullObj;

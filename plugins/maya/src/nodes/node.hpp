@@ -1,4 +1,4 @@
-// What every node shares: parallel scheduling, noticing edits, and failing without harm.
+// What all nodes share: parallel scheduling, detecting edits, and turning failures into warnings.
 
 #pragma once
 
@@ -28,7 +28,8 @@ inline bool is_among(const MPlug& plug, const std::vector<MObject>& attributes) 
     return std::find(attributes.begin(), attributes.end(), plug.attribute()) != attributes.end();
 }
 
-// Safe on any thread, unlike MGlobal::displayWarning. Without a user interface Maya is never idle.
+// Shows a warning when Maya is next idle, which is safe on any thread, unlike MGlobal::displayWarning. Without a user
+// interface Maya is never idle, so the warning is printed instead.
 inline void warn(const std::string& message) {
     if (MGlobal::mayaState() != MGlobal::kInteractive) {
         std::fprintf(stderr, "Warning: %s\n", message.c_str());
@@ -49,7 +50,7 @@ public:
     void getCacheSetup(const MEvaluationNode& node, MNodeCacheDisablingInfo& disabling, MNodeCacheSetupInfo& setup,
                        MObjectArray& monitored) const override {
         Base::getCacheSetup(node, disabling, setup, monitored);
-        // A deformer's result is cached at its shape.
+        // Maya caches a deformer's result at its shape, so only the other nodes ask to be cached.
         if (std::is_same_v<Base, MPxNode>) setup.setPreference(MNodeCacheSetupInfo::kWantToCacheByDefault, true);
     }
 
@@ -77,8 +78,8 @@ public:
     }
 
 protected:
-    // The attributes that the node compiles, with their children; and those of them whose connection is no sign that
-    // they are animated.
+    // The attributes that the node compiles, with their children. The second list has those that are always connected,
+    // so that a connection does not mean that they are animated.
     static inline std::vector<MObject> description, always_connected;
 
     Revision revision() const { return drivers_ > 0 ? Revision() : Revision(edits_.load()); }
@@ -94,7 +95,7 @@ protected:
             }
             return false;
         }
-        // The background evaluates other frames, which say nothing of the one that failed.
+        // Background evaluation is of other frames, so its success does not clear a failure on the current one.
         if (block.context().isNormal()) failures_.clear(output);
         return true;
     }

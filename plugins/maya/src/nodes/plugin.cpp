@@ -11,7 +11,7 @@
 #include "types.hpp"
 
 #ifdef _WIN32
-// The linker's options export them.
+// The linker's options export the two entry points.
 #define MYOMAYA_EXPORT
 #else
 #define MYOMAYA_EXPORT __attribute__((visibility("default")))
@@ -39,7 +39,7 @@ MYOMAYA_EXPORT MStatus initializePlugin(MObject object) {
         }
     }
     MGlobal::executeCommand("makePaintable -attrType multiFloat -shapeMode deformer myoMush weights");
-    // Scenes evaluate without the menu, so its failure is not the plugin's.
+    // Scenes evaluate without the menu, so the plugin loads even if the menu fails.
     plugin.registerUI("myoformCreateUI", "myoformDeleteUI");
     return MS::kSuccess;
 }

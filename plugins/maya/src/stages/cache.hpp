@@ -12,11 +12,11 @@
 
 namespace myomaya {
 
-// Rises when a description is edited. It is absent while a connection drives the description, which may then differ
-// from frame to frame, and between the foreground and the background of cached playback.
+// A counter that rises whenever a description is edited. It is absent while a connection drives the description, which
+// may then differ from frame to frame, and between the foreground and the background of cached playback.
 using Revision = std::optional<uint64_t>;
 
-// Any number of threads may use one at once, each for a frame of its own.
+// A compiled description. Any number of threads may use one cache at once, each for a different frame.
 template <class Description, class Compiled>
 class Cache {
 public:

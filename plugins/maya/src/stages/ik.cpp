@@ -28,7 +28,7 @@ void store_xyz_rotation(const Vector& angles, double (&quaternion)[4]) {
     store_rotation(matrix, quaternion);
 }
 
-// It borrows the joint's name. `joints` are the logical indices of all, ascending.
+// The node points to the joint's name, so the joint must outlive it. `joints` has all logical indices, ascending.
 myo_node node_of(const Joint& joint, const std::vector<unsigned>& joints) {
     auto node = myo::make<myo_node>();
     node.name = joint.name.c_str();

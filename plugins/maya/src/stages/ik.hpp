@@ -18,7 +18,7 @@ struct JointPose {
 
 struct Joint {
     std::string name;
-    // Below 0 for a joint that hangs from the parent matrix.
+    // Negative for a top joint, whose parent is the node's parent matrix.
     int parent = -1;
     Vector orient{}, rotate_axis{};
     unsigned rotate_order = 0;
@@ -80,7 +80,7 @@ public:
 
 private:
     std::vector<unsigned> joints_;
-    // One for each joint, and last the parent matrix, so that a set-up's node indices count joints only.
+    // A node for each joint and then one for the parent matrix, so that a set-up's node indices count joints only.
     std::vector<myo_transform> rest_;
     size_t handle_count_ = 0;
     // Absent without a set-up, as on a node that has just been made.

@@ -41,7 +41,7 @@ inline Matrix product(const Matrix& first, const Matrix& second) {
     return result;
 }
 
-// Of an affine matrix.
+// Inverts an affine matrix.
 inline std::optional<Matrix> inverse(const Matrix& matrix) {
     const auto cofactor = [&](size_t i, size_t j) {
         const auto &below = matrix[(i + 1) % 3], &last = matrix[(i + 2) % 3];

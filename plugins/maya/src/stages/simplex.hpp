@@ -20,7 +20,7 @@ struct SimplexDefinition {
 struct PoseReader {
     int slider = 0;
     myo_read_part part = MYO_READ_SWING;
-    // In the world.
+    // The world matrices of the joint and its reference.
     Matrix joint = identity, reference = identity;
     // The joint in the frame of the reference, where it reads 0 and where it reads 1.
     Matrix rest = identity, target = identity;
@@ -32,7 +32,7 @@ class SimplexSolver {
 public:
     explicit SimplexSolver(const SimplexDefinition& definition);
 
-    // Both go by logical index. A slider that is left out is 0, and one that the definition lacks is ignored.
+    // Sliders and readers go by logical index. A missing slider is 0, and one that the definition lacks is ignored.
     std::vector<double> solve(const std::map<unsigned, double>& sliders,
                               const std::map<unsigned, PoseReader>& readers) const;
 

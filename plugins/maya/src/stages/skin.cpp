@@ -33,7 +33,7 @@ PackedSkin::PackedSkin(const SkinWeights& description) {
     std::sort(influences_.begin(), influences_.end());
     influences_.erase(std::unique(influences_.begin(), influences_.end()), influences_.end());
 
-    std::vector<myo_influence> pulls;
+    std::vector<myo_influence> listed;
     std::vector<size_t> ends;
     std::vector<float> shares;
     for (const auto& weight : used) {
@@ -43,15 +43,15 @@ PackedSkin::PackedSkin(const SkinWeights& description) {
             vertices_.push_back(weight.vertex);
             ends.emplace_back();
         }
-        pulls.push_back({static_cast<uint32_t>(rank_of(weight.influence, influences_)), weight.value});
-        ends.back() = pulls.size();
+        listed.push_back({static_cast<uint32_t>(rank_of(weight.influence, influences_)), weight.value});
+        ends.back() = listed.size();
     }
     auto weights = myo::make<myo_weights>();
     weights.joint_count = influences_.size();
     weights.vertex_count = ends.size();
     weights.ends = ends.data();
-    weights.influence_count = pulls.size();
-    weights.influences = pulls.data();
+    weights.influence_count = listed.size();
+    weights.influences = listed.data();
     weights.dqs_shares = shares.data();
     skin_.emplace(weights);
 }
@@ -87,7 +87,8 @@ void PackedSkin::deform(const SkinPose& pose, Members& members) const {
     if (!skin_) return;
     check_topology(pose, members);
     if (!std::isfinite(pose.envelope)) throw std::runtime_error("the envelope is not finite");
-    // Maya returns to the space that the mesh had when it was bound, so a mesh that has moved since moves twice.
+    // As Maya does, the result goes back to the space that the mesh had when it was bound. A mesh whose transform has
+    // moved since is therefore moved twice.
     const auto to_mesh = inverse(pose.geom_matrix);
     if (!to_mesh) throw std::runtime_error("geomMatrix has no inverse");
 
@@ -98,7 +99,8 @@ void PackedSkin::deform(const SkinPose& pose, Members& members) const {
             if (rank < packed.size()) visit(members.points[member], packed[rank]);
         }
     };
-    // geomMatrix is not folded into the joints' matrices, where its scale and origin would count as theirs.
+    // geomMatrix is applied to the points. Folded into the joints' matrices, its scale and origin would change the
+    // dual-quaternion blend.
     for_each_weighted([&](const Point& point, auto& rest) {
         const Vector bound = transformed({point[0], point[1], point[2]}, pose.geom_matrix);
         for (size_t axis = 0; axis < 3; ++axis) rest[axis] = static_cast<float>(bound[axis]);

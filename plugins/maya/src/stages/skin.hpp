@@ -33,7 +33,7 @@ struct SkinPose {
     std::map<unsigned, Matrix> matrices, bind_pre_matrices;
     // The mesh's world matrix when it was bound.
     Matrix geom_matrix = identity;
-    // Maya's skinningMethod has the library's numbers.
+    // The values of Maya's skinningMethod are the same as the library's.
     myo_skin_method method = MYO_SKIN_LINEAR;
     double envelope = 1;
     // The mesh's number of vertices when it was bound, or 0 if that is not known.
@@ -51,7 +51,7 @@ private:
     void check_topology(const SkinPose& pose, const Members& members) const;
     std::vector<Matrix> skin_matrices(const SkinPose& pose) const;
 
-    // The logical indices of those that have weights, ascending. The library sees only these.
+    // The logical indices of the vertices and influences that have weights, ascending. The library sees only these.
     std::vector<unsigned> vertices_, influences_;
     std::optional<myo::Skin> skin_;
 };

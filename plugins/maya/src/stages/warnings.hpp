@@ -14,7 +14,7 @@ namespace myomaya {
 // Which of a node's outputs have been reported as failing.
 class Failures {
 public:
-    // True unless this output has failed since it last worked or was edited.
+    // Returns whether to warn: only on an output's first failure since it last worked or was edited.
     bool is_news(unsigned output, Revision revision) {
         const std::lock_guard lock(mutex_);
         const auto [entry, is_first] = reported_.try_emplace(output, revision);
@@ -31,7 +31,7 @@ private:
     std::map<unsigned, Revision> reported_;
 };
 
-// A MEL string that holds exactly this text, but for control characters. Messages quote names from the scene.
+// Quotes text as a MEL string, since messages hold names from the scene. Control characters are not kept.
 inline std::string mel_string(std::string_view text) {
     std::string quoted = "\"";
     for (const char letter : text) {

@@ -11,7 +11,7 @@ from ...live import handlers
 
 
 class Operator(bpy.types.Operator):
-    """`run` refuses before it changes anything, and returns what there is to tell."""
+    """The base of our operators. `run` refuses before it changes anything, and returns a message for the user."""
 
     bl_options: ClassVar[set[str]] = {"UNDO"}
     needs_library = True
@@ -47,14 +47,14 @@ class Operator(bpy.types.Operator):
 
 
 class Dialog(Operator):
-    """Asks for its properties first."""
+    """An operator that asks for its properties first."""
 
     def invoke(self, context: Context, _: Any) -> Any:
         return context.window_manager.invoke_props_dialog(self)
 
 
 class FrameRange:
-    """The scene's, unless it is given."""
+    """Gives an operator a range of frames, which by default is the scene's."""
 
     frame_start: IntProperty(name="Start Frame", options={"SKIP_SAVE"})
     frame_end: IntProperty(name="End Frame", options={"SKIP_SAVE"})
@@ -71,5 +71,5 @@ class FrameRange:
 
 
 def lock_interface(context: Context) -> None:
-    """A render calls the handlers on its own thread, while the viewport would be reading what they write."""
+    """Locks the interface during renders, whose thread runs handlers that write what the viewport would be reading."""
     context.scene.render.use_lock_interface = True

@@ -140,7 +140,7 @@ class Sculpt(_OnMember, Operator):
     def run(self, context: Context) -> None:
         sculpting.begin(context, context.object, self.shape)
         if not bpy.app.background:
-            # The step that follows is Sculpt Mode's own, which holds no objects.
+            # An undo step is pushed here, because the steps of Sculpt Mode do not record that the copy was made.
             bpy.ops.ed.undo_push(message=self.bl_label)
             bpy.ops.object.mode_set(mode="SCULPT")
 
@@ -235,7 +235,7 @@ class Rename(_OnController, Dialog):
             draft.author.rename(self.kind.lower(), self.name, self.new_name)
             draft.is_renaming = True
             if self.kind == "SLIDER" and self.new_name != self.name:
-                draft.heirs[self.name] = [self.new_name]
+                draft.successors[self.name] = [self.new_name]
 
 
 class Delete(_OnController, Operator):
@@ -312,7 +312,7 @@ class Split(_OnSystem, Dialog):
             after = draft.author.scene.names("slider")
             for name in set(before).difference(after):
                 sides = ["_".join(side if word == "X" else word for word in name.split("_")) for side in "LR"]
-                draft.heirs[name] = [side for side in sides if side in after] or sides
+                draft.successors[name] = [side for side in sides if side in after] or sides
         return f"Split {count} sliders and correctives"
 
 
@@ -332,7 +332,7 @@ class Mirror(_OnSystem, Dialog):
 
 
 class DriveFromBone(_OnSystem, Dialog):
-    """Have a bone add to the slider: 0 in its rest pose, and 1 as it is posed now. No bone ends that"""
+    """Have a bone add to the slider: 0 in its rest pose, and 1 as it is posed now. Leave Bone empty to stop that"""
 
     bl_idname, bl_label = "myoform.drive_from_bone", "Drive from Bone"
 

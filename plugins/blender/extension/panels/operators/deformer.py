@@ -16,7 +16,7 @@ from .base import Dialog, FrameRange, Operator, lock_interface
 
 
 def _selected_meshes(context: Context) -> list[Object]:
-    """The active one first."""
+    """The selected meshes, with the active one first."""
     return list(dict.fromkeys(obj for obj in (context.object, *context.selected_objects) if obj and obj.type == "MESH"))
 
 
@@ -93,7 +93,7 @@ class Bake(FrameRange, Dialog):
     def run(self, context: Context) -> str:
         meshes, numbers = [obj for obj in _character(context) if carrier.find(obj)], self.frames(context)
         baking.check(meshes)
-        # First, since the tracked solve may differ from the live one, and sliders read it.
+        # IK is baked first, because sliders read the bones and the baked solve may differ from the live one.
         rigs = [each for each in set(map(stack.armature_of, meshes)) if each and playback.is_live(each)]
         jumps = [ik.bake(self, context, armature, numbers) for armature in rigs]
         baking.bake(context, meshes, numbers, every_frame=self.every_frame)

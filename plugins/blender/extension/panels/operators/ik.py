@@ -138,8 +138,12 @@ class ToFk(_OnGoal, Operator):
             raise Refusal(handlers.problem(armature) or "There is no solve to match.")
         joints = solution.solver.joints
         top = (setup.limb_of(armature, goal) or [goal.name])[0]
-        limb = [name for name in joints.names if name in joints.lineage(goal.name) or top in joints.lineage(name)]
-        # The last goal takes everything along, since what rode on the spine would drop back.
+        limb = [
+            name
+            for name in joints.names
+            if name in joints.chain_to_root(goal.name) or top in joints.chain_to_root(name)
+        ]
+        # The last active goal matches the whole body, because whatever moved with the spine would otherwise drop back.
         others = [
             each
             for each in armature.myoform.ik.goals
@@ -175,8 +179,10 @@ def bake(operator: Operator, context: Context, armature: Object, numbers: range)
     if armature.library:
         raise Refusal(f'"{armature.name}" is linked. Make a library override of it.')
     report = baking.bake(context, armature, numbers)
-    if report.miss > 1e-3 * max(armature.dimensions):
-        operator.warn([f"The rig's controls cannot quite hold the solve: a joint is {report.miss:.3g} units from it"])
+    if report.residual > 1e-3 * max(armature.dimensions):
+        operator.warn(
+            [f"The rig's controls cannot quite hold the solve: a joint is {report.residual:.3g} units from it"]
+        )
     return str(report)
 
 
