@@ -6,6 +6,7 @@ mod formats;
 mod hand;
 mod ik;
 mod join;
+mod released;
 mod retarget;
 mod rig_file;
 mod stages;

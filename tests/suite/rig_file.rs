@@ -50,6 +50,11 @@ fn format_1_opens_whole() {
 }
 
 #[test]
+fn format_1_is_still_written_byte_for_byte() {
+    assert!(write(&format_1::scene()) == committed());
+}
+
+#[test]
 fn format_1_numbers_the_up_axis_from_x_to_negative_z() {
     use Axis::{NegativeX, NegativeY, NegativeZ, X, Y, Z};
     for (number, axis) in (0..).zip([X, Y, Z, NegativeX, NegativeY, NegativeZ]) {
@@ -107,6 +112,23 @@ fn an_unknown_optional_section_is_kept_and_a_required_one_is_refused() {
     assert_refused(&with_section(b"HAIR", 1, 1, b""), "section HAIR: this release cannot read its version 1");
     assert_refused(&with_section(b"MESH", 99, 1, b""), "a newer Myoform");
     assert_refused(&with_section(b"MESH", 1, 1, b""), "twice");
+}
+
+#[test]
+fn an_unknown_version_of_a_known_section_is_never_read_as_another() {
+    for version in [0, 2] {
+        let unknown_sections = vec![UnknownSection { tag: *b"LODS", version, bytes: vec![0; 8] }];
+        let scene = read(&with_section(b"LODS", version, 0, &[0; 8])).unwrap();
+        assert_eq!(scene, Scene { unknown_sections, ..format_1::scene() });
+    }
+}
+
+#[test]
+fn loading_holds_only_the_file_and_the_scene() {
+    let file = write(&generate::character(30, 20_000, Method::Blended));
+    let (size, files) = (file.len() as f64, HashMap::from([(PathBuf::from("rig.myo"), file)]));
+    let memory = allocation_counter::measure(|| drop(load(Path::new("rig.myo"), &files).unwrap()));
+    assert!((memory.bytes_max as f64) < 2.1 * size, "{} bytes for a file of {size}", memory.bytes_max);
 }
 
 #[test]

@@ -1,0 +1,23 @@
+//! `IKSU`: the IK set-up, as `myoform-ik-1` JSON with every digit. It refers to nodes by name.
+
+use std::io;
+
+use myoform_core::ik::Setup;
+use myoform_core::scene::Scene;
+
+use crate::reader::Reader;
+use crate::{Result, ik};
+
+pub(super) fn read_v1(bytes: &[u8], scene: &mut Scene, reader: &mut Reader) -> Result<()> {
+    scene.ik = ik::read_setup(bytes, reader, &scene.nodes)?;
+    Ok(())
+}
+
+pub(super) fn write(scene: &Scene) -> io::Result<Option<Vec<u8>>> {
+    if scene.ik == Setup::default() {
+        return Ok(None);
+    }
+    let mut text = Vec::new();
+    ik::write_exact_ik_setup(&mut text, &scene.ik, &scene.nodes)?;
+    Ok(Some(text))
+}
