@@ -10,8 +10,10 @@ pub const NODES: usize = 250_000;
 pub const VERTICES: usize = 50_000_000;
 /// Keys in a channel; for BVH, frames.
 pub const FRAMES: usize = 10_000_000;
-/// Values in a JSON document. Lists and objects may nest 128 deep.
+/// Values in a JSON document.
 pub const JSON_VALUES: usize = 5_000_000;
+/// Lists and objects inside each other in a JSON document.
+pub const JSON_DEPTH: usize = 127;
 /// Bytes that a scene may take beyond [`EXPANSION`] times the size of its files.
 pub const ALLOWANCE_BYTES: usize = 128 << 20;
 /// How much a file may grow in memory through compression, instancing and shared data.

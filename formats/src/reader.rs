@@ -1,14 +1,29 @@
+//! The state that every format keeps while it reads: the current file, the warnings and the memory budget.
+
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::files::{self, describe, read_reference};
 use crate::limits::Budget;
-use crate::{Error, Files, Loaded, Result, text};
+use crate::text::{self, Decoded};
+use crate::{Error, Files, Result};
 
-/// Beyond this many, warnings would bury each other.
-const MOST_WARNINGS: usize = 50;
+/// What a file holds, and what was odd about it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Loaded<T> {
+    /// The description.
+    pub content: T,
+    /// Each names its file.
+    pub warnings: Vec<String>,
+}
+
+const EMPTY: &str = "the file is empty";
+
+/// Warnings kept for one load. With more, the first and most useful ones would scroll away.
+const MAX_WARNINGS: usize = 50;
 
 /// What every format needs while it reads one file and those that the file refers to.
 pub(crate) struct Reader<'a> {
@@ -20,6 +35,7 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// Reads a whole file into memory, and parses it.
     pub fn run<T>(
         path: &Path,
         files: &'a dyn Files,
@@ -32,11 +48,26 @@ impl<'a> Reader<'a> {
         Ok(reader.finish(content))
     }
 
+    /// Lets `parse` read a file as it goes. It is also told the file's size.
+    pub fn stream<T>(
+        path: &Path,
+        files: &'a dyn Files,
+        parse: impl FnOnce(&mut dyn Read, usize, &mut Self) -> Result<T>,
+    ) -> Result<Loaded<T>> {
+        let mut reader = Self::new(path, files);
+        let parsed = match files::open(files, path) {
+            Ok((_, 0)) => Err(Error::new(EMPTY)),
+            Ok((mut content, size)) => parse(&mut content, size, &mut reader),
+            Err(error) => Err(Error::new(describe(&error))),
+        };
+        Ok(reader.finish(parsed.map_err(|error| error.in_file(path))?))
+    }
+
     pub fn new(path: &Path, files: &'a dyn Files) -> Self {
         Self { files, path: path.to_owned(), warnings: Vec::new(), budget: Budget::new() }
     }
 
-    pub fn finish<T>(self, content: T) -> Loaded<T> {
+    fn finish<T>(self, content: T) -> Loaded<T> {
         Loaded { content, warnings: self.warnings }
     }
 
@@ -52,8 +83,7 @@ impl<'a> Reader<'a> {
         parse: impl FnOnce(&[u8], &mut Self) -> Result<T>,
     ) -> Result<T> {
         let outer = std::mem::replace(&mut self.path, path);
-        let parsed =
-            if bytes.is_empty() { Err(Error::new("the file is empty")) } else { parse(&bytes, self) };
+        let parsed = if bytes.is_empty() { Err(Error::new(EMPTY)) } else { parse(&bytes, self) };
         let path = std::mem::replace(&mut self.path, outer);
         parsed.map_err(|error| error.in_file(&path))
     }
@@ -64,17 +94,25 @@ impl<'a> Reader<'a> {
     }
 
     pub fn decode<'b>(&mut self, bytes: &'b [u8]) -> Result<Cow<'b, str>> {
-        let (text, guess) = text::decode(bytes)?;
-        if let Some(encoding) = guess {
-            self.warn("", format!("it is not UTF-8, and was read as {encoding}"));
+        Ok(self.accept(text::decode(bytes)?))
+    }
+
+    /// Takes a decoded text, with a warning if its encoding was guessed.
+    pub fn accept<'b>(&mut self, Decoded { text, encoding, is_guess }: Decoded<'b>) -> Cow<'b, str> {
+        if is_guess {
+            let cause = format!(
+                "it is not UTF-8, and was read as {}; if names look wrong, save it as UTF-8",
+                encoding.name()
+            );
+            self.warn("", cause);
         }
-        Ok(text)
+        text
     }
 
     pub fn warn(&mut self, place: impl Display, cause: impl Display) {
         let warning = match self.warnings.len() {
-            ..MOST_WARNINGS => Error::at(place, cause),
-            MOST_WARNINGS => Error::new("further warnings are left out"),
+            ..MAX_WARNINGS => Error::at(place, cause),
+            MAX_WARNINGS => Error::new("further warnings are left out"),
             _ => return,
         };
         self.warnings.push(warning.in_file(&self.path).to_string());

@@ -3,8 +3,6 @@
 //! An error is a fine outcome. These panic on a number that is not finite, and on an error that names no file.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use myoform_core::Backend;
@@ -13,9 +11,7 @@ use myoform_core::retarget::{Options, Retargeter};
 use myoform_core::rig::{Pose, Rig};
 use myoform_core::scene::Scene;
 use myoform_core::simplex::Solver;
-use myoform_formats::{
-    Error, Files, Result, load, load_ik_problems, load_ik_setup, load_joint_map, load_looks,
-};
+use myoform_formats::{Error, Result, load, load_ik_problems, load_ik_setup, load_joint_map, load_looks};
 
 /// Files in memory.
 pub type Folder = HashMap<PathBuf, Vec<u8>>;
@@ -35,14 +31,6 @@ pub fn file(name: &str, bytes: &[u8]) -> bool {
         or_refusal(load_looks(Path::new(name), &files));
     }
     character(name, &files)
-}
-
-/// Also checks that the streaming reader, which only long takes reach, agrees with the general one.
-pub fn bvh(bytes: &[u8]) -> bool {
-    let (path, files) = (Path::new("a.bvh"), folder("a.bvh", bytes));
-    let read = |files: &dyn Files| load(path, files).map(|loaded| (loaded.content, loaded.warnings));
-    assert_eq!(read(&SeemingLarge(&files)), read(&files));
-    character("a.bvh", &files)
 }
 
 /// A rig file, [`sealed`] first.
@@ -140,17 +128,4 @@ pub fn evaluate(scene: &Scene) -> myoform_core::Result<()> {
         assert!(weights.iter().all(|weight| weight.is_finite()), "a shape's weight is not finite");
     }
     Ok(())
-}
-
-/// Overstates the size of every file.
-struct SeemingLarge<'a>(&'a Folder);
-
-impl Files for SeemingLarge<'_> {
-    fn open(&self, path: &Path) -> io::Result<(Box<dyn Read + '_>, u64)> {
-        self.0.open(path).map(|(content, size)| (content, size + 300_000))
-    }
-
-    fn list(&self, folder: &Path) -> Vec<OsString> {
-        self.0.list(folder)
-    }
 }

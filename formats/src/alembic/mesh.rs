@@ -2,7 +2,7 @@
 
 use myoform_core::scene::{Faces, Mesh};
 
-use super::element::{F32, F64, I32, U32};
+use super::layout::element::{F32, F64, I32, U32};
 use super::write::{Object, Property, Samples};
 
 const TRANSFORM: &str = "schema=AbcGeom_Xform_v3";

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::layout::{DIGEST_BYTES, HASH_BYTES, INLINE_METADATA, element, header};
 use super::ogawa::Group;
-use super::{DIGEST_BYTES, HASH_BYTES, INLINE_METADATA, element, header};
 use crate::error::quote;
 use crate::{Error, Result};
 

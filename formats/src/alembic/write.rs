@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
+use super::layout::{DIGEST_BYTES, HASH_BYTES, INLINE_METADATA, header};
 use super::ogawa::{Node, Series};
-use super::{DIGEST_BYTES, HASH_BYTES, INLINE_METADATA, header};
 
 /// The release of Alembic whose layout this is.
 const LIBRARY_VERSION: i32 = 10812;

@@ -1,15 +1,23 @@
+//! The joints, and the channels that each frame gives them.
+
 use myoform_core::clip::Property;
 use myoform_core::math::Vec3;
 use myoform_core::skeleton::{Node, NodeKind, RotateOrder, Rotation};
 
-use super::Column;
 use crate::error::quote;
-use crate::reader::Reader;
 use crate::text::Cursor;
 use crate::{Result, limits};
 
+/// What one number of a frame sets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Column {
+    pub node: usize,
+    pub property: Property,
+    pub axis: usize,
+}
+
 /// Reads up to the motion. End Sites become nodes too.
-pub(super) fn read(cursor: &mut Cursor, reader: &mut Reader) -> Result<(Vec<Node>, Vec<Column>)> {
+pub(super) fn read(cursor: &mut Cursor) -> Result<(Vec<Node>, Vec<Column>)> {
     cursor.skip_space_and_comments();
     cursor.expect("HIERARCHY")?;
     let (mut nodes, mut columns) = (Vec::<Node>::new(), Vec::new());
@@ -50,9 +58,6 @@ pub(super) fn read(cursor: &mut Cursor, reader: &mut Reader) -> Result<(Vec<Node
         node.transform.rotation = Rotation::Euler { angles: Vec3::zeros(), order: RotateOrder::default() };
         open = Some(nodes.len());
         nodes.push(node);
-    }
-    if let roots @ 2.. = nodes.iter().filter(|node| node.parent.is_none()).count() {
-        reader.warn("", format!("it has {roots} roots; all of them were read"));
     }
     Ok((nodes, columns))
 }

@@ -3,16 +3,17 @@
 use myoform_core::clip::{Channel, Clip, Interpolation, Property, Target, Times};
 use myoform_core::skeleton::Node;
 
-use super::Column;
+use super::hierarchy::Column;
 use crate::limits;
 use crate::reader::Reader;
 
-/// Frames are dealt to the tracks this many at a time: one by one, the tracks would evict each other from the cache.
+/// Frames are copied to the tracks this many at a time. With fewer, the tracks evict each other from the cache;
+/// with more, the batch itself does not fit.
 const BATCH: usize = 16;
 
 pub(super) struct Take {
     tracks: Vec<Track>,
-    /// The frames that have not been dealt yet.
+    /// The frames that have not been copied to the tracks yet.
     pending: Vec<f64>,
     width: usize,
     frames: usize,
@@ -73,12 +74,12 @@ impl Take {
         limits::check("frames", self.frames, limits::FRAMES)?;
         self.pending.extend_from_slice(row);
         if self.frames.is_multiple_of(BATCH) {
-            self.deal();
+            self.flush();
         }
         Ok(())
     }
 
-    fn deal(&mut self) {
+    fn flush(&mut self) {
         for &mut Track { columns, rest, to_our_units, ref mut keys, .. } in &mut self.tracks {
             let rows = self.pending.chunks_exact(self.width);
             let convert = |number: f64| (number * to_our_units) as f32;
@@ -96,7 +97,7 @@ impl Take {
 
     /// `None` if there are no frames.
     pub fn into_clip(mut self, reader: &mut Reader) -> Option<Clip> {
-        self.deal();
+        self.flush();
         let Self { tracks, frames, declared_frames, frame_time, .. } = self;
         if frames == 0 {
             reader.warn("", "it has no frames; only the skeleton was read");

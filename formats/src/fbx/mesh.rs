@@ -3,7 +3,8 @@
 use myoform_core::scene::{Attachment, Mesh, Uvs};
 
 use super::nodes::Nodes;
-use super::{place, point, shapes, skin};
+use super::values::{place, point};
+use super::{shapes, skin};
 use crate::reader::Reader;
 use crate::{Error, Result, limits};
 

@@ -3,7 +3,7 @@
 use myoform_core::math::Vec3;
 use myoform_core::skeleton::{Inherit, Node, NodeKind, Pivots, RotateOrder, Rotation, Transform};
 
-use super::affine;
+use super::values::affine;
 use crate::{Error, Result, limits};
 
 /// Every node but FBX's nameless root, in file order; then one for each geometric transform.

@@ -2,7 +2,7 @@
 
 use ufbx::{ErrorType, LoadOpts, Progress, ProgressCb, ProgressResult, SceneRoot};
 
-use super::place;
+use super::values::place;
 use crate::limits::Budget;
 use crate::reader::Reader;
 use crate::text::Cursor;

@@ -2,7 +2,7 @@
 
 use myoform_core::shapes::{Shape, Target};
 
-use super::{place, vector};
+use super::values::{place, vector};
 use crate::Result;
 use crate::reader::Reader;
 

@@ -5,7 +5,7 @@ use myoform_core::scene::{Placement, Skin, SkinJoint};
 use myoform_core::skin::{Convention, Influence, Method};
 
 use super::nodes::Nodes;
-use super::{affine, place};
+use super::values::{affine, place};
 use crate::reader::Reader;
 use crate::{Error, Result};
 
@@ -33,7 +33,7 @@ pub(super) fn read(
         let (bone, joint) = bone.ok_or_else(|| Error::at(&place, "it is skinned to the scene's root"))?;
         let (bone_at_bind, inverse_bind) = bind_matrices(cluster).unwrap_or_else(|| {
             if cluster.num_weights > 0 {
-                let joint = super::place("joint", &bone.element);
+                let joint = super::values::place("joint", &bone.element);
                 reader.warn(&place, format!("{joint} has no bind matrix; the stored pose is used"));
             }
             let bone = affine(&bone.node_to_world);

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use myoform_core::clip::{Channel, Clip, Property, Target};
 
 use super::curve::Curve;
-use super::{place, shapes, vector};
+use super::shapes;
+use super::values::{place, vector};
 use crate::reader::Reader;
 use crate::{Error, Result, limits};
 
@@ -115,7 +116,7 @@ fn clip(
     }
     for (&(_, name), keyed) in properties.iter().filter(|((_, name), _)| FIXED.contains(name)) {
         if keyed.curves().any(|curve| curve.min_value != curve.max_value) {
-            let node = super::place("node", keyed.element);
+            let node = super::values::place("node", keyed.element);
             reader.warn(&place, format!("it animates the {name} of {node}, which was left out"));
         }
     }

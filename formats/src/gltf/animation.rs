@@ -16,7 +16,7 @@ pub(super) fn read(
     accessors: &Accessors,
     reader: &mut Reader,
 ) -> Result<Clip> {
-    let mut clip = Clip { name: super::name(animation)?, ..Clip::default() };
+    let mut clip = Clip { name: super::nodes::name(animation)?, ..Clip::default() };
     for channel in animation.get("channels").items()? {
         let (node, path) = (channel.get("target").get("node"), channel.get("target").get("path").text()?);
         if node.present().is_none() || !["translation", "rotation", "scale", "weights"].contains(&path) {

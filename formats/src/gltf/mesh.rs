@@ -8,7 +8,7 @@ use myoform_core::shapes::{Shape, Target};
 use myoform_core::skin::{Influence, Weights};
 
 use super::accessor::Accessors;
-use super::{affine, name};
+use super::nodes::{affine, name};
 use crate::Result;
 use crate::json::Json;
 use crate::limits::{self, Budget};

@@ -1,42 +1,12 @@
 //! IK set-ups, which people edit, and sets of problems, which solvers are scored on.
 
+mod fields;
 mod problems;
 mod read_setup;
 mod write_setup;
 
+pub(crate) use fields::check_format;
 pub(crate) use problems::read as read_problems;
 pub use problems::{IkProblems, IkRun};
 pub(crate) use read_setup::{Names, only, read as read_setup};
 pub use write_setup::{write_exact_ik_setup, write_ik_setup};
-
-use myoform_core::ik::Method;
-use myoform_core::math::Vec3;
-
-use crate::Result;
-use crate::json::Json;
-
-const SETUP_FORMAT: &str = "myoform-ik-1";
-const METHODS: [(&str, Method); 5] = [
-    ("constrained", Method::Constrained),
-    ("two-bone", Method::TwoBone),
-    ("tikhonov", Method::Tikhonov),
-    ("pinv", Method::PseudoInverse),
-    ("kernel", Method::Kernel),
-];
-const AXES: [(&str, usize); 3] = [("x", 0), ("y", 1), ("z", 2)];
-
-fn vector(json: Json) -> Result<Vec3> {
-    json.numbers().map(Vec3::from)
-}
-
-fn positive(json: Json) -> Result<f64> {
-    let number = json.number()?;
-    if number > 0.0 { Ok(number) } else { Err(json.error(format!("must be above 0, not {number}"))) }
-}
-
-pub(crate) fn check_format(root: Json, format: &str, what: &str) -> Result<()> {
-    if root.get("format").meaning(&[(format, ())]).is_ok() {
-        return Ok(());
-    }
-    Err(root.error(format!("it is not {what}: it must say \"format\": \"{format}\"")))
-}

@@ -4,7 +4,7 @@ use myoform_core::ik::{Goal, Handle, Joint, Limits, Mode, Outcome, Request, Scra
 use myoform_core::math::Vec3;
 use myoform_core::skeleton::{Node, RotateOrder, Rotation, Skeleton, Transform};
 
-use super::{AXES, check_format, positive, vector};
+use super::fields::{AXES, check_format, positive, vector};
 use crate::json::{self, Json};
 use crate::reader::Reader;
 use crate::{Result, limits};

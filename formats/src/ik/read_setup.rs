@@ -6,7 +6,7 @@ use myoform_core::ik::{Handle, Joint, Limits, Obstacle, Setup, Sphere};
 use myoform_core::math::{Quat, Vec3, quat_from_xyzw};
 use myoform_core::skeleton::{Node, RotateOrder};
 
-use super::{AXES, METHODS, SETUP_FORMAT, check_format, positive, vector};
+use super::fields::{AXES, METHODS, SETUP_FORMAT, check_format, positive, vector};
 use crate::Result;
 use crate::error::quote;
 use crate::json::{self, Json};

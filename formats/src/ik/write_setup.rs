@@ -7,8 +7,8 @@ use myoform_core::math::{Quat, Vec3};
 use myoform_core::skeleton::Node;
 use serde_json::{Value, json};
 
+use super::fields::{AXES, METHODS, SETUP_FORMAT};
 use super::read_setup::{Names, order_name};
-use super::{AXES, METHODS, SETUP_FORMAT};
 
 /// Writes `setup`, whose indices are into `nodes`, to about seven digits.
 pub fn write_ik_setup(out: &mut dyn Write, setup: &Setup, nodes: &[Node]) -> io::Result<()> {

@@ -1,131 +1,76 @@
-//! JSON as people type it: comments, a comma after the last entry, `-.5` and `True` are respelt for the parser.
+//! JSON as people type it: with comments, a comma after the last entry, and numbers such as `-.5` and `+2.`.
 
-use std::collections::HashSet;
-
+use jsonc_parser::errors::{ParseError, ParseErrorKind};
+use jsonc_parser::{ParseOptions, parse_to_serde_value};
 use serde_json::Value;
 
+use super::document::Document;
 use crate::error::quote;
 use crate::reader::Reader;
-use crate::text::{Cursor, explain_number, is_stray_space};
-use crate::{Error, Result, limits};
+use crate::text::{Cursor, explain_number};
+use crate::{Error, Result};
+
+/// A missing comma or a bare key stays an error, because `0,5` or `1 000` could otherwise be misread.
+const OPTIONS: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_unary_plus_numbers: true,
+    allow_bare_decimal_point_numbers: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
 
 pub(crate) fn parse(bytes: &[u8], reader: &mut Reader) -> Result<Value> {
-    let strict = respell(Cursor::new(&reader.decode(bytes)?), reader)?;
-    serde_json::from_str(&strict).map_err(|error| {
-        let message = error.to_string();
-        let cause = match message.split(" at line ").next().unwrap_or_default() {
-            _ if error.is_eof() => "the file ends early",
-            "recursion limit exceeded" => "lists and objects nest 128 deep, which is beyond the limit",
-            cause => cause,
-        };
-        Error::at(
-            format!("line {}, column {}", error.line(), error.column()),
-            format!("invalid JSON: {cause}"),
-        )
-    })
-}
-
-/// Strict JSON with the same lines. What has no clear meaning is left for the parser to refuse.
-fn respell(mut cursor: Cursor, reader: &mut Reader) -> Result<String> {
-    let mut strict = String::with_capacity(cursor.rest().len());
-    // For each open object, its ordinal; `None` for a list.
-    let mut open = Vec::new();
-    let mut keys = HashSet::new();
-    let (mut values, mut previous, mut last_comma) = (0, "", None);
-    while let Some(token) = next_token(cursor.rest()) {
-        let start = cursor;
-        cursor.advance(token.len());
-        if is_filler(token) {
-            let lone_return = token == "\r" && !cursor.rest().starts_with('\n');
-            strict.extend(token.chars().map(|c| if c == '\n' || lone_return { '\n' } else { ' ' }));
-            continue;
+    let text = reader.decode(bytes)?;
+    // Some exporters pad a GLB's JSON with zeros, and old editors end a file with Ctrl-Z.
+    let text = text.trim_end_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\x1A'));
+    let document: Document = parse_to_serde_value(text, &OPTIONS).map_err(|error| {
+        let place = format!("line {}, column {}", error.line_display(), error.column_display());
+        Error::at(place, explain(&error, text))
+    })?;
+    for repeat in &document.repeats {
+        let cause = format!("the key {} comes again; this later value is used", quote(&repeat.key));
+        match repeat.offset_in(text) {
+            Some(offset) => {
+                let mut cursor = Cursor::new(text);
+                cursor.advance(offset);
+                reader.warn(cursor.place(), cause);
+            }
+            None => reader.warn("", cause),
         }
-        match (token, last_comma.take()) {
-            (",", _) => last_comma = Some(strict.len()).filter(|_| !["[", "{", ","].contains(&previous)),
-            ("[" | "{", _) => open.push((token == "{").then_some(values)),
-            ("]" | "}", comma) => {
-                open.pop();
-                comma.into_iter().for_each(|at| strict.replace_range(at..=at, " "));
-            }
-            (":", _) if !keys.insert((open.last().copied(), previous)) => {
-                let key = quote(previous.trim_matches('"'));
-                reader.warn(start.place(), format!("the key {key} comes again; this later value is used"));
-            }
-            // In a list, `0,5` is two numbers; but a key is no number, and no number starts `05`.
-            (_, Some(comma))
-                if matches!(strict.as_bytes()[comma.saturating_sub(1)..], [b'0'..=b'9', b','])
-                    && matches!(
-                        (token.as_bytes(), open.last()),
-                        ([b'0'..=b'9', ..], Some(Some(_))) | ([b'0', b'0'..=b'9', ..], _)
-                    ) =>
-            {
-                let whole = strict[..comma].rsplit(|c| !is_in_word(c)).next().unwrap_or_default();
-                return Err(start.error(explain_number(&format!("{whole},{token}"))));
-            }
-            _ => {}
-        }
-        values += usize::from(matches!(token, "," | "[" | "{"));
-        limits::check("JSON values", values, limits::JSON_VALUES).map_err(|cause| start.error(cause))?;
-        push_strictly(token, &mut strict).map_err(|cause| start.error(cause))?;
-        previous = token;
     }
-    Ok(strict)
+    Ok(document.value)
 }
 
-fn is_in_word(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '+' | '-' | '.' | '\u{2212}')
-}
-
-fn is_filler(token: &str) -> bool {
-    token.starts_with("//")
-        || token.starts_with("/*")
-        || token.starts_with(|c: char| c.is_whitespace() || c == '\x1A' || is_stray_space(c))
-}
-
-/// A string, a comment, a word or else one character.
-fn next_token(text: &str) -> Option<&str> {
-    let first = text.chars().next()?;
-    let length = match text.as_bytes() {
-        [b'"', rest @ ..] => {
-            let mut escaped = false;
-            let ends = |&byte: &u8| {
-                let ends = byte == b'"' && !escaped;
-                escaped = byte == b'\\' && !escaped;
-                ends
-            };
-            rest.iter().position(ends).map(|quote| quote + 2)
+/// Words the parser's error, naming the remedy for the slips that people make most.
+fn explain(error: &ParseError, text: &str) -> String {
+    let (before, after) = text.split_at_checked(error.range().start).unwrap_or_default();
+    let is_in_word = |c: char| c.is_alphanumeric() || "+-.,\u{2212}".contains(c);
+    let word = text
+        [before.trim_end_matches(is_in_word).len()..text.len() - after.trim_start_matches(is_in_word).len()]
+        .trim_matches(',');
+    let is_number = |word: &str| word.replace('\u{2212}', "-").parse::<f64>().is_ok();
+    let cause = match error.kind() {
+        ParseErrorKind::Custom(cause) => cause.clone(),
+        ParseErrorKind::UnterminatedArray | ParseErrorKind::UnterminatedObject => {
+            "the file ends early".into()
         }
-        [b'/', b'/', ..] => text.find(['\r', '\n']),
-        [b'/', b'*', ..] => text[2..].find("*/").map(|end| end + 4),
-        _ if is_in_word(first) => text.find(|c| !is_in_word(c)),
-        _ => Some(first.len_utf8()),
+        ParseErrorKind::ExpectedComma | ParseErrorKind::ExpectedStringObjectProperty
+            if word.contains(',') && is_number(&word.replace(',', ".")) =>
+        {
+            explain_number(word)
+        }
+        ParseErrorKind::UnexpectedWord | ParseErrorKind::UnexpectedToken if is_number(word) => {
+            explain_number(word)
+        }
+        ParseErrorKind::UnexpectedWord => {
+            format!("{} needs double quotes, unless it is true, false or null in lower case", quote(word))
+        }
+        kind => kind.to_string().to_lowercase(),
     };
-    Some(&text[..length.unwrap_or(text.len())])
-}
-
-fn push_strictly(token: &str, strict: &mut String) -> std::result::Result<(), String> {
-    if !token.starts_with(is_in_word) {
-        strict.push_str(token);
-    } else if let Some(word) = ["true", "false", "null"].iter().find(|word| word.eq_ignore_ascii_case(token))
-    {
-        strict.push_str(word);
-    } else if !token.parse().is_ok_and(f64::is_finite) {
-        return Err(
-            match token.starts_with(|c: char| c.is_ascii_alphabetic()) && token.parse::<f64>().is_err() {
-                true => format!("invalid JSON: {} needs double quotes", quote(token)),
-                false => explain_number(token),
-            },
-        );
-    } else {
-        let number = token.trim_start_matches('+');
-        let (whole, fraction) = number.split_once('.').unzip();
-        strict.push_str(whole.unwrap_or(number));
-        if let Some(fraction) = fraction {
-            let zero = |has_digit: bool| if has_digit { "" } else { "0" };
-            let is_digit = |c: char| c.is_ascii_digit();
-            let before = zero(whole.is_some_and(|whole| whole.ends_with(is_digit)));
-            strict.extend([before, ".", zero(fraction.starts_with(is_digit)), fraction]);
-        }
-    }
-    Ok(())
+    format!("invalid JSON: {cause}")
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use myoform_core::simplex::{Combine, Definition, EditorFields, Interpolation, Traversal};
 use serde_json::{Value, json};
 
+use super::fields::{MULTIPLIER, PROGRESS};
 use super::positional::falloff_fields;
-use super::{MULTIPLIER, PROGRESS};
 use crate::error::quote;
 
 type Pose = BTreeMap<usize, f64>;

@@ -5,7 +5,7 @@ use myoform_core::simplex::{
 };
 use serde_json::Value;
 
-use super::{interpolation, pairs};
+use super::fields::{interpolation, pairs};
 use crate::Result;
 use crate::json::Json;
 use crate::reader::Reader;

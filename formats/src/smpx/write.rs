@@ -5,7 +5,7 @@ use myoform_core::scene::{Mesh, Scene};
 use myoform_core::shapes::Target;
 use myoform_core::simplex::Definition;
 
-use crate::alembic::element::STRING;
+use crate::alembic::layout::element::STRING;
 use crate::alembic::mesh::{floats, polygons, transform};
 use crate::alembic::write::{Property, Samples, archive};
 use crate::error::quote;

@@ -1,3 +1,5 @@
+//! Reads words and numbers from a text.
+
 use std::fmt::Display;
 
 use super::number;
@@ -18,7 +20,7 @@ fn is_blank(byte: u8) -> bool {
 
 /// A no-break space from a web page, a wide one from an East Asian keyboard, or the byte-order mark of a
 /// file that was joined on.
-pub(crate) fn is_stray_space(c: char) -> bool {
+fn is_stray_space(c: char) -> bool {
     matches!(c, '\u{A0}' | '\u{3000}' | '\u{FEFF}')
 }
 
@@ -60,13 +62,17 @@ impl<'a> Cursor<'a> {
         self.offset += bytes;
     }
 
-    /// Counts from the start of the text, so it is for messages only.
-    pub fn place(&self) -> impl Display + use<'a> {
+    /// Counts line ends from the start of the text, so do not call it for every line.
+    pub fn line_number(&self) -> usize {
         let before = &self.text.as_bytes()[..self.offset];
-        std::fmt::from_fn(move |formatter| {
-            let ends = before.iter().filter(|&&byte| is_line_end(byte)).count();
-            write!(formatter, "line {}", 1 + ends - before.windows(2).filter(|pair| pair == b"\r\n").count())
-        })
+        let ends = before.iter().filter(|&&byte| is_line_end(byte)).count();
+        1 + ends - before.windows(2).filter(|pair| pair == b"\r\n").count()
+    }
+
+    /// The line, for a message. It is counted only if the message is shown.
+    pub fn place(&self) -> impl Display + use<'a> {
+        let cursor = *self;
+        std::fmt::from_fn(move |formatter| write!(formatter, "line {}", cursor.line_number()))
     }
 
     pub fn error(&self, cause: impl Display) -> Error {

@@ -1,59 +1,45 @@
+//! Bytes to text.
+
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
 
 use crate::{Error, Result};
 
-/// Decodes a text file. Also returns the name of its encoding if that had to be guessed.
-pub(crate) fn decode(bytes: &[u8]) -> Result<(Cow<'_, str>, Option<&'static str>)> {
-    if bytes.starts_with(&[0xFF, 0xFE, 0, 0]) || bytes.starts_with(&[0, 0, 0xFE, 0xFF]) {
-        return Err(Error::new("it is UTF-32; save it as UTF-8"));
-    }
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
-        // Every format begins with ASCII, of which UTF-16 leaves every other byte zero.
-        [1..=127, 0, _, 0, ..] => (UTF_16LE, 0),
-        [0, 1..=127, 0, ..] => (UTF_16BE, 0),
-        _ => (UTF_8, 0),
-    });
-    let bytes = &bytes[mark..];
-    if let Some(text) = encoding.decode_without_bom_handling_and_without_replacement(bytes) {
-        return Ok((text, None));
-    }
-    if encoding != UTF_8 {
-        return Err(Error::new("it begins as UTF-16 but is damaged or cut off"));
-    }
-    if looks_japanese(bytes)
-        && let Some(text) = SHIFT_JIS.decode_without_bom_handling_and_without_replacement(bytes)
-    {
-        return Ok((text, Some("Shift-JIS")));
-    }
-    Ok((WINDOWS_1252.decode_without_bom_handling(bytes).0, Some("Latin-1")))
+/// How much non-ASCII text the detector sees. More is a surer guess, but it is far slower than any of our readers.
+const SAMPLE_BYTES: usize = 1 << 16;
+
+pub(crate) struct Decoded<'a> {
+    pub text: Cow<'a, str>,
+    pub encoding: &'static Encoding,
+    /// Whether the file had neither a byte-order mark nor valid UTF-8.
+    pub is_guess: bool,
 }
 
-/// Most Latin-1 is also valid Shift-JIS, so validity cannot decide, and a few joint names are too little for
-/// a statistical detector. But kana and the common kanji start with bytes that are not letters in Latin-1.
-fn looks_japanese(bytes: &[u8]) -> bool {
-    let (mut japanese, mut western) = (0, 0);
-    let mut rest = bytes;
-    let mut previous = b' ';
-    while let [byte, after @ ..] = rest {
-        let (length, is_japanese) = match (byte, after) {
-            (0..=0x7F, _) => (1, None),
-            // An apostrophe or a dash inside a word.
-            (0x91..=0x97, [next, ..]) if previous.is_ascii_alphabetic() && next.is_ascii_alphabetic() => {
-                (1, Some(false))
-            }
-            (0x81..=0x98, [0x40..=0xFF, ..]) => (2, Some(true)),
-            // A run of half-width katakana.
-            (0xA6..=0xDF, [0xA6..=0xDF, 0xA6..=0xDF, ..]) => (3, Some(true)),
-            _ => (1, Some(false)),
-        };
-        match is_japanese {
-            Some(true) => japanese += length,
-            Some(false) => western += 1,
-            None => {}
+pub(crate) fn decode(bytes: &[u8]) -> Result<Decoded<'_>> {
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
+    let bytes = &bytes[mark..];
+    let decoded = match encoding.decode_without_bom_handling_and_without_replacement(bytes) {
+        Some(text) => Decoded { text, encoding, is_guess: false },
+        None if encoding != UTF_8 => return Err(Error::new("it begins as UTF-16 but is damaged or cut off")),
+        None => {
+            let encoding = guess(bytes);
+            Decoded { text: encoding.decode_without_bom_handling(bytes).0, encoding, is_guess: true }
         }
-        (previous, rest) = (*byte, &rest[length..]);
+    };
+    // Some readers skip lines that they do not know, and would take such a file for an empty one.
+    if decoded.text.trim_end_matches('\0').bytes().take(4).any(|byte| byte == 0) {
+        return Err(Error::new(
+            "it is binary, or UTF-32, or UTF-16 without a byte-order mark; save it as UTF-8",
+        ));
     }
-    japanese >= western
+    Ok(decoded)
+}
+
+fn guess(bytes: &[u8]) -> &'static Encoding {
+    let lines = bytes.split_inclusive(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_ascii());
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&lines.flatten().copied().take(SAMPLE_BYTES).collect::<Vec<_>>(), false);
+    detector.guess(None, Utf8Detection::Deny)
 }

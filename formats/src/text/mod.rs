@@ -3,9 +3,11 @@
 mod cursor;
 mod decode;
 mod number;
+mod pieces;
 mod row;
 
-pub(crate) use cursor::{Cursor, is_stray_space};
-pub(crate) use decode::decode;
+pub(crate) use cursor::Cursor;
+pub(crate) use decode::{Decoded, decode};
 pub(crate) use number::explain_number;
+pub(crate) use pieces::Pieces;
 pub(crate) use row::RowParser;

@@ -1,7 +1,4 @@
-use std::fmt::Write;
-
 use fastrand::Rng;
-use myoform_tests::exercise;
 use myoform_tests::random::between;
 
 use super::{assert_refused, clean, edited, fixture, read, warned};
@@ -61,17 +58,38 @@ fn a_row_of_the_wrong_width_never_shifts_the_others() {
     }
 }
 
+/// A take of about 700 KB, which is read in several pieces.
 #[test]
-fn a_take_of_many_buffers_is_streamed_to_the_same_result() {
+fn a_long_take_reads_the_same_however_its_rows_are_laid_out() {
     let rng = &mut Rng::with_seed(1);
-    let mut text = hierarchy() + "MOTION\nFrames: 6000\nFrame Time: 0.04\n";
-    for _ in 0..6000 {
-        let decimals = rng.usize(..10);
-        (0..12).for_each(|_| write!(text, "{:.decimals$} ", between(rng, -400.0, 400.0)).unwrap());
-        text.push_str(rng.choice(["\n", "\r\n", "\n\n\t"]).unwrap());
+    let mut number = |_| format!("{:.1$}", between(rng, -400.0, 400.0), rng.usize(..10));
+    let rows: Vec<[String; 12]> = (0..6000).map(|_| std::array::from_fn(&mut number)).collect();
+    let take = |separator: &str, end: &str| {
+        let rows: String = rows.iter().map(|row| row.join(separator) + end).collect();
+        format!("{}MOTION\nFrames: 6000\nFrame Time: 0.04\n{rows}", hierarchy())
+    };
+    let expected = clean(read("a.bvh", take(" ", "\n")));
+    let positions: Vec<_> =
+        rows.iter().flat_map(|row| &row[..3]).map(|word| word.parse::<f64>().unwrap() as f32).collect();
+    assert_eq!(expected.clips[0].channels[0].values, positions);
+    for (separator, end, lines) in
+        [(" ", "\r\n", 1), ("\t", "\r", 1), ("\u{A0}", " # é\n\n", 2), ("\r\n", "\r\n", 12)]
+    {
+        let text = take(separator, end);
+        assert_eq!(clean(read("a.bvh", text.clone())), expected);
+        let line = format!("line {}:", hierarchy().lines().count() + 4 + 6000 * lines);
+        assert_refused(read("a.bvh", text + "1 2 three"), &[&line, "\"three\""]);
     }
-    // Only the general reader takes comments.
-    assert_eq!(clean(read("a.bvh", text.clone())), clean(read("a.bvh", format!("{text}# The end."))));
-    assert!(exercise::bvh(text.as_bytes()));
-    assert_refused(read("a.bvh", text + "1 2 three"), &["line", "\"three\""]);
+    let utf16 =
+        format!("\u{FEFF}{}", take(" ", "\n")).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    assert_eq!(clean(read("a.bvh", utf16)), expected);
+}
+
+#[test]
+fn a_line_end_that_straddles_two_pieces_counts_once() {
+    // One of the two paddings puts a CR last in each piece.
+    for padding in ["", " "] {
+        let text = format!("{}{padding}{}oops", fixture("arm.bvh"), "\r\n".repeat(300_000));
+        assert_refused(read("a.bvh", text), &["line 300027:", "\"oops\""]);
+    }
 }

@@ -63,7 +63,7 @@ fn check_all(ends: &[&str], exercise: impl Fn(&str, &[u8]) -> bool + RefUnwindSa
 
 #[test]
 fn bvh() {
-    check_all(&[".bvh"], |_, bytes| exercise::bvh(bytes));
+    check_all(&[".bvh"], |_, bytes| exercise::file("a.bvh", bytes));
 }
 
 #[test]

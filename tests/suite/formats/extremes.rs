@@ -134,7 +134,7 @@ fn counts_beyond_the_limits_are_refused() {
         );
         assert_refused(read_course(&course(&[("weights.txt", "4000000000 3")])), &["the mesh has 6"]);
     });
-    assert_refused(read("a.json", format!("[{}]", "[],".repeat(limits::JSON_VALUES / 2))), &["JSON values"]);
+    assert_refused(read("a.json", format!("[{}]", "0,".repeat(limits::JSON_VALUES))), &["JSON values"]);
 }
 
 #[test]

@@ -31,10 +31,13 @@ fn errors_give_the_line_whatever_ends_the_lines() {
     for end in ["\n", "\r\n", "\r"] {
         for (word, cause) in [
             ("NaN", "finite"),
-            ("1 1", "expected `,`"),
+            ("1 1", "expected comma"),
             ("one", "quotes"),
-            (".", "not a number"),
-            ("1,,", "key"),
+            (".", "unexpected token"),
+            ("1,,", "unexpected token"),
+            ("True", "lower case"),
+            ("1e999", "out of range"),
+            ("\u{2212}1", "minus sign"),
         ] {
             let text = edited(NAME, &[("\"prog\": 1", &format!("\"prog\": {word}")), ("\n", end)]);
             assert_refused(read(NAME, text), &["simplex.json: line 16", cause]);

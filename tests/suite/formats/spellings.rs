@@ -31,8 +31,6 @@ fn spellings(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("a byte-order mark", marked.clone().into()),
         ("UTF-16LE", utf16(&marked, u16::to_le_bytes)),
         ("UTF-16BE", utf16(&marked, u16::to_be_bytes)),
-        ("UTF-16LE without a mark", utf16(text, u16::to_le_bytes)),
-        ("UTF-16BE without a mark", utf16(text, u16::to_be_bytes)),
         ("CRLF", text.replace('\n', "\r\n").into()),
         ("CR", text.replace('\n', "\r").into()),
         ("tabs", text.replace(' ', "\t").into()),
@@ -56,7 +54,11 @@ fn check(name: &str, read: impl Fn(Vec<u8>) -> String) {
     for (spelling, bytes) in spellings(&text) {
         assert_eq!(read(bytes), expected, "{name} with {spelling}");
     }
-    for recased in [text.to_uppercase(), text.to_lowercase()] {
+    // JSON's own three words are in lower case only.
+    let upper_case = ["true", "false", "null"]
+        .iter()
+        .fold(text.to_uppercase(), |text, word| text.replace(&word.to_uppercase(), word));
+    for recased in [upper_case, text.to_lowercase()] {
         assert_eq!(read(recased.into()).to_lowercase(), expected.to_lowercase(), "{name} in another case");
     }
 }
@@ -97,9 +99,27 @@ fn ik_set_ups_and_problems() {
 fn text_fbx() {
     let expected = clean(read("a.fbx", fixture("arm.fbx")));
     // The encodings, the line ends and tabs. The rest of its grammar is ufbx's.
-    for (spelling, bytes) in spellings(&fixture("arm.fbx").replace("Lcl ", "Lcl\u{1}")).into_iter().take(8) {
+    for (spelling, bytes) in spellings(&fixture("arm.fbx").replace("Lcl ", "Lcl\u{1}")).into_iter().take(6) {
         let bytes: Vec<_> = bytes.into_iter().map(|byte| if byte == 1 { b' ' } else { byte }).collect();
         assert_eq!(clean(read("a.fbx", bytes)), expected, "{spelling}");
+    }
+}
+
+#[test]
+fn utf_16_without_a_mark_and_utf_32_are_refused_with_the_remedy() {
+    for name in ["arm.bvh", "arm.fbx", "course/arm.obj", "simplex.json"] {
+        let text = fixture(name);
+        let utf32 = |to_bytes: fn(u32) -> [u8; 4]| {
+            format!("\u{FEFF}{text}").chars().flat_map(|c| to_bytes(c.into())).collect()
+        };
+        for bytes in [
+            utf16(&text, u16::to_le_bytes),
+            utf16(&text, u16::to_be_bytes),
+            utf32(u32::to_le_bytes),
+            utf32(u32::to_be_bytes),
+        ] {
+            assert_refused(read(name, bytes), &[name, "save it as UTF-8"]);
+        }
     }
 }
 
@@ -111,15 +131,16 @@ fn extensions_are_in_any_case() {
 
 #[test]
 fn names_are_kept_whole_in_any_script_and_encoding() {
-    let names: [(&str, &[u8], Option<&str>); 7] = [
+    let names: [(&str, &[u8], Option<&str>); 8] = [
         ("Left Upper Arm", b"Left Upper Arm", None),
         ("wrist", b"wrist", None),
         ("локоть 肘 🦾", "локоть 肘 🦾".as_bytes(), None),
-        ("Épaule gauche", b"\xC9paule gauche", Some("Latin-1")),
-        ("Schlüsselbein_außen", b"Schl\xFCsselbein_au\xDFen", Some("Latin-1")),
-        ("左ひじ", b"\x8D\xB6\x82\xD0\x82\xB6", Some("Shift-JIS")),
+        ("Épaule gauche", b"\xC9paule gauche", Some("windows-1252")),
+        ("Schlüsselbein_außen", b"Schl\xFCsselbein_au\xDFen", Some("windows-1252")),
+        ("левый локоть", b"\xEB\xE5\xE2\xFB\xE9 \xEB\xEE\xEA\xEE\xF2\xFC", Some("windows-1251")),
+        ("左ひじ", b"\x8D\xB6\x82\xD0\x82\xB6", Some("Shift_JIS")),
         // The second bytes of these are a brace and a backslash.
-        ("ボソ", b"\x83\x7B\x83\x5C", Some("Shift-JIS")),
+        ("ボソ", b"\x83\x7B\x83\x5C", Some("Shift_JIS")),
     ];
     for (name, encoded, guess) in names {
         let load = |file: &str, old: &str| {

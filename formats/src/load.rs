@@ -1,0 +1,118 @@
+//! The functions that read a file.
+
+use std::path::Path;
+
+use myoform_core::scene::Scene;
+use myoform_core::simplex::Definition;
+use myoform_core::skeleton::Node;
+
+use crate::reader::Reader;
+use crate::{
+    Error, Files, IkProblems, JointMap, Loaded, Looks, Result, bvh, gltf, ik, joint_map, json, myo, obj,
+    simplex, skin_config, smpx,
+};
+
+/// The file extensions that [`load`] knows.
+pub const EXTENSIONS: &[&str] = &["myo", "gltf", "glb", "fbx", "bvh", "obj", "config", "smpx", "json"];
+
+/// Reads a character in the format that its extension names. A simplex definition gives a scene of
+/// sliders alone.
+pub fn load(path: &Path, files: &dyn Files) -> Result<Loaded<Scene>> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let read: fn(&[u8], &mut Reader) -> Result<Scene> = match extension.as_str() {
+        "myo" => myo::read,
+        "gltf" | "glb" => gltf::read,
+        #[cfg(feature = "fbx")]
+        "fbx" => crate::fbx::read,
+        #[cfg(not(feature = "fbx"))]
+        "fbx" => {
+            return Err(Error::new("this build has no FBX reader; it needs the feature `fbx`").in_file(path));
+        }
+        "bvh" => return Reader::stream(path, files, bvh::read),
+        "obj" => obj::read_scene,
+        "config" => skin_config::read,
+        "smpx" => smpx::read,
+        "json" => {
+            |bytes, reader| Ok(Scene { simplex: Some(simplex::read(bytes, reader)?), ..Scene::default() })
+        }
+        _ => {
+            let cause =
+                format!("its extension names no format that can be read: .{}", EXTENSIONS.join(", ."));
+            return Err(Error::new(cause).in_file(path));
+        }
+    };
+    Reader::run(path, files, read)
+}
+
+/// Reads a simplex definition: JSON in Blur Studio's encodings 1 to 3.
+pub fn load_simplex(path: &Path, files: &dyn Files) -> Result<Loaded<Definition>> {
+    Reader::run(path, files, simplex::read)
+}
+
+/// Reads a JSON list of rows, each a value for every one of `slider_count` sliders.
+pub fn load_slider_rows(
+    path: &Path,
+    files: &dyn Files,
+    slider_count: usize,
+) -> Result<Loaded<Vec<Vec<f64>>>> {
+    Reader::run(path, files, |bytes, reader| simplex::read_rows(bytes, reader, slider_count))
+}
+
+/// Reads a JSON list of numbers, such as painted weights.
+pub fn load_numbers(path: &Path, files: &dyn Files) -> Result<Loaded<Vec<f64>>> {
+    Reader::run(path, files, |bytes, reader| {
+        json::Json::new(&json::parse(bytes, reader)?).list(json::Json::number)
+    })
+}
+
+/// Reads an IK set-up, as [`write_ik_setup`](crate::write_ik_setup) writes it, for the rig that has these nodes.
+pub fn load_ik_setup(
+    path: &Path,
+    files: &dyn Files,
+    nodes: &[Node],
+) -> Result<Loaded<myoform_core::ik::Setup>> {
+    Reader::run(path, files, |bytes, reader| ik::read_setup(bytes, reader, nodes))
+}
+
+/// Reads the overrides for putting a motion on a character, in the format `myoform-map-1`.
+pub fn load_joint_map(
+    path: &Path,
+    files: &dyn Files,
+    character: &[Node],
+    motion: &[Node],
+) -> Result<Loaded<JointMap>> {
+    Reader::run(path, files, |bytes, reader| joint_map::read(bytes, reader, character, motion))
+}
+
+/// Reads from a glTF or GLB file what [`write_glb`](crate::write_glb) needs to keep its appearance.
+pub fn load_looks(path: &Path, files: &dyn Files) -> Result<Loaded<Looks>> {
+    Reader::run(path, files, gltf::read_looks)
+}
+
+/// What a JSON file adds to a character.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Part {
+    /// Its sliders.
+    Simplex(Definition),
+    /// Its IK.
+    IkSetup(myoform_core::ik::Setup),
+}
+
+/// Reads a simplex definition or an IK set-up, whichever the file is, for the rig that has these nodes.
+pub fn load_part(path: &Path, files: &dyn Files, nodes: &[Node]) -> Result<Loaded<Part>> {
+    Reader::run(path, files, |bytes, reader| {
+        // With a reader of its own, so that a warning about the encoding is given once.
+        let document = json::parse(bytes, &mut Reader::new(path, files))?;
+        let has = |key| json::Json::new(&document).get(key).present().is_some();
+        if has("format") && !has("sliders") {
+            return ik::read_setup(bytes, reader, nodes).map(Part::IkSetup);
+        }
+        simplex::read(bytes, reader).map(Part::Simplex)
+    })
+}
+
+/// Reads a set of IK problems in the format `ik-problems-1`.
+pub fn load_ik_problems(path: &Path, files: &dyn Files) -> Result<Loaded<IkProblems>> {
+    Reader::run(path, files, ik::read_problems)
+}
