@@ -1,12 +1,23 @@
 """Reads include/myoform.h. Run it to write myoform/_abi.py, the same declarations for ctypes."""
 
-import re
+import os
+import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from pycparser import CParser, c_ast
 
 HERE = Path(__file__).parent
 HEADER = HERE.parent.parent / "include" / "myoform.h"
 MODULE = HERE / "myoform" / "_abi.py"
+
+# Stand-ins for the system's headers, whose extensions pycparser cannot read. It needs only the types' names.
+STANDARD_HEADERS = {
+    "stddef.h": "typedef int size_t;\n",
+    "stdint.h": "".join(f"typedef int int{bits}_t, uint{bits}_t;\n" for bits in (8, 16, 32, 64)),
+}
 
 
 @dataclass(frozen=True)
@@ -31,27 +42,57 @@ class Header:
     functions: dict[str, list[Declaration]]
 
 
-def declaration(text: str) -> Declaration:
-    *kind, name = (word for word in re.findall(r"[a-zA-Z_]\w*", text) if word not in ("const", "struct"))
-    dimensions = tuple(map(int, re.findall(r"\[(\d+)\]", text)))
-    return Declaration(name, kind[0], text.count("*"), text.strip().startswith("const"), dimensions)
+def preprocess(path: Path) -> list[str]:
+    """The header's lines as a C compiler sees them, with the definitions of its macros left in."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in STANDARD_HEADERS.items():
+            Path(folder, name).write_text(text, encoding="utf-8")
+        command = [os.environ.get("CC", "cc"), "-E", "-P", "-dD", "-nostdinc", "-I", folder, str(path)]
+        return subprocess.check_output(command, encoding="utf-8").splitlines()
 
 
-def declarations(text: str, separator: str) -> list[Declaration]:
-    return [declaration(part) for part in text.split(separator) if part.strip() not in ("", "void")]
+def declaration(name: str, node: Any) -> Declaration:
+    """From the syntax tree of a type."""
+    pointers, dimensions = 0, []
+    while not isinstance(node, c_ast.TypeDecl):
+        if isinstance(node, c_ast.ArrayDecl):
+            dimensions.append(int(node.dim.value))
+        elif isinstance(node, c_ast.PtrDecl):
+            pointers += 1
+        else:
+            raise ValueError(f"{name}: give its function type a typedef")
+        node = node.type
+    kind = node.type.name if isinstance(node.type, c_ast.Struct) else " ".join(node.type.names)
+    return Declaration(name, kind, pointers, "const" in node.quals, tuple(dimensions))
+
+
+def parameters(function: Any) -> list[Declaration]:
+    # The `void` of an empty list has no name.
+    return [declaration(item.name, item.type) for item in function.args.params if item.name]
 
 
 def read(path: Path = HEADER) -> Header:
-    text = re.sub(r"/\*.*?\*/", "", path.read_text(encoding="utf-8"), flags=re.S)
-    functions = re.findall(r"^((?!typedef)\w[\w *]*\b(myo_\w+))\((.*?)\);", text, flags=re.S | re.M)
-    return Header(
-        constants={name: int(value) for name, value in re.findall(r"#define (MYO_\w+) (\d+)\n", text)},
-        aliases={name: kind for kind, name in re.findall(r"typedef (\w+) (myo_\w+);", text)},
-        handles=re.findall(r"typedef struct (\w+) \1;", text),
-        callbacks={name: declarations(body, ",") for name, body in re.findall(r"void \(\*(\w+)\)\((.*?)\);", text)},
-        structs={name: declarations(body, ";") for name, body in re.findall(r"struct (\w+) \{(.*?)\}", text, re.S)},
-        functions={name: [declaration(head), *declarations(body, ",")] for head, name, body in functions},
-    )
+    lines = preprocess(path)
+    header = Header(constants={}, aliases={}, handles=[], callbacks={}, structs={}, functions={})
+    for line in lines:
+        match line.split():
+            case ["#define", name, value] if name.startswith("MYO_") and value.isdigit():
+                header.constants[name] = int(value)
+    for item in CParser().parse("\n".join(line for line in lines if not line.startswith("#")), path.name).ext:
+        if not (item.name or "").startswith("myo_"):
+            continue
+        inner = item.type.type
+        if isinstance(item.type, c_ast.FuncDecl):
+            header.functions[item.name] = [declaration(item.name, inner), *parameters(item.type)]
+        elif isinstance(inner, c_ast.FuncDecl):
+            header.callbacks[item.name] = parameters(inner)
+        elif not isinstance(inner, c_ast.Struct):
+            header.aliases[item.name] = declaration(item.name, item.type).type
+        elif inner.decls is None:
+            header.handles.append(item.name)
+        else:
+            header.structs[item.name] = [declaration(field.name, field.type) for field in inner.decls]
+    return header
 
 
 def ctype(header: Header, item: Declaration) -> str:
