@@ -1,3 +1,5 @@
+//! Replaces a file in one step.
+
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 

@@ -15,13 +15,13 @@ pub struct Bake<'a> {
     scene: &'a Scene,
     rig: &'a Rig,
     clip: Option<usize>,
-    /// Counted from the clip's start. All by default.
+    /// The frames to write, counted from the clip's start. All by default.
     pub frames: Range<usize>,
     /// Changes a frame's pose once it is sampled. Frames come in order, but in several passes.
     pub adjust: &'a dyn Fn(usize, &mut Pose) -> myoform_core::Result<()>,
-    /// Is told each share of the work that is done.
+    /// Called after each frame with the fraction of the whole work that the frame was.
     pub progress: &'a dyn Fn(f64),
-    /// For the vertices.
+    /// Where the vertices are deformed.
     pub backend: &'a Backend,
 }
 
@@ -46,7 +46,7 @@ impl<'a> Bake<'a> {
         self.clip().map_or(Clip::DEFAULT_FRAME_TIME, Clip::seconds_per_frame)
     }
 
-    /// For a writer that solves each frame `passes` times.
+    /// Starts playing, for a writer that solves each frame `passes` times.
     pub(crate) fn player(&self, passes: usize) -> io::Result<Player<'_>> {
         let count = self.clip().map_or(1, Clip::frame_count);
         if self.frames.is_empty() || self.frames.end > count {
@@ -76,14 +76,14 @@ pub(crate) struct Player<'a> {
 }
 
 impl Player<'_> {
-    /// The pose that the file stores.
+    /// Evaluates the scene's stored pose.
     pub fn stored(&mut self) -> io::Result<&Instance> {
         let Bake { rig, backend, .. } = self.bake;
         rig.evaluate(&rig.pose(), &mut self.instance, &mut [], backend).map_err(io::Error::other)?;
         Ok(&self.instance)
     }
 
-    /// All but the vertices.
+    /// Evaluates a frame up to its matrices and weights, without deforming vertices.
     pub fn solve(&mut self, frame: usize) -> io::Result<&Instance> {
         let Bake { rig, adjust, backend, progress, .. } = self.bake;
         let sampled = self.bake.clip.zip(self.bake.clip());
@@ -101,7 +101,7 @@ impl Player<'_> {
         Ok(&self.instance)
     }
 
-    /// A mesh in the frame that was solved last.
+    /// Deforms a mesh in the frame that was solved last.
     pub fn points(&mut self, mesh: usize) -> io::Result<&[[f32; 3]]> {
         let Bake { scene, rig, backend, .. } = self.bake;
         self.points.resize(scene.meshes[mesh].points.len(), [0.0; 3]);

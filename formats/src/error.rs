@@ -1,3 +1,5 @@
+//! The error of every reader and writer.
+
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
@@ -17,7 +19,7 @@ pub struct Error {
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
-    /// Blames `file` for a fault that the core found in what it described.
+    /// Attributes to `file` an error that the core found in the description read from it.
     pub fn from_core(file: &Path, error: myoform_core::Error) -> Self {
         Self::from(error).in_file(file)
     }

@@ -32,7 +32,7 @@ impl Budget {
         Self(ALLOWANCE_BYTES.into())
     }
 
-    /// Raises the budget for a file of this size.
+    /// Raises the budget by what a file of this size is allowed to expand to.
     pub fn earn(&self, file_bytes: usize) {
         self.0.set(self.0.get().saturating_add(file_bytes.saturating_mul(EXPANSION)));
     }
@@ -44,7 +44,7 @@ impl Budget {
         Ok(())
     }
 
-    /// In bytes.
+    /// What is left, in bytes.
     pub fn left(&self) -> usize {
         self.0.get()
     }

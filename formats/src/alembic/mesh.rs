@@ -16,7 +16,7 @@ pub(crate) fn transform<'a>(name: &str, properties: Vec<Property<'a>>, child: Ob
     Object::new(name, &metadata, vec![Property::compound(".xform", TRANSFORM, properties)], vec![child])
 }
 
-/// `points` is asked for each of `count` samples in order, twice over.
+/// `points` is called for each of the `count` samples in order, in two passes.
 pub(crate) fn polygons<'a>(
     name: &str,
     mesh: &Mesh,
@@ -49,7 +49,8 @@ pub(crate) fn polygons<'a>(
     Object::new(name, &metadata, vec![Property::compound(".geom", MESH, properties)], Vec::new())
 }
 
-/// Alembic's polygons are clockwise, so a list with an entry for each corner turns round on the way in and out.
+/// Alembic's polygons are clockwise and ours are not, so a list with an entry for each corner is reversed face by
+/// face, both when read and when written.
 pub(crate) fn rewound(faces: &Faces, corners: &[u32]) -> Vec<u32> {
     faces.ranges().flat_map(|face| corners[face].iter().rev()).copied().collect()
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"Ogawa";
-/// Follows the magic once the writer has finished.
+/// The byte after the magic, in a file whose writer finished.
 const COMPLETE: u8 = 0xFF;
 const VERSION: [u8; 2] = [0, 1];
 const HEADER_BYTES: u64 = 16;
@@ -64,7 +64,7 @@ impl<'a> Group<'a> {
     }
 }
 
-/// The items that follow their count at `offset`. Offset 0 stands for none.
+/// Reads a count at `offset`, and returns that many items after it. Offset 0 stands for an empty list.
 fn counted(file: &[u8], offset: u64, item_bytes: usize) -> Result<&[u8]> {
     let items = || {
         let (count, rest) = file.get(usize::try_from(offset).ok()?..)?.split_first_chunk()?;
@@ -83,10 +83,10 @@ pub(super) enum Node<'a> {
     Series(Series<'a>),
 }
 
-/// A group of blocks of data that are made when their turn comes, so that a large file is never in memory.
+/// A group whose blocks of data are generated as they are written, so that a large file is never in memory.
 pub(super) struct Series<'a> {
     pub count: usize,
-    /// Of each block; not 0.
+    /// The length of each block in bytes. It must not be 0.
     pub length: usize,
     /// Whether an empty block follows each.
     pub is_spaced: bool,
@@ -122,7 +122,7 @@ impl Node<'_> {
         self.write(out, HEADER_BYTES)
     }
 
-    /// In bytes, with all that is below it. What is empty takes none.
+    /// The size in bytes, children included. An empty node takes no space.
     fn size(&self) -> u64 {
         let content = match self {
             Self::Group(children) => children.iter().map(|child| 8 + child.size()).sum(),

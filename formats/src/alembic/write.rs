@@ -52,7 +52,7 @@ impl<'a> Object<'a> {
         }
         headers.extend([0; HASH_BYTES]);
         nodes.push(Node::Data(headers));
-        // A slash would part a path.
+        // Alembic separates the parts of an object's path with slashes, so a name cannot hold one.
         let header = [counted(&name.replace('/', "_")), vec![INLINE_METADATA], counted(metadata)].concat();
         Self { header, node: Node::Group(nodes) }
     }

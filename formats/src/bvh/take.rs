@@ -33,7 +33,7 @@ struct Track {
 }
 
 impl Take {
-    /// `bytes` is the most that the frames can take in the file.
+    /// `bytes` is an upper bound on the size of the frames' text.
     pub fn new(
         nodes: &[Node],
         columns: &[Column],

@@ -13,15 +13,16 @@ struct Joint {
     node: Option<usize>,
     parent: Option<usize>,
     depth: usize,
-    /// Undoes its orientation in the stored pose.
-    untilt: Quat,
+    /// The inverse of its world rotation in the stored pose.
+    inverse_rest: Quat,
     offset: Vec3,
-    /// Of its End Site, if no joint follows it.
+    /// The offset of its End Site, if it has no child joint.
     tip: Option<Vec3>,
-    slides: bool,
+    has_position_channels: bool,
 }
 
-/// Writes the joints' motion in the scene's units and axes. Scale reaches it as the joints' positions only.
+/// Writes the joints' motion in the scene's units and axes. No scale channels are written, so a scale shows only in
+/// the positions of the joints below it.
 pub fn write_bvh(out: &mut dyn Write, bake: &Bake) -> io::Result<()> {
     let mut whole = bake.clone();
     whole.frames = 0..bake.clip().map_or(1, |clip| clip.frame_count());
@@ -30,12 +31,13 @@ pub fn write_bvh(out: &mut dyn Write, bake: &Bake) -> io::Result<()> {
     if joints.is_empty() {
         return Err(io::Error::other("there are no joints to write"));
     }
-    // Over the whole clip, so that every part of it gets the same channels.
+    // The whole clip decides which joints get position channels, so that every range of its frames gets the same
+    // ones.
     let tolerance = 1e-6 * joints.iter().skip(1).map(|joint| joint.offset.norm()).fold(0.0, f64::max);
     for frame in whole.frames.clone() {
         let places = places(&joints, scout.solve(frame)?.world_matrices());
         for (joint, (position, _)) in joints.iter_mut().zip(places) {
-            joint.slides |= (position - joint.offset).norm() > tolerance;
+            joint.has_position_channels |= (position - joint.offset).norm() > tolerance;
         }
     }
 
@@ -48,7 +50,7 @@ pub fn write_bvh(out: &mut dyn Write, bake: &Bake) -> io::Result<()> {
             joints.iter().zip(places(&joints, player.solve(frame)?.world_matrices()))
         {
             let angles = RotateOrder::Yxz.angles_near(rotation.to_rotation_matrix().matrix(), &Vec3::zeros());
-            numbers.extend(position.iter().filter(|_| joint.slides).map(|&x| length(x)));
+            numbers.extend(position.iter().filter(|_| joint.has_position_channels).map(|&x| length(x)));
             numbers.extend([angles.z, angles.x, angles.y].map(|angle| decimal(angle.to_degrees(), 5)));
         }
         writeln!(out, "{}", numbers.join(" "))?;
@@ -56,7 +58,7 @@ pub fn write_bvh(out: &mut dyn Write, bake: &Bake) -> io::Result<()> {
     Ok(())
 }
 
-/// Depth first.
+/// Lists the joints depth first, as the file needs them.
 fn joints(nodes: &[Node], stored: &[Affine]) -> Vec<Joint> {
     let mut children = vec![Vec::new(); nodes.len() + 1];
     nodes
@@ -96,10 +98,10 @@ fn joints(nodes: &[Node], stored: &[Affine]) -> Vec<Joint> {
             node,
             parent,
             depth,
-            untilt: own.orientation().inverse(),
+            inverse_rest: own.orientation().inverse(),
             offset,
             tip,
-            slides: depth == 0,
+            has_position_channels: depth == 0,
         });
     }
     joints
@@ -108,7 +110,7 @@ fn joints(nodes: &[Node], stored: &[Affine]) -> Vec<Joint> {
 /// Each joint's position and rotation in its parent's frame.
 fn places(joints: &[Joint], world: &[Affine]) -> Vec<(Vec3, Quat)> {
     let place = |joint: &Joint| {
-        joint.node.map(|node| (world[node].translation, world[node].orientation() * joint.untilt))
+        joint.node.map(|node| (world[node].translation, world[node].orientation() * joint.inverse_rest))
     };
     let placed: Vec<_> = joints.iter().map(|joint| place(joint).unwrap_or_default()).collect();
     let local = |(joint, (position, rotation)): (&Joint, &(Vec3, Quat))| {
@@ -127,7 +129,7 @@ fn write_hierarchy(out: &mut dyn Write, joints: &[Joint], nodes: &[Node]) -> io:
     writeln!(out, "HIERARCHY")?;
     for (index, (joint, name)) in joints.iter().zip(distinct_names(names, "joint", plain)).enumerate() {
         let (indent, kind) = (tabs(joint.depth), if index == 0 { "ROOT" } else { "JOINT" });
-        let positions = if joint.slides { "6 Xposition Yposition Zposition" } else { "3" };
+        let positions = if joint.has_position_channels { "6 Xposition Yposition Zposition" } else { "3" };
         writeln!(out, "{indent}{kind} {name}\n{indent}{{\n{indent}\t{}", offset(&joint.offset))?;
         writeln!(out, "{indent}\tCHANNELS {positions} Zrotation Xrotation Yrotation")?;
         if let Some(tip) = &joint.tip {
@@ -144,7 +146,7 @@ fn length(number: f64) -> String {
     decimal(number, 7)
 }
 
-/// Never with an exponent, which some readers do not take.
+/// Writes numbers without an exponent, which some readers do not accept.
 fn decimal(number: f64, places: i32) -> String {
     let scale = 10_f64.powi(places);
     ((number * scale).round() / scale + 0.0).to_string()

@@ -1,18 +1,22 @@
-//! FBX's curves, whose every key has its own kind of interpolation, as channels, which have one.
+//! Converts FBX's curves, in which each key has its own interpolation, to channels, which have one for all keys. What
+//! has no exact Hermite form is fitted with cubics, by halving each span until it is within a tolerance.
 
 use myoform_core::clip::{Channel, Interpolation, Target, Times};
 use ufbx::Interpolation as Fbx;
 
 use crate::Result;
 
-/// What a fitted curve may miss by, as a share of its value, or of 1 if that is more.
+/// The error allowed in a fitted curve, relative to its value or to 1, whichever is larger. A smaller one makes more
+/// keys.
 const TOLERANCE: f64 = 1e-6;
-/// A piece that still misses after this many halvings holds a jump.
-const MOST_HALVINGS: u32 = 14;
-/// Times closer than this, in seconds, are one: FBX's ticks do not divide every frame rate.
-const INSTANT: f64 = 1e-8;
+/// A span that is still out of tolerance after this many halvings is taken to hold a discontinuity. More would place
+/// the jump more exactly, at the cost of more keys.
+const MAX_HALVINGS: u32 = 14;
+/// Times closer than this, in seconds, count as equal, because FBX's ticks do not divide every frame rate. A larger
+/// value could merge distinct keys.
+const TIME_EPSILON: f64 = 1e-8;
 
-/// Pays for this many keys.
+/// Charges this many keys to the memory budget, and fails if it runs out.
 type Spend<'a> = &'a dyn Fn(usize) -> Result<()>;
 
 /// A Hermite spline. Two keys at one time make a jump.
@@ -71,16 +75,16 @@ impl Curve {
         Ok(curve)
     }
 
-    /// Follows any function. `times` rise, and should include those where it bends or jumps.
+    /// Fits any function of time. `times` must rise, and should include those where it has a corner or a jump.
     pub fn fit(times: &[f64], value: &dyn Fn(f64) -> f64, spend: Spend) -> Result<Self> {
         let mut curve = Self(vec![Key::flat(times[0], value(times[0]))]);
         for &time in times {
-            if time - curve.last().time > 4.0 * INSTANT {
+            if time - curve.last().time > 4.0 * TIME_EPSILON {
                 curve.fit_up_to(time, value, 0, spend)?;
             }
         }
         let end = curve.last().time;
-        curve.jump_to(value(end + INSTANT));
+        curve.jump_to(value(end + TIME_EPSILON));
         Ok(curve)
     }
 
@@ -99,20 +103,21 @@ impl Curve {
         }
     }
 
-    /// Goes on to `time`. Values and slopes are those at the piece's two ends.
+    /// Extends the curve to `time`, with the values and slopes at the two ends of the new span.
     fn add_piece(&mut self, time: f64, values: [f64; 2], slopes: [f64; 2]) {
         self.jump_to(values[0]);
         self.last().leaving = slopes[0];
         self.0.push(Key { arriving: slopes[1], ..Key::flat(time, values[1]) });
     }
 
-    /// Adds the cubic through four even samples if it also meets the three between them; else two halves.
+    /// Adds the cubic through four evenly spaced samples if it is within tolerance at the three points between them.
+    /// Otherwise fits each half of the span.
     fn fit_up_to(&mut self, end: f64, value: &dyn Fn(f64) -> f64, halvings: u32, spend: Spend) -> Result<()> {
         spend(4)?;
         let start = self.last().time;
         let seconds = end - start;
-        // Just inside the ends, where the function may jump.
-        let inset = INSTANT.min(seconds / 4.0);
+        // The ends are sampled slightly inside the span, because the function may jump at them.
+        let inset = TIME_EPSILON.min(seconds / 4.0);
         let sample = |sixth: u32| {
             value((start + seconds * f64::from(sixth) / 6.0).min(end - inset).max(start + inset))
         };
@@ -124,7 +129,7 @@ impl Curve {
         {
             let slopes = [18.0 * b - 11.0 * a - 9.0 * c + 2.0 * d, 11.0 * d - 18.0 * c + 9.0 * b - 2.0 * a];
             self.add_piece(end, [a, d], slopes.map(|slope| slope / (2.0 * seconds)));
-        } else if halvings < MOST_HALVINGS && a.is_finite() {
+        } else if halvings < MAX_HALVINGS && a.is_finite() {
             self.fit_up_to(start + seconds / 2.0, value, halvings + 1, spend)?;
             self.fit_up_to(end, value, halvings + 1, spend)?;
         } else {
@@ -133,7 +138,8 @@ impl Curve {
         Ok(())
     }
 
-    /// In the plainest form that holds it, with every value multiplied by `factor`.
+    /// The channel with the simplest interpolation that represents the curve, with every value multiplied by
+    /// `factor`.
     pub fn into_channel(self, target: Target, factor: f64) -> Channel {
         let mut keys = self.0;
         let is_straight = |[from, to]: &[Key; 2]| {

@@ -17,7 +17,7 @@ pub(super) fn read_instance(
     let place = place("mesh", &node.element);
     limits::check("vertices", source.vertices.len(), limits::VERTICES)
         .map_err(|cause| Error::at(&place, cause))?;
-    // Any number of nodes can share one mesh.
+    // Any number of nodes can instance one mesh, so each copy is charged to the memory budget.
     let bytes = 48 * source.vertices.len() + 16 * source.num_indices + 8 * source.vertex_uv.values.len();
     reader.budget.spend::<u8>(4 * size_of::<Mesh>() + node.element.name.len() + bytes, &place)?;
 

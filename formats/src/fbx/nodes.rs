@@ -9,7 +9,7 @@ use crate::{Error, Result, limits};
 /// Every node but FBX's nameless root, in file order; then one for each geometric transform.
 pub(super) struct Nodes<'a> {
     pub read: Vec<Node>,
-    /// What the first of `read` were read from.
+    /// The ufbx node behind each entry of `read`. The nodes added for geometric transforms come last and have none.
     pub sources: Vec<&'a ufbx::Node>,
     /// Our index for each of ufbx's nodes, which it sorts by depth.
     indices: Vec<Option<usize>>,

@@ -1,4 +1,4 @@
-//! Runs ufbx within our limits, and words its errors and warnings.
+//! Runs ufbx within our limits, and turns its errors and warnings into ours.
 
 use ufbx::{ErrorType, LoadOpts, Progress, ProgressCb, ProgressResult, SceneRoot};
 

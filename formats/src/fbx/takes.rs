@@ -15,11 +15,12 @@ const TRANSFORM: [(&str, Property); 3] = [
     ("Lcl Rotation", Property::Angles),
     ("Lcl Scaling", Property::Scale),
 ];
-/// What FBX can animate about a transform, but a pose cannot.
+/// Properties of a transform that FBX can animate, but that are fixed in our nodes.
 const FIXED: [&str; 6] =
     ["PreRotation", "PostRotation", "RotationPivot", "RotationOffset", "ScalingPivot", "ScalingOffset"];
-/// Longer chains of connected properties are taken for cycles.
-const MOST_CONNECTIONS: usize = 16;
+/// A longer chain of connected properties is taken for a cycle. A higher bound only costs time on a file that has
+/// one.
+const MAX_CONNECTIONS: usize = 16;
 
 /// For each property, by its element's id and its name, the parts of a pose that its keys set.
 #[derive(Default)]
@@ -56,7 +57,7 @@ impl<'a> Animatable<'a> {
 
     /// A property may take its value from another, as every shape weight does before FBX 7.
     fn add(&mut self, mut element: &'a ufbx::Element, mut name: &'a str, parts: &[Part]) {
-        for _ in 0..MOST_CONNECTIONS {
+        for _ in 0..MAX_CONNECTIONS {
             let flags =
                 ufbx::find_prop(&element.props, name).map(|property| property.flags).unwrap_or_default();
             if !flags.has_any(ufbx::PropFlags::CONNECTED) {
@@ -75,7 +76,8 @@ impl<'a> Animatable<'a> {
     }
 }
 
-/// Takes that key nothing are left out unless all do: Mixamo puts one before the motion.
+/// Takes without keys are left out, because Mixamo puts an empty one before the motion. If no take has keys, all are
+/// kept.
 pub(super) fn read(file: &ufbx::Scene, animatable: &Animatable, reader: &mut Reader) -> Result<Vec<Clip>> {
     let frame_time = Some(file.settings.frames_per_second.recip()).filter(|time| (1e-9..1e9).contains(time));
     let clips = file.anim_stacks.iter().map(|stack| clip(stack, frame_time, animatable, reader));
@@ -91,7 +93,7 @@ struct Keyed<'a> {
     element: &'a ufbx::Element,
     /// Its value on each layer that has one.
     values: Vec<&'a ufbx::AnimValue>,
-    /// Whether no layer but the base has.
+    /// Whether only the base layer animates it.
     is_unlayered: bool,
 }
 
@@ -104,7 +106,7 @@ fn clip(
     let place = place("take", &stack.element);
     let mut properties = BTreeMap::new();
     for (layer, source) in stack.layers.iter().enumerate() {
-        // Takes can share layers.
+        // Takes can share layers, so the file's size does not bound the number of channels.
         reader.budget.spend::<[Channel; 3]>(source.anim_props.len(), &place)?;
         for property in &source.anim_props {
             let element = &*property.element;

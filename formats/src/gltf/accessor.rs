@@ -66,7 +66,7 @@ impl<'a> Accessors<'a> {
     }
 
     pub fn integers<const N: usize>(&self, index: Json, budget: &Budget) -> Result<Vec<[u32; N]>> {
-        // Anything that is not an index becomes one that is out of every range.
+        // A negative or fractional number becomes an index that every range check refuses.
         self.dense(index, budget, |number| {
             if number >= 0.0 && number.fract() == 0.0 { number as u32 } else { u32::MAX }
         })

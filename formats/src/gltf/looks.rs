@@ -19,17 +19,17 @@ pub struct Looks {
     /// Top-level lists that are copied as they are.
     pub(super) lists: Map<String, Value>,
     pub(super) images: Vec<Image>,
-    /// By node and primitive.
+    /// Keyed by the indices of the node and the primitive.
     pub(super) primitives: HashMap<(usize, usize), Surface>,
 }
 
-/// Its entry and its content, unless that could not be read.
+/// An image's JSON entry, and its bytes unless they could not be read.
 type Image = (Map<String, Value>, Option<Vec<u8>>);
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Surface {
     pub material: Option<usize>,
-    /// Each with its name and the numbers to a vertex.
+    /// Each vertex attribute's name, its numbers per vertex, and its values.
     pub attributes: Vec<(String, usize, Vec<f32>)>,
 }
 

@@ -71,7 +71,7 @@ impl Primitive<'_> {
     }
 
     fn surface(&self) -> Result<Mesh> {
-        // For the weld map and the keys that build it.
+        // This charges the budget for the weld map and for the keys that build it.
         self.budget.spend::<[u32; 8]>(self.count, self.json)?;
         let mut mesh = Mesh {
             points: self.attribute("POSITION")?,
@@ -99,7 +99,7 @@ impl Primitive<'_> {
             |(at, v): (usize, &[u32])| if at % 2 == 0 { [v[0], v[1], v[2]] } else { [v[0], v[2], v[1]] };
         self.budget.spend::<[u32; 4]>(indices.len(), source)?;
         let triangles: Vec<[u32; 3]> = match mode.or(4, Json::count)? {
-            // Points and lines.
+            // These modes are points and lines, which have no faces.
             0..=3 => Vec::new(),
             4 => indices.as_chunks().0.to_vec(),
             5 => indices.windows(3).enumerate().map(strip).collect(),

@@ -39,7 +39,7 @@ pub(super) fn decompress(extension: Json, compressed: &[u8], budget: &Budget) ->
     }
     budget.spend::<[u8; 2]>(count.saturating_mul(stride), extension)?;
 
-    // Words, so that the buffer is aligned for every view of it below.
+    // The buffer is allocated as words, so that it is aligned for each cast below.
     let mut words = vec![0_u32; (count * stride).div_ceil(4)];
     let bytes = &mut bytemuck::cast_slice_mut::<_, u8>(&mut words)[..count * stride];
     let decoded = match (mode, stride) {

@@ -9,7 +9,8 @@ use crate::json::{self, Json};
 use crate::reader::Reader;
 use crate::{Result, limits};
 
-/// An angle whose range ends at zero is a knee or an elbow. It is pre-bent by this share of its range.
+/// A hinge whose range ends at zero is taken for a knee or an elbow, and starts bent by this fraction of its range.
+/// Less leaves it nearer the singular straight pose; more takes it further from the reference pose.
 const PRE_BEND: f64 = 0.35;
 
 /// A rig, compiled, and the problems posed on it.

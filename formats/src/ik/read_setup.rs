@@ -74,7 +74,7 @@ impl<'a> Names<'a> {
     }
 }
 
-/// A misspelt key must not pass for a missing one.
+/// Refuses any key but the `known` ones and "comment", so that a misspelt key is not taken for a missing one.
 pub(crate) fn only(object: Json, known: &[&str]) -> Result<()> {
     match object.other_fields(known)?.map(|(key, _)| key).find(|key| !key.eq_ignore_ascii_case("comment")) {
         Some(key) => {

@@ -52,7 +52,8 @@ fn write(out: &mut dyn Write, setup: &Setup, nodes: &[Node], round: fn(&mut Valu
     writeln!(out, "\n}}")
 }
 
-/// Rounds every number. Noise beside a larger entry of a list becomes zero, and no rotation becomes null.
+/// Rounds every number to seven digits. An entry that is negligible beside the rest of its list becomes zero, and an
+/// identity rotation becomes null, which is then left out.
 fn shorten(value: &mut Value) {
     match value {
         Value::Number(number) if number.is_f64() => {
@@ -82,7 +83,7 @@ fn numbers<'a>(entries: impl IntoIterator<Item = &'a f64>) -> Value {
     entries.into_iter().copied().collect()
 }
 
-/// Where there are degrees that read back as exactly these radians, those.
+/// Converts to degrees, choosing where possible a value that reads back as exactly the same radians.
 fn degrees<const N: usize>(radians: [f64; N]) -> Value {
     numbers(&radians.map(|radians| {
         let degrees = radians.to_degrees();

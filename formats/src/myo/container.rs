@@ -4,12 +4,12 @@ use std::io::{self, Write};
 
 use crate::{Error, Result, limits};
 
-/// As in PNG, the odd bytes show when a file has been treated as text.
+/// As in PNG, the non-ASCII byte and the line ends show when a file has been converted as text.
 const MAGIC: [u8; 8] = *b"\x89MYO\r\n\x1A\n";
 const FORMAT_VERSION: u32 = 1;
 const HEADER_BYTES: usize = 24;
 const SECTION_HEADER_BYTES: usize = 20;
-/// A reader that does not know such a section must refuse the file.
+/// The flag of a section that a reader must understand, or else refuse the file.
 const REQUIRED: u32 = 1;
 
 pub(super) struct Section<'a> {

@@ -15,7 +15,8 @@ pub(super) fn encode(value: &impl Serialize) -> io::Result<Vec<u8>> {
 }
 
 pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    // bincode allocates a text's declared length, up to a limit that must be a constant, before reading it.
+    // bincode allocates a string's declared length before it reads the string, up to a limit that must be a constant.
+    // The lower limit keeps a small damaged file from reserving gigabytes.
     const SMALL: usize = 32 << 20;
     let decoded = match bytes.len() {
         ..SMALL => decode_from_slice(bytes, legacy().with_limit::<SMALL>()),

@@ -1,3 +1,5 @@
+//! Reads the polygons of an OBJ file.
+
 use myoform_core::scene::{Mesh, Scene, Uvs};
 
 use crate::error::quote;
@@ -79,7 +81,7 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    /// Whether the statement goes on, perhaps past a backslash at the end of its line.
+    /// Whether the statement has more words. A backslash at the end of a line continues it on the next.
     fn continues(&mut self) -> bool {
         loop {
             match self.cursor.skip_blanks() {

@@ -53,7 +53,7 @@ pub fn write_simplex_in_encoding(
     writeln!(out, "\n}}")
 }
 
-/// What reads back as exactly `definition`.
+/// The JSON document that reads back as exactly `definition`.
 pub(crate) fn document(definition: &Definition) -> EditorFields {
     let shapes = definition.shapes.iter().map(|shape| object([("name", json!(shape.name))], &shape.editor));
     let progressions = definition.progressions.iter().map(|progression| {

@@ -20,7 +20,7 @@ pub(super) fn read_hierarchy(bytes: &[u8], reader: &mut Reader) -> Result<Vec<No
         _ => Ok(Node { parent: Some(joint(parent, place, parents.len())?), ..Node::default() }),
     });
     let nodes: Vec<_> = nodes.collect::<Result<_>>()?;
-    // A cycle is this file's fault.
+    // Checked here, so that the error for a cycle names the hierarchy's file.
     Skeleton::new(&nodes)?;
     Ok(nodes)
 }

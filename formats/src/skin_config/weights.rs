@@ -1,3 +1,5 @@
+//! The file of skin weights.
+
 use myoform_core::skin::{Influence, Weights};
 
 use crate::Result;

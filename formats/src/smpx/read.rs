@@ -30,7 +30,7 @@ pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Scene> {
 
 fn definition(user: &Compound, reader: &mut Reader) -> Result<Option<Definition>> {
     let named: HashMap<_, _> = user.0.iter().map(|property| (&*property.name, property)).collect();
-    // Old files have it in numbered pieces.
+    // Old files store the definition's text in numbered pieces.
     let pieces: Vec<_> = match named.get("simplex") {
         Some(whole) => vec![whole],
         None => (0..).map_while(|index| named.get(&*format!("simplex{index}"))).collect(),
@@ -65,7 +65,7 @@ fn surface(geometry: &Compound, reader: &mut Reader) -> Result<Mesh> {
     Ok(mesh)
 }
 
-/// They may be indexed or not, and belong to corners or to vertices.
+/// Reads the UVs, which may be indexed or not, and may belong to corners or to vertices.
 fn uvs(property: &Property, mesh: &Mesh, reader: &mut Reader) -> Result<Option<Uvs>> {
     let (values, indices) = if property.is_compound() {
         let parts = property.children()?;
@@ -118,7 +118,8 @@ fn shapes(
             return Err(Error::at(place, format!("vertex {vertex} is not finite")));
         }
         let shape = Shape::from_dense(name, &deltas, &[]);
-        // Samples may share their bytes. One byte for each vertex bounds the time that goes on those at rest.
+        // Many samples may point to the same bytes. Charging the budget one byte for each vertex bounds the time
+        // spent on vertices that do not move.
         reader.budget.spend::<u8>(rest.len() + 64 * shape.targets[0].vertices.len(), place)?;
         Ok(shape)
     };

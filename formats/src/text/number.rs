@@ -1,3 +1,5 @@
+//! Parses one number, or explains why a word is not one.
+
 use crate::error::quote;
 
 /// Parses the number at the start of `bytes`, and returns it with its length.

@@ -1,4 +1,5 @@
-//! A line of plain numbers, parsed with vector instructions.
+//! The fast path for a line of short decimal numbers, as in motion capture. With fast-float2 for every number, a long
+//! BVH file takes about twice as long to load.
 //!
 //! As in simdjson (Langdale and Lemire, 2019), a first pass finds the words with bit masks. It copies the bytes
 //! around each decimal point, so that the second, four numbers at a time, finds every digit in a fixed place.

@@ -72,7 +72,7 @@ fn are_one_mesh(a: &Mesh, b: &Mesh, a_weights: &motion::Keys, b_weights: &motion
 struct Writer {
     document: Document,
     tree: Tree,
-    /// By the joints and the bits of their inverse binds.
+    /// The index of each skin written so far, keyed by its joints and the bits of their inverse bind matrices.
     skins: HashMap<Vec<(usize, [u32; 16])>, usize>,
 }
 
@@ -91,7 +91,7 @@ impl Writer {
         }
     }
 
-    /// Returns the node that shows it.
+    /// Writes a mesh, and returns the node that instances it.
     fn mesh(&mut self, group: &[(usize, &Mesh)], weights: &[f32], looks: &Looks) -> usize {
         let first = group[0].1;
         let surface = |mesh: &Mesh| looks.primitives.get(&mesh.gltf_source?);
@@ -114,7 +114,7 @@ impl Writer {
             Attachment::Skin(skin) => {
                 let joints = skin.joints.iter().map(|joint| (joint.node, joint.inverse_bind)).collect();
                 let own = first.gltf_source.map(|source| source.0).filter(|&node| node < self.tree.own_count);
-                (own, self.skin(joints, group.iter().any(|(_, mesh)| has_loose_vertices(mesh))))
+                (own, self.skin(joints, group.iter().any(|(_, mesh)| has_unweighted_vertices(mesh))))
             }
         };
         let free = carrier.filter(|&node| self.tree.nodes[node].get("mesh").is_none());
@@ -124,9 +124,9 @@ impl Writer {
         node
     }
 
-    /// `with_still` adds a joint that never moves.
-    fn skin(&mut self, mut joints: Vec<(usize, Affine)>, with_still: bool) -> Option<usize> {
-        joints.extend(with_still.then(|| (self.tree.root(), Affine::IDENTITY)));
+    /// `with_fixed_joint` adds a joint that never moves.
+    fn skin(&mut self, mut joints: Vec<(usize, Affine)>, with_fixed_joint: bool) -> Option<usize> {
+        joints.extend(with_fixed_joint.then(|| (self.tree.root(), Affine::IDENTITY)));
         let by_columns = |matrix: &Affine| {
             let [x, y, z] = matrix.to_rows();
             std::array::from_fn(|at| ([x, y, z, [0.0, 0.0, 0.0, 1.0]][at % 4][at / 4] as f32).to_bits())
@@ -151,18 +151,18 @@ impl Writer {
     }
 }
 
-fn has_loose_vertices(mesh: &Mesh) -> bool {
-    let is_loose =
-        |skin: &Skin| skin.weights.vertices().any(|influences| primitive::pulls(influences).is_empty());
-    matches!(&mesh.attachment, Attachment::Skin(skin) if is_loose(skin))
+fn has_unweighted_vertices(mesh: &Mesh) -> bool {
+    let has_unweighted =
+        |skin: &Skin| skin.weights.vertices().any(|influences| primitive::normalized(influences).is_empty());
+    matches!(&mesh.attachment, Attachment::Skin(skin) if has_unweighted(skin))
 }
 
 struct Tree {
     nodes: Vec<Value>,
     parents: Vec<Option<usize>>,
-    /// How many are the scene's.
+    /// How many of the nodes are the scene's own. Those that the writer adds follow them.
     own_count: usize,
-    /// Above all others, if one is needed.
+    /// The node added above all others, if one is needed.
     root: Option<usize>,
 }
 

@@ -13,8 +13,9 @@ use serde_json::{Value, json};
 use super::document::Document;
 use crate::Bake;
 
-/// Shear or a moved skin below this is rounding.
-const NEGLIGIBLE: f64 = 1e-4;
+/// Shear, or movement of a skinned mesh's node, below this is taken for rounding. A smaller value reports more noise
+/// as something that glTF cannot hold.
+const ROUNDING_TOLERANCE: f64 = 1e-4;
 
 /// The values of one property: the stored one, and then each frame's.
 #[derive(Clone, Default, PartialEq)]
@@ -61,7 +62,8 @@ pub(super) struct Motion {
 impl Motion {
     pub fn sample(bake: &Bake) -> io::Result<Self> {
         let (scene, mut player) = (bake.scene(), bake.player(1)?);
-        // Without deltas: they only share a shape's weight out among its in-betweens.
+        // These copies of the shapes have no deltas. They serve only to divide a shape's weight among its
+        // in-betweens.
         let hollow = |shape: &Shape| Shape {
             targets: shape
                 .targets
@@ -99,7 +101,9 @@ impl Motion {
                 let parent = node.parent.and_then(|parent| world[parent].inverse()).unwrap_or_default();
                 let local = parent * world[index];
                 let stretch: Mat3 = local.orientation().inverse().to_rotation_matrix() * local.linear;
-                if (stretch - Mat3::from_diagonal(&stretch.diagonal())).amax() > NEGLIGIBLE * stretch.amax() {
+                if (stretch - Mat3::from_diagonal(&stretch.diagonal())).amax()
+                    > ROUNDING_TOLERANCE * stretch.amax()
+                {
                     self.losses.insert("shear");
                 }
                 (local.translation, local.orientation(), stretch.diagonal())
@@ -125,7 +129,7 @@ impl Motion {
             let moved = skin
                 .placement
                 .map_or(Affine::IDENTITY, |placement| world[placement.node] * placement.inverse_bind);
-            if (moved.linear - Mat3::identity()).amax().max(moved.translation.amax()) > NEGLIGIBLE {
+            if (moved.linear - Mat3::identity()).amax().max(moved.translation.amax()) > ROUNDING_TOLERANCE {
                 self.losses.insert("skin that moves with its mesh's node");
             }
         }

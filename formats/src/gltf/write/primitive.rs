@@ -11,9 +11,10 @@ use serde_json::{Value, json};
 use super::document::{Document, Use};
 use crate::gltf::looks::Surface;
 
-/// glTF has one UV to a vertex. The mesh's vertices keep their places, and a copy follows for each further UV.
+/// A mesh with its vertices split along UV seams, because glTF has one UV for each vertex. The mesh's vertices keep
+/// their indices, and a copy is appended for each further UV.
 struct Split {
-    /// For each vertex, the mesh's.
+    /// For each glTF vertex, the mesh's vertex that it copies.
     origins: Vec<usize>,
     uvs: Vec<f32>,
     corners: Vec<u32>,
@@ -117,34 +118,35 @@ fn write_target(
     written
 }
 
-/// Heaviest first, each joint once, and summing to 1. glTF has no negative weights.
-pub(super) fn pulls(influences: &[Influence]) -> Vec<(u16, f32)> {
+/// A vertex's influences as glTF needs them: largest first, each joint once, none negative, and summing to 1.
+pub(super) fn normalized(influences: &[Influence]) -> Vec<(u16, f32)> {
     let mut sums = BTreeMap::<u16, f32>::new();
     influences
         .iter()
         .for_each(|influence| *sums.entry(influence.joint as u16).or_default() += influence.weight);
-    let mut pulls: Vec<_> = sums.into_iter().filter(|pull| pull.1 > 0.0).collect();
-    pulls.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let total: f64 = pulls.iter().map(|pull| f64::from(pull.1)).sum();
-    pulls.into_iter().map(|(joint, weight)| (joint, (f64::from(weight) / total) as f32)).collect()
+    let mut influences: Vec<_> = sums.into_iter().filter(|influence| influence.1 > 0.0).collect();
+    influences.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let total: f64 = influences.iter().map(|influence| f64::from(influence.1)).sum();
+    influences.into_iter().map(|(joint, weight)| (joint, (f64::from(weight) / total) as f32)).collect()
 }
 
 fn write_weights(
     document: &mut Document,
     attributes: &mut Value,
     weights: &Weights,
-    still: u16,
+    fixed_joint: u16,
     split: &Split,
 ) {
-    let or_still = |pulls: Vec<_>| if pulls.is_empty() { vec![(still, 1.0)] } else { pulls };
-    let pulls: Vec<_> = weights.vertices().map(pulls).map(or_still).collect();
-    for set in 0..pulls.iter().map(Vec::len).max().unwrap_or(0).div_ceil(4) {
+    let or_fixed =
+        |influences: Vec<_>| if influences.is_empty() { vec![(fixed_joint, 1.0)] } else { influences };
+    let influences: Vec<_> = weights.vertices().map(normalized).map(or_fixed).collect();
+    for set in 0..influences.iter().map(Vec::len).max().unwrap_or(0).div_ceil(4) {
         let four = |&origin: &usize| {
-            [0, 1, 2, 3].map(|at| pulls[origin].get(4 * set + at).copied().unwrap_or_default())
+            [0, 1, 2, 3].map(|at| influences[origin].get(4 * set + at).copied().unwrap_or_default())
         };
         let fours: Vec<_> = split.origins.iter().map(four).collect();
-        let joints: Vec<_> = fours.iter().map(|four| four.map(|pull| pull.0)).collect();
-        let weights: Vec<_> = fours.as_flattened().iter().map(|pull| pull.1).collect();
+        let joints: Vec<_> = fours.iter().map(|four| four.map(|influence| influence.0)).collect();
+        let weights: Vec<_> = fours.as_flattened().iter().map(|influence| influence.1).collect();
         attributes[format!("JOINTS_{set}")] = document.joints(&joints).into();
         attributes[format!("WEIGHTS_{set}")] = document.floats(&weights, 4, Some(Use::Vertices)).into();
     }
