@@ -1,5 +1,8 @@
 /*
- * Myoform's C ABI. Generated from ffi/src; do not edit. docs/embedding.md is the guide.
+ * Myoform's C ABI. Generated from ffi/src and ffi/myoform.h.in; do not edit.
+ *
+ * Part 1 has the calls that most hosts need, and examples/minimal.c uses them. Part 2 has all the rest, by subject.
+ * docs/embedding.md is the guide.
  *
  * Errors    A function that can fail returns a myo_status, and myo_last_error() says why. Its outputs are
  *           then untouched, unless the function says otherwise. Nothing unwinds into the caller.
@@ -23,6 +26,159 @@
 #define MYO_NONE SIZE_MAX
 #define MYO_ALL SIZE_MAX
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ==========================================================================================================
+ * Part 1: the calls that most hosts need
+ * ========================================================================================================== */
+
+/* ---- The types that they use ----------------------------------------------------------------------------- */
+
+/**
+ * A character as plain data: nodes, meshes, clips, sliders, IK and levels of detail. myo_rig_create checks how
+ * its parts refer to each other, so they may be added in any order.
+ *
+ * Pointers that it hands out are its own, and last until it is changed or destroyed.
+ */
+typedef struct myo_scene myo_scene;
+
+/**
+ * A scene, checked and packed. It never changes, and all its instances share it.
+ */
+typedef struct myo_rig myo_rig;
+
+/**
+ * One character of a rig. It holds a pose, which stays as it is set, and starts in the stored one.
+ *
+ * It serves one thread at a time: a call that finds it in use fails with MYO_ERROR_BUSY. Posing and evaluating
+ * allocate nothing, except when there are more obstacles than ever before, and on the first tracked frame.
+ */
+typedef struct myo_instance myo_instance;
+
+/**
+ * Where large meshes and crowds are evaluated. Wherever one is asked for, null means the calling thread with
+ * the best instruction set. Results have the same bits on any threads.
+ */
+typedef struct myo_backend myo_backend;
+
+/**
+ * MYO_OK, or one of MYO_ERROR_*. Later versions may add errors.
+ */
+typedef int32_t myo_status;
+
+/**
+ * One of MYO_KIND_*: a list in a scene, and in a rig made from it.
+ */
+typedef uint32_t myo_kind;
+
+/* Part 2 defines these. */
+struct myo_goal;
+struct myo_mesh;
+struct myo_outputs;
+struct myo_transform;
+
+/* ---- Once: load a character ------------------------------------------------------------------------------ */
+
+/**
+ * Reads a rig file or any other format that its extension names. FBX needs a library built with it.
+ */
+myo_status myo_scene_load(const char *path, struct myo_scene **scene);
+
+/**
+ * The index of the first item of this `kind` that has this name, or MYO_ERROR_NOT_FOUND.
+ */
+myo_status myo_scene_find(const struct myo_scene *scene, myo_kind kind, const char *name, size_t *index);
+
+/**
+ * Reads a mesh back.
+ */
+myo_status myo_scene_get_mesh(const struct myo_scene *scene, size_t index, struct myo_mesh *mesh);
+
+/**
+ * Compiles a scene, which may be destroyed afterwards. The rig has the scene's indices.
+ */
+myo_status myo_rig_create(const struct myo_scene *scene, struct myo_rig **rig);
+
+/**
+ * Creates a character in the rig's stored pose. It shares the rig's vertices, and holds vertices of its own only as
+ * working memory for meshes that have a delta mush.
+ */
+myo_status myo_instance_create(const struct myo_rig *rig,
+                               struct myo_instance **instance);
+
+/* ---- Each frame: pose it, and get its vertices or matrices ----------------------------------------------- */
+
+/**
+ * Sets every node, slider and shape weight from a clip at `time`, in seconds. What the clip does not key gets its
+ * stored value, so set your own values afterwards. Goals stay.
+ */
+myo_status myo_instance_sample(struct myo_instance *instance,
+                               size_t clip,
+                               double time);
+
+/**
+ * Sets the local transforms of `count` nodes, from `first` on.
+ */
+myo_status myo_instance_set_nodes(struct myo_instance *instance,
+                                  size_t first,
+                                  const struct myo_transform *locals,
+                                  size_t count);
+
+/**
+ * Sets `count` sliders, from `first` on. They are never clamped.
+ */
+myo_status myo_instance_set_sliders(struct myo_instance *instance,
+                                    size_t first,
+                                    const double *values,
+                                    size_t count);
+
+/**
+ * Sets the goal of one IK handle.
+ */
+myo_status myo_instance_set_goal(struct myo_instance *instance, size_t handle, const struct myo_goal *goal);
+
+/**
+ * Solves the instance's pose and writes each of `outputs`: usually one for each mesh.
+ *
+ * A pose so extreme that a vertex overflows single precision is an error that leaves outputs partly written.
+ */
+myo_status myo_instance_evaluate(struct myo_instance *instance,
+                                 const struct myo_outputs *outputs,
+                                 size_t count,
+                                 const struct myo_backend *backend);
+
+/* ---- After a failure ------------------------------------------------------------------------------------- */
+
+/**
+ * Why the last call that failed on this thread did. It is never null, and lasts until the next such failure.
+ */
+const char *myo_last_error(void);
+
+/* ---- At the end ------------------------------------------------------------------------------------------ */
+
+/**
+ * Frees the handle, which may be null.
+ */
+void myo_instance_destroy(struct myo_instance *instance);
+
+/**
+ * Releases the rig. Its memory is freed once its last instance is destroyed too.
+ */
+void myo_rig_destroy(struct myo_rig *rig);
+
+/**
+ * Frees the scene. Rigs that were made from it are unaffected.
+ */
+void myo_scene_destroy(struct myo_scene *scene);
+
+/* ==========================================================================================================
+ * Part 2: everything else, by subject
+ * ========================================================================================================== */
+
+/* ---- Versions and errors --------------------------------------------------------------------------------- */
+
 /**
  * Changes only if a program built for an earlier version would stop working.
  */
@@ -34,145 +190,75 @@
 #define MYO_ABI_MINOR 0
 
 /**
- * Both in one number.
+ * The major and the minor version in one number.
  */
 #define MYO_ABI_VERSION ((MYO_ABI_MAJOR * 65536) + MYO_ABI_MINOR)
 
 /**
- * Where large meshes and crowds are evaluated. Wherever one is asked for, null means the calling thread with
- * the best instruction set. Results have the same bits on any threads.
+ * The library's MYO_ABI_VERSION. It serves a header of the same major and no higher minor version.
  */
-typedef struct myo_backend myo_backend;
+uint32_t myo_abi_version(void);
 
 /**
- * The blendshapes of one mesh, alone. It holds no base points: they come with each call.
+ * The release, such as "1.2.3".
  */
-typedef struct myo_blendshapes myo_blendshapes;
+const char *myo_version(void);
 
 /**
- * Poses one hand of a skeleton from tracked landmarks. It remembers the last ones, to steady the next.
+ * Success.
  */
-typedef struct myo_hand myo_hand;
+#define MYO_OK 0
 
 /**
- * Inverse kinematics alone, by whichever method its set-up names.
+ * An argument or a description cannot be used.
  */
-typedef struct myo_ik myo_ik;
+#define MYO_ERROR_ARGUMENT 1
 
 /**
- * One character of a rig. It holds a pose, which stays as it is set, and starts in the stored one.
- *
- * It serves one thread at a time: a call that finds it in use fails with MYO_ERROR_BUSY. Posing and evaluating
- * allocate nothing, except for more obstacles than before and the first tracked frame.
+ * A file or a JSON text cannot be read, or a file cannot be written.
  */
-typedef struct myo_instance myo_instance;
+#define MYO_ERROR_FILE 2
 
 /**
- * Delta mush alone, for the polygons of one mesh. Points come with each call.
+ * The scene has no such thing.
  */
-typedef struct myo_mush myo_mush;
+#define MYO_ERROR_NOT_FOUND 3
 
 /**
- * A scene, checked and packed. It never changes, and all its instances share it.
+ * The instance is in use by another call.
  */
-typedef struct myo_rig myo_rig;
+#define MYO_ERROR_BUSY 4
 
 /**
- * A character as plain data: nodes, meshes, clips, sliders, IK and levels of detail. myo_rig_create checks how
- * its parts refer to each other, so they may be added in any order.
- *
- * Pointers that it hands out are its own, and last until it is changed or destroyed.
+ * A bug in the library. Outputs may be partly written, and an instance that was in use is poisoned.
  */
-typedef struct myo_scene myo_scene;
+#define MYO_ERROR_INTERNAL 5
 
 /**
- * The combination solver alone: sliders in, shape weights out. A scene that is given the same JSON has the names.
+ * The instance met an internal error earlier. Destroy it; its rig is unharmed.
  */
-typedef struct myo_simplex myo_simplex;
+#define MYO_ERROR_POISONED 6
+
+/* ---- Buffers and matrices -------------------------------------------------------------------------------- */
 
 /**
- * Forward kinematics alone.
+ * Bytes that the library allocated, followed by a NUL that `size` does not count.
  */
-typedef struct myo_skeleton myo_skeleton;
-
-/**
- * Skinning alone. It holds weights only: points and matrices come with each call.
- */
-typedef struct myo_skin myo_skin;
-
-/**
- * MYO_OK, or one of MYO_ERROR_*. Later versions may add errors.
- */
-typedef int32_t myo_status;
-
-/**
- * One of MYO_CURVE_*: how weights pass from key to key.
- */
-typedef uint32_t myo_curve;
-
-/**
- * One of MYO_COMBINE_*: the `solveType` of a definition.
- */
-typedef uint32_t myo_combine;
-
-/**
- * A slider at a value.
- */
-typedef struct myo_setting {
+typedef struct myo_blob {
   /**
-   * Its name.
+   * The first byte.
    */
-  const char *slider;
+  const char *data;
   /**
-   * Its value.
+   * In bytes.
    */
-  double value;
-} myo_setting;
+  size_t size;
+} myo_blob;
 
 /**
- * What a new slider, combo or traversal has beside its name.
+ * Frees the bytes and zeroes `blob`, which may be null or zeroed already.
  */
-typedef struct myo_controller {
-  /**
-   * Set by myo_controller_init.
-   */
-  size_t struct_size;
-  /**
-   * Between its keys.
-   */
-  myo_curve curve;
-  /**
-   * For combos and traversals.
-   */
-  myo_combine combine;
-  /**
-   * 0 for a slider.
-   */
-  size_t pose_count;
-  /**
-   * A combo's targets, of which any but 1 and -1 makes a floater; or where a traversal ends.
-   */
-  const struct myo_setting *pose;
-  /**
-   * 0 for all but a traversal.
-   */
-  size_t start_count;
-  /**
-   * Where a traversal starts.
-   */
-  const struct myo_setting *start;
-} myo_controller;
-
-/**
- * One of MYO_ITEM_*: a kind of thing in a simplex definition. The myo_author_* functions find things by name,
- * keep the sculpts that a change is not about, and leave the scene as it was if they fail.
- */
-typedef uint32_t myo_item;
-
-/**
- * One of MYO_SOLVE_*: how plain `min` combos are solved.
- */
-typedef uint32_t myo_solve_mode;
+void myo_blob_free(struct myo_blob *blob);
 
 /**
  * MYO_FLOAT or MYO_DOUBLE.
@@ -180,26 +266,14 @@ typedef uint32_t myo_solve_mode;
 typedef size_t myo_scalar;
 
 /**
- * As myo_input, for the library to write. Bytes between the elements are left alone.
+ * Single precision.
  */
-typedef struct myo_output {
-  /**
-   * The first number, aligned as its type.
-   */
-  void *data;
-  /**
-   * The number of elements.
-   */
-  size_t count;
-  /**
-   * Bytes from one element to the next; 0 if they are packed.
-   */
-  size_t stride;
-  /**
-   * The type of the numbers.
-   */
-  myo_scalar scalar;
-} myo_output;
+#define MYO_FLOAT 0
+
+/**
+ * Double precision.
+ */
+#define MYO_DOUBLE 1
 
 /**
  * Elements of consecutive numbers, such as points, for the library to read. One that is zeroed is absent.
@@ -224,32 +298,48 @@ typedef struct myo_input {
 } myo_input;
 
 /**
- * Bytes that the library allocated, followed by a NUL that `size` does not count.
+ * As myo_input, for the library to write. Bytes between the elements are left alone.
  */
-typedef struct myo_blob {
+typedef struct myo_output {
   /**
-   * The first byte.
+   * The first number, aligned as its type.
    */
-  const char *data;
+  void *data;
   /**
-   * In bytes.
+   * The number of elements.
    */
-  size_t size;
-} myo_blob;
+  size_t count;
+  /**
+   * Bytes from one element to the next; 0 if they are packed.
+   */
+  size_t stride;
+  /**
+   * The type of the numbers.
+   */
+  myo_scalar scalar;
+} myo_output;
 
 /**
- * How a mesh should look at one shape's pose.
+ * One of MYO_LAYOUT_*: the order of the numbers in a buffer of matrices.
  */
-typedef struct myo_sculpt {
-  /**
-   * The name of the shape.
-   */
-  const char *shape;
-  /**
-   * One for each vertex of the mesh.
-   */
-  struct myo_input points;
-} myo_sculpt;
+typedef uint32_t myo_layout;
+
+/**
+ * 12 numbers, with the translation at 3, 7 and 11. With a stride, the 4x4 matrices of Blender and NumPy.
+ */
+#define MYO_LAYOUT_ROWS_3X4 0
+
+/**
+ * 16 numbers, with the translation at 12, 13 and 14, as in Maya, Unreal, Unity, glTF and OpenGL.
+ */
+#define MYO_LAYOUT_COLUMNS_4X4 1
+
+/**
+ * 8 numbers: the rotation and then the dual part, each x, y, z, w. Scale is left out. For output only.
+ */
+#define MYO_LAYOUT_DUAL_QUATERNION 2
+
+/* ---- Transforms ------------------------------------------------------------------------------------------ */
 
 /**
  * One of MYO_ROTATION_*. Euler orders are named as in Maya, by the axis that turns first, and are Maya's
@@ -258,9 +348,59 @@ typedef struct myo_sculpt {
 typedef uint32_t myo_rotation_form;
 
 /**
+ * x, y, z, w, of any length but 0.
+ */
+#define MYO_ROTATION_QUATERNION 0
+
+/**
+ * Angles about x, y and z, making Rz * Ry * Rx.
+ */
+#define MYO_ROTATION_XYZ 1
+
+/**
+ * Angles about x, y and z, making Rx * Rz * Ry.
+ */
+#define MYO_ROTATION_YZX 2
+
+/**
+ * Angles about x, y and z, making Ry * Rx * Rz.
+ */
+#define MYO_ROTATION_ZXY 3
+
+/**
+ * Angles about x, y and z, making Ry * Rz * Rx.
+ */
+#define MYO_ROTATION_XZY 4
+
+/**
+ * Angles about x, y and z, making Rz * Rx * Ry.
+ */
+#define MYO_ROTATION_YXZ 5
+
+/**
+ * Angles about x, y and z, making Rx * Ry * Rz.
+ */
+#define MYO_ROTATION_ZYX 6
+
+/**
  * One of MYO_MATRIX_*: whether a transform's matrix takes the place of everything else about its node.
  */
 typedef uint32_t myo_matrix_use;
+
+/**
+ * The matrix is ignored.
+ */
+#define MYO_MATRIX_UNUSED 0
+
+/**
+ * It maps from the node's frame to its parent's.
+ */
+#define MYO_MATRIX_LOCAL 1
+
+/**
+ * It maps from the node's frame to the world.
+ */
+#define MYO_MATRIX_WORLD 2
 
 /**
  * The part of a node that is posed. Start from one that the library filled, or from a node's defaults.
@@ -283,58 +423,46 @@ typedef struct myo_transform {
    */
   double matrix[3][4];
   /**
-   * IK answers in the form that it is given.
+   * The form of `rotation`. IK writes its result in the same form.
    */
   myo_rotation_form rotation_form;
   /**
-   * IK does not turn a node that is given by a matrix.
+   * Whether `matrix` is used. IK does not rotate a node that is given by a matrix.
    */
   myo_matrix_use matrix_use;
 } myo_transform;
 
-/**
- * Each vertex's share of the first side of an axis: left, up or front. It is planar unless it has weights.
- */
-typedef struct myo_falloff {
-  /**
-   * Set by myo_falloff_init.
-   */
-  size_t struct_size;
-  /**
-   * 0, the default, for x.
-   */
-  size_t axis;
-  /**
-   * Where on the axis the share is 0 and where it is 1; -1 and 1 by default.
-   */
-  double range[2];
-  /**
-   * Where the two handles of its curve lie between those; 0.33 and 0.66 by default.
-   */
-  double handles[2];
-  /**
-   * The mesh that it is painted on.
-   */
-  size_t mesh;
-  /**
-   * That mesh's number of vertices, or 0.
-   */
-  size_t weight_count;
-  /**
-   * The painted shares.
-   */
-  const float *weights;
-} myo_falloff;
-
-/**
- * One of MYO_SIDE_*. Names mark a side by its initial, as a word between underscores.
- */
-typedef uint32_t myo_side;
+/* ---- Threads and instruction sets ------------------------------------------------------------------------ */
 
 /**
  * One of MYO_SIMD_*.
  */
 typedef uint32_t myo_simd;
+
+/**
+ * The best that the processor has.
+ */
+#define MYO_SIMD_BEST 0
+
+/**
+ * Plain code, which every processor runs.
+ */
+#define MYO_SIMD_PORTABLE 1
+
+/**
+ * x86-64 with AVX2 and FMA.
+ */
+#define MYO_SIMD_AVX2 2
+
+/**
+ * x86-64 with the AVX-512 of Ice Lake, Zen 4 and later.
+ */
+#define MYO_SIMD_AVX512 3
+
+/**
+ * 64-bit ARM.
+ */
+#define MYO_SIMD_NEON 4
 
 /**
  * Does the items of a job from `first` up to but not including `end`. It needs 256 KB of stack.
@@ -374,14 +502,802 @@ typedef struct myo_backend_options {
 } myo_backend_options;
 
 /**
+ * Sets the defaults.
+ */
+myo_status myo_backend_options_init(struct myo_backend_options *options, size_t size);
+
+/**
+ * `options` may be null.
+ */
+myo_status myo_backend_create(const struct myo_backend_options *options, struct myo_backend **backend);
+
+/**
+ * Returns once its threads have ended. Destroy every backend before unloading the library.
+ */
+void myo_backend_destroy(struct myo_backend *backend);
+
+/**
+ * The instruction set in use. `backend` may be null.
+ */
+myo_status myo_backend_get_simd(const struct myo_backend *backend, myo_simd *simd);
+
+/* ---- Scenes: files, names, sliders, IK set-ups and retargeting ------------------------------------------- */
+
+/**
+ * One of MYO_AXIS_*.
+ */
+typedef uint32_t myo_axis;
+
+/**
+ * The file does not say.
+ */
+#define MYO_AXIS_UNKNOWN 0
+
+/**
+ * Along +x.
+ */
+#define MYO_AXIS_X 1
+
+/**
+ * Along +y.
+ */
+#define MYO_AXIS_Y 2
+
+/**
+ * Along +z.
+ */
+#define MYO_AXIS_Z 3
+
+/**
+ * Along -x.
+ */
+#define MYO_AXIS_NEGATIVE_X 4
+
+/**
+ * Along -y.
+ */
+#define MYO_AXIS_NEGATIVE_Y 5
+
+/**
+ * Along -z.
+ */
+#define MYO_AXIS_NEGATIVE_Z 6
+
+/**
+ * Creates an empty scene.
+ */
+myo_status myo_scene_create(struct myo_scene **scene);
+
+/**
+ * Warnings about the files and the JSON that the scene was read from: one line each, or "".
+ */
+myo_status myo_scene_get_warnings(const struct myo_scene *scene, const char **text);
+
+/**
+ * Records the length of one unit, or 0 for unknown, and the direction away from the ground. Nothing is converted.
+ */
+myo_status myo_scene_set_space(struct myo_scene *scene,
+                               double metres_per_unit,
+                               myo_axis up);
+
+/**
+ * The unit and the up axis, as the file or myo_scene_set_space gave them.
+ */
+myo_status myo_scene_get_space(const struct myo_scene *scene, double *metres_per_unit, myo_axis *up);
+
+/**
+ * Reads the bytes of a file, and opens none. `name`, such as "hero.myo", gives the format and appears in messages.
+ */
+myo_status myo_scene_load_memory(const void *data,
+                                 size_t size,
+                                 const char *name,
+                                 struct myo_scene **scene);
+
+/**
+ * Writes a rig file, whole or not at all. `path` must end in ".myo", and the scene must make a valid rig.
+ */
+myo_status myo_scene_save(const struct myo_scene *scene, const char *path);
+
+/**
+ * The bytes that myo_scene_save would write. Free them with myo_blob_free.
+ */
+myo_status myo_scene_save_memory(const struct myo_scene *scene, struct myo_blob *bytes);
+
+/**
+ * Writes one mesh with the simplex definition as Blur's container, whole or not at all. `path` must end in ".smpx".
+ */
+myo_status myo_scene_save_smpx(const struct myo_scene *scene,
+                               size_t mesh,
+                               const char *path);
+
+/**
+ * Gives the scene its sliders, from a simplex definition. They drive the shapes of the same names, on every mesh.
+ */
+myo_status myo_scene_set_simplex(struct myo_scene *scene,
+                                 const char *json);
+
+/**
+ * The simplex definition, or MYO_ERROR_NOT_FOUND. Free it with myo_blob_free.
+ */
+myo_status myo_scene_get_simplex(const struct myo_scene *scene, struct myo_blob *json);
+
+/**
+ * Gives the scene its IK set-up. That names nodes, so add those first.
+ */
+myo_status myo_scene_set_ik(struct myo_scene *scene, const char *json);
+
+/**
+ * The IK set-up, which every scene has. Free it with myo_blob_free.
+ */
+myo_status myo_scene_get_ik(const struct myo_scene *scene, struct myo_blob *json);
+
+/**
+ * What myo_scene_propose_ik found.
+ */
+typedef struct myo_ik_proposal {
+  /**
+   * Set by myo_ik_proposal_init.
+   */
+  size_t struct_size;
+  /**
+   * 1 if the joints' names were recognised. If not, the joints have no limits.
+   */
+  uint32_t is_humanoid;
+  /**
+   * 1 if joints carry a surface. If not, there are no spheres and the rest is 0.
+   */
+  uint32_t has_spheres;
+  /**
+   * The fraction of the surface that lies within `tolerance` of a sphere, from 0 to 1.
+   */
+  double coverage;
+  /**
+   * In the rig's units.
+   */
+  double tolerance;
+} myo_ik_proposal;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_ik_proposal_init(struct myo_ik_proposal *proposal, size_t size);
+
+/**
+ * Fits collision spheres to the meshes and, for a humanoid, proposes limits and handles. The scene keeps its
+ * method, obstacles and any handles that it has. `proposal` may be null.
+ */
+myo_status myo_scene_propose_ik(struct myo_scene *scene, struct myo_ik_proposal *proposal);
+
+/**
+ * Joints, and everything else that has a transform.
+ */
+#define MYO_KIND_NODE 0
+
+/**
+ * Meshes.
+ */
+#define MYO_KIND_MESH 1
+
+/**
+ * Clips.
+ */
+#define MYO_KIND_CLIP 2
+
+/**
+ * The inputs of the simplex definition.
+ */
+#define MYO_KIND_SLIDER 3
+
+/**
+ * The outputs of the simplex definition. The first is the rest shape.
+ */
+#define MYO_KIND_SIMPLEX_SHAPE 4
+
+/**
+ * The points that take IK goals. Each has the name of its node.
+ */
+#define MYO_KIND_HANDLE 5
+
+/**
+ * Levels of detail.
+ */
+#define MYO_KIND_LEVEL 6
+
+/**
+ * Pose readers. Each has the name of its slider.
+ */
+#define MYO_KIND_READER 7
+
+/**
+ * Counts the scene's nodes, meshes, clips or other `kind` of item.
+ */
+myo_status myo_scene_count(const struct myo_scene *scene, myo_kind kind, size_t *count);
+
+/**
+ * The name of an item. Names may be empty, and need not be unique.
+ */
+myo_status myo_scene_get_name(const struct myo_scene *scene, myo_kind kind, size_t index, const char **name);
+
+/**
+ * The first shape of a mesh that has this name, or MYO_ERROR_NOT_FOUND.
+ */
+myo_status myo_scene_find_shape(const struct myo_scene *scene, size_t mesh, const char *name, size_t *index);
+
+/**
+ * Appends to `scene` a clip of `motion`, fitted to its own skeleton. `map` is JSON that overrides the matching of
+ * joints, or null. With `clean` at 1, a humanoid's feet are planted and its body is kept out of itself and the floor.
+ *
+ * `report` gets JSON with the map and the clean-up's figures. Free it with myo_blob_free.
+ */
+myo_status myo_scene_retarget(struct myo_scene *scene,
+                              const struct myo_scene *motion,
+                              size_t clip,
+                              const char *map,
+                              uint32_t clean,
+                              struct myo_blob *report);
+
+/* ---- Scenes: nodes and meshes ---------------------------------------------------------------------------- */
+
+/**
+ * One of MYO_NODE_*.
+ */
+typedef uint32_t myo_node_kind;
+
+/**
+ * A bone. Only these are turned by IK.
+ */
+#define MYO_NODE_JOINT 0
+
+/**
+ * The tip of a last bone, as in BVH.
+ */
+#define MYO_NODE_END_SITE 1
+
+/**
+ * A group, a prop or the holder of a mesh.
+ */
+#define MYO_NODE_OTHER 2
+
+/**
+ * One of MYO_INHERIT_*: how a parent's scale reaches its child.
+ */
+typedef uint32_t myo_inherit;
+
+/**
+ * The product of the matrices.
+ */
+#define MYO_INHERIT_FULL 0
+
+/**
+ * The parent's own scale is left out: Maya's segment scale compensation.
+ */
+#define MYO_INHERIT_IGNORE_PARENT_SCALE 1
+
+/**
+ * The scales multiply axis by axis, without shear.
+ */
+#define MYO_INHERIT_COMPONENTWISE 2
+
+/**
+ * One node of the tree. By default a joint without a parent that moves nothing. Its local matrix is
+ *
+ * translation * rotation_offset * rotation_pivot * pre_rotation * rotation * post_rotation
+ * / rotation_pivot * scale_offset * scale_pivot * scale / scale_pivot
+ */
+typedef struct myo_node {
+  /**
+   * Set by myo_node_init.
+   */
+  size_t struct_size;
+  /**
+   * May be null.
+   */
+  const char *name;
+  /**
+   * A node, which may come later, or MYO_NONE.
+   */
+  size_t parent;
+  /**
+   * What the node is for.
+   */
+  myo_node_kind kind;
+  /**
+   * How the parent's scale reaches it.
+   */
+  myo_inherit inherit;
+  /**
+   * The stored pose.
+   */
+  struct myo_transform transform;
+  /**
+   * Maya's joint orient.
+   */
+  double pre_rotation[4];
+  /**
+   * Maya's rotate axis.
+   */
+  double post_rotation[4];
+  /**
+   * The point that rotation leaves in place.
+   */
+  double rotation_pivot[3];
+  /**
+   * Added after rotating.
+   */
+  double rotation_offset[3];
+  /**
+   * The point that scaling leaves in place.
+   */
+  double scale_pivot[3];
+  /**
+   * Added after scaling.
+   */
+  double scale_offset[3];
+} myo_node;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_node_init(struct myo_node *node, size_t size);
+
+/**
+ * Appends nodes. Like everything that is added, they are copied, and are numbered in the order of adding.
+ */
+myo_status myo_scene_add_nodes(struct myo_scene *scene, const struct myo_node *nodes, size_t count);
+
+/**
+ * Reads a node back.
+ */
+myo_status myo_scene_get_node(const struct myo_scene *scene, size_t index, struct myo_node *node);
+
+/**
+ * A surface. Only its points are required; vertices keep this order and count.
+ */
+typedef struct myo_mesh {
+  /**
+   * Set by myo_mesh_init.
+   */
+  size_t struct_size;
+  /**
+   * May be null.
+   */
+  const char *name;
+  /**
+   * The node that carries the mesh rigidly, or MYO_NONE, the default. A skin takes its place.
+   */
+  size_t node;
+  /**
+   * The number of vertices.
+   */
+  size_t vertex_count;
+  /**
+   * x, y and z for each vertex, before any shape or skin.
+   */
+  const float *points;
+  /**
+   * Likewise, or null.
+   */
+  const float *normals;
+  /**
+   * For each vertex, the first that is the same point of the surface, split from it along a seam; or null.
+   */
+  const uint32_t *weld;
+  /**
+   * The number of polygons.
+   */
+  size_t face_count;
+  /**
+   * The number of corners of each, at least 3.
+   */
+  const uint32_t *face_sizes;
+  /**
+   * The sum of those.
+   */
+  size_t corner_count;
+  /**
+   * The vertex at each corner, face after face, counter-clockwise from outside.
+   */
+  const uint32_t *corners;
+  /**
+   * The number of texture coordinates.
+   */
+  size_t uv_count;
+  /**
+   * u and v for each, with v pointing up.
+   */
+  const float *uvs;
+  /**
+   * The texture coordinate at each corner, if there are any.
+   */
+  const uint32_t *uv_corners;
+  /**
+   * Read back only: how many shapes it has.
+   */
+  size_t shape_count;
+  /**
+   * Read back only: how many joints its skin has; 0 without one.
+   */
+  size_t joint_count;
+} myo_mesh;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_mesh_init(struct myo_mesh *mesh, size_t size);
+
+/**
+ * Appends a mesh.
+ */
+myo_status myo_scene_add_mesh(struct myo_scene *scene, const struct myo_mesh *mesh);
+
+/* ---- Scenes: shapes, skins and delta mush ---------------------------------------------------------------- */
+
+/**
+ * How a mesh differs from its base at one weight of a shape.
+ */
+typedef struct myo_target {
+  /**
+   * The weight at which the deltas apply in full: usually 1, and never 0.
+   */
+  double at_weight;
+  /**
+   * The number of deltas.
+   */
+  size_t count;
+  /**
+   * The vertex of each, in any order. Repeats add up.
+   */
+  const uint32_t *vertices;
+  /**
+   * x, y and z for each.
+   */
+  const float *point_deltas;
+  /**
+   * Likewise, or null.
+   */
+  const float *normal_deltas;
+} myo_target;
+
+/**
+ * A named change to a mesh, driven by one weight.
+ */
+typedef struct myo_shape {
+  /**
+   * Set by myo_shape_init.
+   */
+  size_t struct_size;
+  /**
+   * The name by which the simplex definition drives it. May be null.
+   */
+  const char *name;
+  /**
+   * Its weight in the stored pose.
+   */
+  double weight;
+  /**
+   * With more than one, the mesh is piecewise linear in the weight, through the base mesh at 0.
+   */
+  size_t target_count;
+  /**
+   * In any order.
+   */
+  const struct myo_target *targets;
+} myo_shape;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_shape_init(struct myo_shape *shape, size_t size);
+
+/**
+ * Appends shapes to a mesh.
+ */
+myo_status myo_scene_add_shapes(struct myo_scene *scene,
+                                size_t mesh,
+                                const struct myo_shape *shapes,
+                                size_t count);
+
+/**
+ * Reads a shape of a mesh back.
+ */
+myo_status myo_scene_get_shape(const struct myo_scene *scene,
+                               size_t mesh,
+                               size_t index,
+                               struct myo_shape *shape);
+
+/**
+ * One of MYO_SKIN_*.
+ */
+typedef uint32_t myo_skin_method;
+
+/**
+ * The weighted sum of the matrices.
+ */
+#define MYO_SKIN_LINEAR 0
+
+/**
+ * The weighted sum of dual quaternions, which keeps volume.
+ */
+#define MYO_SKIN_DUAL_QUATERNION 1
+
+/**
+ * The two results, mixed per vertex by `dqs_shares`.
+ */
+#define MYO_SKIN_BLENDED 2
+
+/**
+ * One of MYO_CONVENTION_*: whose dual-quaternion skinning to reproduce. They differ under scale, and when joints
+ * turn far apart.
+ */
+typedef uint32_t myo_convention;
+
+/**
+ * Maya's.
+ */
+#define MYO_CONVENTION_MAYA 0
+
+/**
+ * Blender's.
+ */
+#define MYO_CONVENTION_BLENDER 1
+
+/**
+ * One joint's influence on a vertex.
+ */
+typedef struct myo_influence {
+  /**
+   * An index into the skin's own joints, not the scene's nodes.
+   */
+  uint32_t joint;
+  /**
+   * Divided by the sum of the vertex's weights. A vertex without weight stays at rest.
+   */
+  float weight;
+} myo_influence;
+
+/**
+ * Any number of influences on each vertex of a mesh.
+ */
+typedef struct myo_weights {
+  /**
+   * Set by myo_weights_init.
+   */
+  size_t struct_size;
+  /**
+   * The number of the skin's joints, at most 65,535.
+   */
+  size_t joint_count;
+  /**
+   * The number of vertices.
+   */
+  size_t vertex_count;
+  /**
+   * For each vertex, the index in `influences` after its last influence.
+   */
+  const size_t *ends;
+  /**
+   * The last of `ends`.
+   */
+  size_t influence_count;
+  /**
+   * Vertex after vertex.
+   */
+  const struct myo_influence *influences;
+  /**
+   * For MYO_SKIN_BLENDED, each vertex's weight of dual-quaternion skinning, from 0 to 1; or null for 0.
+   */
+  const float *dqs_shares;
+} myo_weights;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_weights_init(struct myo_weights *weights, size_t size);
+
+/**
+ * How a skin deforms.
+ */
+typedef struct myo_skin_options {
+  /**
+   * Set by myo_skin_options_init.
+   */
+  size_t struct_size;
+  /**
+   * Linear by default.
+   */
+  myo_skin_method method;
+  /**
+   * Maya's by default.
+   */
+  myo_convention convention;
+  /**
+   * Blends from the input at 0 to the skinned mesh at 1, the default.
+   */
+  double envelope;
+} myo_skin_options;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_skin_options_init(struct myo_skin_options *options, size_t size);
+
+/**
+ * A node that a skin is bound to.
+ */
+typedef struct myo_skin_joint {
+  /**
+   * The node.
+   */
+  size_t node;
+  /**
+   * From the mesh's points to the node's frame, at the time of binding.
+   */
+  double inverse_bind[3][4];
+} myo_skin_joint;
+
+/**
+ * Ties a mesh's weights to the nodes of a scene.
+ */
+typedef struct myo_binding {
+  /**
+   * Set by myo_binding_init.
+   */
+  size_t struct_size;
+  /**
+   * As many as the weights' `joint_count`.
+   */
+  const struct myo_skin_joint *joints;
+  /**
+   * A node that moves the skinned result, as a mesh's own node does in Maya; or MYO_NONE, the default.
+   */
+  size_t placement_node;
+  /**
+   * From the world to that node's frame, at the time of binding.
+   */
+  double placement_inverse_bind[3][4];
+} myo_binding;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_binding_init(struct myo_binding *binding, size_t size);
+
+/**
+ * Skins a mesh, in the place of any skin or node that carried it. `options` may be null.
+ */
+myo_status myo_scene_set_skin(struct myo_scene *scene,
+                              size_t mesh,
+                              const struct myo_weights *weights,
+                              const struct myo_binding *binding,
+                              const struct myo_skin_options *options);
+
+/**
+ * Reads a mesh's skin back, or gives MYO_ERROR_NOT_FOUND. Each of the three results may be null.
+ */
+myo_status myo_scene_get_skin(const struct myo_scene *scene,
+                              size_t mesh,
+                              struct myo_weights *weights,
+                              struct myo_binding *binding,
+                              struct myo_skin_options *options);
+
+/**
+ * Delta mush, which smooths a skinned mesh and puts its detail back.
+ */
+typedef struct myo_mush_options {
+  /**
+   * Set by myo_mush_options_init.
+   */
+  size_t struct_size;
+  /**
+   * The number of smoothing iterations, each of which reaches one edge further: 10 by default, and at most 200.
+   */
+  size_t iterations;
+  /**
+   * How far an iteration moves a vertex towards the mean of its neighbours, from 0 to 1; 0.5 by default.
+   */
+  double strength;
+  /**
+   * The number of vertices, or 0 for the whole effect everywhere.
+   */
+  size_t mask_count;
+  /**
+   * For each vertex, how much of the mush it gets: 0 leaves it exactly as it came, and 1 is the whole effect.
+   */
+  const float *mask;
+} myo_mush_options;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_mush_options_init(struct myo_mush_options *options, size_t size);
+
+/**
+ * Gives a mesh a delta mush, which runs after its skin. Null `options` remove it.
+ */
+myo_status myo_scene_set_mush(struct myo_scene *scene, size_t mesh, const struct myo_mush_options *options);
+
+/**
+ * Reads a mesh's mush back, or gives MYO_ERROR_NOT_FOUND.
+ */
+myo_status myo_scene_get_mush(const struct myo_scene *scene, size_t mesh, struct myo_mush_options *mush);
+
+/* ---- Scenes: clips, levels of detail and pose readers ---------------------------------------------------- */
+
+/**
  * One of MYO_KEYED_*: what a channel sets.
  */
 typedef uint32_t myo_keyed;
 
 /**
+ * A node's translation: 3 numbers.
+ */
+#define MYO_KEYED_TRANSLATION 0
+
+/**
+ * A node's scale: 3 numbers.
+ */
+#define MYO_KEYED_SCALE 1
+
+/**
+ * A node's rotation: 4 numbers. Linear keys take the shorter arc.
+ */
+#define MYO_KEYED_QUATERNION 2
+
+/**
+ * The Euler angles of a node that has them: 3 numbers. Linear keys are joined as rotations.
+ */
+#define MYO_KEYED_ANGLES 3
+
+/**
+ * Axis `first` of a node's translation.
+ */
+#define MYO_KEYED_TRANSLATION_AXIS 4
+
+/**
+ * Axis `first` of a node's Euler angles.
+ */
+#define MYO_KEYED_ANGLE_AXIS 5
+
+/**
+ * Axis `first` of a node's scale.
+ */
+#define MYO_KEYED_SCALE_AXIS 6
+
+/**
+ * The weights of `count` shapes of a mesh, from `first` on.
+ */
+#define MYO_KEYED_SHAPES 7
+
+/**
+ * A slider.
+ */
+#define MYO_KEYED_SLIDER 8
+
+/**
+ * A node's local matrix, which may hold shear: 12 numbers, row by row. Keys are joined number by number.
+ */
+#define MYO_KEYED_MATRIX 9
+
+/**
  * One of MYO_KEYS_*: how keys are joined.
  */
 typedef uint32_t myo_interpolation;
+
+/**
+ * Each holds until the next.
+ */
+#define MYO_KEYS_STEP 0
+
+/**
+ * By straight lines.
+ */
+#define MYO_KEYS_LINEAR 1
+
+/**
+ * By Hermite splines. A key has three groups of numbers: the arriving slope per second, the value, and the
+ * leaving slope.
+ */
+#define MYO_KEYS_CUBIC 2
 
 /**
  * The keys of one value.
@@ -460,9 +1376,54 @@ typedef struct myo_clip {
 } myo_clip;
 
 /**
+ * Sets the defaults.
+ */
+myo_status myo_clip_init(struct myo_clip *clip, size_t size);
+
+/**
+ * Appends a clip.
+ */
+myo_status myo_scene_add_clip(struct myo_scene *scene, const struct myo_clip *clip);
+
+/**
+ * Reads a clip back.
+ */
+myo_status myo_scene_get_clip(const struct myo_scene *scene, size_t index, struct myo_clip *clip);
+
+/**
  * Any of MYO_STAGE_*, joined by |.
  */
 typedef uint64_t myo_stages;
+
+/**
+ * Without it, goals are ignored.
+ */
+#define MYO_STAGE_IK 1
+
+/**
+ * Without it, no node is posed.
+ */
+#define MYO_STAGE_FK 2
+
+/**
+ * Without it, sliders are ignored.
+ */
+#define MYO_STAGE_SIMPLEX 4
+
+/**
+ * Without it, every shape's weight is 0.
+ */
+#define MYO_STAGE_SHAPES 8
+
+/**
+ * Without it, vertices are not skinned.
+ */
+#define MYO_STAGE_SKIN 16
+
+/**
+ * Without it, or without the skin, meshes are not mushed.
+ */
+#define MYO_STAGE_MUSH 32
 
 /**
  * A level of detail: the parts of a rig that are worth evaluating at some distance. A scene holds up to 32.
@@ -477,7 +1438,7 @@ typedef struct myo_level {
    */
   const char *name;
   /**
-   * Or MYO_ALL, the default.
+   * The number of entries in the next field, or MYO_ALL, the default, to keep all.
    */
   size_t mesh_count;
   /**
@@ -485,7 +1446,7 @@ typedef struct myo_level {
    */
   const size_t *meshes;
   /**
-   * Or MYO_ALL, the default.
+   * The number of entries in the next field, or MYO_ALL, the default, to keep all.
    */
   size_t node_count;
   /**
@@ -494,7 +1455,7 @@ typedef struct myo_level {
    */
   const size_t *nodes;
   /**
-   * Or MYO_ALL, the default.
+   * The number of entries in the next field, or MYO_ALL, the default, to keep all.
    */
   size_t shape_count;
   /**
@@ -508,172 +1469,34 @@ typedef struct myo_level {
 } myo_level;
 
 /**
- * A surface. Only its points are required; vertices keep this order and count.
+ * Sets the defaults.
  */
-typedef struct myo_mesh {
-  /**
-   * Set by myo_mesh_init.
-   */
-  size_t struct_size;
-  /**
-   * May be null.
-   */
-  const char *name;
-  /**
-   * The node that carries the mesh rigidly, or MYO_NONE, the default. A skin takes its place.
-   */
-  size_t node;
-  /**
-   * The number of vertices.
-   */
-  size_t vertex_count;
-  /**
-   * x, y and z for each vertex, before any shape or skin.
-   */
-  const float *points;
-  /**
-   * Likewise, or null.
-   */
-  const float *normals;
-  /**
-   * For each vertex, the first that is the same point of the surface, split from it along a seam; or null.
-   */
-  const uint32_t *weld;
-  /**
-   * The number of polygons.
-   */
-  size_t face_count;
-  /**
-   * The number of corners of each, at least 3.
-   */
-  const uint32_t *face_sizes;
-  /**
-   * The sum of those.
-   */
-  size_t corner_count;
-  /**
-   * The vertex at each corner, face after face, counter-clockwise from outside.
-   */
-  const uint32_t *corners;
-  /**
-   * The number of texture coordinates.
-   */
-  size_t uv_count;
-  /**
-   * u and v for each, with v pointing up.
-   */
-  const float *uvs;
-  /**
-   * The texture coordinate at each corner, if there are any.
-   */
-  const uint32_t *uv_corners;
-  /**
-   * Read back only: how many shapes it has.
-   */
-  size_t shape_count;
-  /**
-   * Read back only: how many joints its skin has; 0 without one.
-   */
-  size_t joint_count;
-} myo_mesh;
+myo_status myo_level_init(struct myo_level *level, size_t size);
 
 /**
- * Delta mush, which smooths a skinned mesh and puts its detail back.
+ * Appends a level of detail.
  */
-typedef struct myo_mush_options {
-  /**
-   * Set by myo_mush_options_init.
-   */
-  size_t struct_size;
-  /**
-   * Each reaches one edge further: 10 by default, and at most 200.
-   */
-  size_t iterations;
-  /**
-   * How far an iteration moves a vertex towards the mean of its neighbours, from 0 to 1; 0.5 by default.
-   */
-  double strength;
-  /**
-   * The number of vertices, or 0 for the whole effect everywhere.
-   */
-  size_t mask_count;
-  /**
-   * For each vertex, from the input, exactly, at 0 to the whole effect at 1.
-   */
-  const float *mask;
-} myo_mush_options;
+myo_status myo_scene_add_level(struct myo_scene *scene, const struct myo_level *level);
 
 /**
- * One of MYO_NODE_*.
+ * Reads a level of detail back.
  */
-typedef uint32_t myo_node_kind;
-
-/**
- * One of MYO_INHERIT_*: how a parent's scale reaches its child.
- */
-typedef uint32_t myo_inherit;
-
-/**
- * One node of the tree. By default a joint without a parent that moves nothing. Its local matrix is
- *
- * translation * rotation_offset * rotation_pivot * pre_rotation * rotation * post_rotation
- * / rotation_pivot * scale_offset * scale_pivot * scale / scale_pivot
- */
-typedef struct myo_node {
-  /**
-   * Set by myo_node_init.
-   */
-  size_t struct_size;
-  /**
-   * May be null.
-   */
-  const char *name;
-  /**
-   * A node, which may come later, or MYO_NONE.
-   */
-  size_t parent;
-  /**
-   * What the node is for.
-   */
-  myo_node_kind kind;
-  /**
-   * How the parent's scale reaches it.
-   */
-  myo_inherit inherit;
-  /**
-   * The stored pose.
-   */
-  struct myo_transform transform;
-  /**
-   * Maya's joint orient.
-   */
-  double pre_rotation[4];
-  /**
-   * Maya's rotate axis.
-   */
-  double post_rotation[4];
-  /**
-   * The point that rotation leaves in place.
-   */
-  double rotation_pivot[3];
-  /**
-   * Added after rotating.
-   */
-  double rotation_offset[3];
-  /**
-   * The point that scaling leaves in place.
-   */
-  double scale_pivot[3];
-  /**
-   * Added after scaling.
-   */
-  double scale_offset[3];
-} myo_node;
+myo_status myo_scene_get_level(const struct myo_scene *scene, size_t index, struct myo_level *level);
 
 /**
  * One of MYO_READ_*. A rotation is a twist about the bone, and then a swing of the bone.
  */
 typedef uint64_t myo_read_part;
+
+/**
+ * How far the bone has swung in the target's direction.
+ */
+#define MYO_READ_SWING 0
+
+/**
+ * The twist.
+ */
+#define MYO_READ_TWIST 1
 
 /**
  * Drives a slider from a joint's final matrix, so constraints and IK count and no Euler angle can flip.
@@ -708,7 +1531,7 @@ typedef struct myo_reader {
    */
   double rest[4];
   /**
-   * The one at which it reads 1.
+   * The myo_relative_rotation at which it reads 1.
    */
   double target[4];
   /**
@@ -718,221 +1541,60 @@ typedef struct myo_reader {
 } myo_reader;
 
 /**
- * How a mesh differs from its base at one weight of a shape.
+ * Sets the defaults.
  */
-typedef struct myo_target {
-  /**
-   * The weight at which the deltas apply in full: usually 1, and never 0.
-   */
-  double at_weight;
-  /**
-   * The number of deltas.
-   */
-  size_t count;
-  /**
-   * The vertex of each, in any order. Repeats add up.
-   */
-  const uint32_t *vertices;
-  /**
-   * x, y and z for each.
-   */
-  const float *point_deltas;
-  /**
-   * Likewise, or null.
-   */
-  const float *normal_deltas;
-} myo_target;
+myo_status myo_reader_init(struct myo_reader *reader, size_t size);
 
 /**
- * A named change to a mesh, driven by one weight.
+ * The rotation of a joint in the frame of a reference joint, from their world matrices, which may scale and
+ * shear. Each matrix is 12 numbers in MYO_LAYOUT_ROWS_3X4, and `rotation` gets 4.
  */
-typedef struct myo_shape {
-  /**
-   * Set by myo_shape_init.
-   */
-  size_t struct_size;
-  /**
-   * By which sliders reach it. May be null.
-   */
-  const char *name;
-  /**
-   * Its weight in the stored pose.
-   */
-  double weight;
-  /**
-   * With more than one, the mesh is piecewise linear in the weight, through the base mesh at 0.
-   */
-  size_t target_count;
-  /**
-   * In any order.
-   */
-  const struct myo_target *targets;
-} myo_shape;
+myo_status myo_relative_rotation(const double *joint, const double *reference, double *rotation);
 
 /**
- * One joint's pull on a vertex.
+ * A reader's value for the host's own world matrices, given as to myo_relative_rotation. Its nodes are ignored.
  */
-typedef struct myo_influence {
-  /**
-   * Counts the skin's own joints.
-   */
-  uint32_t joint;
-  /**
-   * Divided by the sum of the vertex's weights. A vertex without weight stays at rest.
-   */
-  float weight;
-} myo_influence;
+myo_status myo_reader_read(const struct myo_reader *reader,
+                           const double *joint,
+                           const double *reference,
+                           double *value);
 
 /**
- * Any number of influences on each vertex of a mesh.
+ * Appends a pose reader.
  */
-typedef struct myo_weights {
-  /**
-   * Set by myo_weights_init.
-   */
-  size_t struct_size;
-  /**
-   * The number of the skin's joints, at most 65,535.
-   */
-  size_t joint_count;
-  /**
-   * The number of vertices.
-   */
-  size_t vertex_count;
-  /**
-   * For each vertex, where its influences end.
-   */
-  const size_t *ends;
-  /**
-   * The last of `ends`.
-   */
-  size_t influence_count;
-  /**
-   * Vertex after vertex.
-   */
-  const struct myo_influence *influences;
-  /**
-   * For MYO_SKIN_BLENDED, each vertex's share of dual-quaternion skinning; or null for 0.
-   */
-  const float *dqs_shares;
-} myo_weights;
+myo_status myo_scene_add_reader(struct myo_scene *scene, const struct myo_reader *reader);
 
 /**
- * One of MYO_SKIN_*.
+ * Reads a pose reader back.
  */
-typedef uint32_t myo_skin_method;
+myo_status myo_scene_get_reader(const struct myo_scene *scene, size_t index, struct myo_reader *reader);
 
 /**
- * One of MYO_CONVENTION_*: whose dual-quaternion skinning to reproduce. They differ under scale, and when joints
- * turn far apart.
+ * Removes a pose reader. The later ones move up.
  */
-typedef uint32_t myo_convention;
+myo_status myo_scene_remove_reader(struct myo_scene *scene, size_t index);
 
-/**
- * How a skin deforms.
- */
-typedef struct myo_skin_options {
-  /**
-   * Set by myo_skin_options_init.
-   */
-  size_t struct_size;
-  /**
-   * Linear by default.
-   */
-  myo_skin_method method;
-  /**
-   * Maya's by default.
-   */
-  myo_convention convention;
-  /**
-   * From the input at 0 to the skinned mesh at 1, the default.
-   */
-  double envelope;
-} myo_skin_options;
-
-/**
- * A node that a skin is bound to.
- */
-typedef struct myo_skin_joint {
-  /**
-   * The node.
-   */
-  size_t node;
-  /**
-   * From the mesh's points to the node's frame, at the time of binding.
-   */
-  double inverse_bind[3][4];
-} myo_skin_joint;
-
-/**
- * Ties a mesh's weights to the nodes of a scene.
- */
-typedef struct myo_binding {
-  /**
-   * Set by myo_binding_init.
-   */
-  size_t struct_size;
-  /**
-   * As many as the weights' `joint_count`.
-   */
-  const struct myo_skin_joint *joints;
-  /**
-   * A node that moves the skinned result, as a mesh's own node does in Maya; or MYO_NONE, the default.
-   */
-  size_t placement_node;
-  /**
-   * From the world to that node's frame, at the time of binding.
-   */
-  double placement_inverse_bind[3][4];
-} myo_binding;
-
-/**
- * One of MYO_GOALS_*: how a solve ended.
- */
-typedef uint32_t myo_ik_status;
-
-/**
- * What a solve achieved.
- */
-typedef struct myo_ik_outcome {
-  /**
-   * Set by myo_ik_outcome_init.
-   */
-  size_t struct_size;
-  /**
-   * How it ended.
-   */
-  myo_ik_status status;
-  /**
-   * The number of linearisations.
-   */
-  uint32_t steps;
-  /**
-   * The largest distance from a handle to its goal.
-   */
-  double residual;
-  /**
-   * If it overlaps, the node of one sphere of the deepest pair; otherwise MYO_NONE.
-   */
-  size_t node;
-  /**
-   * The node of the other sphere, or MYO_NONE.
-   */
-  size_t other_node;
-  /**
-   * Or else the obstacle that it is in.
-   */
-  size_t obstacle;
-  /**
-   * How deep that overlap is.
-   */
-  double depth;
-} myo_ik_outcome;
+/* ---- IK: goals, obstacles and outcomes ------------------------------------------------------------------- */
 
 /**
  * Any of MYO_GOAL_*, joined by |.
  */
 typedef uint32_t myo_goal_parts;
+
+/**
+ * The handle goes to `position`.
+ */
+#define MYO_GOAL_POSITION 1
+
+/**
+ * The handle's node turns to `orientation`.
+ */
+#define MYO_GOAL_ORIENTATION 2
+
+/**
+ * The elbow or knee faces `pole`.
+ */
+#define MYO_GOAL_POLE 4
 
 /**
  * Where a handle should be, in the world.
@@ -963,7 +1625,7 @@ typedef struct myo_goal {
    */
   double pole[3];
   /**
-   * Against other goals of its priority; 1 by default.
+   * Its weight relative to other goals of the same priority; 1 by default.
    */
   double weight;
   /**
@@ -973,14 +1635,29 @@ typedef struct myo_goal {
 } myo_goal;
 
 /**
- * One of MYO_IK_*: how the constrained method searches.
+ * Sets the defaults.
  */
-typedef uint32_t myo_ik_mode;
+myo_status myo_goal_init(struct myo_goal *goal, size_t size);
 
 /**
  * One of MYO_OBSTACLE_*.
  */
 typedef uint64_t myo_obstacle_kind;
+
+/**
+ * A ball of radius `size` about `a`.
+ */
+#define MYO_OBSTACLE_SPHERE 0
+
+/**
+ * Everything within `size` of the segment from `a` to `b`.
+ */
+#define MYO_OBSTACLE_CAPSULE 1
+
+/**
+ * Everything below the plane that lies `size` from the origin along the direction `a`.
+ */
+#define MYO_OBSTACLE_FLOOR 2
 
 /**
  * Something in the world that the body's spheres stay out of.
@@ -1003,6 +1680,31 @@ typedef struct myo_obstacle {
    */
   double size;
 } myo_obstacle;
+
+/**
+ * One of MYO_IK_*: how the constrained method searches.
+ */
+typedef uint32_t myo_ik_mode;
+
+/**
+ * For a single pose: restarts until the goals are met. Nearby goals may give distant poses.
+ */
+#define MYO_IK_COLD 0
+
+/**
+ * As cold, but goes on to find a pose nearer to the input.
+ */
+#define MYO_IK_QUALITY 1
+
+/**
+ * For frames in order: moves as little as it can from the previous frame's pose.
+ */
+#define MYO_IK_TRACKING 2
+
+/**
+ * For frames in any order: has no history, and would rather fall short than jump.
+ */
+#define MYO_IK_LIVE 3
 
 /**
  * The inputs of IK, beside the pose.
@@ -1029,11 +1731,11 @@ typedef struct myo_ik_request {
    */
   const struct myo_goal *goals;
   /**
-   * Beside those of the set-up.
+   * The number of obstacles to add to those of the set-up.
    */
   size_t obstacle_count;
   /**
-   * Counted after those of the set-up.
+   * The added obstacles. Their indices follow those of the set-up.
    */
   const struct myo_obstacle *obstacles;
   /**
@@ -1051,9 +1753,123 @@ typedef struct myo_ik_request {
 } myo_ik_request;
 
 /**
- * One of MYO_LAYOUT_*: the order of the numbers in a buffer of matrices.
+ * Sets the defaults.
  */
-typedef uint32_t myo_layout;
+myo_status myo_ik_request_init(struct myo_ik_request *request, size_t size);
+
+/**
+ * One of MYO_GOALS_*: how a solve ended.
+ */
+typedef uint32_t myo_ik_status;
+
+/**
+ * Every active goal is met.
+ */
+#define MYO_GOALS_REACHED 0
+
+/**
+ * The pose is valid, but a goal is missed.
+ */
+#define MYO_GOALS_SHORT 1
+
+/**
+ * The input pose overlaps and could not be freed, or a partial blend left some of its overlap.
+ */
+#define MYO_GOALS_OVERLAPPING 2
+
+/**
+ * What a solve achieved.
+ */
+typedef struct myo_ik_outcome {
+  /**
+   * Set by myo_ik_outcome_init.
+   */
+  size_t struct_size;
+  /**
+   * How it ended.
+   */
+  myo_ik_status status;
+  /**
+   * The number of iterations, each of which linearises the problem once.
+   */
+  uint32_t steps;
+  /**
+   * The largest distance from a handle to its goal.
+   */
+  double residual;
+  /**
+   * If it overlaps, the node of one sphere of the deepest pair; otherwise MYO_NONE.
+   */
+  size_t node;
+  /**
+   * The node of the other sphere, or MYO_NONE.
+   */
+  size_t other_node;
+  /**
+   * The obstacle that the sphere is in, if `other_node` is MYO_NONE.
+   */
+  size_t obstacle;
+  /**
+   * How deep that overlap is.
+   */
+  double depth;
+} myo_ik_outcome;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_ik_outcome_init(struct myo_ik_outcome *outcome, size_t size);
+
+/**
+ * How far one handle ended from its goal. 0 in what the goal does not ask for.
+ */
+typedef struct myo_residual {
+  /**
+   * From the goal's position.
+   */
+  double distance;
+  /**
+   * From the goal's orientation.
+   */
+  double angle;
+} myo_residual;
+
+/* ---- Rigs and instances: posing, outputs and crowds ------------------------------------------------------ */
+
+/**
+ * Warnings about a rig that evaluates, but probably not as its author meant: one line each, or "". The text lasts as
+ * long as `rig`.
+ */
+myo_status myo_rig_get_warnings(const struct myo_rig *rig,
+                                const char **text);
+
+/**
+ * Goes back to the stored pose of the whole rig, with no goals and no history. This allocates.
+ */
+myo_status myo_instance_reset(struct myo_instance *instance);
+
+/**
+ * Switches to a level of detail, or with MYO_NONE to the whole rig. Do it before sampling a clip.
+ */
+myo_status myo_instance_set_level(struct myo_instance *instance, size_t level);
+
+/**
+ * Sets the weights of `count` shapes of a mesh, from `first` on. What the sliders produce is added to them.
+ */
+myo_status myo_instance_set_shape_weights(struct myo_instance *instance,
+                                          size_t mesh,
+                                          size_t first,
+                                          const double *weights,
+                                          size_t count);
+
+/**
+ * Sets the mode and the obstacles, and the goals if the request has any.
+ *
+ * While tracking, each evaluation becomes the next one's previous frame, so `previous` can stay null. Any other
+ * mode forgets that history.
+ */
+myo_status myo_instance_set_ik(struct myo_instance *instance,
+                               const struct myo_ik_request *request);
 
 /**
  * What to write for one mesh of an instance. Every buffer is optional, and only what is asked for is computed:
@@ -1090,7 +1906,7 @@ typedef struct myo_outputs {
    */
   uint32_t *shape_indices;
   /**
-   * From the mesh's points to the world, for each joint of its skin.
+   * For each joint of the mesh's skin, the matrix from the mesh's points to the world.
    */
   struct myo_output skin_matrices;
   /**
@@ -1098,1086 +1914,23 @@ typedef struct myo_outputs {
    */
   const struct myo_skin_joint *skin_joints;
   /**
-   * From its frame to the world, for each node.
+   * For each node, the matrix from its frame to the world.
    */
   struct myo_output world_matrices;
   /**
-   * Of `skin_matrices`.
+   * The layout of `skin_matrices`.
    */
   myo_layout skin_layout;
   /**
-   * Of `world_matrices`.
+   * The layout of `world_matrices`.
    */
   myo_layout world_layout;
 } myo_outputs;
 
 /**
- * How far one handle ended from its goal. 0 in what the goal does not ask for.
- */
-typedef struct myo_residual {
-  /**
-   * From the goal's position.
-   */
-  double distance;
-  /**
-   * From the goal's orientation.
-   */
-  double angle;
-} myo_residual;
-
-/**
- * One of MYO_AXIS_*.
- */
-typedef uint32_t myo_axis;
-
-/**
- * What myo_scene_propose_ik found.
- */
-typedef struct myo_ik_proposal {
-  /**
-   * Set by myo_ik_proposal_init.
-   */
-  size_t struct_size;
-  /**
-   * 1 if the joints' names were recognised. If not, the joints have no limits.
-   */
-  uint32_t is_humanoid;
-  /**
-   * 1 if joints carry a surface. If not, there are no spheres and the rest is 0.
-   */
-  uint32_t has_spheres;
-  /**
-   * The share of the surface that lies within `tolerance` of a sphere, from 0 to 1.
-   */
-  double coverage;
-  /**
-   * In the rig's units.
-   */
-  double tolerance;
-} myo_ik_proposal;
-
-/**
- * One of MYO_KIND_*: a list in a scene, and in a rig made from it.
- */
-typedef uint32_t myo_kind;
-
-/**
- * The vertices that a deformer reads and writes: three numbers each, worked on in single precision.
- *
- * An output may be exactly its own input, to deform in place. Otherwise it must share no byte with another
- * buffer, though they may be interleaved. Input is not searched for numbers that are not finite: such a vertex
- * comes out that way, and the others are unaffected.
- */
-typedef struct myo_vertices {
-  /**
-   * Set by myo_vertices_init.
-   */
-  size_t struct_size;
-  /**
-   * The vertex that the buffers start at. They may hold any range of the mesh, on any thread, and a vertex
-   * gets the same bits in every range.
-   */
-  size_t first_vertex;
-  /**
-   * The positions before.
-   */
-  struct myo_input points;
-  /**
-   * The positions after.
-   */
-  struct myo_output deformed_points;
-  /**
-   * Unit normals before. Optional.
-   */
-  struct myo_input normals;
-  /**
-   * Unit normals after, if there are `normals`.
-   */
-  struct myo_output deformed_normals;
-} myo_vertices;
-
-/**
- * An input.
- */
-#define MYO_ITEM_SLIDER 0
-
-/**
- * A combo or a floater.
- */
-#define MYO_ITEM_COMBO 1
-
-/**
- * A traversal.
- */
-#define MYO_ITEM_TRAVERSAL 2
-
-/**
- * A shape, such as an in-between.
- */
-#define MYO_ITEM_SHAPE 3
-
-/**
- * A group of controllers, for editors.
- */
-#define MYO_ITEM_GROUP 4
-
-/**
- * The smallest term.
- */
-#define MYO_COMBINE_MIN 0
-
-/**
- * The product.
- */
-#define MYO_COMBINE_ALL_MUL 1
-
-/**
- * The product of the smallest and the largest.
- */
-#define MYO_COMBINE_EXT_MUL 2
-
-/**
- * Their harmonic mean.
- */
-#define MYO_COMBINE_MUL_AVG_EXT 3
-
-/**
- * The product over the mean.
- */
-#define MYO_COMBINE_MUL_AVG_ALL 4
-
-/**
- * Catmull-Rom.
- */
-#define MYO_CURVE_SPLINE 0
-
-/**
- * Between the two nearest keys.
- */
-#define MYO_CURVE_LINEAR 1
-
-/**
- * A spline on each side of 0.
- */
-#define MYO_CURVE_SPLIT_SPLINE 2
-
-/**
- * Towards +x.
- */
-#define MYO_SIDE_LEFT 0
-
-/**
- * Towards -x.
- */
-#define MYO_SIDE_RIGHT 1
-
-/**
- * Towards +y.
- */
-#define MYO_SIDE_UP 2
-
-/**
- * Towards -y.
- */
-#define MYO_SIDE_DOWN 3
-
-/**
- * Towards +z.
- */
-#define MYO_SIDE_FRONT 4
-
-/**
- * Towards -z.
- */
-#define MYO_SIDE_BACK 5
-
-/**
- * The best that the processor has.
- */
-#define MYO_SIMD_BEST 0
-
-/**
- * Plain code, which every processor runs.
- */
-#define MYO_SIMD_PORTABLE 1
-
-/**
- * x86-64 with AVX2 and FMA.
- */
-#define MYO_SIMD_AVX2 2
-
-/**
- * x86-64 with the AVX-512 of Ice Lake, Zen 4 and later.
- */
-#define MYO_SIMD_AVX512 3
-
-/**
- * 64-bit ARM.
- */
-#define MYO_SIMD_NEON 4
-
-/**
- * Single precision.
- */
-#define MYO_FLOAT 0
-
-/**
- * Double precision.
- */
-#define MYO_DOUBLE 1
-
-/**
- * A node's translation: 3 numbers.
- */
-#define MYO_KEYED_TRANSLATION 0
-
-/**
- * A node's scale: 3 numbers.
- */
-#define MYO_KEYED_SCALE 1
-
-/**
- * A node's rotation: 4 numbers. Linear keys take the shorter arc.
- */
-#define MYO_KEYED_QUATERNION 2
-
-/**
- * The Euler angles of a node that has them: 3 numbers. Linear keys are joined as rotations.
- */
-#define MYO_KEYED_ANGLES 3
-
-/**
- * Axis `first` of a node's translation.
- */
-#define MYO_KEYED_TRANSLATION_AXIS 4
-
-/**
- * Axis `first` of a node's Euler angles.
- */
-#define MYO_KEYED_ANGLE_AXIS 5
-
-/**
- * Axis `first` of a node's scale.
- */
-#define MYO_KEYED_SCALE_AXIS 6
-
-/**
- * The weights of `count` shapes of a mesh, from `first` on.
- */
-#define MYO_KEYED_SHAPES 7
-
-/**
- * A slider.
- */
-#define MYO_KEYED_SLIDER 8
-
-/**
- * A node's local matrix, which may hold shear: 12 numbers, row by row. Keys are joined number by number.
- */
-#define MYO_KEYED_MATRIX 9
-
-/**
- * Each holds until the next.
- */
-#define MYO_KEYS_STEP 0
-
-/**
- * By straight lines.
- */
-#define MYO_KEYS_LINEAR 1
-
-/**
- * By Hermite splines. A key has three groups of numbers: the arriving slope per second, the value, and the
- * leaving slope.
- */
-#define MYO_KEYS_CUBIC 2
-
-/**
- * Without it, goals are ignored.
- */
-#define MYO_STAGE_IK 1
-
-/**
- * Without it, no node is posed.
- */
-#define MYO_STAGE_FK 2
-
-/**
- * Without it, sliders are ignored.
- */
-#define MYO_STAGE_SIMPLEX 4
-
-/**
- * Without it, every shape's weight is 0.
- */
-#define MYO_STAGE_SHAPES 8
-
-/**
- * Without it, vertices are not skinned.
- */
-#define MYO_STAGE_SKIN 16
-
-/**
- * Without it, or without the skin, meshes are not mushed.
- */
-#define MYO_STAGE_MUSH 32
-
-/**
- * A bone. Only these are turned by IK.
- */
-#define MYO_NODE_JOINT 0
-
-/**
- * The tip of a last bone, as in BVH.
- */
-#define MYO_NODE_END_SITE 1
-
-/**
- * A group, a prop or the holder of a mesh.
- */
-#define MYO_NODE_OTHER 2
-
-/**
- * The product of the matrices.
- */
-#define MYO_INHERIT_FULL 0
-
-/**
- * The parent's own scale is left out: Maya's segment scale compensation.
- */
-#define MYO_INHERIT_IGNORE_PARENT_SCALE 1
-
-/**
- * The scales multiply axis by axis, without shear.
- */
-#define MYO_INHERIT_COMPONENTWISE 2
-
-/**
- * How far the bone has swung in the target's direction.
- */
-#define MYO_READ_SWING 0
-
-/**
- * The twist.
- */
-#define MYO_READ_TWIST 1
-
-/**
- * The weighted sum of the matrices.
- */
-#define MYO_SKIN_LINEAR 0
-
-/**
- * The weighted sum of dual quaternions, which keeps volume.
- */
-#define MYO_SKIN_DUAL_QUATERNION 1
-
-/**
- * The two results, mixed per vertex by `dqs_shares`.
- */
-#define MYO_SKIN_BLENDED 2
-
-/**
- * Maya's.
- */
-#define MYO_CONVENTION_MAYA 0
-
-/**
- * Blender's.
- */
-#define MYO_CONVENTION_BLENDER 1
-
-/**
- * x, y, z, w, of any length but 0.
- */
-#define MYO_ROTATION_QUATERNION 0
-
-/**
- * Angles about x, y and z, making Rz * Ry * Rx.
- */
-#define MYO_ROTATION_XYZ 1
-
-/**
- * Angles about x, y and z, making Rx * Rz * Ry.
- */
-#define MYO_ROTATION_YZX 2
-
-/**
- * Angles about x, y and z, making Ry * Rx * Rz.
- */
-#define MYO_ROTATION_ZXY 3
-
-/**
- * Angles about x, y and z, making Ry * Rz * Rx.
- */
-#define MYO_ROTATION_XZY 4
-
-/**
- * Angles about x, y and z, making Rz * Rx * Ry.
- */
-#define MYO_ROTATION_YXZ 5
-
-/**
- * Angles about x, y and z, making Rx * Ry * Rz.
- */
-#define MYO_ROTATION_ZYX 6
-
-/**
- * The matrix is ignored.
- */
-#define MYO_MATRIX_UNUSED 0
-
-/**
- * It maps from the node's frame to its parent's.
- */
-#define MYO_MATRIX_LOCAL 1
-
-/**
- * It maps from the node's frame to the world.
- */
-#define MYO_MATRIX_WORLD 2
-
-/**
- * Every active goal is met.
- */
-#define MYO_GOALS_REACHED 0
-
-/**
- * The pose is valid, but a goal is missed.
- */
-#define MYO_GOALS_SHORT 1
-
-/**
- * The input pose overlaps and could not be freed, or a partial blend left some of its overlap.
- */
-#define MYO_GOALS_OVERLAPPING 2
-
-/**
- * The handle goes to `position`.
- */
-#define MYO_GOAL_POSITION 1
-
-/**
- * The handle's node turns to `orientation`.
- */
-#define MYO_GOAL_ORIENTATION 2
-
-/**
- * The elbow or knee faces `pole`.
- */
-#define MYO_GOAL_POLE 4
-
-/**
- * A ball of radius `size` about `a`.
- */
-#define MYO_OBSTACLE_SPHERE 0
-
-/**
- * Everything within `size` of the segment from `a` to `b`.
- */
-#define MYO_OBSTACLE_CAPSULE 1
-
-/**
- * Everything below the plane that lies `size` from the origin along the direction `a`.
- */
-#define MYO_OBSTACLE_FLOOR 2
-
-/**
- * For a single pose: restarts until the goals are met. Nearby goals may give distant poses.
- */
-#define MYO_IK_COLD 0
-
-/**
- * As cold, but goes on to find a pose nearer to the input.
- */
-#define MYO_IK_QUALITY 1
-
-/**
- * For frames in order: moves as little as it can from the previous frame's pose.
- */
-#define MYO_IK_TRACKING 2
-
-/**
- * For frames in any order: has no history, and would rather fall short than jump.
- */
-#define MYO_IK_LIVE 3
-
-/**
- * 12 numbers, with the translation at 3, 7 and 11. With a stride, the 4x4 matrices of Blender and NumPy.
- */
-#define MYO_LAYOUT_ROWS_3X4 0
-
-/**
- * 16 numbers, with the translation at 12, 13 and 14, as in Maya, Unreal, Unity, glTF and OpenGL.
- */
-#define MYO_LAYOUT_COLUMNS_4X4 1
-
-/**
- * 8 numbers: the rotation and then the dual part, each x, y, z, w. Scale is left out. For output only.
- */
-#define MYO_LAYOUT_DUAL_QUATERNION 2
-
-/**
- * The file does not say.
- */
-#define MYO_AXIS_UNKNOWN 0
-
-/**
- * Along +x.
- */
-#define MYO_AXIS_X 1
-
-/**
- * Along +y.
- */
-#define MYO_AXIS_Y 2
-
-/**
- * Along +z.
- */
-#define MYO_AXIS_Z 3
-
-/**
- * Along -x.
- */
-#define MYO_AXIS_NEGATIVE_X 4
-
-/**
- * Along -y.
- */
-#define MYO_AXIS_NEGATIVE_Y 5
-
-/**
- * Along -z.
- */
-#define MYO_AXIS_NEGATIVE_Z 6
-
-/**
- * Joints, and everything else that has a transform.
- */
-#define MYO_KIND_NODE 0
-
-/**
- * Meshes.
- */
-#define MYO_KIND_MESH 1
-
-/**
- * Clips.
- */
-#define MYO_KIND_CLIP 2
-
-/**
- * The inputs of the simplex definition.
- */
-#define MYO_KIND_SLIDER 3
-
-/**
- * The outputs of the simplex definition. The first is the rest shape.
- */
-#define MYO_KIND_SIMPLEX_SHAPE 4
-
-/**
- * The points that take IK goals. Each has the name of its node.
- */
-#define MYO_KIND_HANDLE 5
-
-/**
- * Levels of detail.
- */
-#define MYO_KIND_LEVEL 6
-
-/**
- * Pose readers. Each has the name of its slider.
- */
-#define MYO_KIND_READER 7
-
-/**
- * As the definition says.
- */
-#define MYO_SOLVE_AS_STORED 0
-
-/**
- * The smallest slider.
- */
-#define MYO_SOLVE_EXACT 1
-
-/**
- * Blur's smoothing.
- */
-#define MYO_SOLVE_SMOOTH 2
-
-/**
- * No corners, with any number of sliders.
- */
-#define MYO_SOLVE_SOFT 3
-
-/**
- * Success.
- */
-#define MYO_OK 0
-
-/**
- * An argument or a description cannot be used.
- */
-#define MYO_ERROR_ARGUMENT 1
-
-/**
- * A file or a JSON text cannot be read, or a file cannot be written.
- */
-#define MYO_ERROR_FILE 2
-
-/**
- * The scene has no such thing.
- */
-#define MYO_ERROR_NOT_FOUND 3
-
-/**
- * The instance is in use by another call.
- */
-#define MYO_ERROR_BUSY 4
-
-/**
- * A bug in the library. Outputs may be partly written, and an instance that was in use is poisoned.
- */
-#define MYO_ERROR_INTERNAL 5
-
-/**
- * The instance met an internal error earlier. Destroy it; its rig is unharmed.
- */
-#define MYO_ERROR_POISONED 6
-
-#ifdef __cplusplus
-extern "C" {
-#endif // __cplusplus
-
-/**
- * The library's MYO_ABI_VERSION. It serves a header of the same major and no higher minor version.
- */
-uint32_t myo_abi_version(void);
-
-/**
- * The release, such as "1.2.3".
- */
-const char *myo_version(void);
-
-/**
  * Sets the defaults.
  */
-myo_status myo_controller_init(struct myo_controller *controller, size_t size);
-
-/**
- * Adds a controller with one shape of its name, which is not sculpted yet; a traversal's is halfway along, and
- * ends in "_50". A scene without a definition gets one. `controller` may be null for a slider.
- */
-myo_status myo_author_add_controller(struct myo_scene *scene,
-                                     myo_item item,
-                                     const char *name,
-                                     const struct myo_controller *controller);
-
-/**
- * Adds an in-between or a negative side to a controller, such as "smile_50". It becomes the definition's last
- * shape. Between existing keys it starts as the mesh looked there.
- */
-myo_status myo_author_add_key(struct myo_scene *scene, myo_item item, const char *name, double position);
-
-/**
- * Adds a group for controllers of the kind `item`.
- */
-myo_status myo_author_add_group(struct myo_scene *scene, myo_item item, const char *name);
-
-/**
- * Moves a controller to a group of its kind.
- */
-myo_status myo_author_set_group(struct myo_scene *scene, myo_item item, const char *name, const char *group);
-
-/**
- * Renames something, on the meshes too. What depends on a controller follows, where it has its name as a word.
- */
-myo_status myo_author_rename(struct myo_scene *scene,
-                             myo_item item,
-                             const char *name,
-                             const char *new_name);
-
-/**
- * Switches a controller, or all of a group, on (1) or off (0). No delta changes.
- */
-myo_status myo_author_set_enabled(struct myo_scene *scene, myo_item item, const char *name, uint32_t enabled);
-
-/**
- * Deletes something, from the meshes, clips and levels too. A slider takes the combos, traversals and pose readers
- * that use it along. A group's members move to another group.
- */
-myo_status myo_author_delete(struct myo_scene *scene,
-                             myo_item item,
-                             const char *name);
-
-/**
- * Changes the solve mode. With `keep_sculpts` 1 the deltas are solved again for it; with 0 they stay, and the
- * sculpts of in-betweens, floaters and traversals may be missed.
- */
-myo_status myo_author_set_mode(struct myo_scene *scene, myo_solve_mode mode, uint32_t keep_sculpts);
-
-/**
- * The value of every slider at a shape's pose.
- */
-myo_status myo_author_get_pose(const struct myo_scene *scene,
-                               const char *shape,
-                               double *sliders,
-                               size_t slider_count);
-
-/**
- * A mesh at these values of every slider, before any skin: something to sculpt on.
- */
-myo_status myo_author_extract(const struct myo_scene *scene,
-                              size_t mesh,
-                              const double *sliders,
-                              size_t slider_count,
-                              const struct myo_output *points);
-
-/**
- * Searches for the values of every slider, each between its outermost keys, at which a mesh comes closest to
- * `points`. `distance` gets the root mean square of what is left, and `worst` the greatest.
- */
-myo_status myo_author_fit(const struct myo_scene *scene,
-                          size_t mesh,
-                          const struct myo_input *points,
-                          double *sliders,
-                          size_t slider_count,
-                          double *distance,
-                          double *worst);
-
-/**
- * A JSON list of {"severity": "problem", "note" or "difference" (from Blur's solver), "message"}.
- * Free it with myo_blob_free.
- */
-myo_status myo_author_check(const struct myo_scene *scene, struct myo_blob *json);
-
-/**
- * What produces each weight at these values of every slider: a JSON list of {"shape", "weight", "kind",
- * "controller", "value"}. Free it with myo_blob_free.
- */
-myo_status myo_author_explain(const struct myo_scene *scene,
-                              const double *sliders,
-                              size_t slider_count,
-                              struct myo_blob *json);
-
-/**
- * Gives a scene that has none the definition that shape names such as "smile", "smile_50", "brow_n100" and
- * "jawOpen_smile" describe. An unclear name is an error that asks what is meant; `sliders` answers, by naming what
- * is a slider whatever it looks like.
- */
-myo_status myo_author_infer(struct myo_scene *scene,
-                            const char *const *shapes,
-                            size_t shape_count,
-                            const char *const *sliders,
-                            size_t slider_count);
-
-/**
- * As myo_author_infer, from a mesh's own shapes. With `are_sculpts` 1 each is the whole face at its pose, and the
- * correctives are solved for; with 0 they are correctives already. `indistinct` is as in myo_author_set_sculpts.
- */
-myo_status myo_author_adopt_shapes(struct myo_scene *scene,
-                                   size_t mesh,
-                                   const char *const *sliders,
-                                   size_t slider_count,
-                                   uint32_t are_sculpts,
-                                   struct myo_blob *indistinct);
-
-/**
- * Makes a mesh hit each sculpt at its shape's pose, before any skin, and keeps its other sculpts.
- *
- * `indistinct` may be null. It gets a JSON list of the sets of shapes that their poses cannot tell apart, each a
- * list of names; the first of a set takes the sculpt. Free it with myo_blob_free.
- */
-myo_status myo_author_set_sculpts(struct myo_scene *scene,
-                                  size_t mesh,
-                                  const struct myo_sculpt *sculpts,
-                                  size_t count,
-                                  struct myo_blob *indistinct);
-
-/**
- * As myo_author_set_sculpts, for a sculpt made in the world on the skinned mesh, at these local transforms of
- * every node and these values of every slider. The shape must be active there, but need not be at its own pose.
- */
-myo_status myo_author_set_posed_sculpt(struct myo_scene *scene,
-                                       size_t mesh,
-                                       const struct myo_sculpt *sculpt,
-                                       const struct myo_transform *locals,
-                                       size_t node_count,
-                                       const double *sliders,
-                                       size_t slider_count,
-                                       struct myo_blob *indistinct);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_falloff_init(struct myo_falloff *falloff, size_t size);
-
-/**
- * Adds a falloff, or replaces the one of that name. Each slider that has the axis's word in its name (X, V or Z)
- * and no falloff on that axis gets it. A painted one is added again for each mesh.
- */
-myo_status myo_author_add_falloff(struct myo_scene *scene,
-                                  const char *name,
-                                  const struct myo_falloff *falloff);
-
-/**
- * Splits each controller that has a falloff and its axis's word: X into L and R, V into U and D, Z into F and B.
- * Combos and traversals follow their sliders. `split_count` gets how many controllers were split.
- */
-myo_status myo_author_split(struct myo_scene *scene,
-                            size_t *split_count);
-
-/**
- * Finds each vertex's counterpart across the middle of a mesh, along `axis`, 0 for x.
- */
-myo_status myo_author_find_symmetry(const struct myo_scene *scene,
-                                    size_t mesh,
-                                    size_t axis,
-                                    uint32_t *opposites,
-                                    size_t vertex_count);
-
-/**
- * Gives each controller of the side `from` a twin on the other side, unless it has one, and overwrites the twin's
- * deltas on a mesh with mirrored ones. `opposites` is from myo_author_find_symmetry, or the host's own.
- */
-myo_status myo_author_mirror(struct myo_scene *scene,
-                             size_t mesh,
-                             myo_side from,
-                             const uint32_t *opposites,
-                             size_t vertex_count);
-
-/**
- * Gives a character the shapes and the sliders of `face`, another scene such as an .smpx, across seams, units and
- * axes. `matches` may be null. It gets a JSON list with a line of text for each mesh; free it with myo_blob_free.
- */
-myo_status myo_author_attach(struct myo_scene *scene,
-                             const struct myo_scene *face,
-                             struct myo_blob *matches);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_backend_options_init(struct myo_backend_options *options, size_t size);
-
-/**
- * `options` may be null.
- */
-myo_status myo_backend_create(const struct myo_backend_options *options, struct myo_backend **backend);
-
-/**
- * Returns once its threads have ended. Destroy every backend before unloading the library.
- */
-void myo_backend_destroy(struct myo_backend *backend);
-
-/**
- * The instruction set in use. `backend` may be null.
- */
-myo_status myo_backend_get_simd(const struct myo_backend *backend, myo_simd *simd);
-
-/**
- * Frees the bytes and zeroes `blob`, which may be null or zeroed already.
- */
-void myo_blob_free(struct myo_blob *blob);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_clip_init(struct myo_clip *clip, size_t size);
-
-/**
- * Appends a clip.
- */
-myo_status myo_scene_add_clip(struct myo_scene *scene, const struct myo_clip *clip);
-
-/**
- * Reads a clip back.
- */
-myo_status myo_scene_get_clip(const struct myo_scene *scene, size_t index, struct myo_clip *clip);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_level_init(struct myo_level *level, size_t size);
-
-/**
- * Appends a level of detail.
- */
-myo_status myo_scene_add_level(struct myo_scene *scene, const struct myo_level *level);
-
-/**
- * Reads a level of detail back.
- */
-myo_status myo_scene_get_level(const struct myo_scene *scene, size_t index, struct myo_level *level);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_mesh_init(struct myo_mesh *mesh, size_t size);
-
-/**
- * Appends a mesh.
- */
-myo_status myo_scene_add_mesh(struct myo_scene *scene, const struct myo_mesh *mesh);
-
-/**
- * Reads a mesh back.
- */
-myo_status myo_scene_get_mesh(const struct myo_scene *scene, size_t index, struct myo_mesh *mesh);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_mush_options_init(struct myo_mush_options *options, size_t size);
-
-/**
- * Has a mesh mushed after it is skinned. Null `options` take its mush away.
- */
-myo_status myo_scene_set_mush(struct myo_scene *scene, size_t mesh, const struct myo_mush_options *options);
-
-/**
- * Reads a mesh's mush back, or gives MYO_ERROR_NOT_FOUND.
- */
-myo_status myo_scene_get_mush(const struct myo_scene *scene, size_t mesh, struct myo_mush_options *mush);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_node_init(struct myo_node *node, size_t size);
-
-/**
- * Appends nodes. Like everything that is added, they are copied, and are numbered in the order of adding.
- */
-myo_status myo_scene_add_nodes(struct myo_scene *scene, const struct myo_node *nodes, size_t count);
-
-/**
- * Reads a node back.
- */
-myo_status myo_scene_get_node(const struct myo_scene *scene, size_t index, struct myo_node *node);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_reader_init(struct myo_reader *reader, size_t size);
-
-/**
- * The rotation of a joint in the frame of a reference joint, from their world matrices, which may scale and
- * shear. Each matrix is 12 numbers in MYO_LAYOUT_ROWS_3X4, and `rotation` gets 4.
- */
-myo_status myo_relative_rotation(const double *joint, const double *reference, double *rotation);
-
-/**
- * A reader's value for the host's own world matrices, given as to myo_relative_rotation. Its nodes are ignored.
- */
-myo_status myo_reader_read(const struct myo_reader *reader,
-                           const double *joint,
-                           const double *reference,
-                           double *value);
-
-/**
- * Appends a pose reader.
- */
-myo_status myo_scene_add_reader(struct myo_scene *scene, const struct myo_reader *reader);
-
-/**
- * Reads a pose reader back.
- */
-myo_status myo_scene_get_reader(const struct myo_scene *scene, size_t index, struct myo_reader *reader);
-
-/**
- * Removes a pose reader. The later ones move up.
- */
-myo_status myo_scene_remove_reader(struct myo_scene *scene, size_t index);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_shape_init(struct myo_shape *shape, size_t size);
-
-/**
- * Appends shapes to a mesh.
- */
-myo_status myo_scene_add_shapes(struct myo_scene *scene,
-                                size_t mesh,
-                                const struct myo_shape *shapes,
-                                size_t count);
-
-/**
- * Reads a shape of a mesh back.
- */
-myo_status myo_scene_get_shape(const struct myo_scene *scene,
-                               size_t mesh,
-                               size_t index,
-                               struct myo_shape *shape);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_weights_init(struct myo_weights *weights, size_t size);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_skin_options_init(struct myo_skin_options *options, size_t size);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_binding_init(struct myo_binding *binding, size_t size);
-
-/**
- * Skins a mesh, in the place of any skin or node that carried it. `options` may be null.
- */
-myo_status myo_scene_set_skin(struct myo_scene *scene,
-                              size_t mesh,
-                              const struct myo_weights *weights,
-                              const struct myo_binding *binding,
-                              const struct myo_skin_options *options);
-
-/**
- * Reads a mesh's skin back, or gives MYO_ERROR_NOT_FOUND. Each of the three results may be null.
- */
-myo_status myo_scene_get_skin(const struct myo_scene *scene,
-                              size_t mesh,
-                              struct myo_weights *weights,
-                              struct myo_binding *binding,
-                              struct myo_skin_options *options);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_ik_outcome_init(struct myo_ik_outcome *outcome, size_t size);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_goal_init(struct myo_goal *goal, size_t size);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_ik_request_init(struct myo_ik_request *request, size_t size);
-
-/**
- * A new character. It holds no vertices.
- */
-myo_status myo_instance_create(const struct myo_rig *rig, struct myo_instance **instance);
-
-/**
- * Frees it.
- */
-void myo_instance_destroy(struct myo_instance *instance);
-
-/**
- * Solves the instance's pose and writes each of `outputs`: usually one for each mesh.
- *
- * A pose so extreme that a vertex overflows single precision is an error that leaves outputs partly written.
- */
-myo_status myo_instance_evaluate(struct myo_instance *instance,
-                                 const struct myo_outputs *outputs,
-                                 size_t count,
-                                 const struct myo_backend *backend);
+myo_status myo_outputs_init(struct myo_outputs *outputs, size_t size);
 
 /**
  * Writes more outputs of the last evaluation, without solving again.
@@ -2225,230 +1978,36 @@ myo_status myo_instance_get_sliders(struct myo_instance *instance,
                                     double *values,
                                     size_t count);
 
-/**
- * Goes back to the stored pose of the whole rig, with no goals and no history. This allocates.
- */
-myo_status myo_instance_reset(struct myo_instance *instance);
+/* ---- Stages alone: forward and inverse kinematics -------------------------------------------------------- */
 
 /**
- * Switches to a level of detail, or with MYO_NONE to the whole rig. Do it before sampling a clip.
+ * Forward kinematics alone.
  */
-myo_status myo_instance_set_level(struct myo_instance *instance, size_t level);
+typedef struct myo_skeleton myo_skeleton;
 
 /**
- * Sets every node, slider and shape weight from a clip at `time`, in seconds. What the clip does not key gets its
- * stored value, so set your own values afterwards. Goals stay.
+ * Checks a tree of nodes. It may have several roots, and parents may follow their children.
  */
-myo_status myo_instance_sample(struct myo_instance *instance,
-                               size_t clip,
-                               double time);
+myo_status myo_skeleton_create(const struct myo_node *nodes, size_t count, struct myo_skeleton **skeleton);
 
 /**
- * Sets the local transforms of `count` nodes, from `first` on.
+ * Frees the handle, which may be null.
  */
-myo_status myo_instance_set_nodes(struct myo_instance *instance,
-                                  size_t first,
-                                  const struct myo_transform *locals,
-                                  size_t count);
+void myo_skeleton_destroy(struct myo_skeleton *skeleton);
 
 /**
- * Sets `count` sliders, from `first` on. They are never clamped.
+ * Turns a local transform for every node into a world matrix for every node.
  */
-myo_status myo_instance_set_sliders(struct myo_instance *instance,
-                                    size_t first,
-                                    const double *values,
-                                    size_t count);
+myo_status myo_skeleton_forward(const struct myo_skeleton *skeleton,
+                                const struct myo_transform *locals,
+                                size_t count,
+                                const struct myo_output *world_matrices,
+                                myo_layout layout);
 
 /**
- * Sets the weights of `count` shapes of a mesh, from `first` on. What the sliders produce is added to them.
+ * Inverse kinematics alone, by whichever method its set-up names.
  */
-myo_status myo_instance_set_shape_weights(struct myo_instance *instance,
-                                          size_t mesh,
-                                          size_t first,
-                                          const double *weights,
-                                          size_t count);
-
-/**
- * Sets the goal of one IK handle.
- */
-myo_status myo_instance_set_goal(struct myo_instance *instance, size_t handle, const struct myo_goal *goal);
-
-/**
- * Sets the mode and the obstacles, and the goals if the request has any.
- *
- * While tracking, each evaluation becomes the next one's previous frame, so `previous` can stay null. Any other
- * mode forgets that history.
- */
-myo_status myo_instance_set_ik(struct myo_instance *instance,
-                               const struct myo_ik_request *request);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_outputs_init(struct myo_outputs *outputs, size_t size);
-
-/**
- * Compiles a scene, which may be destroyed afterwards. The rig has the scene's indices.
- */
-myo_status myo_rig_create(const struct myo_scene *scene, struct myo_rig **rig);
-
-/**
- * Its memory is freed with the last of its instances.
- */
-void myo_rig_destroy(struct myo_rig *rig);
-
-/**
- * What evaluates, but not as its author can have meant: one line each, or "". It lasts as long as `rig`.
- */
-myo_status myo_rig_get_warnings(const struct myo_rig *rig, const char **text);
-
-/**
- * An empty scene.
- */
-myo_status myo_scene_create(struct myo_scene **scene);
-
-/**
- * Rigs that were made from it are unaffected.
- */
-void myo_scene_destroy(struct myo_scene *scene);
-
-/**
- * What was odd about the files and the JSON that the scene was read from: one line each, or "".
- */
-myo_status myo_scene_get_warnings(const struct myo_scene *scene, const char **text);
-
-/**
- * Records the length of one unit, or 0 for unknown, and the direction away from the ground. Nothing is converted.
- */
-myo_status myo_scene_set_space(struct myo_scene *scene,
-                               double metres_per_unit,
-                               myo_axis up);
-
-/**
- * What the file or myo_scene_set_space said.
- */
-myo_status myo_scene_get_space(const struct myo_scene *scene, double *metres_per_unit, myo_axis *up);
-
-/**
- * Reads a rig file or any other format that its extension names. FBX needs a library built with it.
- */
-myo_status myo_scene_load(const char *path, struct myo_scene **scene);
-
-/**
- * Reads the bytes of a file, and opens none. `name`, such as "hero.myo", gives the format and appears in messages.
- */
-myo_status myo_scene_load_memory(const void *data,
-                                 size_t size,
-                                 const char *name,
-                                 struct myo_scene **scene);
-
-/**
- * Writes a rig file, whole or not at all. `path` must end in ".myo", and the scene must make a valid rig.
- */
-myo_status myo_scene_save(const struct myo_scene *scene, const char *path);
-
-/**
- * The bytes that myo_scene_save would write. Free them with myo_blob_free.
- */
-myo_status myo_scene_save_memory(const struct myo_scene *scene, struct myo_blob *bytes);
-
-/**
- * Writes one mesh with the simplex definition as Blur's container, whole or not at all. `path` must end in ".smpx".
- */
-myo_status myo_scene_save_smpx(const struct myo_scene *scene,
-                               size_t mesh,
-                               const char *path);
-
-/**
- * Gives the scene its sliders, from a simplex definition. They reach shapes by name, on every mesh.
- */
-myo_status myo_scene_set_simplex(struct myo_scene *scene, const char *json);
-
-/**
- * The simplex definition, or MYO_ERROR_NOT_FOUND. Free it with myo_blob_free.
- */
-myo_status myo_scene_get_simplex(const struct myo_scene *scene, struct myo_blob *json);
-
-/**
- * Gives the scene its IK set-up. That names nodes, so add those first.
- */
-myo_status myo_scene_set_ik(struct myo_scene *scene, const char *json);
-
-/**
- * The IK set-up, which every scene has. Free it with myo_blob_free.
- */
-myo_status myo_scene_get_ik(const struct myo_scene *scene, struct myo_blob *json);
-
-/**
- * Sets the defaults.
- */
-myo_status myo_ik_proposal_init(struct myo_ik_proposal *proposal, size_t size);
-
-/**
- * Fits collision spheres to the meshes and, for a humanoid, proposes limits and handles. The scene keeps its
- * method, obstacles and any handles that it has. `proposal` may be null.
- */
-myo_status myo_scene_propose_ik(struct myo_scene *scene, struct myo_ik_proposal *proposal);
-
-/**
- * How many of a kind the scene has.
- */
-myo_status myo_scene_count(const struct myo_scene *scene, myo_kind kind, size_t *count);
-
-/**
- * The name of one of a kind. Names may be empty, and need not be unique.
- */
-myo_status myo_scene_get_name(const struct myo_scene *scene, myo_kind kind, size_t index, const char **name);
-
-/**
- * The first of a kind that has this name, or MYO_ERROR_NOT_FOUND.
- */
-myo_status myo_scene_find(const struct myo_scene *scene, myo_kind kind, const char *name, size_t *index);
-
-/**
- * The first shape of a mesh that has this name, or MYO_ERROR_NOT_FOUND.
- */
-myo_status myo_scene_find_shape(const struct myo_scene *scene, size_t mesh, const char *name, size_t *index);
-
-/**
- * Appends to `scene` a clip of `motion`, fitted to its own skeleton. `map` is JSON that overrides the matching of
- * joints, or null. With `clean` at 1, a humanoid's feet are planted and its body is kept out of itself and the floor.
- *
- * `report` gets JSON with the map and the clean-up's figures. Free it with myo_blob_free.
- */
-myo_status myo_scene_retarget(struct myo_scene *scene,
-                              const struct myo_scene *motion,
-                              size_t clip,
-                              const char *map,
-                              uint32_t clean,
-                              struct myo_blob *report);
-
-/**
- * Finds the skeleton's hand of a side, MYO_SIDE_LEFT or MYO_SIDE_RIGHT, or else its only one, by the names of its
- * joints or by its shape. It must have five fingers of three joints.
- */
-myo_status myo_hand_create(const struct myo_skeleton *skeleton,
-                           myo_side side,
-                           struct myo_hand **hand);
-
-/**
- * Frees it.
- */
-void myo_hand_destroy(struct myo_hand *hand);
-
-/**
- * Sets the fingers in `locals`, which has every node, and turns the wrist from its pose there as far as the tracked
- * one has turned from facing the camera, fingers up. So give it the untracked pose each time.
- *
- * `landmarks` is x, y and z for each of MediaPipe's 21, in any unit, with x to the camera's right, y up and z towards
- * it. They are of a person's hand of either `side`, at `time` in seconds. If that has not risen, the last are forgotten.
- */
-myo_status myo_hand_track(const struct myo_hand *hand,
-                          const double *landmarks,
-                          myo_side side,
-                          double time,
-                          struct myo_transform *locals,
-                          size_t count);
+typedef struct myo_ik myo_ik;
 
 /**
  * Compiles an IK set-up for a skeleton.
@@ -2456,7 +2015,7 @@ myo_status myo_hand_track(const struct myo_hand *hand,
 myo_status myo_ik_create(const struct myo_skeleton *skeleton, const char *json, struct myo_ik **ik);
 
 /**
- * Frees it.
+ * Frees the handle, which may be null.
  */
 void myo_ik_destroy(struct myo_ik *ik);
 
@@ -2474,8 +2033,8 @@ myo_status myo_ik_solve(const struct myo_ik *ik,
                         size_t residual_count);
 
 /**
- * Says what presses against what in the pose `locals`, with the obstacles of `request`. It is for showing, and
- * allocates.
+ * Lists the contacts between spheres, and with the obstacles of `request`, in the pose `locals`. It is meant for
+ * display, and allocates.
  *
  * `contacts` gets a JSON list of objects, each with a `node` and either `other_node` or `obstacle`. Free it with
  * myo_blob_free.
@@ -2486,31 +2045,185 @@ myo_status myo_ik_find_contacts(const struct myo_ik *ik,
                                 size_t count,
                                 struct myo_blob *contacts);
 
-/**
- * Takes the points, polygons and weld of `mesh`. Welded vertices stay together, and those on a border are left as
- * they are. `options` may be null.
- */
-myo_status myo_mush_create(const struct myo_mesh *mesh,
-                           const struct myo_mush_options *options,
-                           struct myo_mush **mush);
+/* ---- Stages alone: hand tracking ------------------------------------------------------------------------- */
 
 /**
- * Frees it.
+ * One of MYO_SIDE_*. Names mark a side by its initial, as a word between underscores.
  */
-void myo_mush_destroy(struct myo_mush *mush);
+typedef uint32_t myo_side;
 
 /**
- * Mushes `skinned` with the detail of `shaped`, the same mesh with its shapes but before skinning. Each buffer holds
- * the whole mesh, and `points` may be either of them. `envelope` multiplies the mask. `mirrored` is 1 if the skin
- * turns the mesh inside out, as a negative scale does, and otherwise 0.
+ * Towards +x.
  */
-myo_status myo_mush_deform(const struct myo_mush *mush,
-                           const struct myo_input *shaped,
-                           const struct myo_input *skinned,
-                           double envelope,
-                           uint32_t mirrored,
-                           const struct myo_output *points,
-                           const struct myo_backend *backend);
+#define MYO_SIDE_LEFT 0
+
+/**
+ * Towards -x.
+ */
+#define MYO_SIDE_RIGHT 1
+
+/**
+ * Towards +y.
+ */
+#define MYO_SIDE_UP 2
+
+/**
+ * Towards -y.
+ */
+#define MYO_SIDE_DOWN 3
+
+/**
+ * Towards +z.
+ */
+#define MYO_SIDE_FRONT 4
+
+/**
+ * Towards -z.
+ */
+#define MYO_SIDE_BACK 5
+
+/**
+ * Poses one hand of a skeleton from tracked landmarks. It keeps recent landmarks, to filter out jitter.
+ */
+typedef struct myo_hand myo_hand;
+
+/**
+ * Finds the skeleton's hand of a side, MYO_SIDE_LEFT or MYO_SIDE_RIGHT, or else its only one, by the names of its
+ * joints or by its shape. It must have five fingers of three joints.
+ */
+myo_status myo_hand_create(const struct myo_skeleton *skeleton,
+                           myo_side side,
+                           struct myo_hand **hand);
+
+/**
+ * Frees the handle, which may be null.
+ */
+void myo_hand_destroy(struct myo_hand *hand);
+
+/**
+ * Sets the fingers in `locals`, which has every node. The wrist is rotated from its pose in `locals` by the tracked
+ * hand's rotation away from facing the camera with the fingers up, so pass the untracked pose each time.
+ *
+ * `landmarks` is x, y and z for each of MediaPipe's 21 landmarks, in any unit, with x to the camera's right, y up
+ * and z towards the camera. `side` says which of the person's hands they are. `time` is in seconds; if it is not
+ * later than in the last call, the filter starts afresh.
+ */
+myo_status myo_hand_track(const struct myo_hand *hand,
+                          const double *landmarks,
+                          myo_side side,
+                          double time,
+                          struct myo_transform *locals,
+                          size_t count);
+
+/* ---- Stages alone: shape combinations and deformers ------------------------------------------------------ */
+
+/**
+ * One of MYO_SOLVE_*: how plain `min` combos are solved.
+ */
+typedef uint32_t myo_solve_mode;
+
+/**
+ * As the definition says.
+ */
+#define MYO_SOLVE_AS_STORED 0
+
+/**
+ * The smallest slider.
+ */
+#define MYO_SOLVE_EXACT 1
+
+/**
+ * Blur's smoothing.
+ */
+#define MYO_SOLVE_SMOOTH 2
+
+/**
+ * No corners, with any number of sliders.
+ */
+#define MYO_SOLVE_SOFT 3
+
+/**
+ * The combination solver alone: sliders in, shape weights out. For their names, give the same JSON to a scene.
+ */
+typedef struct myo_simplex myo_simplex;
+
+/**
+ * Compiles a simplex definition.
+ */
+myo_status myo_simplex_create(const char *json, myo_solve_mode mode, struct myo_simplex **simplex);
+
+/**
+ * Frees the handle, which may be null.
+ */
+void myo_simplex_destroy(struct myo_simplex *simplex);
+
+/**
+ * The numbers of inputs and outputs. The first output is the rest shape.
+ */
+myo_status myo_simplex_get_counts(const struct myo_simplex *simplex,
+                                  size_t *slider_count,
+                                  size_t *shape_count);
+
+/**
+ * Warnings about a definition that solves, but probably not as its author meant: one line each, or "". The text
+ * lasts as long as `simplex`.
+ */
+myo_status myo_simplex_get_warnings(const struct myo_simplex *simplex,
+                                    const char **text);
+
+/**
+ * Turns a value for every slider into a weight for every shape. The two arrays must not overlap.
+ */
+myo_status myo_simplex_solve(const struct myo_simplex *simplex,
+                             const double *sliders,
+                             size_t slider_count,
+                             double *weights,
+                             size_t shape_count);
+
+/**
+ * The vertices that a deformer reads and writes: three numbers each, worked on in single precision.
+ *
+ * An output may be exactly its own input, to deform in place. Otherwise it must share no byte with another
+ * buffer, though they may be interleaved. Input is not searched for numbers that are not finite: such a vertex
+ * comes out that way, and the others are unaffected.
+ */
+typedef struct myo_vertices {
+  /**
+   * Set by myo_vertices_init.
+   */
+  size_t struct_size;
+  /**
+   * The index in the mesh of the buffers' first vertex. The buffers may hold any range of the mesh, on any thread,
+   * and a vertex's result is bit-identical whichever range it is in.
+   */
+  size_t first_vertex;
+  /**
+   * The input positions.
+   */
+  struct myo_input points;
+  /**
+   * The output positions.
+   */
+  struct myo_output deformed_points;
+  /**
+   * The input unit normals. Optional.
+   */
+  struct myo_input normals;
+  /**
+   * The output unit normals, if there are `normals`.
+   */
+  struct myo_output deformed_normals;
+} myo_vertices;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_vertices_init(struct myo_vertices *vertices, size_t size);
+
+/**
+ * The blendshapes of one mesh, alone. It holds no base points: they come with each call.
+ */
+typedef struct myo_blendshapes myo_blendshapes;
 
 /**
  * Packs shapes for a mesh of `vertex_count` vertices.
@@ -2521,7 +2234,7 @@ myo_status myo_blendshapes_create(const struct myo_shape *shapes,
                                   struct myo_blendshapes **blendshapes);
 
 /**
- * Frees it.
+ * Frees the handle, which may be null.
  */
 void myo_blendshapes_destroy(struct myo_blendshapes *blendshapes);
 
@@ -2548,54 +2261,9 @@ myo_status myo_shapes_from_frames(const struct myo_input *frames,
                                   size_t *found);
 
 /**
- * Compiles a simplex definition.
+ * Skinning alone. It holds weights only: points and matrices come with each call.
  */
-myo_status myo_simplex_create(const char *json, myo_solve_mode mode, struct myo_simplex **simplex);
-
-/**
- * Frees it.
- */
-void myo_simplex_destroy(struct myo_simplex *simplex);
-
-/**
- * The numbers of inputs and outputs. The first output is the rest shape.
- */
-myo_status myo_simplex_get_counts(const struct myo_simplex *simplex,
-                                  size_t *slider_count,
-                                  size_t *shape_count);
-
-/**
- * What solves, but not as its author can have meant: one line each, or "". It lasts as long as `simplex`.
- */
-myo_status myo_simplex_get_warnings(const struct myo_simplex *simplex, const char **text);
-
-/**
- * Turns a value for every slider into a weight for every shape. The two arrays must not overlap.
- */
-myo_status myo_simplex_solve(const struct myo_simplex *simplex,
-                             const double *sliders,
-                             size_t slider_count,
-                             double *weights,
-                             size_t shape_count);
-
-/**
- * Checks a tree of nodes. It may have several roots, and parents may follow their children.
- */
-myo_status myo_skeleton_create(const struct myo_node *nodes, size_t count, struct myo_skeleton **skeleton);
-
-/**
- * Frees it.
- */
-void myo_skeleton_destroy(struct myo_skeleton *skeleton);
-
-/**
- * Turns a local transform for every node into a world matrix for every node.
- */
-myo_status myo_skeleton_forward(const struct myo_skeleton *skeleton,
-                                const struct myo_transform *locals,
-                                size_t count,
-                                const struct myo_output *world_matrices,
-                                myo_layout layout);
+typedef struct myo_skin myo_skin;
 
 /**
  * Normalises and packs the weights.
@@ -2612,7 +2280,7 @@ myo_status myo_skin_create_bound(const struct myo_weights *weights,
                                  struct myo_skin **skin);
 
 /**
- * Frees it.
+ * Frees the handle, which may be null.
  */
 void myo_skin_destroy(struct myo_skin *skin);
 
@@ -2628,8 +2296,9 @@ myo_status myo_skin_deform(const struct myo_skin *skin,
                            const struct myo_backend *backend);
 
 /**
- * Takes a sculpt that was made on the skinned mesh back to the bind pose: writes the `points` that skin to `posed`.
- * A vertex that `before`, the mesh that was skinned, already takes there is copied from it exactly.
+ * Takes a sculpt that was made on the skinned mesh back to the bind pose: writes the `points` that skinning maps to
+ * `posed`. `before` is the unskinned mesh that was sculpted on. A vertex that the sculpt did not move is copied from
+ * it exactly.
  */
 myo_status myo_skin_invert(const struct myo_skin *skin,
                            const struct myo_input *matrices,
@@ -2640,17 +2309,415 @@ myo_status myo_skin_invert(const struct myo_skin *skin,
                            const struct myo_output *points);
 
 /**
- * Why the last call that failed on this thread did. It is never null, and lasts until the next such failure.
+ * Delta mush alone, for the polygons of one mesh. Points come with each call.
  */
-const char *myo_last_error(void);
+typedef struct myo_mush myo_mush;
+
+/**
+ * Takes the points, polygons and weld of `mesh`. Welded vertices stay together, and those on a border are left as
+ * they are. `options` may be null.
+ */
+myo_status myo_mush_create(const struct myo_mesh *mesh,
+                           const struct myo_mush_options *options,
+                           struct myo_mush **mush);
+
+/**
+ * Frees the handle, which may be null.
+ */
+void myo_mush_destroy(struct myo_mush *mush);
+
+/**
+ * Mushes `skinned` with the detail of `shaped`, the same mesh with its shapes but before skinning. Each buffer holds
+ * the whole mesh, and `points` may be either of them. `envelope` multiplies the mask. `mirrored` is 1 if the skin
+ * turns the mesh inside out, as a negative scale does, and otherwise 0.
+ */
+myo_status myo_mush_deform(const struct myo_mush *mush,
+                           const struct myo_input *shaped,
+                           const struct myo_input *skinned,
+                           double envelope,
+                           uint32_t mirrored,
+                           const struct myo_output *points,
+                           const struct myo_backend *backend);
+
+/* ---- Authoring shape combinations ------------------------------------------------------------------------ */
+
+/**
+ * One of MYO_ITEM_*: a kind of thing in a simplex definition. The myo_author_* functions find things by name,
+ * keep the sculpts that a change is not about, and leave the scene as it was if they fail.
+ */
+typedef uint32_t myo_item;
+
+/**
+ * An input.
+ */
+#define MYO_ITEM_SLIDER 0
+
+/**
+ * A combo or a floater.
+ */
+#define MYO_ITEM_COMBO 1
+
+/**
+ * A traversal.
+ */
+#define MYO_ITEM_TRAVERSAL 2
+
+/**
+ * A shape, such as an in-between.
+ */
+#define MYO_ITEM_SHAPE 3
+
+/**
+ * A group of controllers, for editors.
+ */
+#define MYO_ITEM_GROUP 4
+
+/**
+ * One of MYO_COMBINE_*: the `solveType` of a definition.
+ */
+typedef uint32_t myo_combine;
+
+/**
+ * The smallest term.
+ */
+#define MYO_COMBINE_MIN 0
+
+/**
+ * The product.
+ */
+#define MYO_COMBINE_ALL_MUL 1
+
+/**
+ * The product of the smallest and the largest.
+ */
+#define MYO_COMBINE_EXT_MUL 2
+
+/**
+ * Their harmonic mean.
+ */
+#define MYO_COMBINE_MUL_AVG_EXT 3
+
+/**
+ * The product over the mean.
+ */
+#define MYO_COMBINE_MUL_AVG_ALL 4
+
+/**
+ * One of MYO_CURVE_*: how weights pass from key to key.
+ */
+typedef uint32_t myo_curve;
+
+/**
+ * Catmull-Rom.
+ */
+#define MYO_CURVE_SPLINE 0
+
+/**
+ * Between the two nearest keys.
+ */
+#define MYO_CURVE_LINEAR 1
+
+/**
+ * A spline on each side of 0.
+ */
+#define MYO_CURVE_SPLIT_SPLINE 2
+
+/**
+ * A slider at a value.
+ */
+typedef struct myo_setting {
+  /**
+   * Its name.
+   */
+  const char *slider;
+  /**
+   * Its value.
+   */
+  double value;
+} myo_setting;
+
+/**
+ * What a new slider, combo or traversal has beside its name.
+ */
+typedef struct myo_controller {
+  /**
+   * Set by myo_controller_init.
+   */
+  size_t struct_size;
+  /**
+   * How weights are interpolated between its keys.
+   */
+  myo_curve curve;
+  /**
+   * How a combo or a traversal combines its sliders.
+   */
+  myo_combine combine;
+  /**
+   * 0 for a slider.
+   */
+  size_t pose_count;
+  /**
+   * A combo's targets, or the pose at which a traversal ends. A target other than 1 or -1 makes the combo a
+   * floater.
+   */
+  const struct myo_setting *pose;
+  /**
+   * 0 for all but a traversal.
+   */
+  size_t start_count;
+  /**
+   * Where a traversal starts.
+   */
+  const struct myo_setting *start;
+} myo_controller;
 
 /**
  * Sets the defaults.
  */
-myo_status myo_vertices_init(struct myo_vertices *vertices, size_t size);
+myo_status myo_controller_init(struct myo_controller *controller, size_t size);
+
+/**
+ * Adds a controller with one shape of its name, which is not sculpted yet; a traversal's is halfway along, and
+ * ends in "_50". A scene without a definition gets one. `controller` may be null for a slider.
+ */
+myo_status myo_author_add_controller(struct myo_scene *scene,
+                                     myo_item item,
+                                     const char *name,
+                                     const struct myo_controller *controller);
+
+/**
+ * Adds an in-between or a negative side to a controller, such as "smile_50". It becomes the definition's last
+ * shape. Between existing keys it starts as the mesh looked there.
+ */
+myo_status myo_author_add_key(struct myo_scene *scene, myo_item item, const char *name, double position);
+
+/**
+ * Adds a group for controllers of the kind `item`.
+ */
+myo_status myo_author_add_group(struct myo_scene *scene, myo_item item, const char *name);
+
+/**
+ * Moves a controller to a group of its kind.
+ */
+myo_status myo_author_set_group(struct myo_scene *scene, myo_item item, const char *name, const char *group);
+
+/**
+ * Renames an item, on the meshes too. Items that depend on a renamed controller are renamed with it, where its name
+ * is a word of theirs.
+ */
+myo_status myo_author_rename(struct myo_scene *scene,
+                             myo_item item,
+                             const char *name,
+                             const char *new_name);
+
+/**
+ * Switches a controller, or all of a group, on (1) or off (0). No delta changes.
+ */
+myo_status myo_author_set_enabled(struct myo_scene *scene, myo_item item, const char *name, uint32_t enabled);
+
+/**
+ * Deletes an item, from the meshes, clips and levels too. Deleting a slider also deletes the combos, traversals and
+ * pose readers that use it. A deleted group's members move to another group.
+ */
+myo_status myo_author_delete(struct myo_scene *scene,
+                             myo_item item,
+                             const char *name);
+
+/**
+ * Changes the solve mode. With `keep_sculpts` 1 the deltas are solved again for it; with 0 they stay, and the
+ * sculpts of in-betweens, floaters and traversals may be missed.
+ */
+myo_status myo_author_set_mode(struct myo_scene *scene, myo_solve_mode mode, uint32_t keep_sculpts);
+
+/**
+ * How a mesh should look at one shape's pose.
+ */
+typedef struct myo_sculpt {
+  /**
+   * The name of the shape.
+   */
+  const char *shape;
+  /**
+   * One for each vertex of the mesh.
+   */
+  struct myo_input points;
+} myo_sculpt;
+
+/**
+ * Gives a scene without a simplex definition the one that shape names such as "smile", "smile_50", "brow_n100" and
+ * "jawOpen_smile" describe. An ambiguous name is an error; list it in `sliders` to have it taken as a slider.
+ */
+myo_status myo_author_infer(struct myo_scene *scene,
+                            const char *const *shapes,
+                            size_t shape_count,
+                            const char *const *sliders,
+                            size_t slider_count);
+
+/**
+ * As myo_author_infer, from a mesh's own shapes. With `are_sculpts` 1 each is the whole face at its pose, and the
+ * correctives are solved for; with 0 they are correctives already. `indistinct` is as in myo_author_set_sculpts.
+ */
+myo_status myo_author_adopt_shapes(struct myo_scene *scene,
+                                   size_t mesh,
+                                   const char *const *sliders,
+                                   size_t slider_count,
+                                   uint32_t are_sculpts,
+                                   struct myo_blob *indistinct);
+
+/**
+ * Makes a mesh hit each sculpt at its shape's pose, before any skin, and keeps its other sculpts.
+ *
+ * `indistinct` may be null. It gets a JSON list of the sets of shapes that their poses cannot tell apart, each a
+ * list of names; the first of a set takes the sculpt. Free it with myo_blob_free.
+ */
+myo_status myo_author_set_sculpts(struct myo_scene *scene,
+                                  size_t mesh,
+                                  const struct myo_sculpt *sculpts,
+                                  size_t count,
+                                  struct myo_blob *indistinct);
+
+/**
+ * As myo_author_set_sculpts, for a sculpt made in the world on the skinned mesh, at these local transforms of
+ * every node and these values of every slider. The shape must be active there, but need not be at its own pose.
+ */
+myo_status myo_author_set_posed_sculpt(struct myo_scene *scene,
+                                       size_t mesh,
+                                       const struct myo_sculpt *sculpt,
+                                       const struct myo_transform *locals,
+                                       size_t node_count,
+                                       const double *sliders,
+                                       size_t slider_count,
+                                       struct myo_blob *indistinct);
+
+/**
+ * The value of every slider at a shape's pose.
+ */
+myo_status myo_author_get_pose(const struct myo_scene *scene,
+                               const char *shape,
+                               double *sliders,
+                               size_t slider_count);
+
+/**
+ * A mesh at these values of every slider, before any skin: something to sculpt on.
+ */
+myo_status myo_author_extract(const struct myo_scene *scene,
+                              size_t mesh,
+                              const double *sliders,
+                              size_t slider_count,
+                              const struct myo_output *points);
+
+/**
+ * Searches for the values of every slider, each between its outermost keys, at which a mesh comes closest to
+ * `points`. `distance` gets the root mean square of the residual distances, and `worst` the largest.
+ */
+myo_status myo_author_fit(const struct myo_scene *scene,
+                          size_t mesh,
+                          const struct myo_input *points,
+                          double *sliders,
+                          size_t slider_count,
+                          double *distance,
+                          double *worst);
+
+/**
+ * A JSON list of {"severity": "problem", "note" or "difference" (from Blur's solver), "message"}.
+ * Free it with myo_blob_free.
+ */
+myo_status myo_author_check(const struct myo_scene *scene, struct myo_blob *json);
+
+/**
+ * What produces each weight at these values of every slider: a JSON list of {"shape", "weight", "kind",
+ * "controller", "value"}. Free it with myo_blob_free.
+ */
+myo_status myo_author_explain(const struct myo_scene *scene,
+                              const double *sliders,
+                              size_t slider_count,
+                              struct myo_blob *json);
+
+/**
+ * How a split divides each vertex's delta between the two sides of an axis. Its value is the weight of the first
+ * side: left, up or front. It is planar unless it has painted weights.
+ */
+typedef struct myo_falloff {
+  /**
+   * Set by myo_falloff_init.
+   */
+  size_t struct_size;
+  /**
+   * 0, the default, for x.
+   */
+  size_t axis;
+  /**
+   * The coordinates on the axis at which the weight is 0 and 1; -1 and 1 by default.
+   */
+  double range[2];
+  /**
+   * Where the two handles of its curve lie between those; 0.33 and 0.66 by default.
+   */
+  double handles[2];
+  /**
+   * The mesh that it is painted on.
+   */
+  size_t mesh;
+  /**
+   * That mesh's number of vertices, or 0.
+   */
+  size_t weight_count;
+  /**
+   * The painted weight of each vertex.
+   */
+  const float *weights;
+} myo_falloff;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_falloff_init(struct myo_falloff *falloff, size_t size);
+
+/**
+ * Adds a falloff, or replaces the one of that name. Each slider that has the axis's word in its name (X, V or Z)
+ * and no falloff on that axis gets it. A painted one is added again for each mesh.
+ */
+myo_status myo_author_add_falloff(struct myo_scene *scene,
+                                  const char *name,
+                                  const struct myo_falloff *falloff);
+
+/**
+ * Splits each controller that has a falloff and its axis's word: X into L and R, V into U and D, Z into F and B.
+ * Combos and traversals follow their sliders. `split_count` gets how many controllers were split.
+ */
+myo_status myo_author_split(struct myo_scene *scene,
+                            size_t *split_count);
+
+/**
+ * Finds each vertex's counterpart across the middle of a mesh, along `axis`, 0 for x.
+ */
+myo_status myo_author_find_symmetry(const struct myo_scene *scene,
+                                    size_t mesh,
+                                    size_t axis,
+                                    uint32_t *opposites,
+                                    size_t vertex_count);
+
+/**
+ * Gives each controller of the side `from` a counterpart on the other side, unless it has one, and overwrites the
+ * counterpart's deltas on a mesh with mirrored ones. `opposites` is from myo_author_find_symmetry, or the host's
+ * own.
+ */
+myo_status myo_author_mirror(struct myo_scene *scene,
+                             size_t mesh,
+                             myo_side from,
+                             const uint32_t *opposites,
+                             size_t vertex_count);
+
+/**
+ * Gives a character the shapes and the sliders of `face`, another scene such as an .smpx, across seams, units and
+ * axes. `matches` may be null. It gets a JSON list with a line of text for each mesh; free it with myo_blob_free.
+ */
+myo_status myo_author_attach(struct myo_scene *scene,
+                             const struct myo_scene *face,
+                             struct myo_blob *matches);
 
 #ifdef __cplusplus
-}  // extern "C"
-#endif  // __cplusplus
+}  /* extern "C" */
+#endif
 
 #endif  /* MYOFORM_H */

@@ -108,7 +108,7 @@ inline myo_output output(double* first, size_t count, size_t stride = 0) { retur
 
 namespace detail {
 
-// What a function writes to its last argument.
+// Calls a function, and returns what it writes to its last argument.
 template <class T, class Function, class... Arguments>
 T result(Function function, Arguments... arguments) {
     T value{};
@@ -152,7 +152,7 @@ private:
 
 class Backend : public detail::Handle<myo_backend, myo_backend_destroy> {
 public:
-    // The calling thread.
+    // The default backend runs on the calling thread.
     Backend() = default;
     explicit Backend(const myo_backend_options& options) : Handle(myo_backend_create, &options) {}
 
@@ -194,7 +194,7 @@ public:
                   const myo_skin_options& options = make<myo_skin_options>()) {
         check(myo_scene_set_skin(get(), mesh, &weights, &binding, &options));
     }
-    // Null takes it away.
+    // Null removes the mesh's mush.
     void set_mush(size_t mesh, const myo_mush_options* options) { check(myo_scene_set_mush(get(), mesh, options)); }
     void add_clip(const myo_clip& clip) { check(myo_scene_add_clip(get(), &clip)); }
     void add_level(const myo_level& level) { check(myo_scene_add_level(get(), &level)); }
@@ -203,7 +203,7 @@ public:
     void set_simplex(const std::string& json) { check(myo_scene_set_simplex(get(), json.c_str())); }
     void set_ik(const std::string& json) { check(myo_scene_set_ik(get(), json.c_str())); }
     myo_ik_proposal propose_ik() { return detail::described<myo_ik_proposal>(myo_scene_propose_ik, get()); }
-    // Returns the report.
+    // Returns the report, as JSON.
     std::string retarget(const Scene& motion, size_t clip = 0, const char* map = nullptr, bool clean = true) {
         return detail::bytes(myo_scene_retarget, get(), motion.get(), clip, map, clean);
     }
@@ -235,7 +235,7 @@ public:
         check(status);
         return found;
     }
-    // Empty for a mesh without one.
+    // Empty for a mesh without a mush.
     std::optional<myo_mush_options> mush(size_t mesh) const {
         auto found = make<myo_mush_options>();
         const myo_status status = myo_scene_get_mush(get(), mesh, &found);
@@ -336,7 +336,7 @@ public:
     }
 };
 
-/// Returns how many shapes it found.
+// Returns how many shapes it found.
 inline size_t shapes_from_frames(const myo_input& frames, size_t frame_count, double tolerance, size_t capacity,
                                  float* deltas, double* weights) {
     size_t found = 0;

@@ -7,6 +7,13 @@ use myoform_core::math::{Affine, Quat, Vec3, quat_from_xyzw};
 
 use crate::status::{Result, invalid};
 
+/// The value that the header calls `MYO_NONE` and `MYO_ALL`.
+pub(crate) const NONE: usize = usize::MAX;
+
+pub(crate) fn unless_none(index: usize) -> Option<usize> {
+    (index != NONE).then_some(index)
+}
+
 /// Where a result goes.
 pub(crate) type Slot<'a, T> = &'a mut MaybeUninit<T>;
 
@@ -40,13 +47,13 @@ pub(crate) unsafe fn array<'a, T>(start: *const T, count: usize, name: &str) -> 
         return Ok(&[]);
     }
     check_array(start, count, size_of::<T>(), name)?;
-    // SAFETY: null, alignment and size are checked; the host vouches for the rest.
+    // SAFETY: null, alignment and size are checked; the caller promises `count` elements that do not change.
     Ok(unsafe { std::slice::from_raw_parts(start, count) })
 }
 
 /// Empty if `start` is null.
 pub(crate) unsafe fn optional_array<'a, T>(start: *const T, count: usize, name: &str) -> Result<&'a [T]> {
-    // SAFETY: as the caller's.
+    // SAFETY: `array` gets a count of 0 for null, and otherwise the `count` elements that the caller promises.
     unsafe { array(start, if start.is_null() { 0 } else { count }, name) }
 }
 
@@ -55,11 +62,11 @@ pub(crate) unsafe fn array_mut<'a, T>(start: *mut T, count: usize, name: &str) -
         return Ok(&mut []);
     }
     check_array(start, count, size_of::<T>(), name)?;
-    // SAFETY: null, alignment and size are checked; the host vouches for the rest.
+    // SAFETY: null, alignment and size are checked; the caller promises `count` elements that nothing else uses.
     Ok(unsafe { std::slice::from_raw_parts_mut(start, count) })
 }
 
-/// What the host gets for an array of ours: null if it is empty.
+/// The pointer that the host gets for an array of ours. It is null if the array is empty.
 pub(crate) fn start_of<T, C>(values: &[T]) -> *const C {
     if values.is_empty() { std::ptr::null() } else { values.as_ptr().cast() }
 }
@@ -74,7 +81,7 @@ pub(crate) unsafe fn text<'a>(start: *const c_char, name: &str) -> Result<&'a st
 
 /// The name of something, which null leaves empty.
 pub(crate) unsafe fn name(start: *const c_char) -> Result<String> {
-    // SAFETY: as the caller's.
+    // SAFETY: `start` is not null here, and the caller promises that such a name ends in NUL.
     Ok(if start.is_null() { "" } else { unsafe { text(start, "name") }? }.into())
 }
 
@@ -116,7 +123,7 @@ pub(crate) fn check_index(index: usize, count: usize, kind: &str) -> Result<usiz
     ))
 }
 
-/// `count` from `first` on, of `total`.
+/// The range of `count` indices from `first` on, which must lie within `total`.
 pub(crate) fn range(first: usize, count: usize, total: usize, name: &str) -> Result<std::ops::Range<usize>> {
     let end = first.checked_add(count).filter(|&end| end <= total);
     Ok(first
@@ -126,7 +133,7 @@ pub(crate) fn range(first: usize, count: usize, total: usize, name: &str) -> Res
 }
 
 pub(crate) fn finite<'a, T: Copy + Into<f64>>(numbers: &'a [T], name: &str) -> Result<&'a [T]> {
-    // Without an early exit, so that it is vectorised.
+    // The fold has no early exit, so that the compiler vectorises it.
     let all = numbers.iter().fold(true, |all, &number| all & number.into().is_finite());
     if all { Ok(numbers) } else { Err(invalid(name, "is not finite")) }
 }
@@ -151,7 +158,7 @@ pub(crate) unsafe fn texts<'a>(
     count: usize,
     name: &str,
 ) -> Result<Vec<&'a str>> {
-    // SAFETY: as the caller's.
+    // SAFETY: the caller promises `count` pointers at `start`, and `text` refuses any of them that is null.
     unsafe { array(start, count, name)?.iter().map(|&each| text(each, name)).collect() }
 }
 

@@ -10,7 +10,7 @@ use myoform_core::{Backend, InstructionSet, Scheduler};
 
 use crate::args::{choose, given, hand_over, value_of};
 use crate::status::{destroy, guard, myo_status};
-use crate::tagged::{self, Tagged};
+use crate::tagged::{self, AnyBits, size_tagged};
 
 /// One of MYO_SIMD_*.
 pub type myo_simd = u32;
@@ -53,8 +53,9 @@ pub struct myo_backend_options {
     pub user: *mut c_void,
 }
 
-// SAFETY: its fields are numbers and nullable pointers, and the tests check for padding.
-unsafe impl Tagged for myo_backend_options {}
+impl AnyBits for myo_parallel_for {}
+
+size_tagged! { myo_backend_options: threads, simd, parallel_for, user }
 
 /// Where large meshes and crowds are evaluated. Wherever one is asked for, null means the calling thread with
 /// the best instruction set. Results have the same bits on any threads.
@@ -71,7 +72,7 @@ pub unsafe extern "C" fn myo_backend_options_init(
     options: *mut myo_backend_options,
     size: usize,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_backend_options`, so `options` has that many writable bytes.
     unsafe { tagged::init(options, size) }
 }
 
@@ -82,7 +83,8 @@ pub unsafe extern "C" fn myo_backend_create(
     backend: Option<&mut MaybeUninit<*mut myo_backend>>,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `options` is null or has its `struct_size` bytes. Its `parallel_for` is null or a function of the
+        // declared type.
         let (options, slot) =
             (unsafe { tagged::read_optional(options, "options") }?, given(backend, "backend")?);
         let set = choose(options.simd, &SETS, "simd")?;
@@ -121,9 +123,9 @@ struct Host {
     user: *mut c_void,
 }
 
-// SAFETY: a scheduler is by its nature called from any thread.
+// SAFETY: `user` is never dereferenced here, and the header lets any thread use a backend.
 unsafe impl Send for Host {}
-// SAFETY: likewise.
+// SAFETY: the header lets several threads use a backend at once, so the host's scheduler must allow it too.
 unsafe impl Sync for Host {}
 
 struct Job<'a> {
@@ -158,7 +160,7 @@ mod tests {
     use crate::status::{MYO_ERROR_INTERNAL, last_error};
 
     unsafe extern "C" fn all_at_once(_: *mut c_void, count: usize, task: myo_task, job: *mut c_void) {
-        // SAFETY: this is the scheduler's contract.
+        // SAFETY: `job` is the pointer that came with `task`, and the one range covers every item once.
         unsafe { task(job, 0, count) }
     }
 

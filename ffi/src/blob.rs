@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::{CString, c_char};
 use std::io::{self, Write};
+use std::mem::MaybeUninit;
 use std::path::{Path, PathBuf};
 
 use myoform_formats::{Files, Loaded};
@@ -37,7 +38,12 @@ pub(crate) fn fill(slot: Slot<myo_blob>, write: impl FnOnce(&mut dyn Write) -> i
     Ok(())
 }
 
-/// Has one of the formats' readers read `bytes` as the only file there is. Its messages say `name`.
+/// Gives the host `value` as JSON, unless it passed null.
+pub(crate) fn report(slot: Option<&mut MaybeUninit<myo_blob>>, value: &impl serde::Serialize) -> Result<()> {
+    slot.map_or(Ok(()), |slot| fill(slot, |out| Ok(serde_json::to_writer(out, value)?)))
+}
+
+/// Runs a file reader on `bytes`, as a file called `name` with no other files beside it.
 pub(crate) fn read<T>(
     name: &str,
     bytes: &[u8],

@@ -4,6 +4,7 @@ use std::ffi::c_void;
 
 use crate::args::{check_array, check_count, choose};
 use crate::status::{Result, invalid};
+use crate::tagged::AnyBits;
 
 /// MYO_FLOAT or MYO_DOUBLE.
 pub type myo_scalar = usize;
@@ -40,6 +41,9 @@ pub struct myo_output {
     pub scalar: myo_scalar,
 }
 
+impl AnyBits for myo_input {}
+impl AnyBits for myo_output {}
+
 /// A checked array. It is used through raw pointers, so it may share memory with others.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Strided {
@@ -51,28 +55,31 @@ pub(crate) struct Strided {
     is_double: bool,
 }
 
-// SAFETY: threads are given elements of their own to write.
+// SAFETY: threads that share one write only to disjoint ranges of its elements, and read no element that another
+// writes.
 unsafe impl Sync for Strided {}
 
 impl myo_input {
     /// For elements of `width` numbers. The result must not be written, nor outlive the call.
     pub(crate) unsafe fn check(self, width: usize, name: &str) -> Result<Option<Strided>> {
         let Self { data, count, stride, scalar } = self;
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises readable elements and never writes the result, so the cast to `*mut` is
+        // harmless.
         unsafe { myo_output { data: data.cast_mut(), count, stride, scalar }.check(width, name) }
     }
 
     pub(crate) unsafe fn to_points(self, name: &str) -> Result<Vec<[f32; 3]>> {
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises `count` readable elements, and the checked array is used only within this call.
         Ok(unsafe { self.check(3, name) }?.map_or(Vec::new(), Strided::to_points))
     }
 
     pub(crate) unsafe fn read_points(self, points: &mut [[f32; 3]], name: &str) -> Result<()> {
         check_count(self.count, points.len(), name)?;
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises `count` readable elements, which are copied into `points` before this returns.
         let Some(input) = unsafe { self.check(3, name) }? else { return Ok(()) };
         match input.packed_xyz() {
-            // SAFETY: it is a checked array.
+            // SAFETY: `check` verified its alignment and size, and `points` is our own memory, so they do not
+            // overlap.
             Some(packed) => points.copy_from_slice(unsafe { &*packed }),
             None => (0..).zip(points).for_each(|(index, point)| *point = input.read(index).map(|x| x as f32)),
         }
@@ -104,10 +111,11 @@ impl myo_output {
 
     pub(crate) unsafe fn write_points(self, points: &[[f32; 3]], name: &str) -> Result<()> {
         check_count(self.count, points.len(), name)?;
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises `count` writable elements, which are all written before this returns.
         let Some(output) = unsafe { self.check(3, name) }? else { return Ok(()) };
         match output.packed_xyz() {
-            // SAFETY: it is a checked array of the host's, so it is not `points`.
+            // SAFETY: `check` verified its alignment and size, and nothing else borrows the host's array during the
+            // copy.
             Some(packed) => unsafe { &mut *packed }.copy_from_slice(points),
             None => (0..).zip(points).for_each(|(index, point)| output.write(index, point.map(f64::from))),
         }
@@ -146,14 +154,14 @@ impl Strided {
         }
     }
 
-    /// Writes elements of one number each, from the first on.
+    /// Writes elements of one number each, from the first on. Packed floats get a loop that can be vectorised.
     pub fn write_all(&self, numbers: &[f64]) {
         assert!(numbers.len() <= self.count);
         if self.is_double || self.stride != size_of::<f32>() {
             return numbers.iter().enumerate().for_each(|(index, &number)| self.write(index, [number]));
         }
         for (index, &number) in numbers.iter().enumerate() {
-            // SAFETY: as in `write`. With the stride known, this loop is vectorised.
+            // SAFETY: the array holds packed floats, and the assertion keeps `index` inside it.
             unsafe { self.start.cast::<f32>().add(index).write(number as f32) };
         }
     }
@@ -176,7 +184,7 @@ impl Strided {
         low.stride != high.stride || offset < low.element || offset + high.element > low.stride
     }
 
-    /// For work that is not done every frame.
+    /// Copies the points into a new vector, so it is not for work that is done every frame.
     pub fn to_points(self) -> Vec<[f32; 3]> {
         (0..self.count).map(|index| self.read(index).map(|number| number as f32)).collect()
     }

@@ -2,10 +2,9 @@
 
 use myoform_core::ik::{Collider, Outcome, Residual, Status};
 
-use crate::NONE;
-use crate::args::{array_mut, check_count};
+use crate::args::{NONE, array_mut, check_count};
 use crate::status::{Result, myo_status};
-use crate::tagged::{self, Receiver, Tagged};
+use crate::tagged::{self, Receiver, size_tagged};
 
 /// One of MYO_GOALS_*: how a solve ended.
 pub type myo_ik_status = u32;
@@ -24,7 +23,7 @@ pub struct myo_ik_outcome {
     pub struct_size: usize,
     /// How it ended.
     pub status: myo_ik_status,
-    /// The number of linearisations.
+    /// The number of iterations, each of which linearises the problem once.
     pub steps: u32,
     /// The largest distance from a handle to its goal.
     pub residual: f64,
@@ -32,7 +31,7 @@ pub struct myo_ik_outcome {
     pub node: usize,
     /// The node of the other sphere, or MYO_NONE.
     pub other_node: usize,
-    /// Or else the obstacle that it is in.
+    /// The obstacle that the sphere is in, if `other_node` is MYO_NONE.
     pub obstacle: usize,
     /// How deep that overlap is.
     pub depth: f64,
@@ -44,13 +43,12 @@ impl Default for myo_ik_outcome {
     }
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_ik_outcome {}
+size_tagged! { myo_ik_outcome: status, steps, residual, node, other_node, obstacle, depth }
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_ik_outcome_init(outcome: *mut myo_ik_outcome, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_ik_outcome`, so `outcome` has that many writable bytes.
     unsafe { tagged::init(outcome, size) }
 }
 
@@ -94,7 +92,8 @@ impl Report<'_> {
         if count > 0 {
             check_count(count, handle_count, "residuals")?;
         }
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises that `outcome` is null or writable, and that `residuals` has room for `count`
+        // entries, for as long as the report lives.
         unsafe {
             Ok(Self(Receiver::optional(outcome, "outcome")?, array_mut(residuals, count, "residuals")?))
         }

@@ -6,10 +6,9 @@ use myoform_core::skeleton::Transform;
 use crate::args::{
     array, check_count, check_flags, choose, finite, flag, optional_array, quaternion, vector,
 };
-use crate::describe::myo_transform;
-use crate::stages::read_transforms;
+use crate::describe::{myo_transform, read_transforms};
 use crate::status::{Result, invalid, myo_status};
-use crate::tagged::{self, List, Tagged};
+use crate::tagged::{self, List, size_tagged};
 
 /// Any of MYO_GOAL_*, joined by |.
 pub type myo_goal_parts = u32;
@@ -36,7 +35,7 @@ pub struct myo_goal {
     pub orientation: [f64; 4],
     /// With MYO_GOAL_POLE.
     pub pole: [f64; 3],
-    /// Against other goals of its priority; 1 by default.
+    /// Its weight relative to other goals of the same priority; 1 by default.
     pub weight: f64,
     /// From 0, exactly as if there were no goal, to 1, the default.
     pub blend: f64,
@@ -59,13 +58,12 @@ impl Default for myo_goal {
     }
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_goal {}
+size_tagged! { myo_goal: parts, priority, position, orientation, pole, weight, blend }
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_goal_init(goal: *mut myo_goal, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_goal`, so `goal` has that many writable bytes.
     unsafe { tagged::init(goal, size) }
 }
 
@@ -151,9 +149,9 @@ pub struct myo_ik_request {
     pub goal_count: usize,
     /// One for each handle.
     pub goals: *const myo_goal,
-    /// Beside those of the set-up.
+    /// The number of obstacles to add to those of the set-up.
     pub obstacle_count: usize,
-    /// Counted after those of the set-up.
+    /// The added obstacles. Their indices follow those of the set-up.
     pub obstacles: *const myo_obstacle,
     /// For tracking, every node of the previous frame's result; or null to solve this frame cold.
     pub previous: *const myo_transform,
@@ -163,13 +161,15 @@ pub struct myo_ik_request {
     pub previous_residual: f64,
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_ik_request {}
+size_tagged! {
+    myo_ik_request: mode, push_out, goal_count, goals, obstacle_count, obstacles, previous, previous_input,
+    previous_residual
+}
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_ik_request_init(request: *mut myo_ik_request, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_ik_request`, so `request` has that many writable bytes.
     unsafe { tagged::init(request, size) }
 }
 
@@ -196,12 +196,13 @@ impl Inputs {
         handle_count: usize,
         node_count: usize,
     ) -> Result<()> {
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises that `request` has as many bytes as its `struct_size` says.
         let given = unsafe { tagged::read(request, "request") }?;
         if given.goal_count > 0 {
             check_count(given.goal_count, handle_count, "goals")?;
         }
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises that the goals and obstacles have their counts, and that each previous pose is
+        // null or has a transform for every node.
         let (goals, obstacles, previous, previous_input) = unsafe {
             (
                 List::new(given.goals, given.goal_count, "goals")?,

@@ -1,7 +1,8 @@
 //! The C ABI. It checks and converts; the mathematics is in the core.
 //!
-//! Every `unsafe` here rests on one contract, which the header states to the host: a pointer that is not null
-//! points to as many valid elements as its count or `struct_size` says, for the length of the call.
+//! The header states one contract to the host: a pointer that is not null points to as many valid elements as its
+//! count or `struct_size` says, for the length of the call. Each SAFETY comment says which part of that it relies on.
+//! A struct is "whole" if it has `struct_size` bytes, and a handle is "live" until it is destroyed.
 
 #![expect(unsafe_code, reason = "this is the boundary")]
 #![expect(non_camel_case_types, reason = "the names are C's")]
@@ -20,40 +21,14 @@ mod matrices;
 mod outputs;
 mod rig;
 mod scene;
+mod side;
 mod stages;
 mod status;
 mod tagged;
+mod version;
 mod vertices;
-
-use std::ffi::c_char;
 
 pub use self::{
     author::*, backend::*, blob::*, buffer::*, describe::*, ik_outcome::*, ik_request::*, instance::*,
-    matrices::*, outputs::*, rig::*, scene::*, stages::*, status::*, vertices::*,
+    matrices::*, outputs::*, rig::*, scene::*, side::*, stages::*, status::*, version::*, vertices::*,
 };
-
-/// Changes only if a program built for an earlier version would stop working.
-pub const MYO_ABI_MAJOR: u32 = 1;
-/// Rises when functions, fields or values are added.
-pub const MYO_ABI_MINOR: u32 = 0;
-/// Both in one number.
-pub const MYO_ABI_VERSION: u32 = MYO_ABI_MAJOR * 65536 + MYO_ABI_MINOR;
-
-/// The library's MYO_ABI_VERSION. It serves a header of the same major and no higher minor version.
-#[unsafe(no_mangle)]
-pub extern "C" fn myo_abi_version() -> u32 {
-    MYO_ABI_VERSION
-}
-
-/// The release, such as "1.2.3".
-#[unsafe(no_mangle)]
-pub extern "C" fn myo_version() -> *const c_char {
-    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
-}
-
-/// The header defines it as `MYO_NONE` and `MYO_ALL`.
-const NONE: usize = usize::MAX;
-
-fn unless_none(index: usize) -> Option<usize> {
-    (index != NONE).then_some(index)
-}

@@ -26,7 +26,7 @@ pub(crate) unsafe fn read(input: myo_input, layout: myo_layout, matrices: &mut [
         return Err(invalid("layout", "dual quaternions are for output only"));
     }
     check_count(input.count, matrices.len(), "matrices")?;
-    // SAFETY: as the caller's.
+    // SAFETY: the caller promises `input.count` readable matrices, and the array is only read, within this call.
     let Some(array) = (unsafe { input.check(width(layout)?, "matrices") })? else { return Ok(()) };
     for (index, matrix) in matrices.iter_mut().enumerate() {
         *matrix = Affine::from_rows(if layout == MYO_LAYOUT_ROWS_3X4 {
@@ -52,7 +52,7 @@ impl Matrices {
         count: usize,
         name: &str,
     ) -> Result<Option<Self>> {
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises `output.count` writable matrices for as long as the result lives.
         let array = unsafe { output.check(width(layout)?, name) }?;
         array.map(|array| check_count(array.count, count, name).map(|()| Self(array, layout))).transpose()
     }

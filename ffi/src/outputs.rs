@@ -6,14 +6,13 @@ use myoform_core::rig::{Instance, Rig};
 use myoform_core::scene::SkinJoint;
 use myoform_core::shapes::largest_weights;
 
-use crate::args::{array, array_mut, check_array, check_count, check_index, finite};
+use crate::args::{array, array_mut, check_array, check_count, check_index, finite, unless_none};
 use crate::buffer::{Strided, myo_output};
 use crate::describe::myo_skin_joint;
 use crate::matrices::{Matrices, myo_layout};
 use crate::rig::{MeshSizes, Shared};
 use crate::status::{Result, invalid, myo_status};
-use crate::tagged::{self, Tagged};
-use crate::unless_none;
+use crate::tagged::{self, size_tagged};
 use crate::vertices::Streams;
 
 /// What to write for one mesh of an instance. Every buffer is optional, and only what is asked for is computed:
@@ -36,25 +35,27 @@ pub struct myo_outputs {
     /// If not null, `shape_weights` may have any count. It gets the weights of greatest magnitude, greatest first,
     /// and this array of the same count gets their shapes. Both are padded with 0.
     pub shape_indices: *mut u32,
-    /// From the mesh's points to the world, for each joint of its skin.
+    /// For each joint of the mesh's skin, the matrix from the mesh's points to the world.
     pub skin_matrices: myo_output,
     /// If not null, the host's own joints in its own order, one for each of `skin_matrices`, instead of the skin's.
     pub skin_joints: *const myo_skin_joint,
-    /// From its frame to the world, for each node.
+    /// For each node, the matrix from its frame to the world.
     pub world_matrices: myo_output,
-    /// Of `skin_matrices`.
+    /// The layout of `skin_matrices`.
     pub skin_layout: myo_layout,
-    /// Of `world_matrices`.
+    /// The layout of `world_matrices`.
     pub world_layout: myo_layout,
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_outputs {}
+size_tagged! {
+    myo_outputs: mesh, first_vertex, points, normals, shape_weights, shape_indices, skin_matrices,
+    skin_joints, world_matrices, skin_layout, world_layout
+}
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_outputs_init(outputs: *mut myo_outputs, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_outputs`, so `outputs` has that many writable bytes.
     unsafe { tagged::init(outputs, size) }
 }
 
@@ -77,7 +78,8 @@ impl<'a> Checked<'a> {
             Some(mesh) => rig.meshes[check_index(mesh, rig.meshes.len(), "mesh")?],
             None => MeshSizes { shapes: rig.simplex_shape_count, ..MeshSizes::default() },
         };
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises each buffer in `given` for its count, and that `skin_joints`, unless it is
+        // null, has an entry for each skin matrix.
         let checked = unsafe {
             let own_joints = || array(given.skin_joints, given.skin_matrices.count, "skin_joints");
             let skin_joints = (!given.skin_joints.is_null()).then(own_joints).transpose()?;
@@ -117,7 +119,7 @@ impl<'a> Checked<'a> {
         Ok(checked)
     }
 
-    /// Apart from [`Self::new`], because this is the part that is too slow to do twice.
+    /// Checks the host's own joints. It is separate from [`Self::new`], which runs twice for each evaluation.
     pub fn check_joints(&self, rig: &Shared) -> Result<()> {
         self.skin_joints.unwrap_or_default().iter().enumerate().try_for_each(|(index, joint)| {
             let checked = check_index(joint.node, rig.node_count, "node")
@@ -157,7 +159,7 @@ impl<'a> Checked<'a> {
             output.write_all(weights);
             return Ok(());
         }
-        // SAFETY: `new` was promised this array.
+        // SAFETY: the caller of `new` promised that `shape_indices` has room for as many entries as `shape_weights`.
         let indices = unsafe { array_mut(self.shape_indices, output.count, "shape_indices") }?;
         indices.fill(0);
         let found = largest_weights(weights, indices);

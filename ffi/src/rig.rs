@@ -66,13 +66,14 @@ pub extern "C" fn myo_rig_create(
     })
 }
 
-/// Its memory is freed with the last of its instances.
+/// Releases the rig. Its memory is freed once its last instance is destroyed too.
 #[unsafe(no_mangle)]
 pub extern "C" fn myo_rig_destroy(rig: Option<Box<myo_rig>>) {
     destroy(rig);
 }
 
-/// What evaluates, but not as its author can have meant: one line each, or "". It lasts as long as `rig`.
+/// Warnings about a rig that evaluates, but probably not as its author meant: one line each, or "". The text lasts as
+/// long as `rig`.
 #[unsafe(no_mangle)]
 pub extern "C" fn myo_rig_get_warnings(
     rig: Option<&myo_rig>,

@@ -1,17 +1,49 @@
-//! Structs that start with their own size, so that a host and a library of different ages agree.
+//! Structs that start with their own size, so that a host and a library built from different versions of the header
+//! agree on their fields.
 
 use crate::args::check_array;
 use crate::status::{Result, guard, invalid, myo_status};
 
-/// Far above any struct, and below most uninitialised values.
-const LARGEST_SIZE: usize = 4096;
+/// A larger `struct_size` is taken for an uninitialised one. A lower bound would catch more of those, but would
+/// leave structs less room to grow.
+const MAX_STRUCT_SIZE: usize = 4096;
 
+/// A struct that the host and the library copy byte by byte. Implement it with [`size_tagged`].
+///
 /// # Safety
-/// The struct must be `repr(C)`, start with `struct_size`, have no padding and be valid with any bytes.
+/// The struct must start with a `usize`, and any bytes must make a valid value of it.
 pub(crate) unsafe trait Tagged: Copy + Default {}
 
+/// A type that is valid with whatever bytes a host puts in it, unlike `bool`, an enum or a reference. A type of
+/// our own is one if all its fields are.
+pub(crate) trait AnyBits {}
+
+impl AnyBits for i32 {}
+impl AnyBits for u32 {}
+impl AnyBits for u64 {}
+impl AnyBits for usize {}
+impl AnyBits for f64 {}
+impl<T> AnyBits for *const T {}
+impl<T> AnyBits for *mut T {}
+impl<T: AnyBits, const N: usize> AnyBits for [T; N] {}
+
+/// Implements [`Tagged`] for a struct, given its fields after `struct_size`. It does not compile if a field is left
+/// out or is not [`AnyBits`]. The ABI's tests check that there is no padding for a later field to fall into.
+macro_rules! size_tagged {
+    ($name:ident: $($field:ident),+) => {
+        const _: () = assert!(std::mem::offset_of!($name, struct_size) == 0);
+        const _: fn($name) -> usize = |$name { struct_size, $($field),+ }| {
+            $(let _: &dyn $crate::tagged::AnyBits = &$field;)+
+            struct_size
+        };
+        // SAFETY: the two constants above compile only if a `usize` comes first and every other field is `AnyBits`.
+        unsafe impl $crate::tagged::Tagged for $name {}
+    };
+}
+pub(crate) use size_tagged;
+
 fn check_size(size: usize, name: &str) -> Result<usize> {
-    if size == 0 || size > LARGEST_SIZE || !size.is_multiple_of(size_of::<usize>()) {
+    if size == 0 || size > MAX_STRUCT_SIZE || !size.is_multiple_of(size_of::<usize>()) {
         return Err(invalid(name, format_args!("its struct_size is {size}; start it with its myo_*_init")));
     }
     Ok(size)
@@ -22,21 +54,23 @@ unsafe fn size_at<T: Tagged>(start: *const T, name: &str) -> Result<usize> {
         return Err(invalid(name, "is null"));
     }
     check_array(start, 1, size_of::<usize>(), name)?;
-    // SAFETY: the struct starts with its size.
+    // SAFETY: the pointer is aligned and not null, and a `Tagged` struct starts with a `usize`.
     check_size(unsafe { start.cast::<usize>().read() }, name)
 }
 
 /// Fields that the host's version lacks get their defaults.
 pub(crate) unsafe fn read<T: Tagged>(start: *const T, name: &str) -> Result<T> {
     let mut value = T::default();
-    // SAFETY: the host vouches for `size` bytes, and any bytes make a valid `T`.
+    // SAFETY: the caller promises `struct_size` readable bytes, no more than a `T` of them are copied, and any bytes
+    // make a valid `T`.
     let unknown = unsafe {
         let bytes = std::slice::from_raw_parts(start.cast::<u8>(), size_at(start, name)?);
         let (known, unknown) = bytes.split_at(bytes.len().min(size_of::<T>()));
         (&raw mut value).cast::<u8>().copy_from_nonoverlapping(known.as_ptr(), known.len());
         unknown
     };
-    // Our initialiser leaves fields that it does not know at zero, so anything else asks for something.
+    // Our initialiser zeroes the fields that it does not know. Any other value means that the host asks for a feature
+    // of a newer version.
     if unknown.iter().any(|&byte| byte != 0) {
         return Err(invalid(name, "it sets fields that this version of the library does not have"));
     }
@@ -45,7 +79,8 @@ pub(crate) unsafe fn read<T: Tagged>(start: *const T, name: &str) -> Result<T> {
 
 /// The defaults if `start` is null.
 pub(crate) unsafe fn read_optional<T: Tagged>(start: *const T, name: &str) -> Result<T> {
-    // SAFETY: as the caller's.
+    // SAFETY: `read` is reached only with a pointer that is not null, for which the caller promises `struct_size`
+    // bytes.
     if start.is_null() { Ok(T::default()) } else { unsafe { read(start, name) } }
 }
 
@@ -67,7 +102,7 @@ impl<T: Tagged> List<T> {
         if count == 0 {
             return Ok(Self { start, stride: 0, count, name });
         }
-        // SAFETY: there is a first element.
+        // SAFETY: `count` is not 0, so the caller promises a first element.
         let stride = unsafe { size_at(start, name) }?;
         check_array(start, count, stride, name)?;
         Ok(Self { start, stride, count, name })
@@ -98,13 +133,14 @@ pub(crate) struct Receiver<T>(*mut T, usize);
 impl<T: Tagged> Receiver<T> {
     /// The receiver must not outlive the call.
     pub unsafe fn new(start: *mut T, name: &str) -> Result<Self> {
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises a struct at `start`, and `size_at` refuses a null or misaligned pointer before
+        // it reads.
         Ok(Self(start, unsafe { size_at(start, name) }?))
     }
 
     /// `None` if `start` is null.
     pub unsafe fn optional(start: *mut T, name: &str) -> Result<Option<Self>> {
-        // SAFETY: as the caller's.
+        // SAFETY: `new` is reached only with a pointer that is not null, which the caller promises is writable.
         (!start.is_null()).then(|| unsafe { Self::new(start, name) }).transpose()
     }
 
@@ -112,7 +148,7 @@ impl<T: Tagged> Receiver<T> {
     pub fn fill(self, value: T) -> Result<()> {
         let Self(start, size) = self;
         let known = size.min(size_of::<T>());
-        // SAFETY: the host vouches for `size` bytes.
+        // SAFETY: the receiver was made from `size` writable bytes, and `size` covers at least the leading `usize`.
         unsafe {
             start.cast::<u8>().copy_from((&raw const value).cast(), known);
             start.cast::<u8>().add(known).write_bytes(0, size - known);

@@ -7,12 +7,13 @@ use myoform_core::{Backend, Buffer, Vertices};
 use crate::args::{check_count, range};
 use crate::buffer::{Strided, myo_input, myo_output};
 use crate::status::{Result, invalid, myo_status};
-use crate::tagged::{self, Tagged};
+use crate::tagged::{self, size_tagged};
 
-/// Shapes are added to this many vertices at a time, so a smaller piece would repeat work.
-const PIECE: usize = 4096;
-/// Waking threads costs about as much as it saves on this many.
-const FEWEST_VERTICES_FOR_THREADS: usize = 25_000;
+/// Vertices that are not packed floats are converted this many at a time. Shapes are applied in blocks of this size,
+/// so a smaller piece would repeat work; a larger one would need more stack.
+const PIECE_VERTICES: usize = 4096;
+/// Smaller meshes are deformed on the calling thread, because waking others would cost more than it saves.
+const MIN_VERTICES_FOR_THREADS: usize = 25_000;
 
 /// The vertices that a deformer reads and writes: three numbers each, worked on in single precision.
 ///
@@ -24,37 +25,36 @@ const FEWEST_VERTICES_FOR_THREADS: usize = 25_000;
 pub struct myo_vertices {
     /// Set by myo_vertices_init.
     pub struct_size: usize,
-    /// The vertex that the buffers start at. They may hold any range of the mesh, on any thread, and a vertex
-    /// gets the same bits in every range.
+    /// The index in the mesh of the buffers' first vertex. The buffers may hold any range of the mesh, on any thread,
+    /// and a vertex's result is bit-identical whichever range it is in.
     pub first_vertex: usize,
-    /// The positions before.
+    /// The input positions.
     pub points: myo_input,
-    /// The positions after.
+    /// The output positions.
     pub deformed_points: myo_output,
-    /// Unit normals before. Optional.
+    /// The input unit normals. Optional.
     pub normals: myo_input,
-    /// Unit normals after, if there are `normals`.
+    /// The output unit normals, if there are `normals`.
     pub deformed_normals: myo_output,
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_vertices {}
+size_tagged! { myo_vertices: first_vertex, points, deformed_points, normals, deformed_normals }
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_vertices_init(vertices: *mut myo_vertices, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_vertices`, so `vertices` has that many writable bytes.
     unsafe { tagged::init(vertices, size) }
 }
 
-/// Points or normals. Without an input, the deformer has its own.
+/// The buffers of either points or normals. There is no input when the deformer holds its own, as a rig does.
 #[derive(Clone, Copy)]
 struct Stream {
     input: Option<Strided>,
     output: Strided,
 }
 
-/// The input, unless it is the output or there is none, and the output.
+/// An input and an output. The input is `None` if the deformer works in place or holds its own.
 pub(crate) type Packed<'a> = (Option<&'a [[f32; 3]]>, &'a mut [[f32; 3]]);
 
 /// Checked buffers for a range of a mesh. They must not outlive the call.
@@ -70,11 +70,11 @@ impl Streams {
     pub unsafe fn of_stage(vertices: *const myo_vertices, vertex_count: usize) -> Result<Option<Self>> {
         let stream = |input: myo_input, output: myo_output, names: [&str; 2]| {
             check_count(output.count, input.count, names[1])?;
-            // SAFETY: as the caller's.
+            // SAFETY: the caller promises both buffers of the stream for their counts, until its export returns.
             let (input, output) = unsafe { (input.check(3, names[0])?, output.check(3, names[1])?) };
             Result::Ok(output.map(|output| Stream { input, output }))
         };
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises that `vertices` has as many bytes as its `struct_size` says.
         let given = unsafe { tagged::read(vertices, "vertices") }?;
         let points = stream(given.points, given.deformed_points, ["points", "deformed_points"])?;
         let normals = stream(given.normals, given.deformed_normals, ["normals", "deformed_normals"])?;
@@ -88,7 +88,7 @@ impl Streams {
         normals: myo_output,
         vertex_count: usize,
     ) -> Result<Option<Self>> {
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises that both outputs are writable for their counts, until its export returns.
         let outputs = unsafe { [points.check(3, "points")?, normals.check(3, "normals")?] };
         let [points, normals] = outputs.map(|output| output.map(|output| Stream { input: None, output }));
         Self::new(first, points, normals, vertex_count)
@@ -139,10 +139,10 @@ impl Streams {
         }
         let (end, serial, fault) = (first + points.output.count, backend.serial(), OnceLock::new());
         let piece = |index: usize| {
-            let start = (first / PIECE + index) * PIECE;
-            let part = start.max(first) - first..end.min(start + PIECE) - first;
-            let mut staged_points = [[0.0; 3]; PIECE];
-            let mut staged_normals = normals.map(|normals| (normals, [[0.0; 3]; PIECE]));
+            let start = (first / PIECE_VERTICES + index) * PIECE_VERTICES;
+            let part = start.max(first) - first..end.min(start + PIECE_VERTICES) - first;
+            let mut staged_points = [[0.0; 3]; PIECE_VERTICES];
+            let mut staged_normals = normals.map(|normals| (normals, [[0.0; 3]; PIECE_VERTICES]));
             let outcome = deform(
                 first + part.start,
                 points.gather(part.start, &mut staged_points[..part.len()]),
@@ -157,8 +157,8 @@ impl Streams {
                 .for_each(|(normals, staged)| normals.scatter(part.start, &staged[..part.len()]));
             outcome.unwrap_or_else(|error| drop(fault.set(error)));
         };
-        let threads = if end - first >= FEWEST_VERTICES_FOR_THREADS { backend } else { &serial };
-        threads.spread(end.div_ceil(PIECE) - first / PIECE, &piece);
+        let threads = if end - first >= MIN_VERTICES_FOR_THREADS { backend } else { &serial };
+        threads.spread(end.div_ceil(PIECE_VERTICES) - first / PIECE_VERTICES, &piece);
         fault.into_inner().map_or(Ok(()), |error| Err(error.into()))
     }
 }

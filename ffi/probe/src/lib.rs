@@ -30,7 +30,7 @@ pub struct Library {
 impl Library {
     /// Loading a library runs its code, so `path` must be one that the user trusts.
     pub fn load(path: &Path) -> Result<Self> {
-        // SAFETY: the user asked for this library.
+        // SAFETY: loading runs the library's initialisers, which the user chose to trust by naming its path.
         let library = unsafe { libloading::Library::new(path) }.map_err(|error| {
             let reason = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
             anyhow!("it cannot be loaded: {reason}")
@@ -60,7 +60,7 @@ impl Library {
     }
 
     unsafe fn function<F: Copy>(&self, name: &str) -> Result<F> {
-        // SAFETY: the caller knows the signature.
+        // SAFETY: the caller promises that `F` is the type of the function of this name.
         let symbol = unsafe { self.library.get::<F>(name) };
         Ok(*symbol.ok().with_context(|| format!("it is not Myoform's library: it has no {name}"))?)
     }

@@ -8,7 +8,7 @@ use crate::args::{array, choose, flag, given, text};
 use crate::scene::myo_scene;
 use crate::stages::{MODES, myo_solve_mode};
 use crate::status::{Result, guard, invalid, myo_status};
-use crate::tagged::{self, Tagged};
+use crate::tagged::{self, size_tagged};
 
 /// One of MYO_ITEM_*: a kind of thing in a simplex definition. The myo_author_* functions find things by name,
 /// keep the sculpts that a change is not about, and leave the scene as it was if they fail.
@@ -66,13 +66,14 @@ pub struct myo_setting {
 pub struct myo_controller {
     /// Set by myo_controller_init.
     pub struct_size: usize,
-    /// Between its keys.
+    /// How weights are interpolated between its keys.
     pub curve: myo_curve,
-    /// For combos and traversals.
+    /// How a combo or a traversal combines its sliders.
     pub combine: myo_combine,
     /// 0 for a slider.
     pub pose_count: usize,
-    /// A combo's targets, of which any but 1 and -1 makes a floater; or where a traversal ends.
+    /// A combo's targets, or the pose at which a traversal ends. A target other than 1 or -1 makes the combo a
+    /// floater.
     pub pose: *const myo_setting,
     /// 0 for all but a traversal.
     pub start_count: usize,
@@ -80,13 +81,12 @@ pub struct myo_controller {
     pub start: *const myo_setting,
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_controller {}
+size_tagged! { myo_controller: curve, combine, pose_count, pose, start_count, start }
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_controller_init(controller: *mut myo_controller, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_controller`, so `controller` has that many writable bytes.
     unsafe { tagged::init(controller, size) }
 }
 
@@ -98,7 +98,7 @@ unsafe fn change(
     body: impl FnOnce(&mut Scene, Kind, &str) -> Result<()>,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: as the caller's.
+        // SAFETY: each export passes on the host's `name`, which ends in NUL and lasts for the call.
         let (kind, name) = (choose(item, &KINDS, "item")?, unsafe { text(name, "name") }?);
         given(scene, "scene")?.change(|scene| body(scene, kind, name))
     })
@@ -113,7 +113,8 @@ pub unsafe extern "C" fn myo_author_add_controller(
     name: *const c_char,
     controller: *const myo_controller,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `controller` is null or has its `struct_size` bytes, its two lists have their counts, and the names in
+    // them and `name` end in NUL.
     unsafe {
         change(scene, item, name, |scene, kind, name| {
             let given = tagged::read_optional(controller, "controller")?;
@@ -144,7 +145,7 @@ pub unsafe extern "C" fn myo_author_add_key(
     name: *const c_char,
     position: f64,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `name` is the controller's name, which the host ends with NUL.
     unsafe {
         change(scene, item, name, |scene, kind, name| {
             Ok(author::add_key(scene, kind, name, position).map(drop)?)
@@ -159,7 +160,7 @@ pub unsafe extern "C" fn myo_author_add_group(
     item: myo_item,
     name: *const c_char,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `name` is the new group's name, which the host ends with NUL.
     unsafe { change(scene, item, name, |scene, kind, name| Ok(author::add_group(scene, kind, name)?)) }
 }
 
@@ -171,7 +172,7 @@ pub unsafe extern "C" fn myo_author_set_group(
     name: *const c_char,
     group: *const c_char,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `name` and `group` both end in NUL. If the scene lent them, `change` keeps them until the edit is done.
     unsafe {
         change(scene, item, name, |scene, kind, name| {
             Ok(author::set_group(scene, kind, name, text(group, "group")?)?)
@@ -179,7 +180,8 @@ pub unsafe extern "C" fn myo_author_set_group(
     }
 }
 
-/// Renames something, on the meshes too. What depends on a controller follows, where it has its name as a word.
+/// Renames an item, on the meshes too. Items that depend on a renamed controller are renamed with it, where its name
+/// is a word of theirs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_author_rename(
     scene: Option<&mut myo_scene>,
@@ -187,7 +189,8 @@ pub unsafe extern "C" fn myo_author_rename(
     name: *const c_char,
     new_name: *const c_char,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: both names end in NUL. The old one may be lent by the scene, and `change` keeps it until the edit is
+    // done.
     unsafe {
         change(scene, item, name, |scene, kind, name| {
             Ok(author::rename(scene, kind, name, text(new_name, "new_name")?)?)
@@ -203,7 +206,7 @@ pub unsafe extern "C" fn myo_author_set_enabled(
     name: *const c_char,
     enabled: u32,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `name` ends in NUL, and `enabled` is checked as an integer, never taken for a `bool`.
     unsafe {
         change(scene, item, name, |scene, kind, name| {
             Ok(author::set_enabled(scene, kind, name, flag(enabled, "enabled")?)?)
@@ -211,15 +214,15 @@ pub unsafe extern "C" fn myo_author_set_enabled(
     }
 }
 
-/// Deletes something, from the meshes, clips and levels too. A slider takes the combos, traversals and pose readers
-/// that use it along. A group's members move to another group.
+/// Deletes an item, from the meshes, clips and levels too. Deleting a slider also deletes the combos, traversals and
+/// pose readers that use it. A deleted group's members move to another group.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_author_delete(
     scene: Option<&mut myo_scene>,
     item: myo_item,
     name: *const c_char,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `name` ends in NUL. If the scene lent it, it is a copy, which outlives the item that is deleted.
     unsafe { change(scene, item, name, |scene, kind, name| Ok(author::delete(scene, kind, name)?)) }
 }
 

@@ -4,9 +4,8 @@ use std::mem::MaybeUninit;
 use myoform_core::author;
 use myoform_core::simplex::Definition;
 
-use super::report;
 use crate::args::{array, array_mut, check_count, given, text};
-use crate::blob::myo_blob;
+use crate::blob::{myo_blob, report};
 use crate::buffer::{myo_input, myo_output};
 use crate::scene::myo_scene;
 use crate::status::{Result, guard, invalid, myo_status};
@@ -21,7 +20,7 @@ fn definition(scene: Option<&myo_scene>) -> Result<&Definition> {
 
 unsafe fn write_sliders(found: &[f64], sliders: *mut f64, count: usize) -> Result<()> {
     check_count(count, found.len(), "sliders")?;
-    // SAFETY: as the caller's.
+    // SAFETY: the caller promises room for `count` doubles, and `found` is our own vector, so the two do not overlap.
     unsafe { array_mut(sliders, count, "sliders") }.map(|sliders| sliders.copy_from_slice(found))
 }
 
@@ -33,7 +32,7 @@ pub unsafe extern "C" fn myo_author_get_pose(
     sliders: *mut f64,
     slider_count: usize,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `shape` ends in NUL, and `sliders` has room for `slider_count` doubles.
     guard(|| unsafe {
         write_sliders(&author::pose_of(definition(scene)?, text(shape, "shape")?)?, sliders, slider_count)
     })
@@ -48,7 +47,8 @@ pub unsafe extern "C" fn myo_author_extract(
     slider_count: usize,
     points: Option<&myo_output>,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `sliders` has `slider_count` doubles, which are no longer borrowed when the buffer in `points` is
+    // written.
     guard(|| unsafe {
         let found =
             author::extract(&given(scene, "scene")?.content, mesh, array(sliders, slider_count, "sliders")?)?;
@@ -57,7 +57,7 @@ pub unsafe extern "C" fn myo_author_extract(
 }
 
 /// Searches for the values of every slider, each between its outermost keys, at which a mesh comes closest to
-/// `points`. `distance` gets the root mean square of what is left, and `worst` the greatest.
+/// `points`. `distance` gets the root mean square of the residual distances, and `worst` the largest.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_author_fit(
     scene: Option<&myo_scene>,
@@ -71,9 +71,10 @@ pub unsafe extern "C" fn myo_author_fit(
     guard(|| {
         let (scene, distance, worst) =
             (&given(scene, "scene")?.content, given(distance, "distance")?, given(worst, "worst")?);
-        // SAFETY: the host's contract.
+        // SAFETY: `points` describes a readable buffer, which is copied before the search starts.
         let found = author::fit(scene, mesh, &unsafe { given(points, "points")?.to_points("points") }?)?;
-        // SAFETY: the host's contract.
+        // SAFETY: `sliders` has room for `slider_count` doubles, and the input was copied, so they may even overlap
+        // it.
         unsafe { write_sliders(&found.sliders, sliders, slider_count) }?;
         distance.write(found.distance);
         worst.write(found.worst);
@@ -101,7 +102,7 @@ pub unsafe extern "C" fn myo_author_explain(
     json: Option<&mut MaybeUninit<myo_blob>>,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `sliders` has `slider_count` doubles, which are only read.
         let sliders = unsafe { array(sliders, slider_count, "sliders") }?;
         report(Some(given(json, "json")?), &author::explain(definition(scene)?, sliders)?)
     })

@@ -3,9 +3,8 @@ use std::mem::MaybeUninit;
 
 use myoform_core::author::{self, Sculpt};
 
-use super::report;
 use crate::args::{array, flag, given, text, texts};
-use crate::blob::myo_blob;
+use crate::blob::{myo_blob, report};
 use crate::buffer::myo_input;
 use crate::describe::myo_transform;
 use crate::scene::myo_scene;
@@ -21,9 +20,8 @@ pub struct myo_sculpt {
     pub points: myo_input,
 }
 
-/// Gives a scene that has none the definition that shape names such as "smile", "smile_50", "brow_n100" and
-/// "jawOpen_smile" describe. An unclear name is an error that asks what is meant; `sliders` answers, by naming what
-/// is a slider whatever it looks like.
+/// Gives a scene without a simplex definition the one that shape names such as "smile", "smile_50", "brow_n100" and
+/// "jawOpen_smile" describe. An ambiguous name is an error; list it in `sliders` to have it taken as a slider.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_author_infer(
     scene: Option<&mut myo_scene>,
@@ -37,7 +35,8 @@ pub unsafe extern "C" fn myo_author_infer(
         if scene.content.simplex.is_some() {
             return Err(invalid("the rig", "it has a simplex definition already"));
         }
-        // SAFETY: the host's contract.
+        // SAFETY: each list has its count of names that end in NUL, and the definition copies them before the scene
+        // is edited.
         let definition = unsafe {
             author::infer(&texts(shapes, shape_count, "shapes")?, &texts(sliders, slider_count, "sliders")?)
         }?;
@@ -58,7 +57,8 @@ pub unsafe extern "C" fn myo_author_adopt_shapes(
     indistinct: Option<&mut MaybeUninit<myo_blob>>,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `sliders` has `slider_count` names that end in NUL. Any that the scene lent last until `change`
+        // returns.
         let (sliders, are_sculpts) =
             (unsafe { texts(sliders, slider_count, "sliders") }?, flag(are_sculpts, "are_sculpts")?);
         report(
@@ -84,7 +84,8 @@ pub unsafe extern "C" fn myo_author_set_sculpts(
     guard(|| {
         let scene = given(scene, "scene")?;
         let surface = scene.mesh(mesh)?;
-        // SAFETY: the host's contract.
+        // SAFETY: `sculpts` has `count` entries, each with a name that ends in NUL and a readable buffer, which is
+        // copied.
         let sculpts = unsafe {
             let convert = |sculpt: &myo_sculpt| {
                 Ok(Sculpt::new(text(sculpt.shape, "shape")?, surface, &sculpt.points.to_points("points")?)?)
@@ -110,7 +111,8 @@ pub unsafe extern "C" fn myo_author_set_posed_sculpt(
 ) -> myo_status {
     guard(|| {
         let sculpt = given(sculpt, "sculpt")?;
-        // SAFETY: the host's contract.
+        // SAFETY: the sculpt has a name that ends in NUL and a readable buffer, and `locals` and `sliders` have their
+        // counts.
         let (shape, points, locals, sliders) = unsafe {
             (
                 text(sculpt.shape, "shape")?,

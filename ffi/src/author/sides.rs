@@ -6,14 +6,15 @@ use std::mem::MaybeUninit;
 use myoform_core::author::{self, Falloff, Side};
 use myoform_core::join;
 
-use super::report;
 use crate::args::{array, array_mut, check_count, check_index, choose, given, text};
-use crate::blob::myo_blob;
+use crate::blob::{myo_blob, report};
 use crate::scene::myo_scene;
+use crate::side::myo_side;
 use crate::status::{guard, invalid, myo_status};
-use crate::tagged::{self, Tagged};
+use crate::tagged::{self, size_tagged};
 
-/// Each vertex's share of the first side of an axis: left, up or front. It is planar unless it has weights.
+/// How a split divides each vertex's delta between the two sides of an axis. Its value is the weight of the first
+/// side: left, up or front. It is planar unless it has painted weights.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct myo_falloff {
@@ -21,7 +22,7 @@ pub struct myo_falloff {
     pub struct_size: usize,
     /// 0, the default, for x.
     pub axis: usize,
-    /// Where on the axis the share is 0 and where it is 1; -1 and 1 by default.
+    /// The coordinates on the axis at which the weight is 0 and 1; -1 and 1 by default.
     pub range: [f64; 2],
     /// Where the two handles of its curve lie between those; 0.33 and 0.66 by default.
     pub handles: [f64; 2],
@@ -29,7 +30,7 @@ pub struct myo_falloff {
     pub mesh: usize,
     /// That mesh's number of vertices, or 0.
     pub weight_count: usize,
-    /// The painted shares.
+    /// The painted weight of each vertex.
     pub weights: *const f32,
 }
 
@@ -48,30 +49,16 @@ impl Default for myo_falloff {
     }
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_falloff {}
+size_tagged! { myo_falloff: axis, range, handles, mesh, weight_count, weights }
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_falloff_init(falloff: *mut myo_falloff, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_falloff`, so `falloff` has that many writable bytes.
     unsafe { tagged::init(falloff, size) }
 }
 
-/// One of MYO_SIDE_*. Names mark a side by its initial, as a word between underscores.
-pub type myo_side = u32;
-/// Towards +x.
-pub const MYO_SIDE_LEFT: myo_side = 0;
-/// Towards -x.
-pub const MYO_SIDE_RIGHT: myo_side = 1;
-/// Towards +y.
-pub const MYO_SIDE_UP: myo_side = 2;
-/// Towards -y.
-pub const MYO_SIDE_DOWN: myo_side = 3;
-/// Towards +z.
-pub const MYO_SIDE_FRONT: myo_side = 4;
-/// Towards -z.
-pub const MYO_SIDE_BACK: myo_side = 5;
+/// In the order of MYO_SIDE_*.
 const SIDES: [Side; 6] = [Side::Left, Side::Right, Side::Up, Side::Down, Side::Front, Side::Back];
 
 /// Adds a falloff, or replaces the one of that name. Each slider that has the axis's word in its name (X, V or Z)
@@ -83,10 +70,10 @@ pub unsafe extern "C" fn myo_author_add_falloff(
     falloff: *const myo_falloff,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `name` ends in NUL, and `falloff` has as many bytes as its `struct_size` says.
         let (name, myo_falloff { axis, range: [from, to], handles, mesh, weight_count, weights, .. }) =
             unsafe { (text(name, "name")?, tagged::read(falloff, "falloff")?) };
-        // SAFETY: the host's contract.
+        // SAFETY: the falloff's `weights` has `weight_count` floats. They are copied before the scene changes.
         let falloff = match unsafe { array(weights, weight_count, "weights") }? {
             [] => Falloff::Planar { from, to, handles },
             weights => Falloff::Painted { mesh, weights: weights.into() },
@@ -121,15 +108,16 @@ pub unsafe extern "C" fn myo_author_find_symmetry(
     guard(|| {
         let mesh = given(scene, "scene")?.mesh(mesh)?;
         check_count(vertex_count, mesh.points.len(), "opposites")?;
-        // SAFETY: the host's contract.
+        // SAFETY: `opposites` has room for `vertex_count` indices, a count that was just checked against the mesh.
         let opposites = unsafe { array_mut(opposites, vertex_count, "opposites") }?;
         opposites.copy_from_slice(&join::symmetry(mesh, check_index(axis, 3, "axis")?)?);
         Ok(())
     })
 }
 
-/// Gives each controller of the side `from` a twin on the other side, unless it has one, and overwrites the twin's
-/// deltas on a mesh with mirrored ones. `opposites` is from myo_author_find_symmetry, or the host's own.
+/// Gives each controller of the side `from` a counterpart on the other side, unless it has one, and overwrites the
+/// counterpart's deltas on a mesh with mirrored ones. `opposites` is from myo_author_find_symmetry, or the host's
+/// own.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_author_mirror(
     scene: Option<&mut myo_scene>,
@@ -139,7 +127,7 @@ pub unsafe extern "C" fn myo_author_mirror(
     vertex_count: usize,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `opposites` has `vertex_count` indices, which are copied before the scene changes.
         let (from, opposites) =
             (choose(from, &SIDES, "from")?, unsafe { array(opposites, vertex_count, "opposites") }?.to_vec());
         given(scene, "scene")?.change(|scene| Ok(author::mirror(scene, mesh, from, &opposites).map(drop)?))
@@ -158,7 +146,7 @@ pub unsafe extern "C" fn myo_author_attach(
         if !face.is_null() && std::ptr::eq(scene, face) {
             return Err(invalid("face", "it is the scene itself"));
         }
-        // SAFETY: the host's contract, and the two are not one.
+        // SAFETY: each is null or a live handle. They were just shown to differ, so the mutable borrow is exclusive.
         let (scene, face) = unsafe { (given(scene.as_mut(), "scene")?, given(face.as_ref(), "face")?) };
         let found = scene.change(|scene| Ok(join::attach(scene, &face.content)?))?;
         report(matches, &found.iter().map(ToString::to_string).collect::<Vec<_>>())

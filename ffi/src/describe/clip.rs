@@ -5,7 +5,7 @@ use myoform_core::clip::{Channel, Clip, Interpolation, Property, Target, Times};
 use crate::args::{self, array, check_index, choose, finite, given, start_of, value_of};
 use crate::scene::myo_scene;
 use crate::status::{Result, guard, invalid, myo_status};
-use crate::tagged::{self, Receiver, Tagged};
+use crate::tagged::{self, Receiver, size_tagged};
 
 /// One of MYO_KEYED_*: what a channel sets.
 pub type myo_keyed = u32;
@@ -86,13 +86,12 @@ pub struct myo_clip {
     pub channels: *const myo_channel,
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_clip {}
+size_tagged! { myo_clip: name, start, end, frame_time, channel_count, channels }
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_clip_init(clip: *mut myo_clip, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_clip`, so `clip` has that many writable bytes.
     unsafe { tagged::init(clip, size) }
 }
 
@@ -136,7 +135,8 @@ impl myo_channel {
             Target::Slider(index),
             Target::Matrix(index),
         ];
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises `value_count` values and, unless `times` is null, `key_count` times. Both are
+        // copied.
         let (times, values) = unsafe {
             let listed =
                 || array(self.times, self.key_count, "times").map(|times| Times::Listed(times.into()));
@@ -160,7 +160,8 @@ pub unsafe extern "C" fn myo_scene_add_clip(
     clip: *const myo_clip,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `clip` has its `struct_size` bytes and `channel_count` channels, whose arrays have their counts.
+        // All is copied before the scene changes.
         let clip = unsafe {
             let myo_clip { name, start, end, frame_time, channel_count, channels, .. } =
                 tagged::read(clip, "clip")?;
@@ -191,7 +192,7 @@ pub unsafe extern "C" fn myo_scene_get_clip(
     clip: *mut myo_clip,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `clip` is the host's struct to fill, writable for its `struct_size` bytes.
         let (scene, receiver) = (given(scene, "scene")?, unsafe { Receiver::new(clip, "clip") }?);
         let clip = &scene.content.clips[check_index(index, scene.content.clips.len(), "clip")?];
         let channels: Vec<_> = clip.channels.iter().map(myo_channel::new).collect::<Result<_>>()?;

@@ -4,11 +4,10 @@ use std::ptr::null;
 use myoform_core::rig::Stage;
 use myoform_core::scene::Level;
 
-use crate::args::{self, array, check_flags, check_index, given, start_of, text};
+use crate::args::{self, NONE, array, check_flags, check_index, given, start_of, text, unless_none};
 use crate::scene::myo_scene;
 use crate::status::{Result, guard, myo_status};
-use crate::tagged::{self, Receiver, Tagged};
-use crate::{NONE, unless_none};
+use crate::tagged::{self, Receiver, size_tagged};
 
 /// Any of MYO_STAGE_*, joined by |.
 pub type myo_stages = u64;
@@ -34,16 +33,16 @@ pub struct myo_level {
     pub struct_size: usize,
     /// May be null.
     pub name: *const c_char,
-    /// Or MYO_ALL, the default.
+    /// The number of entries in the next field, or MYO_ALL, the default, to keep all.
     pub mesh_count: usize,
     /// The meshes that are deformed. The points and normals of the others are not written.
     pub meshes: *const usize,
-    /// Or MYO_ALL, the default.
+    /// The number of entries in the next field, or MYO_ALL, the default, to keep all.
     pub node_count: usize,
     /// The nodes that are posed, with their ancestors and, if IK runs, its handles. Each of the others follows its
     /// parent rigidly, as in the stored pose.
     pub nodes: *const usize,
-    /// Or MYO_ALL, the default.
+    /// The number of entries in the next field, or MYO_ALL, the default, to keep all.
     pub shape_count: usize,
     /// The shapes that get a weight, by name, on those meshes and in the simplex definition. The others get 0.
     pub shapes: *const *const c_char,
@@ -57,13 +56,12 @@ impl Default for myo_level {
     }
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_level {}
+size_tagged! { myo_level: name, mesh_count, meshes, node_count, nodes, shape_count, shapes, skipped }
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_level_init(level: *mut myo_level, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_level`, so `level` has that many writable bytes.
     unsafe { tagged::init(level, size) }
 }
 
@@ -96,7 +94,8 @@ impl myo_level {
             .filter(|(bit, _)| self.skipped >> bit & 1 == 1)
             .map(|(_, stage)| stage)
             .collect();
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises each list's count of entries unless the count is MYO_ALL, in which case the
+        // list is not read. Every name ends in NUL.
         unsafe {
             let list = |start, count, name| {
                 unless_none(count).map(|count| array(start, count, name).map(Vec::from)).transpose()
@@ -125,7 +124,7 @@ pub unsafe extern "C" fn myo_scene_add_level(
     level: *const myo_level,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `level` has its `struct_size` bytes, and its three lists are copied before the scene changes.
         let level = unsafe { tagged::read(level, "level")?.convert() }?;
         given(scene, "scene")?.edit().levels.push(level);
         Ok(())
@@ -140,7 +139,7 @@ pub unsafe extern "C" fn myo_scene_get_level(
     level: *mut myo_level,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `level` is the host's struct to fill, writable for its `struct_size` bytes.
         let (scene, receiver) = (given(scene, "scene")?, unsafe { Receiver::new(level, "level") }?);
         let level = &scene.content.levels[check_index(index, scene.content.levels.len(), "level")?];
         let shapes = scene.lend(

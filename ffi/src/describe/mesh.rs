@@ -2,11 +2,10 @@ use std::ffi::c_char;
 
 use myoform_core::scene::{Attachment, Faces, Mesh, Uvs};
 
-use crate::args::{self, array, given, optional_array, start_of};
+use crate::args::{self, NONE, array, given, optional_array, start_of, unless_none};
 use crate::scene::myo_scene;
 use crate::status::{Result, guard, myo_status};
-use crate::tagged::{self, Receiver, Tagged};
-use crate::{NONE, unless_none};
+use crate::tagged::{self, Receiver, size_tagged};
 
 /// A surface. Only its points are required; vertices keep this order and count.
 #[repr(C)]
@@ -52,13 +51,15 @@ impl Default for myo_mesh {
     }
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_mesh {}
+size_tagged! {
+    myo_mesh: name, node, vertex_count, points, normals, weld, face_count, face_sizes, corner_count, corners,
+    uv_count, uvs, uv_corners, shape_count, joint_count
+}
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_mesh_init(mesh: *mut myo_mesh, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_mesh`, so `mesh` has that many writable bytes.
     unsafe { tagged::init(mesh, size) }
 }
 
@@ -92,7 +93,8 @@ impl myo_mesh {
     }
 
     pub(crate) unsafe fn convert(self) -> Result<Mesh> {
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises each array for the count that its field documents. The casts only group
+        // consecutive floats into points and UVs, which have a float's alignment.
         let mesh = unsafe {
             let uvs = || {
                 let values = array(self.uvs.cast(), self.uv_count, "uvs")?.into();
@@ -127,7 +129,8 @@ pub unsafe extern "C" fn myo_scene_add_mesh(
     mesh: *const myo_mesh,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `mesh` has its `struct_size` bytes. Its arrays may be lent by this scene, so they are copied before
+        // it changes.
         let mesh = unsafe { tagged::read(mesh, "mesh")?.convert() }?;
         given(scene, "scene")?.edit().meshes.push(mesh);
         Ok(())
@@ -142,7 +145,7 @@ pub unsafe extern "C" fn myo_scene_get_mesh(
     mesh: *mut myo_mesh,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `mesh` is the host's struct to fill, writable for its `struct_size` bytes.
         let (scene, receiver) = (given(scene, "scene")?, unsafe { Receiver::new(mesh, "mesh") }?);
         let mesh = scene.mesh(index)?;
         receiver.fill(myo_mesh::new(mesh, scene.lend_text(&mesh.name)))

@@ -3,7 +3,7 @@ use myoform_core::mush::Mush;
 use crate::args::{array, given, start_of};
 use crate::scene::myo_scene;
 use crate::status::{Failure, MYO_ERROR_NOT_FOUND, Result, guard, myo_status};
-use crate::tagged::{self, Receiver, Tagged};
+use crate::tagged::{self, Receiver, size_tagged};
 
 /// Delta mush, which smooths a skinned mesh and puts its detail back.
 #[repr(C)]
@@ -11,13 +11,13 @@ use crate::tagged::{self, Receiver, Tagged};
 pub struct myo_mush_options {
     /// Set by myo_mush_options_init.
     pub struct_size: usize,
-    /// Each reaches one edge further: 10 by default, and at most 200.
+    /// The number of smoothing iterations, each of which reaches one edge further: 10 by default, and at most 200.
     pub iterations: usize,
     /// How far an iteration moves a vertex towards the mean of its neighbours, from 0 to 1; 0.5 by default.
     pub strength: f64,
     /// The number of vertices, or 0 for the whole effect everywhere.
     pub mask_count: usize,
-    /// For each vertex, from the input, exactly, at 0 to the whole effect at 1.
+    /// For each vertex, how much of the mush it gets: 0 leaves it exactly as it came, and 1 is the whole effect.
     pub mask: *const f32,
 }
 
@@ -27,13 +27,12 @@ impl Default for myo_mush_options {
     }
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_mush_options {}
+size_tagged! { myo_mush_options: iterations, strength, mask_count, mask }
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_mush_options_init(options: *mut myo_mush_options, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_mush_options`, so `options` has that many writable bytes.
     unsafe { tagged::init(options, size) }
 }
 
@@ -49,7 +48,7 @@ impl myo_mush_options {
     }
 
     pub(crate) unsafe fn read(options: *const Self) -> Result<Mush> {
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises that `options` is null or whole, and that its `mask` has `mask_count` floats.
         unsafe {
             let given = tagged::read_optional(options, "options")?;
             Ok(Mush {
@@ -61,7 +60,7 @@ impl myo_mush_options {
     }
 }
 
-/// Has a mesh mushed after it is skinned. Null `options` take its mush away.
+/// Gives a mesh a delta mush, which runs after its skin. Null `options` remove it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_scene_set_mush(
     scene: Option<&mut myo_scene>,
@@ -70,7 +69,8 @@ pub unsafe extern "C" fn myo_scene_set_mush(
 ) -> myo_status {
     guard(|| {
         let scene = given(scene, "scene")?;
-        // SAFETY: the host's contract.
+        // SAFETY: `options` is not null here, and has its `struct_size` bytes. Its mask is copied before the old mush
+        // is dropped.
         let mush = (!options.is_null()).then(|| unsafe { myo_mush_options::read(options) }).transpose()?;
         let vertex_count = scene.mesh(mesh)?.points.len();
         mush.iter().try_for_each(|mush| mush.check(vertex_count))?;
@@ -87,7 +87,7 @@ pub unsafe extern "C" fn myo_scene_get_mush(
     mush: *mut myo_mush_options,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `mush` is the host's struct to fill, writable for its `struct_size` bytes.
         let (scene, receiver) = (given(scene, "scene")?, unsafe { Receiver::new(mush, "mush") }?);
         let missing = || Failure::new(MYO_ERROR_NOT_FOUND, format_args!("mesh {mesh}"), "it has no mush");
         receiver.fill(myo_mush_options::new(scene.mesh(mesh)?.mush.as_ref().ok_or_else(missing)?))

@@ -2,12 +2,11 @@ use std::ffi::c_char;
 
 use myoform_core::skeleton::{Inherit, Node, NodeKind, Pivots};
 
-use super::myo_transform;
-use crate::args::{self, check_index, choose, given, quaternion, value_of, vector};
+use super::transform::myo_transform;
+use crate::args::{self, NONE, check_index, choose, given, quaternion, unless_none, value_of, vector};
 use crate::scene::myo_scene;
 use crate::status::{Result, guard, myo_status};
-use crate::tagged::{self, List, Receiver, Tagged};
-use crate::{NONE, unless_none};
+use crate::tagged::{self, List, Receiver, size_tagged};
 
 /// One of MYO_NODE_*.
 pub type myo_node_kind = u32;
@@ -68,13 +67,15 @@ impl Default for myo_node {
     }
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_node {}
+size_tagged! {
+    myo_node: name, parent, kind, inherit, transform, pre_rotation, post_rotation, rotation_pivot,
+    rotation_offset, scale_pivot, scale_offset
+}
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_node_init(node: *mut myo_node, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_node`, so `node` has that many writable bytes.
     unsafe { tagged::init(node, size) }
 }
 
@@ -97,13 +98,14 @@ impl myo_node {
     }
 
     pub(crate) unsafe fn convert_all(nodes: *const Self, count: usize) -> Result<Vec<Node>> {
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises `count` nodes, each with a name that is null or ends in NUL. The list is used
+        // up here.
         unsafe { List::new(nodes, count, "nodes")?.map(|node| node.convert()).collect() }
     }
 
     unsafe fn convert(self) -> Result<Node> {
         Ok(Node {
-            // SAFETY: as the caller's.
+            // SAFETY: the caller promises that the node's name, its only pointer, is null or ends in NUL.
             name: unsafe { args::name(self.name) }?,
             parent: unless_none(self.parent),
             kind: choose(self.kind, &KINDS, "kind")?,
@@ -129,7 +131,8 @@ pub unsafe extern "C" fn myo_scene_add_nodes(
     count: usize,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `nodes` has `count` structs of one `struct_size`, which are copied with their names before the
+        // scene changes.
         let nodes = unsafe { myo_node::convert_all(nodes, count) }?;
         given(scene, "scene")?.edit().nodes.extend(nodes);
         Ok(())
@@ -144,7 +147,7 @@ pub unsafe extern "C" fn myo_scene_get_node(
     node: *mut myo_node,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `node` is the host's struct to fill, writable for its `struct_size` bytes.
         let (scene, receiver) = (given(scene, "scene")?, unsafe { Receiver::new(node, "node") }?);
         let node = &scene.content.nodes[check_index(index, scene.content.nodes.len(), "node")?];
         receiver.fill(myo_node::new(node, scene.lend_text(&node.name)))

@@ -4,11 +4,13 @@ use std::mem::MaybeUninit;
 use myoform_core::math::Affine;
 use myoform_core::reader::{Part, PoseReader, relative_rotation};
 
-use crate::args::{self, affine, array, array_mut, check_index, choose, given, quaternion, value_of, vector};
+use crate::args::{
+    self, NONE, affine, array, array_mut, check_index, choose, given, quaternion, unless_none, value_of,
+    vector,
+};
 use crate::scene::myo_scene;
 use crate::status::{Result, guard, myo_status};
-use crate::tagged::{self, Receiver, Tagged};
-use crate::{NONE, unless_none};
+use crate::tagged::{self, Receiver, size_tagged};
 
 /// One of MYO_READ_*. A rotation is a twist about the bone, and then a swing of the bone.
 pub type myo_read_part = u64;
@@ -36,7 +38,7 @@ pub struct myo_reader {
     pub axis: [f64; 3],
     /// The myo_relative_rotation at which it reads 0.
     pub rest: [f64; 4],
-    /// The one at which it reads 1.
+    /// The myo_relative_rotation at which it reads 1.
     pub target: [f64; 4],
     /// The least and the greatest value that it gives; 0 and 1 by default.
     pub range: [f64; 2],
@@ -48,13 +50,12 @@ impl Default for myo_reader {
     }
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_reader {}
+size_tagged! { myo_reader: slider, node, reference, part, axis, rest, target, range }
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_reader_init(reader: *mut myo_reader, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_reader`, so `reader` has that many writable bytes.
     unsafe { tagged::init(reader, size) }
 }
 
@@ -91,7 +92,7 @@ impl myo_reader {
 }
 
 unsafe fn matrices(joint: *const f64, reference: *const f64) -> Result<[Affine; 2]> {
-    // SAFETY: as the caller's.
+    // SAFETY: the caller promises 12 doubles at each pointer, which is one `[[f64; 4]; 3]` with a double's alignment.
     let read = |start: *const f64, name| affine(&unsafe { array(start.cast(), 1, name) }?[0], name);
     Ok([read(joint, "joint")?, read(reference, "reference")?])
 }
@@ -105,7 +106,8 @@ pub unsafe extern "C" fn myo_relative_rotation(
     rotation: *mut f64,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: each matrix has 12 doubles, and `rotation` has room for 4. The matrices are copied before it is
+        // borrowed.
         let ([joint, reference], rotation) =
             unsafe { (matrices(joint, reference)?, array_mut(rotation, 4, "rotation")?) };
         rotation.copy_from_slice(relative_rotation(&joint, &reference).coords.as_slice());
@@ -122,7 +124,8 @@ pub unsafe extern "C" fn myo_reader_read(
     value: Option<&mut MaybeUninit<f64>>,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `reader` has its `struct_size` bytes, and each matrix has 12 doubles. The reader's `slider` is not
+        // followed.
         let (reader, [joint, reference]) =
             unsafe { (tagged::read(reader, "reader")?.convert()?, matrices(joint, reference)?) };
         given(value, "value")?.write(reader.read(&joint, &reference));
@@ -137,7 +140,8 @@ pub unsafe extern "C" fn myo_scene_add_reader(
     reader: *const myo_reader,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `reader` has its `struct_size` bytes, and its `slider` ends in NUL and is copied before the scene
+        // changes.
         let reader = unsafe {
             let given = tagged::read(reader, "reader")?;
             PoseReader { slider: args::text(given.slider, "slider")?.into(), ..given.convert()? }
@@ -155,7 +159,7 @@ pub unsafe extern "C" fn myo_scene_get_reader(
     reader: *mut myo_reader,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `reader` is the host's struct to fill, writable for its `struct_size` bytes.
         let (scene, receiver) = (given(scene, "scene")?, unsafe { Receiver::new(reader, "reader") }?);
         let reader = &scene.content.readers[check_index(index, scene.content.readers.len(), "pose reader")?];
         receiver.fill(myo_reader::new(reader, scene.lend_text(&reader.slider)))

@@ -5,7 +5,7 @@ use myoform_core::shapes::{Shape, Target};
 use crate::args::{self, array, check_index, finite, given, optional_array, start_of};
 use crate::scene::myo_scene;
 use crate::status::{Result, guard, myo_status};
-use crate::tagged::{self, List, Receiver, Tagged};
+use crate::tagged::{self, List, Receiver, size_tagged};
 
 /// How a mesh differs from its base at one weight of a shape.
 #[repr(C)]
@@ -29,7 +29,7 @@ pub struct myo_target {
 pub struct myo_shape {
     /// Set by myo_shape_init.
     pub struct_size: usize,
-    /// By which sliders reach it. May be null.
+    /// The name by which the simplex definition drives it. May be null.
     pub name: *const c_char,
     /// Its weight in the stored pose.
     pub weight: f64,
@@ -39,13 +39,12 @@ pub struct myo_shape {
     pub targets: *const myo_target,
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_shape {}
+size_tagged! { myo_shape: name, weight, target_count, targets }
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_shape_init(shape: *mut myo_shape, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_shape`, so `shape` has that many writable bytes.
     unsafe { tagged::init(shape, size) }
 }
 
@@ -61,7 +60,8 @@ impl myo_target {
     }
 
     unsafe fn convert(&self, vertex_count: usize) -> Result<Target> {
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises `count` vertices, and three floats for each in `point_deltas` and, unless it is
+        // null, in `normal_deltas`.
         let target = unsafe {
             Target {
                 at_weight: self.at_weight,
@@ -81,7 +81,8 @@ impl myo_shape {
         count: usize,
         vertex_count: usize,
     ) -> Result<Vec<Shape>> {
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises that each shape has `target_count` whole targets, and a name that is null or
+        // ends in NUL.
         let convert = |shape: Self| unsafe {
             let targets = array(shape.targets, shape.target_count, "targets")?.iter().enumerate().map(
                 |(index, target)| {
@@ -93,7 +94,7 @@ impl myo_shape {
             let (name, weight) = (args::name(shape.name)?, finite(&[shape.weight], "weight")?[0]);
             Ok(Shape { name, weight, targets: targets.collect::<Result<_>>()? })
         };
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises `count` shapes, and the list is used up before this returns.
         unsafe { List::new(shapes, count, "shapes") }?.map(convert).collect()
     }
 }
@@ -108,7 +109,8 @@ pub unsafe extern "C" fn myo_scene_add_shapes(
 ) -> myo_status {
     guard(|| {
         let scene = given(scene, "scene")?;
-        // SAFETY: the host's contract.
+        // SAFETY: `shapes` has `count` structs of one `struct_size`, whose deltas are copied before the scene
+        // changes.
         let shapes = unsafe { myo_shape::convert_all(shapes, count, scene.mesh(mesh)?.points.len()) }?;
         scene.edit().meshes[mesh].shapes.extend(shapes);
         Ok(())
@@ -124,7 +126,7 @@ pub unsafe extern "C" fn myo_scene_get_shape(
     shape: *mut myo_shape,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `shape` is the host's struct to fill, writable for its `struct_size` bytes.
         let (scene, receiver) = (given(scene, "scene")?, unsafe { Receiver::new(shape, "shape") }?);
         let shapes = &scene.mesh(mesh)?.shapes;
         let shape = &shapes[check_index(index, shapes.len(), "shape")?];

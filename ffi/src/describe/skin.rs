@@ -2,11 +2,12 @@ use myoform_core::math::Affine;
 use myoform_core::scene::{Attachment, Placement, Skin, SkinJoint};
 use myoform_core::skin::{Convention, Influence, Method, Options, Weights};
 
-use crate::args::{affine, array, check_count, choose, finite, given, optional_array, start_of, value_of};
+use crate::args::{
+    NONE, affine, array, check_count, choose, finite, given, optional_array, start_of, unless_none, value_of,
+};
 use crate::scene::myo_scene;
 use crate::status::{Failure, MYO_ERROR_NOT_FOUND, Result, guard, myo_status};
-use crate::tagged::{self, Receiver, Tagged};
-use crate::{NONE, unless_none};
+use crate::tagged::{self, Receiver, size_tagged};
 
 /// One of MYO_SKIN_*.
 pub type myo_skin_method = u32;
@@ -27,11 +28,11 @@ pub const MYO_CONVENTION_MAYA: myo_convention = 0;
 pub const MYO_CONVENTION_BLENDER: myo_convention = 1;
 const CONVENTIONS: [Convention; 2] = [Convention::Maya, Convention::Blender];
 
-/// One joint's pull on a vertex.
+/// One joint's influence on a vertex.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct myo_influence {
-    /// Counts the skin's own joints.
+    /// An index into the skin's own joints, not the scene's nodes.
     pub joint: u32,
     /// Divided by the sum of the vertex's weights. A vertex without weight stays at rest.
     pub weight: f32,
@@ -53,23 +54,22 @@ pub struct myo_weights {
     pub joint_count: usize,
     /// The number of vertices.
     pub vertex_count: usize,
-    /// For each vertex, where its influences end.
+    /// For each vertex, the index in `influences` after its last influence.
     pub ends: *const usize,
     /// The last of `ends`.
     pub influence_count: usize,
     /// Vertex after vertex.
     pub influences: *const myo_influence,
-    /// For MYO_SKIN_BLENDED, each vertex's share of dual-quaternion skinning; or null for 0.
+    /// For MYO_SKIN_BLENDED, each vertex's weight of dual-quaternion skinning, from 0 to 1; or null for 0.
     pub dqs_shares: *const f32,
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_weights {}
+size_tagged! { myo_weights: joint_count, vertex_count, ends, influence_count, influences, dqs_shares }
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_weights_init(weights: *mut myo_weights, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_weights`, so `weights` has that many writable bytes.
     unsafe { tagged::init(weights, size) }
 }
 
@@ -83,7 +83,7 @@ pub struct myo_skin_options {
     pub method: myo_skin_method,
     /// Maya's by default.
     pub convention: myo_convention,
-    /// From the input at 0 to the skinned mesh at 1, the default.
+    /// Blends from the input at 0 to the skinned mesh at 1, the default.
     pub envelope: f64,
 }
 
@@ -93,13 +93,12 @@ impl Default for myo_skin_options {
     }
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_skin_options {}
+size_tagged! { myo_skin_options: method, convention, envelope }
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_skin_options_init(options: *mut myo_skin_options, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_skin_options`, so `options` has that many writable bytes.
     unsafe { tagged::init(options, size) }
 }
 
@@ -133,20 +132,20 @@ impl Default for myo_binding {
     }
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_binding {}
+size_tagged! { myo_binding: joints, placement_node, placement_inverse_bind }
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_binding_init(binding: *mut myo_binding, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_binding`, so `binding` has that many writable bytes.
     unsafe { tagged::init(binding, size) }
 }
 
 impl myo_weights {
     /// The weights and the number of joints.
     pub(crate) unsafe fn read(weights: *const Self) -> Result<(Weights, usize)> {
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises a whole struct whose arrays have their counts. `myo_influence` has the layout
+        // of `Influence`, as asserted above.
         unsafe {
             let given = tagged::read(weights, "weights")?;
             let weights = Weights {
@@ -170,7 +169,7 @@ impl myo_skin_options {
     }
 
     pub(crate) unsafe fn read(options: *const Self) -> Result<Options> {
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises that `options` is null or has its `struct_size` bytes. It holds no pointers.
         let given = unsafe { tagged::read_optional(options, "options") }?;
         Ok(Options {
             method: choose(given.method, &METHODS, "method")?,
@@ -204,13 +203,15 @@ pub unsafe extern "C" fn myo_scene_set_skin(
 ) -> myo_status {
     guard(|| {
         let scene = given(scene, "scene")?;
-        // SAFETY: the host's contract.
+        // SAFETY: each struct has its `struct_size` bytes, though `options` may be null, and the weights' arrays have
+        // their counts.
         let ((weights, joint_count), binding, options) = unsafe {
             (myo_weights::read(weights)?, tagged::read(binding, "binding")?, myo_skin_options::read(options)?)
         };
         check_count(weights.vertex_count(), scene.mesh(mesh)?.points.len(), "vertices with weights")?;
         weights.check(joint_count)?;
-        // SAFETY: the host's contract.
+        // SAFETY: the binding's `joints` has an entry for each of the weights' `joint_count`, read before the scene
+        // changes.
         let joints = unsafe { array(binding.joints, joint_count, "joints") }?.iter().enumerate().map(
             |(index, joint)| {
                 let inverse_bind = affine(&joint.inverse_bind, "inverse_bind")
@@ -240,7 +241,7 @@ pub unsafe extern "C" fn myo_scene_get_skin(
         let Attachment::Skin(skin) = &scene.mesh(mesh)?.attachment else {
             return Err(Failure::new(MYO_ERROR_NOT_FOUND, format_args!("mesh {mesh}"), "it has no skin"));
         };
-        // SAFETY: the host's contract.
+        // SAFETY: each is null or a struct for us to fill, writable for its own `struct_size` bytes.
         let (weights, binding, options) = unsafe {
             (
                 Receiver::optional(weights, "weights")?,

@@ -3,6 +3,7 @@ use myoform_core::skeleton::{Matrix, RotateOrder, Rotation, Transform};
 
 use crate::args::{affine, choose, quaternion, value_of, vector};
 use crate::status::Result;
+use crate::tagged::AnyBits;
 
 /// One of MYO_ROTATION_*. Euler orders are named as in Maya, by the axis that turns first, and are Maya's
 /// `rotateOrder` plus 1.
@@ -47,11 +48,13 @@ pub struct myo_transform {
     pub scale: [f64; 3],
     /// As `matrix_use` says. It may hold shear.
     pub matrix: [[f64; 4]; 3],
-    /// IK answers in the form that it is given.
+    /// The form of `rotation`. IK writes its result in the same form.
     pub rotation_form: myo_rotation_form,
-    /// IK does not turn a node that is given by a matrix.
+    /// Whether `matrix` is used. IK does not rotate a node that is given by a matrix.
     pub matrix_use: myo_matrix_use,
 }
+
+impl AnyBits for myo_transform {}
 
 impl myo_transform {
     pub(crate) fn convert(&self) -> Result<Transform> {
@@ -101,4 +104,15 @@ impl myo_transform {
             matrix_use,
         }
     }
+}
+
+/// Replaces the content of `converted` with the host's transforms. After an error it holds only some of them.
+pub(crate) fn read_transforms(
+    given: &[myo_transform],
+    name: &str,
+    converted: &mut Vec<Transform>,
+) -> Result<()> {
+    converted.clear();
+    myo_transform::convert_all(given, name)
+        .try_for_each(|transform| transform.map(|transform| converted.push(transform)))
 }

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use myoform_core::Backend;
 use myoform_core::ik::Mode;
 
-use super::{State, myo_instance, with};
+use super::handle::{State, myo_instance, with};
 use crate::args::{array, array_mut, given, range};
 use crate::backend::{myo_backend, or_calling_thread};
 use crate::describe::myo_transform;
@@ -27,13 +27,14 @@ struct Wanted<'a> {
 impl<'a> Wanted<'a> {
     /// All of a list, checked.
     unsafe fn new(outputs: *const myo_outputs, count: usize, shared: &'a Shared) -> Result<Self> {
-        // SAFETY: as the caller's.
+        // SAFETY: the caller promises `count` outputs, and a `Wanted` never outlives the export that made it.
         let wanted = Self { list: unsafe { List::new(outputs, count, "outputs") }?, part: 0..count, shared };
         wanted.check().map(|()| wanted)
     }
 
     fn each(&self, mut work: impl FnMut(Checked) -> Result<()>) -> Result<()> {
-        // SAFETY: whoever made the list was promised the buffers that it points to.
+        // SAFETY: the list came from the export now running, whose host promises the buffers that its entries point
+        // to.
         let mut convert = |outputs| work(unsafe { Checked::new(outputs, self.shared) }?);
         self.part.clone().try_for_each(|index| self.list.convert(index, &mut convert))
     }
@@ -65,7 +66,8 @@ pub unsafe extern "C" fn myo_instance_evaluate(
     count: usize,
     backend: Option<&myo_backend>,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `instance` is null or live, and `outputs` has `count` entries whose buffers nothing else uses during
+    // the call.
     unsafe {
         with(instance, |shared, state| {
             Wanted::new(outputs, count, shared)?.evaluate(state, or_calling_thread(backend))
@@ -81,7 +83,8 @@ pub unsafe extern "C" fn myo_instance_write(
     count: usize,
     backend: Option<&myo_backend>,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `instance` is null or live, and the buffers of the `count` outputs are ours to write until this
+    // returns.
     unsafe {
         with(instance, |shared, state| {
             Wanted::new(outputs, count, shared)?.write(state, or_calling_thread(backend))
@@ -105,7 +108,8 @@ pub unsafe extern "C" fn myo_crowd_evaluate(
     static CROWDS: AtomicU64 = AtomicU64::new(1);
     guard(|| {
         let total = count.checked_mul(outputs_each).ok_or_else(|| invalid("outputs_each", "is too large"))?;
-        // SAFETY: the host's contract. A pointer that may be null has the layout of an optional reference.
+        // SAFETY: `instances` has `count` handles, and `outputs` has `outputs_each` entries for each. A pointer that
+        // may be null has the layout of an optional reference.
         let (instances, list) = unsafe {
             (
                 array(instances.cast::<Option<&myo_instance>>(), count, "instances")?,
@@ -154,7 +158,7 @@ pub unsafe extern "C" fn myo_instance_get_nodes(
     locals: *mut myo_transform,
     count: usize,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `instance` is null or live, and `locals` has room for `count` transforms in the host's own memory.
     unsafe {
         with(instance, |shared, state| {
             let solved = &state.results.locals()[range(first, count, shared.node_count, "locals")?];
@@ -176,7 +180,8 @@ pub unsafe extern "C" fn myo_instance_get_ik_outcome(
     residuals: *mut myo_residual,
     residual_count: usize,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `instance` is null or live, `outcome` is null or writable, and `residuals` has room for
+    // `residual_count` entries.
     unsafe {
         with(instance, |_, State { pose, results, .. }| {
             Report::new(outcome, residuals, residual_count, pose.goals.len())?
@@ -193,7 +198,7 @@ pub unsafe extern "C" fn myo_instance_get_sliders(
     values: *mut f64,
     count: usize,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `instance` is null or live, and `values` has room for `count` doubles in the host's own memory.
     unsafe {
         with(instance, |_, State { results, .. }| {
             let found = &results.sliders()[range(first, count, results.sliders().len(), "values")?];

@@ -2,17 +2,17 @@
 
 use myoform_core::ik::Mode;
 
-use super::{State, myo_instance, with};
-use crate::args::{array, check_index, finite, range};
+use super::handle::{State, myo_instance, with};
+use crate::args::{array, check_index, finite, range, unless_none};
 use crate::describe::myo_transform;
 use crate::ik_request::{myo_goal, myo_ik_request};
 use crate::status::{Result, myo_status};
-use crate::{tagged, unless_none};
+use crate::tagged;
 
 /// Goes back to the stored pose of the whole rig, with no goals and no history. This allocates.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_instance_reset(instance: *mut myo_instance) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `instance`, the only pointer, is null or a handle that is not yet destroyed.
     unsafe {
         with(instance, |shared, state| {
             state.pose = shared.rig.pose();
@@ -24,7 +24,7 @@ pub unsafe extern "C" fn myo_instance_reset(instance: *mut myo_instance) -> myo_
 /// Switches to a level of detail, or with MYO_NONE to the whole rig. Do it before sampling a clip.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_instance_set_level(instance: *mut myo_instance, level: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `instance` is null or live. `level` is only an index, and is checked.
     unsafe {
         with(instance, |shared, state| {
             state.pose.level = unless_none(level)
@@ -43,7 +43,7 @@ pub unsafe extern "C" fn myo_instance_sample(
     clip: usize,
     time: f64,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `instance` is null or live. The rig checks `clip` and `time`.
     unsafe { with(instance, |shared, state| Ok(shared.rig.sample(clip, time, &mut state.pose)?)) }
 }
 
@@ -55,7 +55,7 @@ pub unsafe extern "C" fn myo_instance_set_nodes(
     locals: *const myo_transform,
     count: usize,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `instance` is null or live, and `locals` has `count` transforms, which are only read.
     unsafe {
         with(instance, |shared, state| {
             let nodes = &mut state.pose.nodes[range(first, count, shared.node_count, "locals")?];
@@ -77,7 +77,8 @@ unsafe fn set_numbers(
     name: &str,
 ) -> Result<()> {
     let part = range(first, count, all.len(), name)?;
-    // SAFETY: as the caller's.
+    // SAFETY: the caller promises `count` doubles in the host's memory, so they cannot overlap `all`, which is the
+    // instance's.
     all[part].copy_from_slice(finite(unsafe { array(given, count, name) }?, name)?);
     Ok(())
 }
@@ -90,7 +91,7 @@ pub unsafe extern "C" fn myo_instance_set_sliders(
     values: *const f64,
     count: usize,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `instance` is null or live, and `values` has a double for each of the `count` sliders.
     unsafe { with(instance, |_, state| set_numbers(&mut state.pose.sliders, first, values, count, "values")) }
 }
 
@@ -103,7 +104,7 @@ pub unsafe extern "C" fn myo_instance_set_shape_weights(
     weights: *const f64,
     count: usize,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `instance` is null or live, and `weights` has a double for each of the `count` shapes.
     unsafe {
         with(instance, |shared, state| {
             let all = &mut state.pose.shape_weights[check_index(mesh, shared.meshes.len(), "mesh")?];
@@ -119,7 +120,7 @@ pub unsafe extern "C" fn myo_instance_set_goal(
     handle: usize,
     goal: *const myo_goal,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `instance` is null or live, and `goal` has as many bytes as its `struct_size` says.
     unsafe {
         with(instance, |_, State { pose, .. }| {
             let handle = check_index(handle, pose.goals.len(), "IK handle")?;
@@ -138,7 +139,8 @@ pub unsafe extern "C" fn myo_instance_set_ik(
     instance: *mut myo_instance,
     request: *const myo_ik_request,
 ) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `instance` is null or live, and `request` is whole, with arrays that have their counts. They are
+    // copied.
     unsafe {
         with(instance, |shared, State { pose, request: inputs, .. }| {
             inputs.read(request, pose.goals.len(), shared.node_count)?;

@@ -6,7 +6,7 @@ use myoform_core::rig::Rig;
 use myoform_core::scene::Scene;
 use myoform_formats::{Disk, Error, Loaded, load, write_atomically, write_myo, write_smpx};
 
-use super::myo_scene;
+use super::handle::myo_scene;
 use crate::args::{Slot, array, given, hand_over, text};
 use crate::blob::{self, myo_blob};
 use crate::status::{Result, guard, invalid, myo_status};
@@ -14,7 +14,7 @@ use crate::status::{Result, guard, invalid, myo_status};
 fn hand_over_loaded(slot: Slot<*mut myo_scene>, path: &str, loaded: Loaded<Scene>) -> Result<()> {
     // A host reads arrays back by their counts and indices, so those of a bad file must never reach it.
     Rig::new(&loaded.content).map_err(|error| Error::from_core(Path::new(path), error))?;
-    hand_over(slot, myo_scene { content: loaded.content, warnings: loaded.warnings, ..myo_scene::default() })
+    hand_over(slot, myo_scene::from(loaded))
 }
 
 /// Reads a rig file or any other format that its extension names. FBX needs a library built with it.
@@ -24,7 +24,7 @@ pub unsafe extern "C" fn myo_scene_load(
     scene: Option<&mut MaybeUninit<*mut myo_scene>>,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `path` ends in NUL, and is only read while the file is loaded.
         let path = unsafe { text(path, "path") }?;
         hand_over_loaded(given(scene, "scene")?, path, load(Path::new(path), &Disk)?)
     })
@@ -39,7 +39,7 @@ pub unsafe extern "C" fn myo_scene_load_memory(
     scene: Option<&mut MaybeUninit<*mut myo_scene>>,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `data` has `size` bytes, and `name` ends in NUL. The scene keeps no pointer to either.
         let (bytes, name) = unsafe { (array(data.cast(), size, "data")?, text(name, "name")?) };
         hand_over_loaded(given(scene, "scene")?, name, blob::read(name, bytes, load)?)
     })
@@ -56,7 +56,7 @@ fn checked(scene: Option<&myo_scene>) -> Result<&Scene> {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_scene_save(scene: Option<&myo_scene>, path: *const c_char) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `path` ends in NUL, and is borrowed only until the rig file is written.
         let (path, scene) = (unsafe { output_path(path, ".myo") }?, checked(scene)?);
         Ok(write_atomically(path, |file| write_myo(file, scene))?)
     })
@@ -82,7 +82,7 @@ pub unsafe extern "C" fn myo_scene_save_smpx(
     path: *const c_char,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `path` ends in NUL, and is borrowed only until the `.smpx` is written.
         let path = unsafe { output_path(path, ".smpx") }?;
         given(scene, "scene")?.mesh(mesh)?;
         let scene = checked(scene)?;
@@ -91,7 +91,7 @@ pub unsafe extern "C" fn myo_scene_save_smpx(
 }
 
 unsafe fn output_path<'a>(path: *const c_char, extension: &str) -> Result<&'a Path> {
-    // SAFETY: as the caller's.
+    // SAFETY: the caller promises that `path` ends in NUL and outlives the result.
     let path = unsafe { text(path, "path") }?;
     if path.to_lowercase().ends_with(extension) {
         return Ok(Path::new(path));

@@ -8,31 +8,31 @@ use myoform_core::simplex::{self, Definition};
 use myoform_core::skeleton::{Node, Skeleton};
 use myoform_formats::{Loaded, load_ik_setup, load_simplex, write_exact_ik_setup, write_simplex};
 
-use super::myo_scene;
+use super::handle::myo_scene;
 use crate::args::{given, text};
 use crate::blob::{self, myo_blob};
 use crate::status::{Failure, MYO_ERROR_NOT_FOUND, Result, guard, myo_status};
-use crate::tagged::{self, Receiver, Tagged};
+use crate::tagged::{self, Receiver, size_tagged};
 
 pub(crate) unsafe fn read_simplex(json: *const c_char) -> Result<Loaded<Definition>> {
-    // SAFETY: as the caller's.
+    // SAFETY: the caller promises that `json` ends in NUL. The definition keeps no pointer into it.
     blob::read("the simplex definition", unsafe { text(json, "json") }?.as_bytes(), load_simplex)
 }
 
 pub(crate) unsafe fn read_ik(json: *const c_char, nodes: &[Node]) -> Result<Loaded<Setup>> {
-    // SAFETY: as the caller's.
+    // SAFETY: the caller promises that `json` ends in NUL. The set-up keeps no pointer into it.
     let json = unsafe { text(json, "json") }?;
     blob::read("the IK set-up", json.as_bytes(), |path, files| load_ik_setup(path, files, nodes))
 }
 
-/// Gives the scene its sliders, from a simplex definition. They reach shapes by name, on every mesh.
+/// Gives the scene its sliders, from a simplex definition. They drive the shapes of the same names, on every mesh.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_scene_set_simplex(
     scene: Option<&mut myo_scene>,
     json: *const c_char,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `json` is a simplex definition that ends in NUL, and is parsed before the scene changes.
         let (scene, loaded) = (given(scene, "scene")?, unsafe { read_simplex(json) }?);
         simplex::Solver::new(&loaded.content)?;
         scene.edit().simplex = Some(loaded.content);
@@ -60,7 +60,7 @@ pub extern "C" fn myo_scene_get_simplex(
 pub unsafe extern "C" fn myo_scene_set_ik(scene: Option<&mut myo_scene>, json: *const c_char) -> myo_status {
     guard(|| {
         let scene = given(scene, "scene")?;
-        // SAFETY: the host's contract.
+        // SAFETY: `json` is an IK set-up that ends in NUL, and is parsed before the scene changes.
         let loaded = unsafe { read_ik(json, &scene.content.nodes) }?;
         ik::Solver::new(&Skeleton::new(&scene.content.nodes)?, &loaded.content)?;
         scene.edit().ik = loaded.content;
@@ -91,19 +91,18 @@ pub struct myo_ik_proposal {
     pub is_humanoid: u32,
     /// 1 if joints carry a surface. If not, there are no spheres and the rest is 0.
     pub has_spheres: u32,
-    /// The share of the surface that lies within `tolerance` of a sphere, from 0 to 1.
+    /// The fraction of the surface that lies within `tolerance` of a sphere, from 0 to 1.
     pub coverage: f64,
     /// In the rig's units.
     pub tolerance: f64,
 }
 
-// SAFETY: its fields are numbers and raw pointers, and the tests check for padding.
-unsafe impl Tagged for myo_ik_proposal {}
+size_tagged! { myo_ik_proposal: is_humanoid, has_spheres, coverage, tolerance }
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_ik_proposal_init(proposal: *mut myo_ik_proposal, size: usize) -> myo_status {
-    // SAFETY: the host's contract.
+    // SAFETY: `size` is that of the host's `myo_ik_proposal`, so `proposal` has that many writable bytes.
     unsafe { tagged::init(proposal, size) }
 }
 
@@ -116,7 +115,7 @@ pub unsafe extern "C" fn myo_scene_propose_ik(
 ) -> myo_status {
     guard(|| {
         let scene = given(scene, "scene")?;
-        // SAFETY: the host's contract.
+        // SAFETY: `proposal` is null or a struct for us to fill, writable for its `struct_size` bytes.
         let receiver = unsafe { Receiver::optional(proposal, "proposal") }?;
         let ik::Proposal { setup, is_humanoid, coverage, .. } = ik::propose(&scene.content)?;
         scene.edit().ik = setup;

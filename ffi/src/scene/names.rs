@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use myoform_core::scene::Scene;
 
-use super::myo_scene;
+use super::handle::myo_scene;
 use crate::args::{check_index, choose, given, text};
 use crate::status::{Failure, MYO_ERROR_NOT_FOUND, Result, guard, myo_status};
 
@@ -73,7 +73,7 @@ impl<'a> Names<'a> {
     }
 }
 
-/// How many of a kind the scene has.
+/// Counts the scene's nodes, meshes, clips or other `kind` of item.
 #[unsafe(no_mangle)]
 pub extern "C" fn myo_scene_count(
     scene: Option<&myo_scene>,
@@ -86,7 +86,7 @@ pub extern "C" fn myo_scene_count(
     })
 }
 
-/// The name of one of a kind. Names may be empty, and need not be unique.
+/// The name of an item. Names may be empty, and need not be unique.
 #[unsafe(no_mangle)]
 pub extern "C" fn myo_scene_get_name(
     scene: Option<&myo_scene>,
@@ -106,7 +106,7 @@ pub extern "C" fn myo_scene_get_name(
     })
 }
 
-/// The first of a kind that has this name, or MYO_ERROR_NOT_FOUND.
+/// The index of the first item of this `kind` that has this name, or MYO_ERROR_NOT_FOUND.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_scene_find(
     scene: Option<&myo_scene>,
@@ -115,7 +115,7 @@ pub unsafe extern "C" fn myo_scene_find(
     index: Option<&mut MaybeUninit<usize>>,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `name` ends in NUL. The scene may have lent it, and cannot change during this search.
         let name = unsafe { text(name, "name") }?;
         given(index, "index")?.write(Names::new(&given(scene, "scene")?.content, kind)?.find(name)?);
         Ok(())
@@ -131,7 +131,7 @@ pub unsafe extern "C" fn myo_scene_find_shape(
     index: Option<&mut MaybeUninit<usize>>,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `name` ends in NUL, and is only compared with the names of the mesh's shapes.
         let (mesh, name) = (given(scene, "scene")?.mesh(mesh)?, unsafe { text(name, "name") }?);
         given(index, "index")?.write(Names::of("shape", &mesh.shapes, |shape| &shape.name).find(name)?);
         Ok(())

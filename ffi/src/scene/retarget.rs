@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 use myoform_core::retarget::{Options, Retargeter};
 use myoform_formats::load_joint_map;
 
-use super::myo_scene;
+use super::handle::myo_scene;
 use crate::args::{flag, given, text};
 use crate::blob::{self, myo_blob};
 use crate::status::{guard, myo_status};
@@ -23,13 +23,14 @@ pub unsafe extern "C" fn myo_scene_retarget(
     report: Option<&mut MaybeUninit<myo_blob>>,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract. The two may be one scene, so both are only read until the clip is made.
+        // SAFETY: each is null or a live handle. The two may be one scene, so both are only read until the clip is
+        // made.
         let (character, motion) =
             unsafe { (given(scene.as_ref(), "scene")?, given(motion.as_ref(), "motion")?) };
         let (character, motion, slot) = (&character.content, &motion.content, given(report, "report")?);
         let mut options = Options { clip, clean: flag(clean, "clean")?, ..Options::default() };
         if !map.is_null() {
-            // SAFETY: the host's contract.
+            // SAFETY: `map` is not null here, and the host ends its JSON with NUL.
             let json = unsafe { text(map, "map") }?.as_bytes();
 
             options.map = blob::read("the joint map", json, |path, files| {
@@ -39,7 +40,7 @@ pub unsafe extern "C" fn myo_scene_retarget(
         }
         let (clip, report) = Retargeter::new(character)?.retarget(motion, &options)?;
         blob::fill(slot, |out| Ok(serde_json::to_writer(out, &report)?))?;
-        // SAFETY: the host's contract, and no other reference is in use.
+        // SAFETY: `scene` was found not to be null, and the shared borrows of it and of `motion` have ended.
         unsafe { &mut *scene }.edit().clips.push(clip);
         Ok(())
     })

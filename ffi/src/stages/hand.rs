@@ -5,15 +5,15 @@ use myoform_core::hand::{Filter, Hand, Landmarks, Side};
 use myoform_core::math::Vec3;
 use myoform_core::skeleton::{Skeleton, Transform, WorldPose};
 
-use super::{myo_skeleton, read_transforms};
+use super::skeleton::myo_skeleton;
 use crate::args::{array, array_mut, check_count, choose, given, hand_over};
-use crate::author::myo_side;
-use crate::describe::myo_transform;
+use crate::describe::{myo_transform, read_transforms};
+use crate::side::myo_side;
 use crate::status::{destroy, guard, invalid, myo_status};
 
 const SIDES: [Side; 2] = [Side::Left, Side::Right];
 
-/// Poses one hand of a skeleton from tracked landmarks. It remembers the last ones, to steady the next.
+/// Poses one hand of a skeleton from tracked landmarks. It keeps recent landmarks, to filter out jitter.
 pub struct myo_hand {
     skeleton: Skeleton,
     hand: Hand,
@@ -41,17 +41,18 @@ pub extern "C" fn myo_hand_create(
     })
 }
 
-/// Frees it.
+/// Frees the handle, which may be null.
 #[unsafe(no_mangle)]
 pub extern "C" fn myo_hand_destroy(hand: Option<Box<myo_hand>>) {
     destroy(hand);
 }
 
-/// Sets the fingers in `locals`, which has every node, and turns the wrist from its pose there as far as the tracked
-/// one has turned from facing the camera, fingers up. So give it the untracked pose each time.
+/// Sets the fingers in `locals`, which has every node. The wrist is rotated from its pose in `locals` by the tracked
+/// hand's rotation away from facing the camera with the fingers up, so pass the untracked pose each time.
 ///
-/// `landmarks` is x, y and z for each of MediaPipe's 21, in any unit, with x to the camera's right, y up and z towards
-/// it. They are of a person's hand of either `side`, at `time` in seconds. If that has not risen, the last are forgotten.
+/// `landmarks` is x, y and z for each of MediaPipe's 21 landmarks, in any unit, with x to the camera's right, y up
+/// and z towards the camera. `side` says which of the person's hands they are. `time` is in seconds; if it is not
+/// later than in the last call, the filter starts afresh.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_hand_track(
     hand: Option<&myo_hand>,
@@ -65,14 +66,14 @@ pub unsafe extern "C" fn myo_hand_track(
         let myo_hand { skeleton, hand, memory } = given(hand, "hand")?;
         check_count(count, skeleton.node_count(), "locals")?;
         let (filter, converted, world) = &mut *memory.lock().unwrap_or_else(PoisonError::into_inner);
-        // SAFETY: the host's contract.
+        // SAFETY: `landmarks` has three doubles for each of the 21 landmarks, and `locals` has `count` transforms.
         let (numbers, before) =
             unsafe { (array(landmarks, 63, "landmarks")?, array(locals, count, "locals")?) };
         let points = std::array::from_fn(|point| Vec3::from_column_slice(&numbers[3 * point..][..3]));
         let seen = Landmarks { points, side: choose(side, &SIDES, "side")? };
         read_transforms(before, "locals", converted)?;
         hand.pose(&filter.smooth(&seen, time)?, skeleton, converted, world)?;
-        // SAFETY: the host's contract, and `before` is no longer used.
+        // SAFETY: `locals` is also writable, and `before`, the shared borrow of it, is no longer used.
         for (local, posed) in unsafe { array_mut(locals, count, "locals") }?.iter_mut().zip(converted) {
             *local = myo_transform::new(posed);
         }

@@ -4,10 +4,11 @@ use std::mem::MaybeUninit;
 use myoform_core::ik::{Collider, Scratch, Setup, Solver};
 use myoform_core::skeleton::{Skeleton, Transform};
 
-use super::{Spares, myo_skeleton, read_transforms};
+use super::skeleton::myo_skeleton;
+use super::spares::Spares;
 use crate::args::{array, array_mut, check_count, given, hand_over};
 use crate::blob::{self, myo_blob};
-use crate::describe::myo_transform;
+use crate::describe::{myo_transform, read_transforms};
 use crate::ik_outcome::{Report, myo_ik_outcome, myo_residual};
 use crate::ik_request::{Inputs, myo_ik_request};
 use crate::scene::read_ik;
@@ -37,7 +38,7 @@ pub unsafe extern "C" fn myo_ik_create(
 ) -> myo_status {
     guard(|| {
         let (myo_skeleton { skeleton, nodes, .. }, slot) = (given(skeleton, "skeleton")?, given(ik, "ik")?);
-        // SAFETY: the host's contract.
+        // SAFETY: `json` is an IK set-up that ends in NUL, and the solver keeps no pointer into it.
         let setup = unsafe { read_ik(json, nodes) }?.content;
         let solver = Solver::new(skeleton, &setup)?;
         let spares = Spares::new(memory(&solver, skeleton));
@@ -45,7 +46,7 @@ pub unsafe extern "C" fn myo_ik_create(
     })
 }
 
-/// Frees it.
+/// Frees the handle, which may be null.
 #[unsafe(no_mangle)]
 pub extern "C" fn myo_ik_destroy(ik: Option<Box<myo_ik>>) {
     destroy(ik);
@@ -68,7 +69,8 @@ pub unsafe extern "C" fn myo_ik_solve(
         let myo_ik { skeleton, solver, spares, .. } = given(ik, "ik")?;
         let handle_count = solver.handles().len();
         check_count(count, skeleton.node_count(), "locals")?;
-        // SAFETY: the host's contract. The request may point to `locals`, so it is read before they are written.
+        // SAFETY: `locals` has `count` writable transforms, and the outcome and residuals are ours to fill. The
+        // request may point to `locals`, so it is read before they are written.
         let solve = |(scratch, inputs, converted): &mut Memory| unsafe {
             let report = Report::new(outcome, residuals, residual_count, handle_count)?;
             inputs.read(request, handle_count, count)?;
@@ -83,8 +85,8 @@ pub unsafe extern "C" fn myo_ik_solve(
     })
 }
 
-/// Says what presses against what in the pose `locals`, with the obstacles of `request`. It is for showing, and
-/// allocates.
+/// Lists the contacts between spheres, and with the obstacles of `request`, in the pose `locals`. It is meant for
+/// display, and allocates.
 ///
 /// `contacts` gets a JSON list of objects, each with a `node` and either `other_node` or `obstacle`. Free it with
 /// myo_blob_free.
@@ -100,7 +102,8 @@ pub unsafe extern "C" fn myo_ik_find_contacts(
         let (myo_ik { skeleton, setup, solver, .. }, slot) = (given(ik, "ik")?, given(contacts, "contacts")?);
         check_count(count, skeleton.node_count(), "locals")?;
         let (mut inputs, mut pose, mut world) = (Inputs::default(), Vec::new(), skeleton.world_pose());
-        // SAFETY: the host's contract.
+        // SAFETY: `request` is whole, with arrays that have their counts, and `locals` has `count` transforms. Both
+        // are only read.
         unsafe {
             inputs.read(request, solver.handles().len(), count)?;
             read_transforms(array(locals, count, "locals")?, "locals", &mut pose)?;

@@ -3,7 +3,7 @@ use std::mem::MaybeUninit;
 use myoform_core::Buffer;
 use myoform_core::mush::{Musher, Options, Scratch};
 
-use super::Spares;
+use super::spares::Spares;
 use crate::args::{check_count, flag, given, hand_over};
 use crate::backend::{myo_backend, or_calling_thread};
 use crate::buffer::{myo_input, myo_output};
@@ -35,7 +35,8 @@ pub unsafe extern "C" fn myo_mush_create(
 ) -> myo_status {
     guard(|| {
         let slot = given(mush, "mush")?;
-        // SAFETY: the host's contract.
+        // SAFETY: `mesh` is whole, and so is `options` unless it is null. Their arrays have their counts, and are
+        // copied.
         let (mesh, mush) =
             unsafe { (tagged::read(mesh, "mesh")?.convert()?, myo_mush_options::read(options)?) };
         let (musher, vertex_count) = (Musher::new(&mush, &mesh)?, mesh.points.len());
@@ -43,7 +44,7 @@ pub unsafe extern "C" fn myo_mush_create(
     })
 }
 
-/// Frees it.
+/// Frees the handle, which may be null.
 #[unsafe(no_mangle)]
 pub extern "C" fn myo_mush_destroy(mush: Option<Box<myo_mush>>) {
     destroy(mush);
@@ -68,7 +69,8 @@ pub unsafe extern "C" fn myo_mush_deform(
         let output = given(points, "points")?;
         check_count(output.count, *vertex_count, "points")?;
         let deform = |(scratch, [before, after]): &mut Memory| {
-            // SAFETY: the host's contract.
+            // SAFETY: each of the three buffers has its count of points. Both inputs are copied before `points` is
+            // written, so it may be either of them.
             unsafe {
                 given(shaped, "shaped")?.read_points(before, "shaped")?;
                 given(skinned, "skinned")?.read_points(after, "skinned")?;

@@ -2,7 +2,7 @@ use std::mem::MaybeUninit;
 
 use myoform_core::shapes::{Blendshapes, Scratch, from_frames};
 
-use super::Spares;
+use super::spares::Spares;
 use crate::args::{array, array_mut, finite, given, hand_over};
 use crate::backend::{myo_backend, or_calling_thread};
 use crate::buffer::myo_input;
@@ -27,14 +27,14 @@ pub unsafe extern "C" fn myo_blendshapes_create(
 ) -> myo_status {
     guard(|| {
         let slot = given(blendshapes, "blendshapes")?;
-        // SAFETY: the host's contract.
+        // SAFETY: `shapes` has `count` structs of one `struct_size`, whose deltas are copied.
         let shapes =
             Blendshapes::new(&unsafe { myo_shape::convert_all(shapes, count, vertex_count) }?, vertex_count)?;
         hand_over(slot, myo_blendshapes { spares: Spares::new(shapes.scratch()), shapes, vertex_count })
     })
 }
 
-/// Frees it.
+/// Frees the handle, which may be null.
 #[unsafe(no_mangle)]
 pub extern "C" fn myo_blendshapes_destroy(blendshapes: Option<Box<myo_blendshapes>>) {
     destroy(blendshapes);
@@ -51,7 +51,7 @@ pub unsafe extern "C" fn myo_blendshapes_deform(
 ) -> myo_status {
     guard(|| {
         let myo_blendshapes { shapes, vertex_count, spares } = given(blendshapes, "blendshapes")?;
-        // SAFETY: the host's contract.
+        // SAFETY: `weights` has `count` doubles, and `vertices` is whole, with buffers that last for the call.
         let (weights, streams) =
             unsafe { (array(weights, count, "weights")?, Streams::of_stage(vertices, *vertex_count)?) };
         let deform = |scratch: &mut Scratch| {
@@ -79,12 +79,13 @@ pub unsafe extern "C" fn myo_shapes_from_frames(
     found: Option<&mut MaybeUninit<usize>>,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `frames` describes a readable buffer, which is copied before any result is written.
         let (found, frames) =
             (given(found, "found")?, unsafe { given(frames, "frames")?.to_points("frames") }?);
         let shapes = from_frames(&frames, frame_count, tolerance, capacity)?;
         let width = 3 * frames.len() / frame_count.max(1);
-        // SAFETY: the host's contract.
+        // SAFETY: the host provides two separate arrays with room for `capacity` shapes: three floats a vertex, and a
+        // double a frame. A product that saturates is refused as too large.
         let (deltas, weights) = unsafe {
             (
                 array_mut(deltas, capacity.saturating_mul(width), "deltas")?,

@@ -3,7 +3,7 @@ use std::mem::MaybeUninit;
 
 use myoform_core::simplex::{Mode, Scratch, Solver};
 
-use super::Spares;
+use super::spares::Spares;
 use crate::args::{array, array_mut, choose, given, hand_over};
 use crate::blob::{c_text, lines};
 use crate::scene::read_simplex;
@@ -21,7 +21,7 @@ pub const MYO_SOLVE_SMOOTH: myo_solve_mode = 2;
 pub const MYO_SOLVE_SOFT: myo_solve_mode = 3;
 pub(crate) const MODES: [Option<Mode>; 4] = [None, Some(Mode::Exact), Some(Mode::Smooth), Some(Mode::Soft)];
 
-/// The combination solver alone: sliders in, shape weights out. A scene that is given the same JSON has the names.
+/// The combination solver alone: sliders in, shape weights out. For their names, give the same JSON to a scene.
 pub struct myo_simplex {
     solver: Solver,
     warnings: CString,
@@ -36,7 +36,7 @@ pub unsafe extern "C" fn myo_simplex_create(
     simplex: Option<&mut MaybeUninit<*mut myo_simplex>>,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `json` is a simplex definition that ends in NUL, and the solver keeps no pointer into it.
         let (slot, mut loaded) = (given(simplex, "simplex")?, unsafe { read_simplex(json) }?);
         loaded.content.mode = choose(mode, &MODES, "mode")?.unwrap_or(loaded.content.mode);
         let solver = Solver::new(&loaded.content)?;
@@ -45,7 +45,7 @@ pub unsafe extern "C" fn myo_simplex_create(
     })
 }
 
-/// Frees it.
+/// Frees the handle, which may be null.
 #[unsafe(no_mangle)]
 pub extern "C" fn myo_simplex_destroy(simplex: Option<Box<myo_simplex>>) {
     destroy(simplex);
@@ -67,7 +67,8 @@ pub extern "C" fn myo_simplex_get_counts(
     })
 }
 
-/// What solves, but not as its author can have meant: one line each, or "". It lasts as long as `simplex`.
+/// Warnings about a definition that solves, but probably not as its author meant: one line each, or "". The text
+/// lasts as long as `simplex`.
 #[unsafe(no_mangle)]
 pub extern "C" fn myo_simplex_get_warnings(
     simplex: Option<&myo_simplex>,
@@ -95,7 +96,8 @@ pub unsafe extern "C" fn myo_simplex_solve(
         {
             return Err(invalid("weights", "they overlap the sliders"));
         }
-        // SAFETY: the host's contract, and the two are apart.
+        // SAFETY: each array has its count, and they were just shown not to overlap, so the mutable borrow is
+        // exclusive.
         let (sliders, weights) = unsafe {
             (array(sliders, slider_count, "sliders")?, array_mut(weights, shape_count, "weights")?)
         };

@@ -2,12 +2,12 @@ use std::mem::MaybeUninit;
 
 use myoform_core::skeleton::{Node, Skeleton, Transform, WorldPose};
 
-use super::Spares;
+use super::spares::Spares;
 use crate::args::{array, check_count, given, hand_over};
 use crate::buffer::myo_output;
-use crate::describe::{myo_node, myo_transform};
+use crate::describe::{myo_node, myo_transform, read_transforms};
 use crate::matrices::{Matrices, myo_layout};
-use crate::status::{Result, destroy, guard, myo_status};
+use crate::status::{destroy, guard, myo_status};
 
 /// Forward kinematics alone.
 pub struct myo_skeleton {
@@ -23,17 +23,6 @@ fn memory(skeleton: &Skeleton) -> Memory {
     (skeleton.stored_pose().to_vec(), skeleton.world_pose())
 }
 
-/// Replaces `converted` with the host's transforms. On an error, some of them.
-pub(crate) fn read_transforms(
-    given: &[myo_transform],
-    name: &str,
-    converted: &mut Vec<Transform>,
-) -> Result<()> {
-    converted.clear();
-    myo_transform::convert_all(given, name)
-        .try_for_each(|transform| transform.map(|transform| converted.push(transform)))
-}
-
 /// Checks a tree of nodes. It may have several roots, and parents may follow their children.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_skeleton_create(
@@ -42,14 +31,14 @@ pub unsafe extern "C" fn myo_skeleton_create(
     skeleton: Option<&mut MaybeUninit<*mut myo_skeleton>>,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `nodes` has `count` structs of one `struct_size`, which the skeleton copies with their names.
         let (slot, nodes) = (given(skeleton, "skeleton")?, unsafe { myo_node::convert_all(nodes, count) }?);
         let skeleton = Skeleton::new(&nodes)?;
         hand_over(slot, myo_skeleton { spares: Spares::new(memory(&skeleton)), skeleton, nodes })
     })
 }
 
-/// Frees it.
+/// Frees the handle, which may be null.
 #[unsafe(no_mangle)]
 pub extern "C" fn myo_skeleton_destroy(skeleton: Option<Box<myo_skeleton>>) {
     destroy(skeleton);
@@ -69,7 +58,8 @@ pub unsafe extern "C" fn myo_skeleton_forward(
             (given(skeleton, "skeleton")?, given(world_matrices, "world_matrices")?);
         check_count(count, skeleton.node_count(), "locals")?;
         check_count(output.count, count, "world_matrices")?;
-        // SAFETY: the host's contract.
+        // SAFETY: `locals` has `count` transforms, and the output has as many writable matrices. The transforms are
+        // converted before any matrix is written.
         let (locals, output) = unsafe {
             (array(locals, count, "locals")?, Matrices::new(*output, layout, count, "world_matrices")?)
         };

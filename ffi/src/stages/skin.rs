@@ -3,7 +3,7 @@ use std::mem::MaybeUninit;
 use myoform_core::math::Affine;
 use myoform_core::skin::{Scratch, Skinner};
 
-use super::Spares;
+use super::spares::Spares;
 use crate::args::{given, hand_over};
 use crate::backend::{myo_backend, or_calling_thread};
 use crate::buffer::{myo_input, myo_output};
@@ -40,7 +40,7 @@ pub unsafe extern "C" fn myo_skin_create(
     skin: Option<&mut MaybeUninit<*mut myo_skin>>,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `weights` is whole, and its arrays have their counts. The skinner packs its own copy.
         let (slot, (weights, joint_count)) = (given(skin, "skin")?, unsafe { myo_weights::read(weights) }?);
         hand_over(
             slot,
@@ -59,17 +59,17 @@ pub unsafe extern "C" fn myo_skin_create_bound(
     skin: Option<&mut MaybeUninit<*mut myo_skin>>,
 ) -> myo_status {
     guard(|| {
-        // SAFETY: the host's contract.
+        // SAFETY: `weights` is whole, and its arrays have their counts. They are copied before the matrices are read.
         let (slot, (weights, joint_count)) = (given(skin, "skin")?, unsafe { myo_weights::read(weights) }?);
         let (skinner, mut binds) =
             (Skinner::new(&weights, joint_count)?, vec![Affine::IDENTITY; joint_count]);
-        // SAFETY: likewise.
+        // SAFETY: `inverse_binds` describes a readable buffer, whose count `read` checks against the joints.
         unsafe { matrices::read(*given(inverse_binds, "inverse_binds")?, layout, &mut binds) }?;
         hand_over(slot, myo_skin::new(skinner.bound(&binds)?, joint_count, weights.vertex_count()))
     })
 }
 
-/// Frees it.
+/// Frees the handle, which may be null.
 #[unsafe(no_mangle)]
 pub extern "C" fn myo_skin_destroy(skin: Option<Box<myo_skin>>) {
     destroy(skin);
@@ -88,11 +88,11 @@ pub unsafe extern "C" fn myo_skin_deform(
 ) -> myo_status {
     guard(|| {
         let myo_skin { skinner, joint_count, vertex_count, spares } = given(skin, "skin")?;
-        // SAFETY: the host's contract.
+        // SAFETY: `options` is null or whole, and `vertices` is whole, with buffers that last for the call.
         let (options, streams) =
             unsafe { (myo_skin_options::read(options)?, Streams::of_stage(vertices, *vertex_count)?) };
         let deform = |(scratch, converted): &mut Memory| {
-            // SAFETY: the host's contract.
+            // SAFETY: `matrices` describes a readable buffer, which is copied before any vertex is written.
             unsafe { matrices::read(*given(matrices, "matrices")?, layout, converted) }?;
             let posed = skinner.pose(converted, options, scratch)?;
             let Some(streams) = streams else { return Ok(()) };
@@ -104,8 +104,9 @@ pub unsafe extern "C" fn myo_skin_deform(
     })
 }
 
-/// Takes a sculpt that was made on the skinned mesh back to the bind pose: writes the `points` that skin to `posed`.
-/// A vertex that `before`, the mesh that was skinned, already takes there is copied from it exactly.
+/// Takes a sculpt that was made on the skinned mesh back to the bind pose: writes the `points` that skinning maps to
+/// `posed`. `before` is the unskinned mesh that was sculpted on. A vertex that the sculpt did not move is copied from
+/// it exactly.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_skin_invert(
     skin: Option<&myo_skin>,
@@ -119,7 +120,8 @@ pub unsafe extern "C" fn myo_skin_invert(
     guard(|| {
         let myo_skin { skinner, joint_count, .. } = given(skin, "skin")?;
         let mut converted = vec![Affine::IDENTITY; *joint_count];
-        // SAFETY: the host's contract.
+        // SAFETY: each buffer has its count, and `options` is null or whole. Every input is copied before `points` is
+        // written, so they may overlap.
         unsafe {
             matrices::read(*given(matrices, "matrices")?, layout, &mut converted)?;
             let (mut found, posed) =

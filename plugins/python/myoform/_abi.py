@@ -6,32 +6,59 @@ from typing import Any
 MYO_NONE = MYO_ALL = c.c_size_t(-1).value
 MYO_ABI_MAJOR = 1
 MYO_ABI_MINOR = 0
-MYO_ITEM_SLIDER = 0
-MYO_ITEM_COMBO = 1
-MYO_ITEM_TRAVERSAL = 2
-MYO_ITEM_SHAPE = 3
-MYO_ITEM_GROUP = 4
-MYO_COMBINE_MIN = 0
-MYO_COMBINE_ALL_MUL = 1
-MYO_COMBINE_EXT_MUL = 2
-MYO_COMBINE_MUL_AVG_EXT = 3
-MYO_COMBINE_MUL_AVG_ALL = 4
-MYO_CURVE_SPLINE = 0
-MYO_CURVE_LINEAR = 1
-MYO_CURVE_SPLIT_SPLINE = 2
-MYO_SIDE_LEFT = 0
-MYO_SIDE_RIGHT = 1
-MYO_SIDE_UP = 2
-MYO_SIDE_DOWN = 3
-MYO_SIDE_FRONT = 4
-MYO_SIDE_BACK = 5
+MYO_OK = 0
+MYO_ERROR_ARGUMENT = 1
+MYO_ERROR_FILE = 2
+MYO_ERROR_NOT_FOUND = 3
+MYO_ERROR_BUSY = 4
+MYO_ERROR_INTERNAL = 5
+MYO_ERROR_POISONED = 6
+MYO_FLOAT = 0
+MYO_DOUBLE = 1
+MYO_LAYOUT_ROWS_3X4 = 0
+MYO_LAYOUT_COLUMNS_4X4 = 1
+MYO_LAYOUT_DUAL_QUATERNION = 2
+MYO_ROTATION_QUATERNION = 0
+MYO_ROTATION_XYZ = 1
+MYO_ROTATION_YZX = 2
+MYO_ROTATION_ZXY = 3
+MYO_ROTATION_XZY = 4
+MYO_ROTATION_YXZ = 5
+MYO_ROTATION_ZYX = 6
+MYO_MATRIX_UNUSED = 0
+MYO_MATRIX_LOCAL = 1
+MYO_MATRIX_WORLD = 2
 MYO_SIMD_BEST = 0
 MYO_SIMD_PORTABLE = 1
 MYO_SIMD_AVX2 = 2
 MYO_SIMD_AVX512 = 3
 MYO_SIMD_NEON = 4
-MYO_FLOAT = 0
-MYO_DOUBLE = 1
+MYO_AXIS_UNKNOWN = 0
+MYO_AXIS_X = 1
+MYO_AXIS_Y = 2
+MYO_AXIS_Z = 3
+MYO_AXIS_NEGATIVE_X = 4
+MYO_AXIS_NEGATIVE_Y = 5
+MYO_AXIS_NEGATIVE_Z = 6
+MYO_KIND_NODE = 0
+MYO_KIND_MESH = 1
+MYO_KIND_CLIP = 2
+MYO_KIND_SLIDER = 3
+MYO_KIND_SIMPLEX_SHAPE = 4
+MYO_KIND_HANDLE = 5
+MYO_KIND_LEVEL = 6
+MYO_KIND_READER = 7
+MYO_NODE_JOINT = 0
+MYO_NODE_END_SITE = 1
+MYO_NODE_OTHER = 2
+MYO_INHERIT_FULL = 0
+MYO_INHERIT_IGNORE_PARENT_SCALE = 1
+MYO_INHERIT_COMPONENTWISE = 2
+MYO_SKIN_LINEAR = 0
+MYO_SKIN_DUAL_QUATERNION = 1
+MYO_SKIN_BLENDED = 2
+MYO_CONVENTION_MAYA = 0
+MYO_CONVENTION_BLENDER = 1
 MYO_KEYED_TRANSLATION = 0
 MYO_KEYED_SCALE = 1
 MYO_KEYED_QUATERNION = 2
@@ -51,32 +78,8 @@ MYO_STAGE_SIMPLEX = 4
 MYO_STAGE_SHAPES = 8
 MYO_STAGE_SKIN = 16
 MYO_STAGE_MUSH = 32
-MYO_NODE_JOINT = 0
-MYO_NODE_END_SITE = 1
-MYO_NODE_OTHER = 2
-MYO_INHERIT_FULL = 0
-MYO_INHERIT_IGNORE_PARENT_SCALE = 1
-MYO_INHERIT_COMPONENTWISE = 2
 MYO_READ_SWING = 0
 MYO_READ_TWIST = 1
-MYO_SKIN_LINEAR = 0
-MYO_SKIN_DUAL_QUATERNION = 1
-MYO_SKIN_BLENDED = 2
-MYO_CONVENTION_MAYA = 0
-MYO_CONVENTION_BLENDER = 1
-MYO_ROTATION_QUATERNION = 0
-MYO_ROTATION_XYZ = 1
-MYO_ROTATION_YZX = 2
-MYO_ROTATION_ZXY = 3
-MYO_ROTATION_XZY = 4
-MYO_ROTATION_YXZ = 5
-MYO_ROTATION_ZYX = 6
-MYO_MATRIX_UNUSED = 0
-MYO_MATRIX_LOCAL = 1
-MYO_MATRIX_WORLD = 2
-MYO_GOALS_REACHED = 0
-MYO_GOALS_SHORT = 1
-MYO_GOALS_OVERLAPPING = 2
 MYO_GOAL_POSITION = 1
 MYO_GOAL_ORIENTATION = 2
 MYO_GOAL_POLE = 4
@@ -87,64 +90,40 @@ MYO_IK_COLD = 0
 MYO_IK_QUALITY = 1
 MYO_IK_TRACKING = 2
 MYO_IK_LIVE = 3
-MYO_LAYOUT_ROWS_3X4 = 0
-MYO_LAYOUT_COLUMNS_4X4 = 1
-MYO_LAYOUT_DUAL_QUATERNION = 2
-MYO_AXIS_UNKNOWN = 0
-MYO_AXIS_X = 1
-MYO_AXIS_Y = 2
-MYO_AXIS_Z = 3
-MYO_AXIS_NEGATIVE_X = 4
-MYO_AXIS_NEGATIVE_Y = 5
-MYO_AXIS_NEGATIVE_Z = 6
-MYO_KIND_NODE = 0
-MYO_KIND_MESH = 1
-MYO_KIND_CLIP = 2
-MYO_KIND_SLIDER = 3
-MYO_KIND_SIMPLEX_SHAPE = 4
-MYO_KIND_HANDLE = 5
-MYO_KIND_LEVEL = 6
-MYO_KIND_READER = 7
+MYO_GOALS_REACHED = 0
+MYO_GOALS_SHORT = 1
+MYO_GOALS_OVERLAPPING = 2
+MYO_SIDE_LEFT = 0
+MYO_SIDE_RIGHT = 1
+MYO_SIDE_UP = 2
+MYO_SIDE_DOWN = 3
+MYO_SIDE_FRONT = 4
+MYO_SIDE_BACK = 5
 MYO_SOLVE_AS_STORED = 0
 MYO_SOLVE_EXACT = 1
 MYO_SOLVE_SMOOTH = 2
 MYO_SOLVE_SOFT = 3
-MYO_OK = 0
-MYO_ERROR_ARGUMENT = 1
-MYO_ERROR_FILE = 2
-MYO_ERROR_NOT_FOUND = 3
-MYO_ERROR_BUSY = 4
-MYO_ERROR_INTERNAL = 5
-MYO_ERROR_POISONED = 6
+MYO_ITEM_SLIDER = 0
+MYO_ITEM_COMBO = 1
+MYO_ITEM_TRAVERSAL = 2
+MYO_ITEM_SHAPE = 3
+MYO_ITEM_GROUP = 4
+MYO_COMBINE_MIN = 0
+MYO_COMBINE_ALL_MUL = 1
+MYO_COMBINE_EXT_MUL = 2
+MYO_COMBINE_MUL_AVG_EXT = 3
+MYO_COMBINE_MUL_AVG_ALL = 4
+MYO_CURVE_SPLINE = 0
+MYO_CURVE_LINEAR = 1
+MYO_CURVE_SPLIT_SPLINE = 2
 myo_task = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t, c.c_size_t)
 myo_parallel_for = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t, myo_task, c.c_void_p)
 
 
-class myo_setting(c.Structure):
+class myo_blob(c.Structure):
     _fields_ = (
-        ("slider", c.c_char_p),
-        ("value", c.c_double),
-    )
-
-
-class myo_controller(c.Structure):
-    _fields_ = (
-        ("struct_size", c.c_size_t),
-        ("curve", c.c_uint32),
-        ("combine", c.c_uint32),
-        ("pose_count", c.c_size_t),
-        ("pose", c.POINTER(myo_setting)),
-        ("start_count", c.c_size_t),
-        ("start", c.POINTER(myo_setting)),
-    )
-
-
-class myo_output(c.Structure):
-    _fields_ = (
-        ("data", c.c_void_p),
-        ("count", c.c_size_t),
-        ("stride", c.c_size_t),
-        ("scalar", c.c_size_t),
+        ("data", c.c_char_p),
+        ("size", c.c_size_t),
     )
 
 
@@ -157,17 +136,12 @@ class myo_input(c.Structure):
     )
 
 
-class myo_blob(c.Structure):
+class myo_output(c.Structure):
     _fields_ = (
-        ("data", c.c_char_p),
-        ("size", c.c_size_t),
-    )
-
-
-class myo_sculpt(c.Structure):
-    _fields_ = (
-        ("shape", c.c_char_p),
-        ("points", myo_input),
+        ("data", c.c_void_p),
+        ("count", c.c_size_t),
+        ("stride", c.c_size_t),
+        ("scalar", c.c_size_t),
     )
 
 
@@ -182,18 +156,6 @@ class myo_transform(c.Structure):
     )
 
 
-class myo_falloff(c.Structure):
-    _fields_ = (
-        ("struct_size", c.c_size_t),
-        ("axis", c.c_size_t),
-        ("range", c.c_double * 2),
-        ("handles", c.c_double * 2),
-        ("mesh", c.c_size_t),
-        ("weight_count", c.c_size_t),
-        ("weights", c.POINTER(c.c_float)),
-    )
-
-
 class myo_backend_options(c.Structure):
     _fields_ = (
         ("struct_size", c.c_size_t),
@@ -204,43 +166,30 @@ class myo_backend_options(c.Structure):
     )
 
 
-class myo_channel(c.Structure):
+class myo_ik_proposal(c.Structure):
     _fields_ = (
-        ("keyed", c.c_uint32),
-        ("interpolation", c.c_uint32),
-        ("index", c.c_size_t),
-        ("first", c.c_size_t),
-        ("count", c.c_size_t),
-        ("key_count", c.c_size_t),
-        ("times", c.POINTER(c.c_double)),
-        ("value_count", c.c_size_t),
-        ("values", c.POINTER(c.c_float)),
+        ("struct_size", c.c_size_t),
+        ("is_humanoid", c.c_uint32),
+        ("has_spheres", c.c_uint32),
+        ("coverage", c.c_double),
+        ("tolerance", c.c_double),
     )
 
 
-class myo_clip(c.Structure):
+class myo_node(c.Structure):
     _fields_ = (
         ("struct_size", c.c_size_t),
         ("name", c.c_char_p),
-        ("start", c.c_double),
-        ("end", c.c_double),
-        ("frame_time", c.c_double),
-        ("channel_count", c.c_size_t),
-        ("channels", c.POINTER(myo_channel)),
-    )
-
-
-class myo_level(c.Structure):
-    _fields_ = (
-        ("struct_size", c.c_size_t),
-        ("name", c.c_char_p),
-        ("mesh_count", c.c_size_t),
-        ("meshes", c.POINTER(c.c_size_t)),
-        ("node_count", c.c_size_t),
-        ("nodes", c.POINTER(c.c_size_t)),
-        ("shape_count", c.c_size_t),
-        ("shapes", c.POINTER(c.c_char_p)),
-        ("skipped", c.c_uint64),
+        ("parent", c.c_size_t),
+        ("kind", c.c_uint32),
+        ("inherit", c.c_uint32),
+        ("transform", myo_transform),
+        ("pre_rotation", c.c_double * 4),
+        ("post_rotation", c.c_double * 4),
+        ("rotation_pivot", c.c_double * 3),
+        ("rotation_offset", c.c_double * 3),
+        ("scale_pivot", c.c_double * 3),
+        ("scale_offset", c.c_double * 3),
     )
 
 
@@ -262,47 +211,6 @@ class myo_mesh(c.Structure):
         ("uv_corners", c.POINTER(c.c_uint32)),
         ("shape_count", c.c_size_t),
         ("joint_count", c.c_size_t),
-    )
-
-
-class myo_mush_options(c.Structure):
-    _fields_ = (
-        ("struct_size", c.c_size_t),
-        ("iterations", c.c_size_t),
-        ("strength", c.c_double),
-        ("mask_count", c.c_size_t),
-        ("mask", c.POINTER(c.c_float)),
-    )
-
-
-class myo_node(c.Structure):
-    _fields_ = (
-        ("struct_size", c.c_size_t),
-        ("name", c.c_char_p),
-        ("parent", c.c_size_t),
-        ("kind", c.c_uint32),
-        ("inherit", c.c_uint32),
-        ("transform", myo_transform),
-        ("pre_rotation", c.c_double * 4),
-        ("post_rotation", c.c_double * 4),
-        ("rotation_pivot", c.c_double * 3),
-        ("rotation_offset", c.c_double * 3),
-        ("scale_pivot", c.c_double * 3),
-        ("scale_offset", c.c_double * 3),
-    )
-
-
-class myo_reader(c.Structure):
-    _fields_ = (
-        ("struct_size", c.c_size_t),
-        ("slider", c.c_char_p),
-        ("node", c.c_size_t),
-        ("reference", c.c_size_t),
-        ("part", c.c_uint64),
-        ("axis", c.c_double * 3),
-        ("rest", c.c_double * 4),
-        ("target", c.c_double * 4),
-        ("range", c.c_double * 2),
     )
 
 
@@ -370,16 +278,67 @@ class myo_binding(c.Structure):
     )
 
 
-class myo_ik_outcome(c.Structure):
+class myo_mush_options(c.Structure):
     _fields_ = (
         ("struct_size", c.c_size_t),
-        ("status", c.c_uint32),
-        ("steps", c.c_uint32),
-        ("residual", c.c_double),
+        ("iterations", c.c_size_t),
+        ("strength", c.c_double),
+        ("mask_count", c.c_size_t),
+        ("mask", c.POINTER(c.c_float)),
+    )
+
+
+class myo_channel(c.Structure):
+    _fields_ = (
+        ("keyed", c.c_uint32),
+        ("interpolation", c.c_uint32),
+        ("index", c.c_size_t),
+        ("first", c.c_size_t),
+        ("count", c.c_size_t),
+        ("key_count", c.c_size_t),
+        ("times", c.POINTER(c.c_double)),
+        ("value_count", c.c_size_t),
+        ("values", c.POINTER(c.c_float)),
+    )
+
+
+class myo_clip(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("start", c.c_double),
+        ("end", c.c_double),
+        ("frame_time", c.c_double),
+        ("channel_count", c.c_size_t),
+        ("channels", c.POINTER(myo_channel)),
+    )
+
+
+class myo_level(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("name", c.c_char_p),
+        ("mesh_count", c.c_size_t),
+        ("meshes", c.POINTER(c.c_size_t)),
+        ("node_count", c.c_size_t),
+        ("nodes", c.POINTER(c.c_size_t)),
+        ("shape_count", c.c_size_t),
+        ("shapes", c.POINTER(c.c_char_p)),
+        ("skipped", c.c_uint64),
+    )
+
+
+class myo_reader(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("slider", c.c_char_p),
         ("node", c.c_size_t),
-        ("other_node", c.c_size_t),
-        ("obstacle", c.c_size_t),
-        ("depth", c.c_double),
+        ("reference", c.c_size_t),
+        ("part", c.c_uint64),
+        ("axis", c.c_double * 3),
+        ("rest", c.c_double * 4),
+        ("target", c.c_double * 4),
+        ("range", c.c_double * 2),
     )
 
 
@@ -420,6 +379,26 @@ class myo_ik_request(c.Structure):
     )
 
 
+class myo_ik_outcome(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("status", c.c_uint32),
+        ("steps", c.c_uint32),
+        ("residual", c.c_double),
+        ("node", c.c_size_t),
+        ("other_node", c.c_size_t),
+        ("obstacle", c.c_size_t),
+        ("depth", c.c_double),
+    )
+
+
+class myo_residual(c.Structure):
+    _fields_ = (
+        ("distance", c.c_double),
+        ("angle", c.c_double),
+    )
+
+
 class myo_outputs(c.Structure):
     _fields_ = (
         ("struct_size", c.c_size_t),
@@ -437,23 +416,6 @@ class myo_outputs(c.Structure):
     )
 
 
-class myo_residual(c.Structure):
-    _fields_ = (
-        ("distance", c.c_double),
-        ("angle", c.c_double),
-    )
-
-
-class myo_ik_proposal(c.Structure):
-    _fields_ = (
-        ("struct_size", c.c_size_t),
-        ("is_humanoid", c.c_uint32),
-        ("has_spheres", c.c_uint32),
-        ("coverage", c.c_double),
-        ("tolerance", c.c_double),
-    )
-
-
 class myo_vertices(c.Structure):
     _fields_ = (
         ("struct_size", c.c_size_t),
@@ -465,97 +427,71 @@ class myo_vertices(c.Structure):
     )
 
 
+class myo_setting(c.Structure):
+    _fields_ = (
+        ("slider", c.c_char_p),
+        ("value", c.c_double),
+    )
+
+
+class myo_controller(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("curve", c.c_uint32),
+        ("combine", c.c_uint32),
+        ("pose_count", c.c_size_t),
+        ("pose", c.POINTER(myo_setting)),
+        ("start_count", c.c_size_t),
+        ("start", c.POINTER(myo_setting)),
+    )
+
+
+class myo_sculpt(c.Structure):
+    _fields_ = (
+        ("shape", c.c_char_p),
+        ("points", myo_input),
+    )
+
+
+class myo_falloff(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("axis", c.c_size_t),
+        ("range", c.c_double * 2),
+        ("handles", c.c_double * 2),
+        ("mesh", c.c_size_t),
+        ("weight_count", c.c_size_t),
+        ("weights", c.POINTER(c.c_float)),
+    )
+
+
 # Each function's result, and then its parameters.
 FUNCTIONS: dict[str, list[Any]] = {
+    "myo_scene_load": [c.c_int32, c.c_char_p, c.POINTER(c.c_void_p)],
+    "myo_scene_find": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.POINTER(c.c_size_t)],
+    "myo_scene_get_mesh": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_mesh)],
+    "myo_rig_create": [c.c_int32, c.c_void_p, c.POINTER(c.c_void_p)],
+    "myo_instance_create": [c.c_int32, c.c_void_p, c.POINTER(c.c_void_p)],
+    "myo_instance_sample": [c.c_int32, c.c_void_p, c.c_size_t, c.c_double],
+    "myo_instance_set_nodes": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_transform), c.c_size_t],
+    "myo_instance_set_sliders": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
+    "myo_instance_set_goal": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_goal)],
+    "myo_instance_evaluate": [c.c_int32, c.c_void_p, c.POINTER(myo_outputs), c.c_size_t, c.c_void_p],
+    "myo_last_error": [c.c_char_p],
+    "myo_instance_destroy": [None, c.c_void_p],
+    "myo_rig_destroy": [None, c.c_void_p],
+    "myo_scene_destroy": [None, c.c_void_p],
     "myo_abi_version": [c.c_uint32],
     "myo_version": [c.c_char_p],
-    "myo_controller_init": [c.c_int32, c.POINTER(myo_controller), c.c_size_t],
-    "myo_author_add_controller": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.POINTER(myo_controller)],
-    "myo_author_add_key": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.c_double],
-    "myo_author_add_group": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p],
-    "myo_author_set_group": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.c_char_p],
-    "myo_author_rename": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.c_char_p],
-    "myo_author_set_enabled": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.c_uint32],
-    "myo_author_delete": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p],
-    "myo_author_set_mode": [c.c_int32, c.c_void_p, c.c_uint32, c.c_uint32],
-    "myo_author_get_pose": [c.c_int32, c.c_void_p, c.c_char_p, c.POINTER(c.c_double), c.c_size_t],
-    "myo_author_extract": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_double), c.c_size_t, c.POINTER(myo_output)],
-    "myo_author_fit": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_input), c.POINTER(c.c_double), c.c_size_t, c.POINTER(c.c_double), c.POINTER(c.c_double)],
-    "myo_author_check": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
-    "myo_author_explain": [c.c_int32, c.c_void_p, c.POINTER(c.c_double), c.c_size_t, c.POINTER(myo_blob)],
-    "myo_author_infer": [c.c_int32, c.c_void_p, c.POINTER(c.c_char_p), c.c_size_t, c.POINTER(c.c_char_p), c.c_size_t],
-    "myo_author_adopt_shapes": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_char_p), c.c_size_t, c.c_uint32, c.POINTER(myo_blob)],
-    "myo_author_set_sculpts": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_sculpt), c.c_size_t, c.POINTER(myo_blob)],
-    "myo_author_set_posed_sculpt": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_sculpt), c.POINTER(myo_transform), c.c_size_t, c.POINTER(c.c_double), c.c_size_t, c.POINTER(myo_blob)],
-    "myo_falloff_init": [c.c_int32, c.POINTER(myo_falloff), c.c_size_t],
-    "myo_author_add_falloff": [c.c_int32, c.c_void_p, c.c_char_p, c.POINTER(myo_falloff)],
-    "myo_author_split": [c.c_int32, c.c_void_p, c.POINTER(c.c_size_t)],
-    "myo_author_find_symmetry": [c.c_int32, c.c_void_p, c.c_size_t, c.c_size_t, c.POINTER(c.c_uint32), c.c_size_t],
-    "myo_author_mirror": [c.c_int32, c.c_void_p, c.c_size_t, c.c_uint32, c.POINTER(c.c_uint32), c.c_size_t],
-    "myo_author_attach": [c.c_int32, c.c_void_p, c.c_void_p, c.POINTER(myo_blob)],
+    "myo_blob_free": [None, c.POINTER(myo_blob)],
     "myo_backend_options_init": [c.c_int32, c.POINTER(myo_backend_options), c.c_size_t],
     "myo_backend_create": [c.c_int32, c.POINTER(myo_backend_options), c.POINTER(c.c_void_p)],
     "myo_backend_destroy": [None, c.c_void_p],
     "myo_backend_get_simd": [c.c_int32, c.c_void_p, c.POINTER(c.c_uint32)],
-    "myo_blob_free": [None, c.POINTER(myo_blob)],
-    "myo_clip_init": [c.c_int32, c.POINTER(myo_clip), c.c_size_t],
-    "myo_scene_add_clip": [c.c_int32, c.c_void_p, c.POINTER(myo_clip)],
-    "myo_scene_get_clip": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_clip)],
-    "myo_level_init": [c.c_int32, c.POINTER(myo_level), c.c_size_t],
-    "myo_scene_add_level": [c.c_int32, c.c_void_p, c.POINTER(myo_level)],
-    "myo_scene_get_level": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_level)],
-    "myo_mesh_init": [c.c_int32, c.POINTER(myo_mesh), c.c_size_t],
-    "myo_scene_add_mesh": [c.c_int32, c.c_void_p, c.POINTER(myo_mesh)],
-    "myo_scene_get_mesh": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_mesh)],
-    "myo_mush_options_init": [c.c_int32, c.POINTER(myo_mush_options), c.c_size_t],
-    "myo_scene_set_mush": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_mush_options)],
-    "myo_scene_get_mush": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_mush_options)],
-    "myo_node_init": [c.c_int32, c.POINTER(myo_node), c.c_size_t],
-    "myo_scene_add_nodes": [c.c_int32, c.c_void_p, c.POINTER(myo_node), c.c_size_t],
-    "myo_scene_get_node": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_node)],
-    "myo_reader_init": [c.c_int32, c.POINTER(myo_reader), c.c_size_t],
-    "myo_relative_rotation": [c.c_int32, c.POINTER(c.c_double), c.POINTER(c.c_double), c.POINTER(c.c_double)],
-    "myo_reader_read": [c.c_int32, c.POINTER(myo_reader), c.POINTER(c.c_double), c.POINTER(c.c_double), c.POINTER(c.c_double)],
-    "myo_scene_add_reader": [c.c_int32, c.c_void_p, c.POINTER(myo_reader)],
-    "myo_scene_get_reader": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_reader)],
-    "myo_scene_remove_reader": [c.c_int32, c.c_void_p, c.c_size_t],
-    "myo_shape_init": [c.c_int32, c.POINTER(myo_shape), c.c_size_t],
-    "myo_scene_add_shapes": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_shape), c.c_size_t],
-    "myo_scene_get_shape": [c.c_int32, c.c_void_p, c.c_size_t, c.c_size_t, c.POINTER(myo_shape)],
-    "myo_weights_init": [c.c_int32, c.POINTER(myo_weights), c.c_size_t],
-    "myo_skin_options_init": [c.c_int32, c.POINTER(myo_skin_options), c.c_size_t],
-    "myo_binding_init": [c.c_int32, c.POINTER(myo_binding), c.c_size_t],
-    "myo_scene_set_skin": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_weights), c.POINTER(myo_binding), c.POINTER(myo_skin_options)],
-    "myo_scene_get_skin": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_weights), c.POINTER(myo_binding), c.POINTER(myo_skin_options)],
-    "myo_ik_outcome_init": [c.c_int32, c.POINTER(myo_ik_outcome), c.c_size_t],
-    "myo_goal_init": [c.c_int32, c.POINTER(myo_goal), c.c_size_t],
-    "myo_ik_request_init": [c.c_int32, c.POINTER(myo_ik_request), c.c_size_t],
-    "myo_instance_create": [c.c_int32, c.c_void_p, c.POINTER(c.c_void_p)],
-    "myo_instance_destroy": [None, c.c_void_p],
-    "myo_instance_evaluate": [c.c_int32, c.c_void_p, c.POINTER(myo_outputs), c.c_size_t, c.c_void_p],
-    "myo_instance_write": [c.c_int32, c.c_void_p, c.POINTER(myo_outputs), c.c_size_t, c.c_void_p],
-    "myo_crowd_evaluate": [c.c_int32, c.POINTER(c.c_void_p), c.c_size_t, c.POINTER(myo_outputs), c.c_size_t, c.c_void_p],
-    "myo_instance_get_nodes": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_transform), c.c_size_t],
-    "myo_instance_get_ik_outcome": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_outcome), c.POINTER(myo_residual), c.c_size_t],
-    "myo_instance_get_sliders": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
-    "myo_instance_reset": [c.c_int32, c.c_void_p],
-    "myo_instance_set_level": [c.c_int32, c.c_void_p, c.c_size_t],
-    "myo_instance_sample": [c.c_int32, c.c_void_p, c.c_size_t, c.c_double],
-    "myo_instance_set_nodes": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_transform), c.c_size_t],
-    "myo_instance_set_sliders": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
-    "myo_instance_set_shape_weights": [c.c_int32, c.c_void_p, c.c_size_t, c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
-    "myo_instance_set_goal": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_goal)],
-    "myo_instance_set_ik": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_request)],
-    "myo_outputs_init": [c.c_int32, c.POINTER(myo_outputs), c.c_size_t],
-    "myo_rig_create": [c.c_int32, c.c_void_p, c.POINTER(c.c_void_p)],
-    "myo_rig_destroy": [None, c.c_void_p],
-    "myo_rig_get_warnings": [c.c_int32, c.c_void_p, c.POINTER(c.c_char_p)],
     "myo_scene_create": [c.c_int32, c.POINTER(c.c_void_p)],
-    "myo_scene_destroy": [None, c.c_void_p],
     "myo_scene_get_warnings": [c.c_int32, c.c_void_p, c.POINTER(c.c_char_p)],
     "myo_scene_set_space": [c.c_int32, c.c_void_p, c.c_double, c.c_uint32],
     "myo_scene_get_space": [c.c_int32, c.c_void_p, c.POINTER(c.c_double), c.POINTER(c.c_uint32)],
-    "myo_scene_load": [c.c_int32, c.c_char_p, c.POINTER(c.c_void_p)],
     "myo_scene_load_memory": [c.c_int32, c.c_void_p, c.c_size_t, c.c_char_p, c.POINTER(c.c_void_p)],
     "myo_scene_save": [c.c_int32, c.c_void_p, c.c_char_p],
     "myo_scene_save_memory": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
@@ -568,36 +504,100 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_scene_propose_ik": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_proposal)],
     "myo_scene_count": [c.c_int32, c.c_void_p, c.c_uint32, c.POINTER(c.c_size_t)],
     "myo_scene_get_name": [c.c_int32, c.c_void_p, c.c_uint32, c.c_size_t, c.POINTER(c.c_char_p)],
-    "myo_scene_find": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.POINTER(c.c_size_t)],
     "myo_scene_find_shape": [c.c_int32, c.c_void_p, c.c_size_t, c.c_char_p, c.POINTER(c.c_size_t)],
     "myo_scene_retarget": [c.c_int32, c.c_void_p, c.c_void_p, c.c_size_t, c.c_char_p, c.c_uint32, c.POINTER(myo_blob)],
-    "myo_hand_create": [c.c_int32, c.c_void_p, c.c_uint32, c.POINTER(c.c_void_p)],
-    "myo_hand_destroy": [None, c.c_void_p],
-    "myo_hand_track": [c.c_int32, c.c_void_p, c.POINTER(c.c_double), c.c_uint32, c.c_double, c.POINTER(myo_transform), c.c_size_t],
+    "myo_node_init": [c.c_int32, c.POINTER(myo_node), c.c_size_t],
+    "myo_scene_add_nodes": [c.c_int32, c.c_void_p, c.POINTER(myo_node), c.c_size_t],
+    "myo_scene_get_node": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_node)],
+    "myo_mesh_init": [c.c_int32, c.POINTER(myo_mesh), c.c_size_t],
+    "myo_scene_add_mesh": [c.c_int32, c.c_void_p, c.POINTER(myo_mesh)],
+    "myo_shape_init": [c.c_int32, c.POINTER(myo_shape), c.c_size_t],
+    "myo_scene_add_shapes": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_shape), c.c_size_t],
+    "myo_scene_get_shape": [c.c_int32, c.c_void_p, c.c_size_t, c.c_size_t, c.POINTER(myo_shape)],
+    "myo_weights_init": [c.c_int32, c.POINTER(myo_weights), c.c_size_t],
+    "myo_skin_options_init": [c.c_int32, c.POINTER(myo_skin_options), c.c_size_t],
+    "myo_binding_init": [c.c_int32, c.POINTER(myo_binding), c.c_size_t],
+    "myo_scene_set_skin": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_weights), c.POINTER(myo_binding), c.POINTER(myo_skin_options)],
+    "myo_scene_get_skin": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_weights), c.POINTER(myo_binding), c.POINTER(myo_skin_options)],
+    "myo_mush_options_init": [c.c_int32, c.POINTER(myo_mush_options), c.c_size_t],
+    "myo_scene_set_mush": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_mush_options)],
+    "myo_scene_get_mush": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_mush_options)],
+    "myo_clip_init": [c.c_int32, c.POINTER(myo_clip), c.c_size_t],
+    "myo_scene_add_clip": [c.c_int32, c.c_void_p, c.POINTER(myo_clip)],
+    "myo_scene_get_clip": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_clip)],
+    "myo_level_init": [c.c_int32, c.POINTER(myo_level), c.c_size_t],
+    "myo_scene_add_level": [c.c_int32, c.c_void_p, c.POINTER(myo_level)],
+    "myo_scene_get_level": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_level)],
+    "myo_reader_init": [c.c_int32, c.POINTER(myo_reader), c.c_size_t],
+    "myo_relative_rotation": [c.c_int32, c.POINTER(c.c_double), c.POINTER(c.c_double), c.POINTER(c.c_double)],
+    "myo_reader_read": [c.c_int32, c.POINTER(myo_reader), c.POINTER(c.c_double), c.POINTER(c.c_double), c.POINTER(c.c_double)],
+    "myo_scene_add_reader": [c.c_int32, c.c_void_p, c.POINTER(myo_reader)],
+    "myo_scene_get_reader": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_reader)],
+    "myo_scene_remove_reader": [c.c_int32, c.c_void_p, c.c_size_t],
+    "myo_goal_init": [c.c_int32, c.POINTER(myo_goal), c.c_size_t],
+    "myo_ik_request_init": [c.c_int32, c.POINTER(myo_ik_request), c.c_size_t],
+    "myo_ik_outcome_init": [c.c_int32, c.POINTER(myo_ik_outcome), c.c_size_t],
+    "myo_rig_get_warnings": [c.c_int32, c.c_void_p, c.POINTER(c.c_char_p)],
+    "myo_instance_reset": [c.c_int32, c.c_void_p],
+    "myo_instance_set_level": [c.c_int32, c.c_void_p, c.c_size_t],
+    "myo_instance_set_shape_weights": [c.c_int32, c.c_void_p, c.c_size_t, c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
+    "myo_instance_set_ik": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_request)],
+    "myo_outputs_init": [c.c_int32, c.POINTER(myo_outputs), c.c_size_t],
+    "myo_instance_write": [c.c_int32, c.c_void_p, c.POINTER(myo_outputs), c.c_size_t, c.c_void_p],
+    "myo_crowd_evaluate": [c.c_int32, c.POINTER(c.c_void_p), c.c_size_t, c.POINTER(myo_outputs), c.c_size_t, c.c_void_p],
+    "myo_instance_get_nodes": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_transform), c.c_size_t],
+    "myo_instance_get_ik_outcome": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_outcome), c.POINTER(myo_residual), c.c_size_t],
+    "myo_instance_get_sliders": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
+    "myo_skeleton_create": [c.c_int32, c.POINTER(myo_node), c.c_size_t, c.POINTER(c.c_void_p)],
+    "myo_skeleton_destroy": [None, c.c_void_p],
+    "myo_skeleton_forward": [c.c_int32, c.c_void_p, c.POINTER(myo_transform), c.c_size_t, c.POINTER(myo_output), c.c_uint32],
     "myo_ik_create": [c.c_int32, c.c_void_p, c.c_char_p, c.POINTER(c.c_void_p)],
     "myo_ik_destroy": [None, c.c_void_p],
     "myo_ik_solve": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_request), c.POINTER(myo_transform), c.c_size_t, c.POINTER(myo_ik_outcome), c.POINTER(myo_residual), c.c_size_t],
     "myo_ik_find_contacts": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_request), c.POINTER(myo_transform), c.c_size_t, c.POINTER(myo_blob)],
-    "myo_mush_create": [c.c_int32, c.POINTER(myo_mesh), c.POINTER(myo_mush_options), c.POINTER(c.c_void_p)],
-    "myo_mush_destroy": [None, c.c_void_p],
-    "myo_mush_deform": [c.c_int32, c.c_void_p, c.POINTER(myo_input), c.POINTER(myo_input), c.c_double, c.c_uint32, c.POINTER(myo_output), c.c_void_p],
-    "myo_blendshapes_create": [c.c_int32, c.POINTER(myo_shape), c.c_size_t, c.c_size_t, c.POINTER(c.c_void_p)],
-    "myo_blendshapes_destroy": [None, c.c_void_p],
-    "myo_blendshapes_deform": [c.c_int32, c.c_void_p, c.POINTER(c.c_double), c.c_size_t, c.POINTER(myo_vertices), c.c_void_p],
-    "myo_shapes_from_frames": [c.c_int32, c.POINTER(myo_input), c.c_size_t, c.c_double, c.c_size_t, c.POINTER(c.c_float), c.POINTER(c.c_double), c.POINTER(c.c_size_t)],
+    "myo_hand_create": [c.c_int32, c.c_void_p, c.c_uint32, c.POINTER(c.c_void_p)],
+    "myo_hand_destroy": [None, c.c_void_p],
+    "myo_hand_track": [c.c_int32, c.c_void_p, c.POINTER(c.c_double), c.c_uint32, c.c_double, c.POINTER(myo_transform), c.c_size_t],
     "myo_simplex_create": [c.c_int32, c.c_char_p, c.c_uint32, c.POINTER(c.c_void_p)],
     "myo_simplex_destroy": [None, c.c_void_p],
     "myo_simplex_get_counts": [c.c_int32, c.c_void_p, c.POINTER(c.c_size_t), c.POINTER(c.c_size_t)],
     "myo_simplex_get_warnings": [c.c_int32, c.c_void_p, c.POINTER(c.c_char_p)],
     "myo_simplex_solve": [c.c_int32, c.c_void_p, c.POINTER(c.c_double), c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
-    "myo_skeleton_create": [c.c_int32, c.POINTER(myo_node), c.c_size_t, c.POINTER(c.c_void_p)],
-    "myo_skeleton_destroy": [None, c.c_void_p],
-    "myo_skeleton_forward": [c.c_int32, c.c_void_p, c.POINTER(myo_transform), c.c_size_t, c.POINTER(myo_output), c.c_uint32],
+    "myo_vertices_init": [c.c_int32, c.POINTER(myo_vertices), c.c_size_t],
+    "myo_blendshapes_create": [c.c_int32, c.POINTER(myo_shape), c.c_size_t, c.c_size_t, c.POINTER(c.c_void_p)],
+    "myo_blendshapes_destroy": [None, c.c_void_p],
+    "myo_blendshapes_deform": [c.c_int32, c.c_void_p, c.POINTER(c.c_double), c.c_size_t, c.POINTER(myo_vertices), c.c_void_p],
+    "myo_shapes_from_frames": [c.c_int32, c.POINTER(myo_input), c.c_size_t, c.c_double, c.c_size_t, c.POINTER(c.c_float), c.POINTER(c.c_double), c.POINTER(c.c_size_t)],
     "myo_skin_create": [c.c_int32, c.POINTER(myo_weights), c.POINTER(c.c_void_p)],
     "myo_skin_create_bound": [c.c_int32, c.POINTER(myo_weights), c.POINTER(myo_input), c.c_uint32, c.POINTER(c.c_void_p)],
     "myo_skin_destroy": [None, c.c_void_p],
     "myo_skin_deform": [c.c_int32, c.c_void_p, c.POINTER(myo_input), c.c_uint32, c.POINTER(myo_skin_options), c.POINTER(myo_vertices), c.c_void_p],
     "myo_skin_invert": [c.c_int32, c.c_void_p, c.POINTER(myo_input), c.c_uint32, c.POINTER(myo_skin_options), c.POINTER(myo_input), c.POINTER(myo_input), c.POINTER(myo_output)],
-    "myo_last_error": [c.c_char_p],
-    "myo_vertices_init": [c.c_int32, c.POINTER(myo_vertices), c.c_size_t],
+    "myo_mush_create": [c.c_int32, c.POINTER(myo_mesh), c.POINTER(myo_mush_options), c.POINTER(c.c_void_p)],
+    "myo_mush_destroy": [None, c.c_void_p],
+    "myo_mush_deform": [c.c_int32, c.c_void_p, c.POINTER(myo_input), c.POINTER(myo_input), c.c_double, c.c_uint32, c.POINTER(myo_output), c.c_void_p],
+    "myo_controller_init": [c.c_int32, c.POINTER(myo_controller), c.c_size_t],
+    "myo_author_add_controller": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.POINTER(myo_controller)],
+    "myo_author_add_key": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.c_double],
+    "myo_author_add_group": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p],
+    "myo_author_set_group": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.c_char_p],
+    "myo_author_rename": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.c_char_p],
+    "myo_author_set_enabled": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.c_uint32],
+    "myo_author_delete": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p],
+    "myo_author_set_mode": [c.c_int32, c.c_void_p, c.c_uint32, c.c_uint32],
+    "myo_author_infer": [c.c_int32, c.c_void_p, c.POINTER(c.c_char_p), c.c_size_t, c.POINTER(c.c_char_p), c.c_size_t],
+    "myo_author_adopt_shapes": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_char_p), c.c_size_t, c.c_uint32, c.POINTER(myo_blob)],
+    "myo_author_set_sculpts": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_sculpt), c.c_size_t, c.POINTER(myo_blob)],
+    "myo_author_set_posed_sculpt": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_sculpt), c.POINTER(myo_transform), c.c_size_t, c.POINTER(c.c_double), c.c_size_t, c.POINTER(myo_blob)],
+    "myo_author_get_pose": [c.c_int32, c.c_void_p, c.c_char_p, c.POINTER(c.c_double), c.c_size_t],
+    "myo_author_extract": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_double), c.c_size_t, c.POINTER(myo_output)],
+    "myo_author_fit": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_input), c.POINTER(c.c_double), c.c_size_t, c.POINTER(c.c_double), c.POINTER(c.c_double)],
+    "myo_author_check": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
+    "myo_author_explain": [c.c_int32, c.c_void_p, c.POINTER(c.c_double), c.c_size_t, c.POINTER(myo_blob)],
+    "myo_falloff_init": [c.c_int32, c.POINTER(myo_falloff), c.c_size_t],
+    "myo_author_add_falloff": [c.c_int32, c.c_void_p, c.c_char_p, c.POINTER(myo_falloff)],
+    "myo_author_split": [c.c_int32, c.c_void_p, c.POINTER(c.c_size_t)],
+    "myo_author_find_symmetry": [c.c_int32, c.c_void_p, c.c_size_t, c.c_size_t, c.POINTER(c.c_uint32), c.c_size_t],
+    "myo_author_mirror": [c.c_int32, c.c_void_p, c.c_size_t, c.c_uint32, c.POINTER(c.c_uint32), c.c_size_t],
+    "myo_author_attach": [c.c_int32, c.c_void_p, c.c_void_p, c.POINTER(myo_blob)],
 }
