@@ -4,10 +4,10 @@ use std::io::BufWriter;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use myoform_core::author::{extract, pose_of};
 use myoform_core::rig::MeshOutput;
 use myoform_formats::{Disk, load, load_simplex, write_obj};
 use myoform_tests::generate::sculpted_sheet;
+use myoform_tools::author::{extract, pose_of};
 
 use crate::worker::{serve, time};
 

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use myoform_core::Backend;
 use myoform_core::math::{Quat, Vec3};
 use myoform_core::mush::{Mush, Musher, Options};
 use myoform_core::rig::{Pose, Rig};
 use myoform_core::scene::{Mesh, Scene};
 use myoform_core::skin::Method;
-use myoform_core::{Backend, Buffer};
+use myoform_kernels::Buffer;
 use myoform_tests::generate;
 use myoform_viewer::{Encoder, Renderer};
 
@@ -43,7 +44,7 @@ pub fn run(folder: &Path) -> Result<()> {
     let scene = generate::limb(DENSE, 0.02, Method::Linear);
     let poses = turns().into_iter().map(evaluator(&scene)?).collect::<Result<Vec<_>>>()?;
     let (mesh, backend) = (&scene.meshes[0], Backend::default());
-    let musher = Musher::new(&Mush::default(), mesh)?;
+    let musher = Musher::new(&Mush::default(), &mesh.points, &mesh.faces, &mesh.weld)?;
     let (mut scratch, mut output) = (musher.scratch(), mesh.points.clone());
     let mut deform = |skinned: &[[f32; 3]], output: &mut [[f32; 3]]| {
         Ok(musher.deform(

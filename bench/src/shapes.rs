@@ -2,8 +2,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use fastrand::Rng;
+use myoform_core::Backend;
 use myoform_core::shapes::{Blendshapes, Shape, Target};
-use myoform_core::{Backend, Buffer};
+use myoform_kernels::Buffer;
 use myoform_tests::data::assert_points;
 use myoform_tests::{random, reference};
 

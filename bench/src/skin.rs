@@ -3,9 +3,10 @@ use std::hint::black_box;
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use myoform_core::Backend;
 use myoform_core::math::Affine;
 use myoform_core::skin::{Method, Options, Skinner};
-use myoform_core::{Backend, Buffer, InstructionSet, Vertices};
+use myoform_kernels::{Buffer, InstructionSet, Vertices};
 use myoform_probe::{Library, Skin};
 use myoform_tests::data::assert_points;
 use myoform_tests::reference;

@@ -6,14 +6,14 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use myoform_core::Backend;
-use myoform_core::ik::{self, Goal};
+use myoform_core::ik::{Goal, Mode};
 use myoform_core::math::Vec3;
-use myoform_core::retarget::{Options, Retargeter};
-use myoform_core::rig::{Instance, MeshOutput, Pose, Rig, Stage};
-use myoform_core::scene::{Attachment, Level, Mesh, Scene};
+use myoform_core::rig::{Instance, MeshOutput, Pose, Rig};
+use myoform_core::scene::{Attachment, Level, Mesh, Scene, Stage};
 use myoform_core::skin::Method;
 use myoform_formats::{Disk, load, load_simplex};
 use myoform_tests::data;
+use myoform_tools::retarget::{Options, Retargeter};
 
 use crate::shapes::patch;
 use crate::worker::{serve, time};
@@ -42,7 +42,7 @@ pub fn retarget(reference: &Path) -> Result<()> {
 fn character(reference: &Path) -> Result<Scene> {
     let ([mut scene, walk], rng) = (human_and_walk(reference)?, &mut fastrand::Rng::with_seed(5));
     scene.clips = vec![Retargeter::new(&scene)?.retarget(&walk, &Options::default())?.0];
-    scene.ik = ik::propose(&scene)?.setup;
+    scene.ik = myoform_tools::ik_setup::propose(&scene)?.setup;
     let definition = load_simplex(&reference.join("golden/production/rig.json"), &Disk)?.content;
     let Mesh { points, normals, attachment: Attachment::Skin(mut skin), .. } = scene.meshes.remove(0) else {
         anyhow::bail!("the human has no skin");
@@ -123,6 +123,7 @@ pub fn run(reference: &Path) -> Result<()> {
                     black_box(&matrices);
                     lap(5);
                     if level.is_none() {
+                        pose.ik_mode = Mode::Tracking;
                         pose.track_from(instance);
                     }
                     lap(1);

@@ -95,7 +95,9 @@ impl Args {
 
     /// Gives the scene, which was read from `file`, its set-up.
     pub fn set_up(&self, scene: &mut Scene, file: &Path) -> Result<()> {
-        let propose = |scene: &Scene| ik::propose(scene).map_err(|error| Error::from_core(file, error));
+        let propose = |scene: &Scene| {
+            myoform_tools::ik_setup::propose(scene).map_err(|error| Error::from_core(file, error))
+        };
         let is_constrained = self.ik.map_or(scene.ik.method, Into::into) == Method::Constrained;
         match &self.ik_setup {
             Some(word) if word.as_os_str() == "none" => scene.ik = ik::Setup::default(),

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use myoform_core::clip::Clip;
-use myoform_core::retarget::{Options, Quality, Report, Retargeter};
 use myoform_core::scene::Scene;
 use myoform_formats::{Disk, Error, load_joint_map};
+use myoform_tools::retarget::{Options, Quality, Report, Retargeter};
 
 use crate::output::note;
 use crate::{input, names};

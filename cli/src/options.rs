@@ -80,7 +80,7 @@ pub struct Skinning {
     #[arg(long, ignore_case = true)]
     skin: Option<SkinMethod>,
     /// Delta mush on every skinned mesh, with this many iterations: 10 is usual, and 0 is none [default: the file's]
-    #[arg(long, value_name = "ITERATIONS", value_parser = clap::value_parser!(u32).range(..=i64::from(Mush::MOST_ITERATIONS)))]
+    #[arg(long, value_name = "ITERATIONS", value_parser = clap::value_parser!(u32).range(..=i64::from(Mush::MAX_ITERATIONS)))]
     mush: Option<u32>,
     /// Where the mush acts: a number from 0 to 1 for each vertex, mesh after mesh, as a JSON list
     #[arg(long, value_name = "FILE", requires = "mush")]

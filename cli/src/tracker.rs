@@ -30,9 +30,7 @@ impl<'a> Tracker<'a> {
         for frame in self.next..=frame {
             (self.sample)(frame, &mut self.pose)?;
             self.rig.evaluate(&self.pose, &mut self.instance, &mut [], &Backend::default())?;
-            if self.pose.ik_mode == Mode::Tracking {
-                self.pose.track_from(&self.instance);
-            }
+            self.pose.track_from(&self.instance);
         }
         self.next = frame + 1;
         pose.nodes.copy_from_slice(self.instance.locals());

@@ -1,13 +1,14 @@
+//! The instruction set and the threads that evaluation uses.
+
 use std::fmt::Debug;
-use std::sync::{Mutex, PoisonError};
 use std::thread::JoinHandle;
 
+use myoform_kernels::{Executor, InstructionSet, Token};
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::simd::{InstructionSet, Kernel, Token};
 
-/// Where the vertex kernels run: an instruction set and, for large meshes, threads.
+/// Where the kernels run: an instruction set and, for large meshes, threads.
 ///
 /// Results have the same bits at any number of threads. Instruction sets agree to rounding.
 #[derive(Debug)]
@@ -105,15 +106,14 @@ impl Backend {
             _ => (0..count).for_each(task),
         }
     }
+}
 
-    /// Runs every kernel: on the threads if `spread`, otherwise here and in order.
-    pub(crate) fn run<K: Kernel>(&self, kernels: impl ExactSizeIterator<Item = K> + Send, spread: bool) {
-        let token = self.token;
-        if !spread {
-            return kernels.for_each(|kernel| token.run(kernel));
-        }
-        let (count, queue) = (kernels.len(), Mutex::new(kernels));
-        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-        self.spread(count, &|_| next().into_iter().for_each(|kernel| token.run(kernel)));
+impl Executor for Backend {
+    fn token(&self) -> Token {
+        self.token
+    }
+
+    fn spread(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
+        Self::spread(self, count, task);
     }
 }

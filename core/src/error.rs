@@ -1,3 +1,5 @@
+//! The error type, and the checks that every layer reports with it.
+
 use std::fmt::Display;
 
 /// A description or an input that cannot be used.
@@ -9,35 +11,45 @@ pub struct Error {
     pub place: String,
     /// What is wrong with it.
     pub cause: String,
+    /// Whether the input could mean several things, and the cause asks which. A host can then say how to answer.
+    pub is_ambiguous: bool,
 }
 
 /// The result of anything that checks its input.
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
-    pub(crate) fn new(place: impl Display, cause: impl Display) -> Self {
-        Self { place: place.to_string(), cause: cause.to_string() }
+    /// An error at `place`.
+    pub fn new(place: impl Display, cause: impl Display) -> Self {
+        Self { place: place.to_string(), cause: cause.to_string(), is_ambiguous: false }
+    }
+
+    /// An error that asks which of several readings is meant.
+    pub fn ambiguous(place: impl Display, question: impl Display) -> Self {
+        Self { is_ambiguous: true, ..Self::new(place, question) }
     }
 
     /// Puts the element that contains the fault in front of its place.
-    pub(crate) fn within(self, outer: impl Display) -> Self {
-        Self { place: format!("{outer}, {}", self.place), cause: self.cause }
+    pub fn within(self, outer: impl Display) -> Self {
+        Self { place: format!("{outer}, {}", self.place), ..self }
     }
 }
 
 /// Names an element by index and, if it has one, by name.
-pub(crate) fn label(kind: &str, index: usize, name: &str) -> String {
+pub fn label(kind: &str, index: usize, name: &str) -> String {
     if name.is_empty() { format!("{kind} {index}") } else { format!("{kind} {index} {name:?}") }
 }
 
-pub(crate) fn check_count(what: &str, found: usize, expected: usize) -> Result<()> {
+/// Checks that there are as many of `what` as expected.
+pub fn check_count(what: &str, found: usize, expected: usize) -> Result<()> {
     if found == expected {
         return Ok(());
     }
     Err(Error::new(what, format!("found {found}, expected {expected}")))
 }
 
-pub(crate) fn check_index(kind: &str, index: usize, count: usize) -> Result<()> {
+/// Checks that `index` names one of the `count` elements of `kind`.
+pub fn check_index(kind: &str, index: usize, count: usize) -> Result<()> {
     if index < count {
         return Ok(());
     }
@@ -45,7 +57,7 @@ pub(crate) fn check_index(kind: &str, index: usize, count: usize) -> Result<()> 
 }
 
 /// Checks a list of `kind`, each of which is `width` consecutive numbers.
-pub(crate) fn check_finite<T: Copy + Into<f64>>(kind: &str, numbers: &[T], width: usize) -> Result<()> {
+pub fn check_finite<T: Copy + Into<f64>>(kind: &str, numbers: &[T], width: usize) -> Result<()> {
     match numbers.iter().position(|&number| !number.into().is_finite()) {
         None => Ok(()),
         Some(index) => Err(Error::new(format!("{kind} {}", index / width), "is not finite")),

@@ -1,4 +1,4 @@
-//! Character rig evaluation: sliders and goals in, deformed meshes out.
+//! The run time of Myoform: sliders and goals in, deformed meshes out.
 //!
 //! ```text
 //! clip, goals ─▶ IK ─▶ FK ─▶ pose readers ─▶ simplex ─▶ shapes ─▶ skin ─▶ mush ─▶ points, normals
@@ -7,8 +7,10 @@
 //!
 //! Each stage is a module that works alone, and has three forms: a plain *description*; a *compiled* form,
 //! checked once, immutable and shared between threads; and *scratch*, one per instance, so that evaluation
-//! allocates nothing. A [`scene::Scene`] describes a whole character and a [`rig::Rig`] chains its stages.
-//! Descriptions gain fields from release to release, so build them with `..Default::default()`.
+//! allocates nothing. A [`scene::Scene`] describes a whole character, and a [`rig::Rig`] compiles it to an ordered
+//! list of steps. Descriptions gain fields from release to release, so build them with `..Default::default()`.
+//!
+//! The SIMD loops are in `myoform-kernels`, and what prepares a rig is in `myoform-tools`.
 //!
 //! ```
 //! use myoform_core::math::{Quat, Vec3};
@@ -27,28 +29,21 @@
 //! # Ok::<(), myoform_core::Error>(())
 //! ```
 
-pub mod author;
 mod backend;
-mod buffer;
 pub mod clip;
-mod error;
-pub mod hand;
-mod humanoid;
+pub mod drivers;
+pub mod error;
 pub mod ik;
-pub mod join;
 pub mod math;
+pub mod mesh;
 pub mod mush;
-pub mod reader;
-pub mod retarget;
 pub mod rig;
 pub mod scene;
 pub mod shapes;
-mod simd;
 pub mod simplex;
 pub mod skeleton;
 pub mod skin;
+mod vertices;
 
 pub use backend::{Backend, Scheduler};
-pub use buffer::{Buffer, Vertices};
 pub use error::{Error, Result};
-pub use simd::InstructionSet;

@@ -2,6 +2,7 @@
 
 use std::ops::Mul;
 
+pub use nalgebra;
 use serde::{Deserialize, Serialize};
 
 /// A position or a direction.
@@ -24,20 +25,27 @@ pub fn quat_from_xyzw(xyzw: [f64; 4]) -> Quat {
 }
 
 /// A vertex in double precision.
-pub(crate) fn widen(xyz: &[f32; 3]) -> Vec3 {
+#[inline]
+pub fn widen(xyz: &[f32; 3]) -> Vec3 {
     xyz.map(f64::from).into()
 }
 
 /// The quaternion of a rotation matrix.
-pub(crate) fn quat_from_matrix(rotation: &Mat3) -> Quat {
+pub fn quat_from_matrix(rotation: &Mat3) -> Quat {
     Quat::from_basis_unchecked(&rotation.data.0.map(Vec3::from))
 }
 
 /// The axis times the angle, which is at most half a turn. Accurate for small angles too.
-pub(crate) fn rotation_vector(rotation: &Quat) -> Vec3 {
+pub fn rotation_vector(rotation: &Quat) -> Vec3 {
     let sine = rotation.imag().norm();
     let angle = 2.0 * sine.atan2(rotation.w.abs());
     rotation.imag() * (rotation.w.signum() * angle / sine.max(f64::MIN_POSITIVE))
+}
+
+/// The shortest rotation from one direction to another. Between opposite ones it is half a turn about a coordinate axis.
+pub fn rotation_between(from: &Vec3, to: &Vec3) -> Quat {
+    let half_turn = || Quat::from_scaled_axis(Vec3::ith((from.iamax() + 2) % 3, std::f64::consts::PI));
+    Quat::rotation_between(from, to).unwrap_or_else(half_turn)
 }
 
 /// The map `point ↦ linear · point + translation`.
@@ -76,6 +84,7 @@ impl Affine {
     }
 
     /// The image of a point.
+    #[inline]
     pub fn apply(&self, point: &Vec3) -> Vec3 {
         self.linear * point + self.translation
     }
@@ -114,6 +123,7 @@ impl Mul for Affine {
     type Output = Self;
 
     /// The map that applies `inner` first.
+    #[inline]
     fn mul(self, inner: Self) -> Self {
         Self { linear: self.linear * inner.linear, translation: self.apply(&inner.translation) }
     }
@@ -123,7 +133,7 @@ impl Mul for Affine {
 ///
 /// A mirroring map gets a negative-definite stretch, so that joints which are mirrored together keep
 /// their relative rotations.
-pub(crate) fn polar_rotation(linear: &Mat3) -> Mat3 {
+pub fn polar_rotation(linear: &Mat3) -> Mat3 {
     let largest = linear.amax();
     if !(largest > 0.0 && largest.is_finite()) {
         return Mat3::identity();
@@ -162,22 +172,28 @@ fn rotation_of_flat_map(linear: &Mat3) -> Mat3 {
 }
 
 /// The smallest box around some points; for none, the origin.
-pub(crate) struct Bounds {
+#[derive(Debug, Clone, Copy)]
+pub struct Bounds {
+    /// The minimum along each axis.
     pub low: Vec3,
+    /// The maximum along each axis.
     pub high: Vec3,
 }
 
 impl Bounds {
+    /// The box around `points`.
     pub fn of(points: impl IntoIterator<Item = Vec3>) -> Self {
         let boxes = points.into_iter().map(|point| (point, point));
         let (low, high) = boxes.reduce(|a, b| (a.0.inf(&b.0), a.1.sup(&b.1))).unwrap_or_default();
         Self { low, high }
     }
 
+    /// Its centre.
     pub fn middle(&self) -> Vec3 {
         (self.low + self.high) / 2.0
     }
 
+    /// The length of its diagonal.
     pub fn diagonal(&self) -> f64 {
         (self.high - self.low).norm()
     }

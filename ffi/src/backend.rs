@@ -6,7 +6,8 @@ use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use myoform_core::{Backend, InstructionSet, Scheduler};
+use myoform_core::{Backend, Scheduler};
+use myoform_kernels::InstructionSet;
 
 use crate::args::{choose, given, hand_over, value_of};
 use crate::status::{destroy, guard, myo_status};

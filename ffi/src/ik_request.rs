@@ -1,7 +1,6 @@
 //! What one IK solve is asked for.
 
-use myoform_core::ik::{Goal, Mode, Obstacle, Request};
-use myoform_core::skeleton::Transform;
+use myoform_core::ik::{Goal, History, Mode, Obstacle, Request};
 
 use crate::args::{
     array, check_count, check_flags, choose, finite, flag, optional_array, quaternion, vector,
@@ -180,9 +179,7 @@ pub(crate) struct Inputs {
     pub push_out: bool,
     pub goals: Vec<Goal>,
     pub obstacles: Vec<Obstacle>,
-    pub previous: Vec<Transform>,
-    pub previous_input: Vec<Transform>,
-    pub previous_residual: f64,
+    pub history: History,
 }
 
 impl Inputs {
@@ -213,7 +210,7 @@ impl Inputs {
         };
         self.mode = choose(given.mode, &MODES, "mode")?;
         self.push_out = flag(given.push_out, "push_out")?;
-        self.previous_residual = finite(&[given.previous_residual], "previous_residual")?[0];
+        self.history.residual = finite(&[given.previous_residual], "previous_residual")?[0];
         self.goals.clear();
         goals.map(myo_goal::convert).try_for_each(|goal| goal.map(|goal| self.goals.push(goal)))?;
         self.obstacles.clear();
@@ -222,13 +219,12 @@ impl Inputs {
                 obstacle.convert().map_err(|failure| failure.within(format_args!("obstacles[{index}]")))?,
             );
         }
-        read_transforms(previous, "previous", &mut self.previous)?;
-        read_transforms(previous_input, "previous_input", &mut self.previous_input)
+        read_transforms(previous, "previous", &mut self.history.result)?;
+        read_transforms(previous_input, "previous_input", &mut self.history.input)
     }
 
     pub fn request(&self) -> Request<'_> {
-        let Self { mode, push_out, previous_residual, .. } = *self;
-        let Self { goals, obstacles, previous, previous_input, .. } = self;
-        Request { goals, obstacles, mode, previous, previous_input, previous_residual, push_out }
+        let Self { mode, push_out, ref goals, ref obstacles, ref history } = *self;
+        Request { goals, obstacles, mode, history: Some(history), push_out, backend: None }
     }
 }

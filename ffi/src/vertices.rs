@@ -2,7 +2,8 @@
 
 use std::sync::OnceLock;
 
-use myoform_core::{Backend, Buffer, Vertices};
+use myoform_core::Backend;
+use myoform_kernels::{Buffer, Vertices};
 
 use crate::args::{check_count, range};
 use crate::buffer::{Strided, myo_input, myo_output};

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 
 use myoform_core::Backend;
 use myoform_core::ik::{Goal, Mode};
-use myoform_core::retarget::{Options, Retargeter};
 use myoform_core::rig::{Pose, Rig};
 use myoform_core::scene::Scene;
 use myoform_core::simplex::Solver;
 use myoform_formats::{Error, Result, load, load_ik_problems, load_ik_setup, load_joint_map, load_looks};
+use myoform_tools::retarget::{Options, Retargeter};
 
 /// Files in memory.
 pub type Folder = HashMap<PathBuf, Vec<u8>>;

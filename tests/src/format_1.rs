@@ -2,13 +2,13 @@
 //! that format, each with a value of its own. Neither it nor the file may ever change.
 
 use myoform_core::clip::{self, Channel, Clip, Property, Times};
+use myoform_core::drivers::{Part, PoseReader};
 use myoform_core::ik::{self, Handle, Joint, Limits, Obstacle, Setup, Sphere};
 use myoform_core::math::{Affine, Quat, Vec3, quat_from_xyzw};
+use myoform_core::mesh::{Faces, Uvs};
 use myoform_core::mush::Mush;
-use myoform_core::reader::{Part, PoseReader};
-use myoform_core::rig::Stage;
 use myoform_core::scene::{
-    Attachment, Axis, Faces, FalloffMap, Level, Mesh, Placement, Scene, Skin, SkinJoint, Uvs,
+    Attachment, Axis, FalloffMap, Level, Mesh, Placement, Scene, Skin, SkinJoint, Stage,
 };
 use myoform_core::shapes::{Shape, Target};
 use myoform_core::simplex::{Combine, Definition, Interpolation, Mode};

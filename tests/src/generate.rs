@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 use myoform_core::math::{Affine, Mat3, Vec3};
-use myoform_core::scene::{Attachment, Axis, Faces, Mesh, Scene, Skin, SkinJoint};
+use myoform_core::mesh::Faces;
+use myoform_core::scene::{Attachment, Axis, Mesh, Scene, Skin, SkinJoint};
 use myoform_core::shapes::{Shape, Target};
 use myoform_core::simplex::{Combine, Combo, Controller, Definition, NamedShape, Progression, Traversal};
 use myoform_core::skeleton::{Node, Skeleton};

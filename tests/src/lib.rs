@@ -1,6 +1,7 @@
 //! What the tests and the benchmark share.
 
-use myoform_core::{Backend, InstructionSet};
+use myoform_core::Backend;
+use myoform_kernels::InstructionSet;
 
 pub mod data;
 pub mod exercise;

@@ -1,12 +1,12 @@
 //! Hand tracking, from landmarks that are made here by another model of a hand than the library's.
 
 use fastrand::Rng;
-use myoform_core::hand::{Filter, Hand, Landmarks, Side};
 use myoform_core::math::{Mat3, Quat, Vec3};
 use myoform_core::skeleton::{Node, Rotation, Skeleton};
 use myoform_formats::Disk;
 use myoform_tests::data::external;
 use myoform_tests::random::{between, rotation, vector};
+use myoform_tools::hand::{Filter, Hand, Landmarks, Side};
 
 type Points = [Vec3; 21];
 

@@ -76,7 +76,7 @@ fn what_is_written_reads_back() {
 fn a_proposed_ik_setup_is_stable_from_its_first_save() {
     let Some(path) = external("data/gltf/makehuman_arkit52.glb") else { return };
     let mut scene = load(&path, &Disk).unwrap().content;
-    scene.ik = myoform_core::ik::propose(&scene).unwrap().setup;
+    scene.ik = myoform_tools::ik_setup::propose(&scene).unwrap().setup;
     let first = write(&scene);
     let reopened = read(&first).unwrap();
     assert!(reopened.meshes == scene.meshes && reopened.ik.spheres == scene.ik.spheres);

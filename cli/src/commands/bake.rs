@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use myoform_core::Backend;
-use myoform_core::retarget::Retargeter;
 use myoform_core::rig::Pose;
 use myoform_core::scene::Scene;
 use myoform_formats::{
     Bake, Disk, Error, Looks, load_looks, write_alembic, write_atomically, write_bvh, write_glb, write_pc2,
 };
+use myoform_tools::retarget::Retargeter;
 
 use crate::output::{self, note, warn};
 use crate::tracker::Tracker;

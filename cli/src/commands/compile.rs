@@ -1,9 +1,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use myoform_core::ik;
 use myoform_core::scene::{Mesh, Scene};
-use myoform_core::{ik, join};
 use myoform_formats::{Disk, Error, Part, load_part, write_atomically, write_myo};
+use myoform_tools::join;
 
 use crate::options::{self, Mode, Skinning};
 use crate::output::{note, print, printable};
@@ -92,7 +93,7 @@ fn complete(scene: &mut Scene, needs_ik: bool, path: &Path) -> Result<()> {
     let blame = |error| Error::from_core(path, error);
     rigging::complete_normals(scene).map_err(blame)?;
     if needs_ik && scene.ik.method == ik::Method::Constrained {
-        let proposal = ik::propose(scene).map_err(blame)?;
+        let proposal = myoform_tools::ik_setup::propose(scene).map_err(blame)?;
         if proposal.is_humanoid && proposal.coverage.is_some() {
             note("the rig has the IK handles, limits and spheres that `myoform ik setup` proposes");
             scene.ik = proposal.setup;

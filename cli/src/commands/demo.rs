@@ -3,7 +3,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use myoform_core::Backend;
-use myoform_core::rig::{Pose, Rig, Stage};
+use myoform_core::rig::{Pose, Rig};
+use myoform_core::scene::Stage;
 use myoform_formats::{Bake, Looks, write_atomically, write_glb, write_myo, write_obj};
 use myoform_viewer::{Format, Renderer};
 

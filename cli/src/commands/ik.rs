@@ -60,8 +60,8 @@ fn solve(path: &Path, destination: &Path, mode: ik::Mode) -> Result<()> {
 fn setup(path: &Path, destination: Option<&Path>) -> Result<()> {
     let scene = input::scene(path)?;
     ensure!(!scene.joints().is_empty(), "{}: it has no joints", path.display());
-    let ik::Proposal { setup, is_humanoid, coverage, .. } =
-        ik::propose(&scene).map_err(|error| Error::from_core(path, error))?;
+    let myoform_tools::ik_setup::Proposal { setup, is_humanoid, coverage, .. } =
+        myoform_tools::ik_setup::propose(&scene).map_err(|error| Error::from_core(path, error))?;
     let write = |out: &mut dyn std::io::Write| write_ik_setup(out, &setup, &scene.nodes);
     match destination {
         Some(destination) => write_atomically(destination, write)?,
@@ -80,12 +80,14 @@ fn setup(path: &Path, destination: Option<&Path>) -> Result<()> {
         ));
     }
     match coverage {
-        Some(ik::Coverage { share, tolerance, gap_99, widest_gap, bulge, .. }) => note(format!(
-            "{} spheres cover {:.1}% of the skin to within {tolerance:.4}; 99% of it lies within {gap_99:.4} of them \
+        Some(myoform_tools::ik_setup::Coverage { share, tolerance, gap_99, widest_gap, bulge, .. }) => {
+            note(format!(
+                "{} spheres cover {:.1}% of the skin to within {tolerance:.4}; 99% of it lies within {gap_99:.4} of them \
              and all within {widest_gap:.4}; they bulge out by at most {bulge:.4}",
-            setup.spheres.len(),
-            100.0 * share,
-        )),
+                setup.spheres.len(),
+                100.0 * share,
+            ))
+        }
         None => {
             warn(format!("{}: no joint carries a closed surface, so no spheres are fitted", path.display()))
         }

@@ -5,7 +5,8 @@ use myoform_core::shapes::{Blendshapes, Shape};
 use myoform_core::simplex::{
     Combine, Combo, Controller, Definition, Interpolation, Mode, NamedShape, Progression, Solver,
 };
-use myoform_core::{Backend, Buffer, Result};
+use myoform_core::{Backend, Result};
+use myoform_kernels::Buffer;
 
 use super::face::{self, Expression};
 

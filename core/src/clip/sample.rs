@@ -2,31 +2,37 @@
 
 use super::{Channel, Clip, Interpolation, Property, Target, Times};
 use crate::math::{Affine, Quat, Vec3, quat_from_xyzw};
-use crate::rig::Pose;
-use crate::skeleton::{Matrix, Rotation};
+use crate::skeleton::{Matrix, Rotation, Transform};
 
-/// A time within this share of a frame is on that frame: `n · step / step` need not round to `n`.
+/// A time within this fraction of a frame counts as on that frame, because `n · step / step` need not round to `n`.
 const ON_FRAME: f64 = 1e-9;
 
-/// A time, as a key and the way from it to the next.
+/// The values that a clip sets.
+pub(crate) struct Animated<'a> {
+    pub nodes: &'a mut [Transform],
+    pub sliders: &'a mut [f64],
+    pub shape_weights: &'a mut [Vec<f64>],
+}
+
+/// A time, as a key and the fraction of the way from it to the next.
 #[derive(Clone, Copy)]
 struct Moment {
     key: usize,
-    /// 0 on a key and outside the keys, and then there need be no next.
-    share: f64,
+    /// It is 0 on a key and outside the keys' range, and then the next key is not read.
+    fraction: f64,
     seconds_to_next: f64,
 }
 
 impl Clip {
     /// Sets those of its targets that are `wanted`. It must have been checked against a pose with the same parts.
-    pub(crate) fn apply(&self, time: f64, pose: &mut Pose, wanted: impl Fn(Target) -> bool) {
+    pub(crate) fn apply(&self, time: f64, pose: &mut Animated, wanted: impl Fn(Target) -> bool) {
         for channel in self.channels.iter().filter(|channel| wanted(channel.target)) {
             channel.apply(self.locate(&channel.times, time), pose);
         }
     }
 
     fn locate(&self, times: &Times, time: f64) -> Moment {
-        let on_key = |key| Moment { key, share: 0.0, seconds_to_next: 0.0 };
+        let on_key = |key| Moment { key, fraction: 0.0, seconds_to_next: 0.0 };
         match times {
             Times::Frames(count) => {
                 let seconds_to_next = self.seconds_per_frame();
@@ -34,7 +40,7 @@ impl Clip {
                 if (frame - frame.round()).abs() < ON_FRAME {
                     return on_key(frame.round() as usize);
                 }
-                Moment { key: frame as usize, share: frame.fract(), seconds_to_next }
+                Moment { key: frame as usize, fraction: frame.fract(), seconds_to_next }
             }
             Times::Listed(times) => {
                 // Files store times in single precision, so a step at 0.1 s would otherwise come a frame late.
@@ -44,19 +50,19 @@ impl Clip {
                     return on_key(key);
                 }
                 let seconds_to_next = times[next] - times[key];
-                Moment { key, share: (time - times[key]) / seconds_to_next, seconds_to_next }
+                Moment { key, fraction: (time - times[key]) / seconds_to_next, seconds_to_next }
             }
         }
     }
 }
 
 impl Channel {
-    fn apply(&self, moment: Moment, pose: &mut Pose) {
+    fn apply(&self, moment: Moment, pose: &mut Animated) {
         let vector = |moment| Vec3::from_fn(|axis, _| self.number(moment, axis));
         let quaternion = |moment| quat_from_xyzw(std::array::from_fn(|index| self.number(moment, index)));
-        let along_arc = self.interpolation == Interpolation::Linear && moment.share > 0.0;
-        let [from, to] = [moment.key, moment.key + 1].map(|key| Moment { key, share: 0.0, ..moment });
-        let slerp = |from: Quat, to: Quat| from.try_slerp(&to, moment.share, 1e-12).unwrap_or(from);
+        let along_arc = self.interpolation == Interpolation::Linear && moment.fraction > 0.0;
+        let [from, to] = [moment.key, moment.key + 1].map(|key| Moment { key, fraction: 0.0, ..moment });
+        let slerp = |from: Quat, to: Quat| from.try_slerp(&to, moment.fraction, 1e-12).unwrap_or(from);
         match self.target {
             Target::Translation(node) => pose.nodes[node].translation = vector(moment),
             Target::Scale(node) => pose.nodes[node].scale = vector(moment),
@@ -97,7 +103,7 @@ impl Channel {
     }
 
     /// Number `index` of the target, interpolated by itself.
-    fn number(&self, Moment { key, share: s, seconds_to_next }: Moment, index: usize) -> f64 {
+    fn number(&self, Moment { key, fraction: s, seconds_to_next }: Moment, index: usize) -> f64 {
         let group = |group: usize| f64::from(self.values[group * self.target.width() + index]);
         match self.interpolation {
             Interpolation::Linear if s > 0.0 => group(key) + s * (group(key + 1) - group(key)),

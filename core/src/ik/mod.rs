@@ -1,6 +1,6 @@
 //! Inverse kinematics: turns joints until handles reach their goals.
 //!
-//! A [`Setup`], written by hand or by [`propose`], compiles to a [`Solver`], which changes a pose in place.
+//! A [`Setup`] compiles to a [`Solver`], which changes a pose in place.
 //!
 //! ```
 //! use myoform_core::ik::{Goal, Handle, Request, Setup, Solver, Status};
@@ -21,20 +21,17 @@
 //! # Ok::<(), myoform_core::Error>(())
 //! ```
 
-mod anatomy;
 mod constrained;
 mod differential;
+mod history;
 mod overlaps;
-mod propose;
 mod request;
 mod setup;
 mod solver;
 mod two_bone;
 
-pub(crate) use anatomy::Anatomy;
+pub use history::History;
 pub use overlaps::Overlaps;
-pub(crate) use propose::admit;
-pub use propose::{Coverage, Proposal, propose};
 pub use request::{Collider, Goal, Mode, Outcome, Request, Residual, Status};
 pub use setup::{Handle, Joint, Limits, Method, Obstacle, Setup, Sphere};
 pub use solver::{Scratch, Solver};

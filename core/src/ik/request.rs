@@ -1,9 +1,9 @@
 //! What one solve is asked for, and what it achieved.
 
-use super::Obstacle;
-use super::setup::{Verdict, is_finite, require};
+use super::setup::{Check, is_finite, require};
+use super::{History, Obstacle};
+use crate::backend::Backend;
 use crate::math::{Quat, Vec3};
-use crate::skeleton::Transform;
 
 /// The inputs of one solve, beside the pose.
 #[derive(Debug, Clone, Copy, Default)]
@@ -14,20 +14,18 @@ pub struct Request<'a> {
     pub obstacles: &'a [Obstacle],
     /// How the constrained method searches.
     pub mode: Mode,
-    /// For [`Mode::Tracking`], the previous frame's result. Without it, the frame is solved cold.
-    pub previous: &'a [Transform],
-    /// The input from which that result was made, so that animation passes through without lag. Without
-    /// it, the input is taken not to have changed.
-    pub previous_input: &'a [Transform],
-    /// That result's [`Outcome::residual`], so that catching up is not taken for fast motion.
-    pub previous_residual: f64,
+    /// For [`Mode::Tracking`], the previous frame. Without one, the frame is solved cold.
+    pub history: Option<&'a History>,
     /// Restores limits and clears overlaps even when no goal is active.
     pub push_out: bool,
+    /// The backend whose instruction set is used, or `None` for the best. A solve runs on the calling thread.
+    pub backend: Option<&'a Backend>,
 }
 
 impl Request<'_> {
-    pub(super) fn tracks(&self) -> bool {
-        self.mode == Mode::Tracking && !self.previous.is_empty()
+    /// The frame that this solve continues from, if any.
+    pub(super) fn tracked(&self) -> Option<&History> {
+        self.history.filter(|history| self.mode == Mode::Tracking && !history.is_empty())
     }
 }
 
@@ -81,7 +79,7 @@ impl Goal {
     }
 
     /// Says what is wrong with it, if anything.
-    pub fn check(&self) -> Verdict {
+    pub fn check(&self) -> Check {
         require(self.position.as_ref().is_none_or(is_finite), "its position is not finite")?;
         require(self.pole.as_ref().is_none_or(is_finite), "its pole is not finite")?;
         let is_rotation = self.orientation.is_none_or(|rotation| rotation.coords.norm().is_normal());
@@ -103,7 +101,7 @@ pub struct Outcome {
     pub steps: usize,
 }
 
-/// How a solve ended. Tolerances are shares of the longest chain's length.
+/// How a solve ended. Tolerances are fractions of the longest chain's length.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Status {
     /// Every active goal is met.

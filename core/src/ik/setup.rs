@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, check_index};
 use crate::math::{Quat, Vec3};
-use crate::skeleton::RotateOrder;
+use crate::skeleton::{Anatomy, RotateOrder};
 
 /// A rig's IK. Nodes are given by index.
 ///
@@ -55,9 +55,9 @@ pub struct Handle {
     pub offset: Vec3,
     /// The shoulder and elbow, or hip and knee, for poles and for two-bone IK. By default the two nodes above.
     pub limb: Option<[usize; 2]>,
-    /// For two-bone IK, the last share of the limb's length, over which it eases into straightness.
+    /// For two-bone IK, the last fraction of the limb's length, over which it eases into straightness.
     pub soft: f64,
-    /// For two-bone IK, the share of their length by which the bones may grow to reach the goal.
+    /// For two-bone IK, the fraction of their length by which the bones may grow to reach the goal.
     pub stretch: f64,
 }
 
@@ -79,12 +79,12 @@ pub struct Joint {
     pub stiffness: Option<[f64; 3]>,
     /// The angles that keep their input value.
     pub locked: [bool; 3],
-    /// Radians to which a knee or an elbow is bent while a solve sets out, because a straight limb
+    /// Radians to which a knee or an elbow is bent at the start of a solve, because a straight limb
     /// cannot tell which way to fold. Zero for none. It has no effect without limits.
     pub pre_bend: [f64; 3],
 }
 
-/// Ranges are `[least, greatest]`, in radians.
+/// Ranges are `[minimum, maximum]`, in radians.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub enum Limits {
     /// A ball joint without limits or gimbal lock.
@@ -182,6 +182,22 @@ impl Handle {
     pub fn at(node: usize) -> Self {
         Self { node, offset: Vec3::zeros(), limb: None, soft: 0.0, stretch: 0.0 }
     }
+
+    /// This handle, the one at `index` in its set-up, with its limb checked or, if it has none, filled in.
+    pub(super) fn with_limb(&self, anatomy: &Anatomy, index: usize) -> Result<Self> {
+        let Some([upper, middle]) = self.limb else {
+            let mut above = anatomy.lineage(self.node).skip(1);
+            let limb = above.next().zip(above.next()).map(|(middle, upper)| [upper, middle]);
+            return Ok(Self { limb, ..*self });
+        };
+        if anatomy.lineage(self.node).skip_while(|&node| node != middle).skip(1).any(|node| node == upper) {
+            return Ok(*self);
+        }
+        Err(Error::new(
+            format!("IK handles[{index}]"),
+            "its limb must be two joints above it, the upper one first",
+        ))
+    }
 }
 
 impl Joint {
@@ -191,25 +207,22 @@ impl Joint {
         Self { node, limits, rest, axes, stiffness: None, locked: [false; 3], pre_bend: [0.0; 3] }
     }
 
-    fn check(&self) -> Verdict {
+    fn check(&self) -> Check {
         use std::f64::consts::PI;
         let names_a_rotation = |rotation: &Quat| rotation.coords.norm().is_normal();
         require(names_a_rotation(&self.rest), "`rest` is not a rotation")?;
         require(names_a_rotation(&self.axes), "`axes` is not a rotation")?;
         require(self.stiffness.into_iter().flatten().all(is_positive), "its stiffness must be above 0")?;
         require(self.pre_bend.iter().all(|angle| angle.is_finite()), "its pre-bend is not finite")?;
-        for [least, greatest] in self.limits.ranges().into_iter().flatten() {
-            require(least.is_finite() && greatest.is_finite(), "a limit is not finite")?;
-            require(least <= greatest, "a lower limit lies above its upper limit")?;
+        for [min, max] in self.limits.ranges().into_iter().flatten() {
+            require(min.is_finite() && max.is_finite(), "a limit is not finite")?;
+            require(min <= max, "a lower limit lies above its upper limit")?;
         }
         if let Limits::SwingTwist { twist, swing_y, swing_z } = self.limits {
             require(twist.iter().all(|limit| limit.abs() <= PI), "its twist exceeds half a turn")?;
-            for [least, greatest] in [swing_y, swing_z] {
-                require(
-                    least <= 0.0 && greatest >= 0.0,
-                    "a swing range must hold 0: aim the cone with `rest`",
-                )?;
-                require(-PI < least && greatest < PI, "its swing must stay short of half a turn")?;
+            for [min, max] in [swing_y, swing_z] {
+                require(min <= 0.0 && max >= 0.0, "a swing range must hold 0: aim the cone with `rest`")?;
+                require(-PI < min && max < PI, "its swing must stay short of half a turn")?;
             }
         }
         Ok(())
@@ -229,7 +242,7 @@ impl Limits {
 
 impl Obstacle {
     /// Says what is wrong with it, if anything.
-    pub fn check(&self) -> Verdict {
+    pub fn check(&self) -> Check {
         let (from, to, radius) = match *self {
             Self::Floor { up, height } => {
                 require(height.is_finite(), "its height is not finite")?;
@@ -244,13 +257,13 @@ impl Obstacle {
 }
 
 /// What is wrong with an element, if anything.
-pub(super) type Verdict = std::result::Result<(), &'static str>;
+pub(super) type Check = std::result::Result<(), &'static str>;
 
-pub(super) fn require(holds: bool, otherwise: &'static str) -> Verdict {
+pub(super) fn require(holds: bool, otherwise: &'static str) -> Check {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
-pub(super) fn first_fault<T>(list: &str, items: &[T], mut check: impl FnMut(&T) -> Verdict) -> Result<()> {
+pub(super) fn first_fault<T>(list: &str, items: &[T], mut check: impl FnMut(&T) -> Check) -> Result<()> {
     items
         .iter()
         .enumerate()

@@ -2,8 +2,10 @@
 
 use super::differential::Step;
 use super::setup::first_fault;
-use super::{Goal, Handle, Method, Obstacle, Outcome, Request, Residual, Setup};
-use super::{constrained, differential, two_bone};
+use super::{
+    Goal, Handle, History, Method, Obstacle, Outcome, Request, Residual, Setup, constrained, differential,
+    two_bone,
+};
 use crate::error::{Error, Result, check_count};
 use crate::skeleton::{Skeleton, Transform, WorldPose};
 
@@ -27,6 +29,8 @@ enum Compiled {
 pub struct Scratch {
     residuals: Vec<Residual>,
     memory: Memory,
+    /// A copy of the input, for [`Solver::track`]. It is empty until that is called.
+    input: Vec<Transform>,
 }
 
 #[derive(Debug, Clone)]
@@ -40,6 +44,10 @@ impl Scratch {
     /// What the last solve left of each handle's goal.
     pub fn residuals(&self) -> &[Residual] {
         &self.residuals
+    }
+
+    pub(crate) fn clear_residuals(&mut self) {
+        self.residuals.fill(Residual::default());
     }
 }
 
@@ -70,7 +78,7 @@ impl Solver {
             Compiled::Constrained(model) => Memory::Constrained(Box::new(model.scratch(skeleton))),
             Compiled::TwoBone(_) => Memory::TwoBone(skeleton.world_pose()),
         };
-        Scratch { residuals: vec![Residual::default(); self.handles.len()], memory }
+        Scratch { residuals: vec![Residual::default(); self.handles.len()], memory, input: Vec::new() }
     }
 
     /// Turns the joints in `locals` until each handle is as near to its goal as it gets.
@@ -89,7 +97,7 @@ impl Solver {
         }
         first_fault("goals", request.goals, Goal::check)?;
         first_fault("obstacles", request.obstacles, Obstacle::check)?;
-        let Scratch { residuals, memory } = scratch;
+        let Scratch { residuals, memory, .. } = scratch;
         residuals.fill(Residual::default());
         if !request.push_out && !request.goals.iter().any(Goal::is_active) {
             return Ok(Outcome::default());
@@ -98,17 +106,7 @@ impl Solver {
             return Err(Error::new("IK", "pushing out needs the constrained method"));
         }
         skeleton.check_pose(locals)?;
-        if request.tracks() {
-            if !(request.previous_residual >= 0.0 && request.previous_residual.is_finite()) {
-                return Err(Error::new("the previous residual", "must be 0 or more"));
-            }
-            skeleton.check_pose(request.previous).map_err(|error| error.within("the previous pose"))?;
-            if !request.previous_input.is_empty() {
-                skeleton
-                    .check_pose(request.previous_input)
-                    .map_err(|error| error.within("the previous input"))?;
-            }
-        }
+        request.tracked().map(|history| history.check(skeleton)).transpose()?;
         let matching = skeleton.node_count() == self.node_count && residuals.len() == self.handles.len();
         match (&self.method, memory) {
             (Compiled::Differential(solver), Memory::Differential(memory))
@@ -126,5 +124,23 @@ impl Solver {
             }
             _ => Err(Error::new("IK", "the solver, the skeleton and the scratch do not belong together")),
         }
+    }
+
+    /// Solves one frame of a sequence: [`Self::solve`] with `history` in the request, which then becomes this frame.
+    ///
+    /// Allocates the first time only. On an error `history` is unchanged.
+    pub fn track(
+        &self,
+        skeleton: &Skeleton,
+        request: &Request,
+        locals: &mut [Transform],
+        history: &mut History,
+        scratch: &mut Scratch,
+    ) -> Result<Outcome> {
+        (*locals).clone_into(&mut scratch.input);
+        let outcome =
+            self.solve(skeleton, &Request { history: Some(history), ..*request }, locals, scratch)?;
+        history.record(&scratch.input, locals, outcome.residual);
+        Ok(outcome)
     }
 }

@@ -1,23 +1,24 @@
-//! Analytic two-bone IK.
+//! Analytic two-bone IK, by the law of cosines.
 //!
 //! The middle joint turns about one fixed hinge and only ever folds one way, so the limb cannot flip. The
 //! upper joint then carries the limb's axis and its hinge together to where the goal and the pole want them,
 //! so neither bone rolls against the plane of the limb.
 
-use super::anatomy::Anatomy;
 use super::setup::{first_fault, require};
 use super::{Goal, Handle, Outcome, Request, Residual, Setup, Status};
 use crate::error::Result;
 use crate::math::{
     Affine, Mat3, Quat, Vec3, polar_rotation, quat_from_matrix, quat_from_xyzw, rotation_vector,
 };
-use crate::skeleton::{Skeleton, Transform, WorldPose};
+use crate::skeleton::{Anatomy, Skeleton, Transform, WorldPose};
 
-/// Lengths are shares of the limb's.
+/// A goal within this fraction of the limb's length counts as met. It only has to absorb rounding.
 const GOAL_TOLERANCE: f64 = 1e-7;
-/// Within this distance of the limb's axis a pole hands over to the input pose.
+/// Within this fraction of the limb's length from its axis, a pole fades out and the input pose decides. With less,
+/// the limb flips abruptly there.
 const POLE_FADE: f64 = 0.01;
-/// The sine of the bend below which a stored limb counts as straight, and says nothing about its hinge.
+/// The sine of the bend below which a stored limb counts as straight, so that its bend gives no hinge axis.
+/// With less, rounding in the file would choose the axis.
 const STRAIGHT: f64 = 1e-3;
 
 #[derive(Debug, Clone)]
@@ -37,7 +38,7 @@ struct Limb {
     length: f64,
 }
 
-/// A limb in the turned frame of its upper joint, where the scale of its ancestors does not show.
+/// A limb in the turned frame of its upper joint, which is free of its ancestors' scale.
 struct Shape {
     from_world: Affine,
     upper_bone: Vec3,
@@ -49,7 +50,7 @@ impl Solver {
     pub fn new(skeleton: &Skeleton, setup: &Setup) -> Result<Self> {
         let (anatomy, world) = (Anatomy::new(skeleton), skeleton.world_pose());
         let limbs = setup.handles.iter().enumerate().map(|(index, handle)| {
-            let Some([upper, middle]) = anatomy.with_limb(handle, index)?.limb else { return Ok(None) };
+            let Some([upper, middle]) = handle.with_limb(&anatomy, index)?.limb else { return Ok(None) };
             let mut nodes: Vec<_> = anatomy.lineage(handle.node).collect();
             nodes.reverse();
             let length = anatomy.longest_chain([(handle.node, handle.offset)].into_iter());
@@ -154,7 +155,7 @@ impl Limb {
         }
     }
 
-    /// The turns of the upper and the middle joint, and the share by which the bones grow.
+    /// The rotations of the upper and the middle joint, and the fraction by which the bones grow.
     fn reach(&self, shape: &Shape, position: &Vec3, pole: Option<Vec3>) -> (Quat, Quat, f64) {
         let Shape { upper_bone, lower_bone, .. } = shape;
         let (goal, pole) = (shape.from_world.apply(position), pole.map(|pole| shape.from_world.apply(&pole)));
@@ -215,7 +216,7 @@ fn soften(distance: f64, longest: f64, soft: f64) -> f64 {
     }
 }
 
-/// Between unit vectors; `None` if they are opposite.
+/// The shortest rotation from one unit vector to another; `None` if they are opposite.
 fn shortest_arc(from: &Vec3, to: &Vec3) -> Option<Quat> {
     let halfway = (from + to).try_normalize(1e-8)?;
     Some(Quat::new_normalize(nalgebra::Quaternion::from_parts(from.dot(&halfway), from.cross(&halfway))))
@@ -232,7 +233,7 @@ fn turn_to(node: &Affine, wanted: &Quat) -> Quat {
 
 /// Turns a joint in its own turned frame.
 fn turn(local: &mut Transform, by: &Quat) {
-    // The test also refuses the NaN that a goal at the edge of the floating-point range can make.
+    // This comparison is also false for NaN, which a goal near the largest floating-point number can produce.
     if local.matrix.is_none() && by.imag().norm() > 1e-14 {
         local.rotation.set(local.rotation.quaternion() * by);
     }

@@ -1,6 +1,6 @@
-//! Who neighbours whom, across seams.
+//! Each vertex's one-ring of neighbours, joined across seams.
 
-use crate::scene::Faces;
+use crate::mesh::Faces;
 
 /// The neighbours of each vertex that may be smoothed.
 pub(super) struct Rings<'a> {
@@ -33,15 +33,11 @@ impl<'a> Rings<'a> {
         rings
     }
 
-    pub fn vertex_count(&self) -> usize {
-        self.starts.len() - 1
-    }
-
     pub fn welded(&self, vertex: usize) -> usize {
         self.weld.get(vertex).map_or(vertex, |&first| first as usize)
     }
 
-    /// The same for welded vertices, and empty for one that must stay.
+    /// A vertex's neighbours. Welded vertices have the same ones, and a vertex that must not move has none.
     pub fn of(&self, vertex: usize) -> &[u32] {
         let vertex = self.welded(vertex);
         &self.neighbours[self.starts[vertex]..self.starts[vertex + 1]]

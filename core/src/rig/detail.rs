@@ -1,55 +1,92 @@
 //! What one level of detail evaluates.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
-use super::Stage;
-use super::sliders::Sliders;
+use super::pose_steps::PoseStep;
+use super::sliders::{self, Sliders};
 use crate::clip::Target;
+use crate::drivers::PoseReader;
 use crate::error::{Error, Result, check_index};
-use crate::scene::{Level, Scene};
+use crate::scene::{Level, Scene, Stage};
 use crate::skeleton::{Reduced, Skeleton};
+use crate::{ik, simplex};
+
+/// The compiled stages of the whole rig, from which each level takes its steps.
+pub(super) struct Stages {
+    pub ik: Arc<ik::Solver>,
+    readers: Arc<[(usize, PoseReader)]>,
+    sliders: Option<Arc<Sliders>>,
+}
+
+impl Stages {
+    pub fn new(scene: &Scene, skeleton: &Skeleton, warnings: &mut Vec<String>) -> Result<Self> {
+        let ik = Arc::new(ik::Solver::new(skeleton, &scene.ik)?);
+        let sliders =
+            scene.simplex.as_ref().map(|definition| Sliders::new(definition, &scene.meshes, warnings));
+        Ok(Self {
+            ik,
+            sliders: sliders.transpose()?.map(Arc::new),
+            readers: sliders::wire_readers(scene)?.into(),
+        })
+    }
+
+    /// The pose steps, in the order in which they run. FK always does, since it also places the nodes that a level
+    /// does not pose.
+    fn steps(
+        &self,
+        solves_ik: bool,
+        nodes: Option<Arc<Reduced>>,
+        sliders: Option<Arc<Sliders>>,
+    ) -> Vec<PoseStep> {
+        let has_readers = sliders.is_some() && !self.readers.is_empty();
+        let steps = [
+            solves_ik.then(|| PoseStep::Ik(Arc::clone(&self.ik))),
+            Some(PoseStep::Fk(nodes)),
+            has_readers.then(|| PoseStep::Readers(Arc::clone(&self.readers))),
+            sliders.map(PoseStep::Simplex),
+        ];
+        steps.into_iter().flatten().collect()
+    }
+}
 
 /// A [`Level`], compiled. The whole rig is one too.
 #[derive(Debug, Clone)]
 pub(super) struct Detail {
-    /// For each mesh.
+    pub steps: Vec<PoseStep>,
+    /// The stages that it skips.
+    pub skipped: Vec<Stage>,
+    /// For each mesh, whether it is deformed.
     pub drawn: Vec<bool>,
     /// `None` if every node is posed.
-    pub nodes: Option<Reduced>,
+    nodes: Option<Arc<Reduced>>,
     /// For each mesh, the shapes that take their weight from the pose; `None` if all do.
     shapes: Vec<Option<Vec<usize>>>,
-    pub sliders: Option<Sliders>,
-    pub solves_ik: bool,
-    pub skins: bool,
-    pub mushes: bool,
+    sliders: Option<Arc<Sliders>>,
 }
 
 impl Detail {
-    pub fn whole(scene: &Scene, warnings: &mut Vec<String>) -> Result<Self> {
-        let sliders =
-            scene.simplex.as_ref().map(|definition| Sliders::new(definition, &scene.meshes, warnings));
-        Ok(Self {
+    pub fn whole(scene: &Scene, stages: &Stages) -> Self {
+        Self {
+            steps: stages.steps(true, None, stages.sliders.clone()),
+            skipped: Vec::new(),
             drawn: vec![true; scene.meshes.len()],
             nodes: None,
             shapes: vec![None; scene.meshes.len()],
-            sliders: sliders.transpose()?,
-            solves_ik: true,
-            skins: true,
-            mushes: true,
-        })
+            sliders: stages.sliders.clone(),
+        }
     }
 
-    /// What `level` leaves of this, the whole rig.
-    pub fn reduced(&self, level: &Level, scene: &Scene, skeleton: &Skeleton) -> Result<Self> {
-        let runs = |stage| !level.skipped.contains(&stage);
+    /// What `level` leaves of the whole rig.
+    pub fn reduced(level: &Level, scene: &Scene, skeleton: &Skeleton, stages: &Stages) -> Result<Self> {
+        let runs = |stage: Stage| stage.runs_without(&level.skipped);
         let mut drawn = vec![level.meshes.is_none(); scene.meshes.len()];
         for &mesh in level.meshes.iter().flatten() {
             check_index("mesh", mesh, drawn.len())?;
             drawn[mesh] = true;
         }
 
-        let solves_ik = runs(Stage::Ik) && runs(Stage::Fk);
-        let handles = scene.ik.handles.iter().map(|handle| handle.node).filter(|_| solves_ik);
+        let handles = scene.ik.handles.iter().map(|handle| handle.node).filter(|_| runs(Stage::Ik));
         let nodes = match &level.nodes {
             _ if !runs(Stage::Fk) => Some(Reduced::new(skeleton, [])?),
             Some(nodes) => Some(Reduced::new(skeleton, nodes.iter().copied().chain(handles))?),
@@ -64,15 +101,19 @@ impl Detail {
             let kept: Vec<_> = all.filter(|&shape| drawn && keeps(&mesh.shapes[shape].name)).collect();
             (kept.len() < mesh.shapes.len()).then_some(kept)
         });
-        let driving = self.sliders.as_ref().zip(scene.simplex.as_ref());
-        let sliders =
-            driving.filter(|_| runs(Stage::Simplex) && runs(Stage::Shapes)).map(|(whole, definition)| {
-                let kept: Vec<_> = definition.shapes.iter().map(|shape| keeps(&shape.name)).collect();
-                whole.reduced(definition, &kept, &drawn)
-            });
-        let (shapes, sliders) = (shapes.collect(), sliders.transpose()?);
-        let skins = runs(Stage::Skin);
-        Ok(Self { drawn, nodes, shapes, sliders, solves_ik, skins, mushes: skins && runs(Stage::Mush) })
+        let driving = stages.sliders.as_ref().zip(scene.simplex.as_ref());
+        let sliders = driving.filter(|_| runs(Stage::Simplex)).map(|(whole, definition)| {
+            let kept: Vec<_> = definition.shapes.iter().map(|shape| keeps(&shape.name)).collect();
+            whole.reduced(definition, &kept, &drawn)
+        });
+        let (shapes, nodes, sliders) =
+            (shapes.collect(), nodes.map(Arc::new), sliders.transpose()?.map(Arc::new));
+        let steps = stages.steps(runs(Stage::Ik), nodes.clone(), sliders.clone());
+        Ok(Self { steps, skipped: level.skipped.clone(), drawn, nodes, shapes, sliders })
+    }
+
+    pub fn simplex_scratch(&self) -> simplex::Scratch {
+        self.sliders.as_ref().map(|sliders| sliders.scratch()).unwrap_or_default()
     }
 
     pub fn poses(&self, node: usize) -> bool {

@@ -1,11 +1,11 @@
-//! What an evaluation leaves.
+//! The working memory and the results of an evaluation.
 
 use super::mesh::MeshScratch;
 use crate::math::Affine;
 use crate::skeleton::{Transform, WorldPose};
-use crate::{ik, simplex};
+use crate::{ik, simplex, skin};
 
-/// The working memory of one character, and the results of its last evaluation short of the vertices.
+/// The working memory of one character, and the results of its last evaluation, except for the vertices.
 #[derive(Debug, Clone)]
 pub struct Instance {
     pub(super) rig_identity: u64,
@@ -18,8 +18,9 @@ pub struct Instance {
     pub(super) detail: usize,
     pub(super) slider_values: Vec<f64>,
     pub(super) simplex_weights: Vec<f64>,
-    /// For each detail.
-    pub(super) sliders: Vec<Option<simplex::Scratch>>,
+    /// One for each detail.
+    pub(super) simplex: Vec<simplex::Scratch>,
+    pub(super) skin_options: Vec<skin::Options>,
     pub(super) meshes: Vec<MeshScratch>,
 }
 
@@ -54,7 +55,7 @@ impl Instance {
         &self.ik_outcome
     }
 
-    /// What IK left of each handle's goal.
+    /// How far each handle stayed from its goal.
     pub fn ik_residuals(&self) -> &[ik::Residual] {
         self.ik.residuals()
     }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use crate::drivers::PoseReader;
 use crate::error::{Error, Result, check_index};
-use crate::reader::PoseReader;
 use crate::scene::{Mesh, Scene};
 use crate::simplex::{Definition, Scratch, Solver};
 
@@ -12,8 +12,8 @@ pub(super) struct Sliders {
     solver: Solver,
     /// For each mesh: pairs of an output of the solver and the shape that it drives.
     wires: Vec<Vec<(usize, usize)>>,
-    /// Outputs that the solver may write but that are not wanted: the rest shape, and in-betweens of a level.
-    silenced: Vec<usize>,
+    /// The outputs that are set to 0 after a solve: the rest shape, and the in-betweens that a level drops.
+    zeroed: Vec<usize>,
 }
 
 impl Sliders {
@@ -34,14 +34,15 @@ impl Sliders {
                 }
             }
         }
-        let loose = definition.shapes.iter().zip(wired).skip(1).filter(|(_, wired)| !wired);
-        let loose: Vec<_> = loose.map(|(shape, _)| format!("{:?}", shape.name)).collect();
-        if !loose.is_empty() && !meshes.is_empty() {
-            let more = if loose.len() > 8 { format!(" and {} more", loose.len() - 8) } else { String::new() };
-            let names = loose[..loose.len().min(8)].join(", ");
+        let unwired = definition.shapes.iter().zip(wired).skip(1).filter(|(_, wired)| !wired);
+        let unwired: Vec<_> = unwired.map(|(shape, _)| format!("{:?}", shape.name)).collect();
+        if !unwired.is_empty() && !meshes.is_empty() {
+            let more =
+                if unwired.len() > 8 { format!(" and {} more", unwired.len() - 8) } else { String::new() };
+            let names = unwired[..unwired.len().min(8)].join(", ");
             warnings.push(format!("the simplex definition drives shapes that no mesh has: {names}{more}"));
         }
-        Ok(Self { solver, wires, silenced: vec![0] })
+        Ok(Self { solver, wires, zeroed: vec![0] })
     }
 
     /// The same, for the shapes of `definition` that are `kept` and the meshes that are `drawn`.
@@ -52,8 +53,8 @@ impl Sliders {
         for (wires, &drawn) in wires.iter_mut().zip(drawn) {
             wires.retain(|&(output, _)| drawn && kept[output]);
         }
-        let silenced = keyed.map(|&(shape, _)| shape).filter(|&shape| shape > 0 && !kept[shape]);
-        Ok(Self { solver: Solver::new(&reduced)?, wires, silenced: silenced.chain([0]).collect() })
+        let zeroed = keyed.map(|&(shape, _)| shape).filter(|&shape| shape > 0 && !kept[shape]);
+        Ok(Self { solver: Solver::new(&reduced)?, wires, zeroed: zeroed.chain([0]).collect() })
     }
 
     pub fn scratch(&self) -> Scratch {
@@ -69,7 +70,7 @@ impl Sliders {
         scratch: &mut Scratch,
     ) -> Result<()> {
         self.solver.solve(sliders, outputs, scratch)?;
-        self.silenced.iter().for_each(|&output| outputs[output] = 0.0);
+        self.zeroed.iter().for_each(|&output| outputs[output] = 0.0);
         for (weights, wires) in shape_weights.iter_mut().zip(&self.wires) {
             for &(output, shape) in wires {
                 weights[shape] += outputs[output];

@@ -1,6 +1,8 @@
+//! Levels of detail.
+
 use serde::{Deserialize, Serialize};
 
-use crate::rig::Stage;
+use super::Stage;
 
 /// A level of detail: the parts of a rig that are worth evaluating at some distance. `None` keeps them all.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

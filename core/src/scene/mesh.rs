@@ -1,9 +1,12 @@
+//! The description of a mesh, and of what deforms it.
+
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, check_count, check_finite, check_index};
 use crate::math::Affine;
+use crate::mesh::{Faces, Uvs, check_surface};
 use crate::mush::Mush;
-use crate::shapes::Shape;
+use crate::shapes::{Shape, check_shapes};
 use crate::skin;
 
 /// A surface and how it deforms. Vertices keep the host's order and count.
@@ -33,24 +36,6 @@ pub struct Mesh {
     pub mush: Option<Mush>,
 }
 
-/// Polygons, counter-clockwise from outside.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Faces {
-    /// The number of corners of each face.
-    pub sizes: Vec<u32>,
-    /// The vertex at each corner, face after face.
-    pub corners: Vec<u32>,
-}
-
-/// Texture coordinates, with v pointing up.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Uvs {
-    /// The distinct coordinates.
-    pub values: Vec<[f32; 2]>,
-    /// An index into `values` for each of [`Faces::corners`].
-    pub corners: Vec<u32>,
-}
-
 /// What carries a mesh.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub enum Attachment {
@@ -68,7 +53,7 @@ pub enum Attachment {
 pub struct Skin {
     /// What the weights' joint indices refer to.
     pub joints: Vec<SkinJoint>,
-    /// The joints' pull on each vertex.
+    /// The influences on each vertex.
     pub weights: skin::Weights,
     /// The method and the envelope.
     pub options: skin::Options,
@@ -103,29 +88,6 @@ impl SkinJoint {
     }
 }
 
-impl Faces {
-    /// Adds a face.
-    pub fn push(&mut self, vertices: impl IntoIterator<Item = u32>) {
-        let before = self.corners.len();
-        self.corners.extend(vertices);
-        self.sizes.push((self.corners.len() - before) as u32);
-    }
-
-    /// The faces as fans, from a value for each corner, such as [`Self::corners`].
-    pub fn triangles(&self, corners: &[u32]) -> Vec<[u32; 3]> {
-        let faces = self.ranges().filter_map(|face| corners.get(face)?.split_first());
-        faces.flat_map(|(&first, rest)| rest.windows(2).map(move |edge| [first, edge[0], edge[1]])).collect()
-    }
-
-    /// The range of corners of each face.
-    pub fn ranges(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
-        self.sizes.iter().scan(0, |end, &size| {
-            *end += size as usize;
-            Some(*end - size as usize..*end)
-        })
-    }
-}
-
 impl Mesh {
     /// Fills [`Self::weld`] by joining vertices at exactly the same position.
     pub fn weld_by_position(&mut self) {
@@ -138,43 +100,71 @@ impl Mesh {
         let mut keys: Vec<_> = keys.collect();
         keys.sort_unstable();
         self.weld = Vec::new();
-        for twins in keys.chunk_by(|a, b| a >> 32 == b >> 32).filter(|twins| twins.len() > 1) {
+        for coincident in keys.chunk_by(|a, b| a >> 32 == b >> 32).filter(|coincident| coincident.len() > 1) {
             if self.weld.is_empty() {
                 self.weld.extend(0..self.points.len() as u32);
             }
-            twins.iter().for_each(|&twin| self.weld[twin as u32 as usize] = twins[0] as u32);
+            coincident.iter().for_each(|&key| self.weld[key as u32 as usize] = coincident[0] as u32);
         }
     }
 
-    /// Checks all but the shapes and the attachment, which their own stages do.
+    /// Its skin, if it has one.
+    pub fn skin(&self) -> Option<&Skin> {
+        match &self.attachment {
+            Attachment::Skin(skin) => Some(skin),
+            _ => None,
+        }
+    }
+
+    /// Checks all of it, for a scene of `node_count` nodes.
+    pub(crate) fn check(&self, node_count: usize) -> Result<()> {
+        let weights: Vec<_> = self.shapes.iter().map(|shape| shape.weight).collect();
+        check_finite("weight of shape", &weights, 1)?;
+        self.check_surface()?;
+        self.mush.iter().try_for_each(|mush| mush.check(self.points.len()))?;
+        match &self.attachment {
+            Attachment::World => {}
+            Attachment::Node(node) => check_index("node", *node, node_count)?,
+            Attachment::Skin(skin) => skin.check(self.points.len(), node_count)?,
+        }
+        check_shapes(&self.shapes, self.points.len())
+    }
+
+    /// Checks the points, normals, polygons and texture coordinates.
     pub fn check_surface(&self) -> Result<()> {
-        let vertex_count = self.points.len();
-        let all_below = |kind: &str, indices: &[u32], count: usize, owner: &str| {
-            indices.iter().enumerate().try_for_each(|(place, &index)| {
-                check_index(kind, index as usize, count)
-                    .map_err(|error| error.within(format!("{owner} {place}")))
-            })
-        };
-        check_finite("vertex", self.points.as_flattened(), 3)?;
+        check_surface(&self.points, &self.faces, &self.weld)?;
         check_finite("normal", self.normals.as_flattened(), 3)?;
-        for (what, count) in [("normals", self.normals.len()), ("welds", self.weld.len())] {
-            if count > 0 {
-                check_count(what, count, vertex_count)?;
+        if !self.normals.is_empty() {
+            check_count("normals", self.normals.len(), self.points.len())?;
+        }
+        self.uvs.iter().try_for_each(|uvs| uvs.check(&self.faces))
+    }
+}
+
+impl Skin {
+    /// Checks it against a mesh of `vertex_count` vertices, in a scene of `node_count` nodes.
+    fn check(&self, vertex_count: usize, node_count: usize) -> Result<()> {
+        check_count("vertices with skin weights", self.weights.vertex_count(), vertex_count)?;
+        for (index, joint) in self.joints.iter().enumerate() {
+            let place = format_args!("skin joint {index}");
+            check_index("node", joint.node, node_count).map_err(|error| error.within(place))?;
+            if !joint.inverse_bind.is_finite() {
+                return Err(Error::new(place, "its inverse bind matrix is not finite"));
             }
         }
-        all_below("vertex", &self.weld, vertex_count, "weld")?;
-        if let Some(face) = self.faces.sizes.iter().position(|&size| size < 3) {
-            return Err(Error::new(format!("face {face}"), "has fewer than three corners"));
-        }
-        check_count(
-            "corners",
-            self.faces.corners.len(),
-            self.faces.ranges().last().map_or(0, |last| last.end),
-        )?;
-        all_below("vertex", &self.faces.corners, vertex_count, "corner")?;
-        let Some(uvs) = &self.uvs else { return Ok(()) };
-        check_count("corners with a UV", uvs.corners.len(), self.faces.corners.len())?;
-        check_finite("UV", uvs.values.as_flattened(), 2)?;
-        all_below("UV", &uvs.corners, uvs.values.len(), "corner")
+        self.mesh_to_bind()?;
+        self.weights.check(self.joints.len())?;
+        self.placement.iter().try_for_each(|placement| check_index("node", placement.node, node_count))
+    }
+
+    /// From the bind space, in which skinning happens, to the space of the mesh's points.
+    pub(crate) fn bind_to_mesh(&self) -> Affine {
+        self.placement.map_or(Affine::IDENTITY, |placement| placement.inverse_bind)
+    }
+
+    /// The inverse of [`Self::bind_to_mesh`].
+    pub(crate) fn mesh_to_bind(&self) -> Result<Affine> {
+        let singular = || Error::new("placement", "its inverse bind matrix has no inverse");
+        self.bind_to_mesh().inverse().ok_or_else(singular)
     }
 }

@@ -1,86 +1,13 @@
 //! The description of a whole character.
 
+mod character;
 mod joints;
 mod level;
 mod mesh;
 mod normals;
+mod stage;
 
-use serde::{Deserialize, Serialize};
-
+pub use character::{Axis, FalloffMap, Scene, UnknownSection};
 pub use level::Level;
-pub use mesh::{Attachment, Faces, Mesh, Placement, Skin, SkinJoint, Uvs};
-
-use crate::clip::Clip;
-use crate::math::Vec3;
-use crate::reader::PoseReader;
-use crate::skeleton::Node;
-use crate::{ik, simplex};
-
-/// One tree of nodes, any number of meshes, and what drives them. Plain data, checked by
-/// [`Rig::new`](crate::rig::Rig::new).
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Scene {
-    /// Joints and everything else that has a transform.
-    pub nodes: Vec<Node>,
-    /// Each instance of a mesh is an entry of its own.
-    pub meshes: Vec<Mesh>,
-    /// The animations.
-    pub clips: Vec<Clip>,
-    /// The sliders. They reach shapes by name, on every mesh.
-    pub simplex: Option<simplex::Definition>,
-    /// The IK handles.
-    pub ik: ik::Setup,
-    /// The length of one unit, if the file says. Values are never converted.
-    pub metres_per_unit: Option<f64>,
-    /// The direction away from the ground, if the file says.
-    pub up: Option<Axis>,
-    /// The levels of detail, beside the whole rig.
-    pub levels: Vec<Level>,
-    /// Joints that drive sliders.
-    pub readers: Vec<PoseReader>,
-    /// The weights of the simplex definition's painted falloffs.
-    pub falloff_maps: Vec<FalloffMap>,
-    /// Optional sections of a rig file that a later release wrote, kept so that saving loses nothing.
-    pub unknown_sections: Vec<UnknownSection>,
-}
-
-/// A falloff that is painted on a mesh, for splitting its shapes.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct FalloffMap {
-    /// That of the falloff.
-    pub name: String,
-    /// The mesh.
-    pub mesh: usize,
-    /// Each vertex's share of the first side.
-    pub weights: Vec<f32>,
-}
-
-/// A part of a rig file that this release carries along unread.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct UnknownSection {
-    /// What it holds.
-    pub tag: [u8; 4],
-    /// The version of its layout.
-    pub version: u32,
-    /// Its content.
-    pub bytes: Vec<u8>,
-}
-
-/// A direction along a coordinate axis.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the names say it all")]
-pub enum Axis {
-    X,
-    Y,
-    Z,
-    NegativeX,
-    NegativeY,
-    NegativeZ,
-}
-
-impl Axis {
-    /// At unit length.
-    pub fn direction(self) -> Vec3 {
-        Vec3::ith(self as usize % 3, if (self as usize) < 3 { 1.0 } else { -1.0 })
-    }
-}
+pub use mesh::{Attachment, Mesh, Placement, Skin, SkinJoint};
+pub use stage::Stage;

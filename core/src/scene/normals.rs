@@ -9,7 +9,7 @@ use crate::math::{Vec3, widen};
 use crate::shapes::Target;
 
 impl Mesh {
-    /// Gives each vertex the mean of the normals at its corners, listed as in [`Faces`](super::Faces).
+    /// Gives each vertex the mean of the normals at its corners, listed as in [`Faces`](crate::mesh::Faces).
     pub fn set_normals_from_corners(&mut self, normals: impl IntoIterator<Item = [f32; 3]>) {
         let mut sums = vec![Vec3::zeros(); self.points.len()];
         for (&vertex, normal) in self.faces.corners.iter().zip(normals) {
@@ -86,14 +86,14 @@ impl<'a> Surface<'a> {
             moved[vertex as usize] += widen(delta);
             *point_deltas.entry(vertex).or_default() += widen(delta);
         }
-        // Normals also turn on the ring of vertices around those that move, and on their twins across seams.
+        // Normals also turn on the ring of vertices around those that move, and on their copies across seams.
         let ring: Vec<u32> =
             target.vertices.iter().flat_map(|&v| self.faces(v as usize)).flatten().copied().collect();
         for vertex in ring.into_iter().collect::<std::collections::BTreeSet<_>>() {
             let welded = self.welded(vertex as usize);
-            for &twin in self.faces(welded).flatten().filter(|&&other| self.welded(other as usize) == welded)
+            for &copy in self.faces(welded).flatten().filter(|&&other| self.welded(other as usize) == welded)
             {
-                point_deltas.entry(twin).or_default();
+                point_deltas.entry(copy).or_default();
             }
         }
         target.vertices = point_deltas.keys().copied().collect();

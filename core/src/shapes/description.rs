@@ -1,11 +1,13 @@
+//! The description of blendshapes.
+
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result, check_count, check_finite, check_index};
+use crate::error::{Error, Result, check_count, check_finite, check_index, label};
 
 /// A named change to a mesh, driven by one weight.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Shape {
-    /// By which sliders reach the shape. Need not be unique.
+    /// Sliders drive the shape by this name, which need not be unique.
     pub name: String,
     /// The weight in the stored pose.
     pub weight: f64,
@@ -61,4 +63,25 @@ impl Target {
         check_finite("normal delta", self.normal_deltas.as_flattened(), 3)?;
         self.vertices.iter().try_for_each(|&vertex| check_index("vertex", vertex as usize, vertex_count))
     }
+}
+
+/// Checks the shapes of a mesh that has `vertex_count` vertices.
+pub(crate) fn check_shapes(shapes: &[Shape], vertex_count: usize) -> Result<()> {
+    if u32::try_from(vertex_count).is_err() {
+        return Err(Error::new("shapes", format!("{vertex_count} vertices; the limit is {}", u32::MAX)));
+    }
+    for (index, shape) in shapes.iter().enumerate() {
+        let place = || label("shape", index, &shape.name);
+        for (ordinal, target) in shape.targets.iter().enumerate() {
+            target
+                .check(vertex_count)
+                .map_err(|error| error.within(format!("{}, target {ordinal}", place())))?;
+        }
+        let mut weights: Vec<_> = shape.targets.iter().map(|target| target.at_weight).collect();
+        weights.sort_by(f64::total_cmp);
+        if let Some(pair) = weights.windows(2).find(|pair| pair[0] == pair[1]) {
+            return Err(Error::new(place(), format!("two targets are at weight {}", pair[0])));
+        }
+    }
+    Ok(())
 }

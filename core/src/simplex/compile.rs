@@ -11,7 +11,7 @@ use super::{Combine, Combo, Controller, Definition, EPSILON, Mode, Traversal};
 use crate::error::{Error, Result, check_index, label};
 
 /// The walk takes time in the square of this.
-const MOST_FLOATERS_IN_A_SPACE: usize = 1024;
+const MAX_FLOATERS_IN_A_SPACE: usize = 1024;
 
 impl Solver {
     /// Compiles `definition`, all of it or nothing.
@@ -150,10 +150,10 @@ impl Compiler<'_> {
             spaces.len() - 1
         });
         let space = &mut spaces[index];
-        if space.progressions.len() == MOST_FLOATERS_IN_A_SPACE {
+        if space.progressions.len() == MAX_FLOATERS_IN_A_SPACE {
             return Err(Error::new(
                 place,
-                format!("more than {MOST_FLOATERS_IN_A_SPACE} floaters share its sliders"),
+                format!("more than {MAX_FLOATERS_IN_A_SPACE} floaters share its sliders"),
             ));
         }
         let is_same = |other: &[f64]| other.iter().zip(&point).all(|(a, b)| (a - b).abs() <= EPSILON);

@@ -67,7 +67,7 @@ pub(super) struct CompiledTraversal {
 }
 
 /// Working memory for one [`Solver`]. It carries nothing from one solve to the next.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Scratch {
     /// The inputs, with disabled sliders at 0.
     values: Vec<f64>,

@@ -1,6 +1,7 @@
 //! Forward kinematics for some of the nodes, while the rest ride on them.
 
-use super::{ScaleSplit, Skeleton, Transform, WorldPose};
+use super::node::Transform;
+use super::tree::{Skeleton, WorldPose};
 use crate::error::{Result, check_index};
 use crate::math::Affine;
 
@@ -10,7 +11,7 @@ pub(crate) struct Reduced {
     /// Parents first.
     posed: Vec<usize>,
     /// Parents first, each with its stored matrix in its parent's frame.
-    riders: Vec<(usize, Affine)>,
+    followers: Vec<(usize, Affine)>,
 }
 
 impl Reduced {
@@ -24,18 +25,15 @@ impl Reduced {
                 next = skeleton.parent(node);
             }
         }
-        let (posed, riders): (Vec<_>, Vec<_>) =
-            skeleton.parents_first.iter().partition(|&&node| is_posed[node]);
+        let (posed, followers): (Vec<_>, Vec<_>) =
+            skeleton.parents_first().iter().partition(|&&node| is_posed[node]);
         let stored = skeleton.world_pose().matrices;
         let in_parent = |node: usize| {
             let to_parent = skeleton.parent(node).and_then(|parent| stored[parent].inverse());
-            let own = || {
-                let (link, local) = (&skeleton.links[node], &skeleton.stored_pose[node]);
-                link.place(local, &Affine::IDENTITY, &ScaleSplit::NONE).0
-            };
+            let own = || skeleton.stored_local_matrix(node);
             (node, to_parent.map_or_else(own, |to_parent| to_parent * stored[node]))
         };
-        Ok(Self { is_posed, posed, riders: riders.into_iter().map(in_parent).collect() })
+        Ok(Self { is_posed, posed, followers: followers.into_iter().map(in_parent).collect() })
     }
 
     pub fn poses(&self, node: usize) -> bool {
@@ -46,7 +44,7 @@ impl Reduced {
     pub fn forward(&self, skeleton: &Skeleton, locals: &[Transform], world: &mut WorldPose) -> Result<()> {
         self.posed.iter().try_for_each(|&node| locals[node].check(node))?;
         skeleton.place(&self.posed, locals, world);
-        for &(node, local) in &self.riders {
+        for &(node, local) in &self.followers {
             world.matrices[node] =
                 skeleton.parent(node).map_or(local, |parent| world.matrices[parent] * local);
         }

@@ -63,7 +63,8 @@ impl RotateOrder {
 }
 
 /// Multiplies `frame` on the right by a rotation about one axis.
-pub(crate) fn turn_about_own_axis(frame: &mut Mat3, axis: usize, angle: f64) {
+#[inline]
+pub fn turn_about_own_axis(frame: &mut Mat3, axis: usize, angle: f64) {
     if angle == 0.0 {
         return;
     }

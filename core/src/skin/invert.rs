@@ -1,9 +1,18 @@
-//! Takes points back through a deformer that moves each vertex by an affine map of its own.
+//! Inverse skinning: finds the unposed points that a deformer takes to given posed ones.
+//!
+//! Skinning moves each vertex by an affine map of its own. Its Jacobian is measured by finite differences, which are
+//! exact for such a map, and one Newton step then solves for the point.
+
+use myoform_kernels::Buffer;
 
 use super::{Options, Skinner};
+use crate::Backend;
 use crate::error::{Error, Result, check_count, check_finite};
 use crate::math::{Affine, Mat3, Vec3, widen};
-use crate::{Backend, Buffer};
+
+/// A vertex counts as flattened if its rest position must move this many times further than its posed one. A larger
+/// value accepts poses nearer to collapse, whose shapes then explode in other poses.
+const MAX_AMPLIFICATION: f64 = 1e3;
 
 impl Skinner {
     /// Moves `points` so that skinning them gives `posed`. Those that give it already keep their bits.
@@ -24,7 +33,7 @@ impl Skinner {
     }
 }
 
-/// The maps are measured rather than derived, so this holds for every method and convention.
+/// Inverts any `deform` that is affine for each vertex, so it serves every method and convention.
 pub(crate) fn invert(
     deform: impl Fn(&mut [[f32; 3]]) -> Result<()>,
     posed: &[[f32; 3]],
@@ -40,22 +49,22 @@ pub(crate) fn invert(
         let mut moved: Vec<[f32; 3]> = points.iter().map(|xyz| (widen(xyz) + shift).cast().into()).collect();
         deform(&mut moved).map(|()| moved)
     };
-    // A step as large as the mesh, so that rounding hardly shows in the slope.
+    // The step is as large as the mesh, so that rounding hardly affects the Jacobian.
     let (step, now) = (extent(points), deformed(Vec3::zeros())?);
     let stepped = [deformed(Vec3::x() * step)?, deformed(Vec3::y() * step)?, deformed(Vec3::z() * step)?];
     let rounding = 8.0 * f64::from(f32::EPSILON) * extent(&now);
 
     let mut found = points.to_vec();
     for (vertex, point) in found.iter_mut().enumerate() {
-        let miss = widen(&posed[vertex]) - widen(&now[vertex]);
-        if miss.amax() <= rounding {
+        let residual = widen(&posed[vertex]) - widen(&now[vertex]);
+        if residual.amax() <= rounding {
             continue;
         }
-        let slope = Mat3::from_columns(
+        let jacobian = Mat3::from_columns(
             &stepped.each_ref().map(|moved| (widen(&moved[vertex]) - widen(&now[vertex])) / step),
         );
-        let change = slope.try_inverse().map(|inverse| inverse * miss);
-        match change.filter(|change| change.norm() * slope.norm() < 1e3 * miss.norm()) {
+        let change = jacobian.try_inverse().map(|inverse| inverse * residual);
+        match change.filter(|change| change.norm() * jacobian.norm() < MAX_AMPLIFICATION * residual.norm()) {
             Some(change) => *point = (widen(point) + change).cast().into(),
             None => {
                 return Err(Error::new(

@@ -1,4 +1,4 @@
-//! Finds the few vertices whose quaternion signs need thought.
+//! Finds the few vertices whose quaternion signs must be checked one by one.
 //!
 //! `q` and `−q` are one rotation but blend differently, so hosts choose a sign for every influence of
 //! every vertex. If no two joints of a vertex have quaternions more than 90° apart, each host's rule
@@ -8,12 +8,11 @@
 use std::collections::{BinaryHeap, HashMap};
 use std::iter::repeat;
 
-use super::packed::Pull;
-use super::tables::{DUAL, OPPOSITION, REAL, Tables};
-use crate::simd::Row;
+use myoform_kernels::Row;
+use myoform_kernels::skin::{DUAL, Influence, OPPOSITION, REAL, Tables};
 
 /// A vertex with more influences always gets the rule, as the number of its pairs grows quadratically.
-const MOST_PAIRED_INFLUENCES: usize = 32;
+const MAX_PAIRED_INFLUENCES: usize = 32;
 
 /// Collects how much weight each pair of joints shares.
 #[derive(Default)]
@@ -23,12 +22,12 @@ pub(super) struct PairCounter {
 }
 
 impl PairCounter {
-    pub fn count(&mut self, pulls: &[Pull]) {
-        if pulls.len() > MOST_PAIRED_INFLUENCES {
-            return self.crowded.push([pulls[0].0, pulls[1].0]);
+    pub fn count(&mut self, influences: &[Influence]) {
+        if influences.len() > MAX_PAIRED_INFLUENCES {
+            return self.crowded.push([influences[0].0, influences[1].0]);
         }
-        for (index, &(a, weight)) in pulls.iter().enumerate() {
-            for &(b, other) in &pulls[..index] {
+        for (index, &(a, weight)) in influences.iter().enumerate() {
+            for &(b, other) in &influences[..index] {
                 *self.shared.entry([a.min(b), a.max(b)]).or_default() += (weight * other).abs();
             }
         }
@@ -78,13 +77,14 @@ pub(super) struct Neighbours {
 impl Neighbours {
     /// Aligns the quaternions in `tables`, and flags the pairs that stay opposed. Returns whether any do.
     pub fn align(&self, tables: &mut Tables) -> bool {
-        let opposed =
-            |rigid: &[Row], [a, b]: [u16; 2]| overlap(&rigid[usize::from(a)], &rigid[usize::from(b)]) < 0.0;
+        let opposed = |rigid: &[Row], [a, b]: [u16; 2]| {
+            quaternion_dot(&rigid[usize::from(a)], &rigid[usize::from(b)]) < 0.0
+        };
         for &pair in &self.tree {
             if opposed(&tables.rigid, pair) {
                 let joint = usize::from(pair[1]);
                 let signed = tables.rigid[joint].0[REAL.start..DUAL.end].iter_mut();
-                signed.chain(&mut tables.drift[joint].0).for_each(|number| *number = -*number);
+                signed.chain(&mut tables.dual_gradients[joint].0).for_each(|number| *number = -*number);
             }
         }
         let mut any_opposed = false;
@@ -103,6 +103,6 @@ impl Neighbours {
     }
 }
 
-fn overlap(a: &Row, b: &Row) -> f32 {
+fn quaternion_dot(a: &Row, b: &Row) -> f32 {
     a.0[REAL].iter().zip(&b.0[REAL]).map(|(a, b)| a * b).sum()
 }

@@ -1,20 +1,22 @@
+//! The description of a skin's weights.
+
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, check_count, check_finite, check_index};
 
-/// One joint's pull on a vertex.
+/// A joint and its weight on one vertex.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Influence {
     /// Index into the skin's own list of joints.
     pub joint: u32,
-    /// Divided by the sum of the vertex's weights.
+    /// It need not be normalised: it is divided by the sum of the vertex's weights.
     pub weight: f32,
 }
 
 /// The influences on each vertex of a mesh, any number of them, in the host's order.
 ///
-/// A vertex whose weights sum to nothing stays at rest.
+/// A vertex whose weights sum to zero stays at rest.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Weights {
     /// For each vertex, where its influences end.
@@ -27,6 +29,9 @@ pub struct Weights {
 }
 
 impl Weights {
+    /// The most joints that one skin can have.
+    pub const MAX_JOINTS: usize = u16::MAX as usize;
+
     /// Adds the next vertex.
     pub fn push(&mut self, influences: impl IntoIterator<Item = Influence>) {
         self.influences.extend(influences);
@@ -46,6 +51,12 @@ impl Weights {
 
     /// Checks them against a skin of `joint_count` joints.
     pub fn check(&self, joint_count: usize) -> Result<()> {
+        if joint_count > Self::MAX_JOINTS {
+            return Err(Error::new(
+                "skin",
+                format!("{joint_count} joints; the limit is {}", Self::MAX_JOINTS),
+            ));
+        }
         if !self.ends.is_sorted() || self.ends.last().copied().unwrap_or(0) != self.influences.len() {
             return Err(Error::new("weights", "the vertices' ends must rise to the number of influences"));
         }

@@ -1,8 +1,8 @@
 use std::ffi::c_char;
 
-use myoform_core::author::{self, Kind, NewController};
 use myoform_core::scene::Scene;
 use myoform_core::simplex::{Combine, Interpolation};
+use myoform_tools::author::{self, Kind, NewController};
 
 use crate::args::{array, choose, flag, given, text};
 use crate::scene::myo_scene;

@@ -1,8 +1,8 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use myoform_core::author;
 use myoform_core::simplex::Definition;
+use myoform_tools::author;
 
 use crate::args::{array, array_mut, check_count, given, text};
 use crate::blob::{myo_blob, report};

@@ -1,7 +1,7 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use myoform_core::author::{self, Sculpt};
+use myoform_tools::author::{self, Sculpt};
 
 use crate::args::{array, flag, given, text, texts};
 use crate::blob::{myo_blob, report};

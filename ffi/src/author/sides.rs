@@ -3,8 +3,8 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use myoform_core::author::{self, Falloff, Side};
-use myoform_core::join;
+use myoform_tools::author::{self, Falloff, Side};
+use myoform_tools::join;
 
 use crate::args::{array, array_mut, check_count, check_index, choose, given, text};
 use crate::blob::{myo_blob, report};
@@ -36,7 +36,7 @@ pub struct myo_falloff {
 
 impl Default for myo_falloff {
     fn default() -> Self {
-        let (range, handles) = ([-1.0, 1.0], [0.33, 0.66]);
+        let (range, handles) = ([-1.0, 1.0], Falloff::DEFAULT_HANDLES);
         Self {
             struct_size: size_of::<Self>(),
             axis: 0,
@@ -110,7 +110,8 @@ pub unsafe extern "C" fn myo_author_find_symmetry(
         check_count(vertex_count, mesh.points.len(), "opposites")?;
         // SAFETY: `opposites` has room for `vertex_count` indices, a count that was just checked against the mesh.
         let opposites = unsafe { array_mut(opposites, vertex_count, "opposites") }?;
-        opposites.copy_from_slice(&join::symmetry(mesh, check_index(axis, 3, "axis")?)?);
+        opposites
+            .copy_from_slice(&myoform_tools::symmetry::counterparts(mesh, check_index(axis, 3, "axis")?)?);
         Ok(())
     })
 }

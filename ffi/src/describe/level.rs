@@ -1,8 +1,7 @@
 use std::ffi::c_char;
 use std::ptr::null;
 
-use myoform_core::rig::Stage;
-use myoform_core::scene::Level;
+use myoform_core::scene::{Level, Stage};
 
 use crate::args::{self, NONE, array, check_flags, check_index, given, start_of, text, unless_none};
 use crate::scene::myo_scene;

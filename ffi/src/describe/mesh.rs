@@ -1,6 +1,7 @@
 use std::ffi::c_char;
 
-use myoform_core::scene::{Attachment, Faces, Mesh, Uvs};
+use myoform_core::mesh::{Faces, Uvs};
+use myoform_core::scene::{Attachment, Mesh};
 
 use crate::args::{self, NONE, array, given, optional_array, start_of, unless_none};
 use crate::scene::myo_scene;

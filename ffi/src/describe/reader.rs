@@ -1,8 +1,8 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
+use myoform_core::drivers::{Part, PoseReader, relative_rotation};
 use myoform_core::math::Affine;
-use myoform_core::reader::{Part, PoseReader, relative_rotation};
 
 use crate::args::{
     self, NONE, affine, array, array_mut, check_index, choose, given, quaternion, unless_none, value_of,

@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use myoform_core::Backend;
-use myoform_core::ik::Mode;
 
 use super::handle::{State, myo_instance, with};
 use crate::args::{array, array_mut, given, range};
@@ -49,9 +48,7 @@ impl<'a> Wanted<'a> {
 
     fn evaluate(&self, state: &mut State, backend: &Backend) -> Result<()> {
         self.shared.rig.evaluate(&state.pose, &mut state.results, &mut [], backend)?;
-        if state.pose.ik_mode == Mode::Tracking {
-            state.pose.track_from(&state.results);
-        }
+        state.pose.track_from(&state.results);
         self.write(state, backend)
     }
 }

@@ -1,6 +1,6 @@
 //! The inputs of an instance.
 
-use myoform_core::ik::Mode;
+use myoform_core::ik::{History, Mode};
 
 use super::handle::{State, myo_instance, with};
 use crate::args::{array, check_index, finite, range, unless_none};
@@ -149,10 +149,9 @@ pub unsafe extern "C" fn myo_instance_set_ik(
             if !inputs.goals.is_empty() {
                 pose.goals.copy_from_slice(&inputs.goals);
             }
-            if inputs.mode != Mode::Tracking || !inputs.previous.is_empty() {
-                pose.previous.clone_from(&inputs.previous);
-                pose.previous_input.clone_from(&inputs.previous_input);
-                pose.previous_residual = inputs.previous_residual;
+            if inputs.mode != Mode::Tracking || !inputs.history.is_empty() {
+                let History { input, result, residual } = &inputs.history;
+                pose.ik_history.record(input, result, *residual);
             }
             Ok(())
         })

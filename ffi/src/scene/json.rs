@@ -117,7 +117,8 @@ pub unsafe extern "C" fn myo_scene_propose_ik(
         let scene = given(scene, "scene")?;
         // SAFETY: `proposal` is null or a struct for us to fill, writable for its `struct_size` bytes.
         let receiver = unsafe { Receiver::optional(proposal, "proposal") }?;
-        let ik::Proposal { setup, is_humanoid, coverage, .. } = ik::propose(&scene.content)?;
+        let myoform_tools::ik_setup::Proposal { setup, is_humanoid, coverage, .. } =
+            myoform_tools::ik_setup::propose(&scene.content)?;
         scene.edit().ik = setup;
         let found = myo_ik_proposal {
             struct_size: 0,

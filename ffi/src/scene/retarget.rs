@@ -1,8 +1,8 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use myoform_core::retarget::{Options, Retargeter};
 use myoform_formats::load_joint_map;
+use myoform_tools::retarget::{Options, Retargeter};
 
 use super::handle::myo_scene;
 use crate::args::{flag, given, text};

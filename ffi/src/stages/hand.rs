@@ -1,9 +1,9 @@
 use std::mem::MaybeUninit;
 use std::sync::{Mutex, PoisonError};
 
-use myoform_core::hand::{Filter, Hand, Landmarks, Side};
 use myoform_core::math::Vec3;
 use myoform_core::skeleton::{Skeleton, Transform, WorldPose};
+use myoform_tools::hand::{Filter, Hand, Landmarks, Side};
 
 use super::skeleton::myo_skeleton;
 use crate::args::{array, array_mut, check_count, choose, given, hand_over};

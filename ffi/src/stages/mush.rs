@@ -1,7 +1,7 @@
 use std::mem::MaybeUninit;
 
-use myoform_core::Buffer;
 use myoform_core::mush::{Musher, Options, Scratch};
+use myoform_kernels::Buffer;
 
 use super::spares::Spares;
 use crate::args::{check_count, flag, given, hand_over};
@@ -39,7 +39,8 @@ pub unsafe extern "C" fn myo_mush_create(
         // copied.
         let (mesh, mush) =
             unsafe { (tagged::read(mesh, "mesh")?.convert()?, myo_mush_options::read(options)?) };
-        let (musher, vertex_count) = (Musher::new(&mush, &mesh)?, mesh.points.len());
+        let (musher, vertex_count) =
+            (Musher::new(&mush, &mesh.points, &mesh.faces, &mesh.weld)?, mesh.points.len());
         hand_over(slot, myo_mush { spares: Spares::new(memory(&musher, vertex_count)), musher, vertex_count })
     })
 }

@@ -1,6 +1,7 @@
 //! Polygon meshes whose points change from sample to sample.
 
-use myoform_core::scene::{Faces, Mesh};
+use myoform_core::mesh::Faces;
+use myoform_core::scene::Mesh;
 
 use super::layout::element::{F32, F64, I32, U32};
 use super::write::{Object, Property, Samples};

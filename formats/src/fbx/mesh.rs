@@ -1,6 +1,7 @@
 //! One instance of a mesh. Its vertices are the file's control points.
 
-use myoform_core::scene::{Attachment, Mesh, Uvs};
+use myoform_core::mesh::Uvs;
+use myoform_core::scene::{Attachment, Mesh};
 
 use super::nodes::Nodes;
 use super::values::{place, point};

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use myoform_core::math::Affine;
-use myoform_core::scene::{Attachment, Faces, Mesh, Skin, SkinJoint, Uvs};
+use myoform_core::mesh::{Faces, Uvs};
+use myoform_core::scene::{Attachment, Mesh, Skin, SkinJoint};
 use myoform_core::shapes::{Shape, Target};
 use myoform_core::skin::{Influence, Weights};
 

@@ -1,6 +1,8 @@
 //! Sets of IK problems (`ik-problems-1`): a rig of hinges, and for each problem a reference pose and targets.
 
-use myoform_core::ik::{Goal, Handle, Joint, Limits, Mode, Outcome, Request, Scratch, Setup, Solver, Sphere};
+use myoform_core::ik::{
+    Goal, Handle, History, Joint, Limits, Mode, Outcome, Request, Scratch, Setup, Solver, Sphere,
+};
 use myoform_core::math::Vec3;
 use myoform_core::skeleton::{Node, RotateOrder, Rotation, Skeleton, Transform};
 
@@ -84,11 +86,12 @@ impl Iterator for IkRun<'_> {
         result.copy_from_slice(input);
         self.goals.fill(Goal::default());
         problem.targets.iter().for_each(|&(handle, target)| self.goals[handle] = Goal::at(target));
+        let history =
+            History { result: previous.clone(), input: previous_input.clone(), residual: self.residual };
         let mut request =
             Request { goals: &self.goals, mode: self.mode, push_out: true, ..Request::default() };
         if problem.follows && self.mode != Mode::Live {
-            let (mode, previous_residual) = (Mode::Tracking, self.residual);
-            request = Request { mode, previous, previous_input, previous_residual, ..request };
+            request = Request { mode: Mode::Tracking, history: Some(&history), ..request };
         }
         let outcome = self.set.solver.solve(&self.set.skeleton, &request, result, &mut self.scratch);
         Some(outcome.inspect(|outcome| self.residual = outcome.residual))

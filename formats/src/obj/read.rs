@@ -1,6 +1,7 @@
 //! Reads the polygons of an OBJ file.
 
-use myoform_core::scene::{Mesh, Scene, Uvs};
+use myoform_core::mesh::Uvs;
+use myoform_core::scene::{Mesh, Scene};
 
 use crate::error::quote;
 use crate::reader::Reader;

@@ -1,6 +1,7 @@
 use std::collections::HashMap;
 
-use myoform_core::scene::{Faces, FalloffMap, Mesh, Scene, Uvs};
+use myoform_core::mesh::{Faces, Uvs};
+use myoform_core::scene::{FalloffMap, Mesh, Scene};
 use myoform_core::shapes::Shape;
 use myoform_core::simplex::Definition;
 

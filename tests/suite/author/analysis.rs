@@ -1,14 +1,14 @@
 //! Fitting, checking and explaining.
 
 use fastrand::Rng;
-use myoform_core::author::{
-    Kind, NewController, Severity, add_controller, check, explain, extract, fit, set_enabled,
-};
 use myoform_core::scene::Scene;
 use myoform_core::simplex::{Definition, Mode, NamedShape, Solver};
 use myoform_formats::{Disk, load_simplex};
 use myoform_tests::data::{external, repository};
 use myoform_tests::{generate, random};
+use myoform_tools::author::{
+    Kind, NewController, Severity, add_controller, check, explain, extract, fit, set_enabled,
+};
 
 use super::{FACE, face};
 

@@ -1,12 +1,12 @@
-use myoform_core::author::{
-    Kind, NewController, add_controller, add_group, add_key, delete, rename, set_enabled, set_group,
-};
 use myoform_core::clip::{Channel, Clip, Interpolation, Target, Times};
+use myoform_core::drivers::PoseReader;
 use myoform_core::math::{Quat, Vec3};
-use myoform_core::reader::PoseReader;
 use myoform_core::rig::Rig;
 use myoform_core::scene::{Level, Scene};
 use myoform_core::skeleton::Node;
+use myoform_tools::author::{
+    Kind, NewController, add_controller, add_group, add_key, delete, rename, set_enabled, set_group,
+};
 
 use super::{FACE, all_sculpts, assert_sculpts, face, sculpt_of, shape_names};
 

@@ -9,11 +9,11 @@ mod sides;
 
 use fastrand::Rng;
 use myoform_core::Backend;
-use myoform_core::author::{Sculpt, infer, pose_of, set_sculpts};
 use myoform_core::rig::Rig;
 use myoform_core::scene::{Mesh, Scene};
 use myoform_tests::data::assert_points;
 use myoform_tests::generate;
+use myoform_tools::author::{Sculpt, infer, pose_of, set_sculpts};
 
 type Points = Vec<[f32; 3]>;
 

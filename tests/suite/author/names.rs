@@ -1,4 +1,4 @@
-use myoform_core::author::{infer, pose_of};
+use myoform_tools::author::{infer, pose_of};
 
 /// The last name's pose, as its sliders and their values.
 fn reading(names: &str, declared: &[&str]) -> Result<String, String> {

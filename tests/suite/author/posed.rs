@@ -2,15 +2,15 @@ use std::f64::consts::{PI, TAU};
 
 use fastrand::Rng;
 use myoform_core::Backend;
-use myoform_core::author::{infer, set_posed_sculpt};
+use myoform_core::drivers::{Part, PoseReader};
 use myoform_core::math::{Affine, Mat3, Quat, Vec3};
-use myoform_core::reader::{Part, PoseReader};
 use myoform_core::rig::{Pose, Rig};
 use myoform_core::scene::{Attachment, Mesh, Scene, Skin, SkinJoint};
 use myoform_core::skeleton::{Matrix, Node};
 use myoform_core::skin::{Convention, Influence, Method, Options};
 use myoform_tests::data::assert_points;
 use myoform_tests::random;
+use myoform_tools::author::{infer, set_posed_sculpt};
 
 use super::Points;
 

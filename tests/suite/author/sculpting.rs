@@ -1,5 +1,4 @@
 use fastrand::Rng;
-use myoform_core::author::{Sculpt, adopt_shapes, extract, pose_of, set_mode, set_sculpts};
 use myoform_core::rig::Rig;
 use myoform_core::scene::{Mesh, Scene};
 use myoform_core::shapes::Shape;
@@ -7,6 +6,7 @@ use myoform_core::simplex::Mode;
 use myoform_formats::{Disk, load_simplex};
 use myoform_tests::data::{assert_points, external};
 use myoform_tests::generate;
+use myoform_tools::author::{Sculpt, adopt_shapes, extract, pose_of, set_mode, set_sculpts};
 
 use super::{FACE, all_sculpts, assert_sculpts, evaluate, face, sculpt_of, shape_names};
 

@@ -1,10 +1,10 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use myoform_core::author::{Falloff, Kind, Side, add_falloff, extract, mirror, rename, split};
 use myoform_core::scene::{Mesh, Scene};
 use myoform_core::shapes::Shape;
 use myoform_tests::data::{assert_points, external, json, parse};
+use myoform_tools::author::{Falloff, Kind, Side, add_falloff, extract, mirror, rename, split};
 use serde_json::{Value, json};
 
 use super::{Points, face, sculpt_of, shape_names};

@@ -1,9 +1,9 @@
 //! The deformers against Maya's and Blender's own results, on every instruction set.
 
-use myoform_core::Buffer;
 use myoform_core::math::Affine;
 use myoform_core::shapes::{Blendshapes, Shape, Target};
 use myoform_core::skin::{Convention, Influence, Method, Options, Skinner, Weights};
+use myoform_kernels::Buffer;
 use myoform_tests::backends;
 use myoform_tests::data::{assert_points, entries, external, json, parse, repository};
 use serde_json::Value;

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use fastrand::Rng;
 use myoform_core::ik::{Handle, Joint, Limits, Method, Obstacle, Setup, Sphere};
+use myoform_core::mesh::Uvs;
 use myoform_core::rig::MeshOutput;
-use myoform_core::scene::{Mesh, Uvs};
+use myoform_core::scene::Mesh;
 use myoform_core::skeleton::{Node, RotateOrder};
 use myoform_formats::{load_ik_setup, write_atomically, write_ik_setup, write_obj};
 use myoform_tests::data::{assert_points, entries};

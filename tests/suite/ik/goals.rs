@@ -1,7 +1,7 @@
 //! What riggers expect of goals, joints and obstacles.
 
 use fastrand::Rng;
-use myoform_core::ik::{Collider, Goal, Handle, Mode, Obstacle, Request, Sphere, Status};
+use myoform_core::ik::{Collider, Goal, Handle, History, Mode, Obstacle, Request, Sphere, Status};
 use myoform_core::math::{Quat, Vec3};
 use myoform_core::skeleton::Transform;
 
@@ -281,9 +281,10 @@ fn any_goals_from_any_pose_give_a_valid_pose() {
             let spread = figure.size * [0.1, 0.5, 3.0][run % 3];
             let goals: Vec<_> =
                 (0..5).map(|_| Goal::at(centre + Vec3::from_fn(|_, _| rng.f64() - 0.5) * spread)).collect();
-            let previous = figure.locals(&figure.random_pose(rng, 1.0));
+            let history =
+                History { result: figure.locals(&figure.random_pose(rng, 1.0)), ..History::default() };
             for mode in [Mode::Live, Mode::Tracking].into_iter().chain((run < 9).then_some(Mode::Cold)) {
-                let request = Request { goals: &goals, mode, previous: &previous, ..Request::default() };
+                let request = Request { goals: &goals, mode, history: Some(&history), ..Request::default() };
                 let solved = figure.try_solve(&figure.locals(&wild), &request).unwrap();
                 assert!(figure.is_valid(&solved.locals), "run {run}, {mode:?}: {:?}", solved.outcome);
             }

@@ -73,7 +73,7 @@ fn each_convention_gets_knees_and_elbows_that_fold_the_right_way() {
     let facing = Quat::from_scaled_axis(Vec3::new(1.2, 0.5, -0.4));
     for convention in CONVENTIONS {
         let mut scene = t_pose(convention, facing);
-        let proposal = ik::propose(&scene).unwrap();
+        let proposal = myoform_tools::ik_setup::propose(&scene).unwrap();
         assert!(proposal.is_humanoid && proposal.coverage.is_none(), "{convention:?}");
         scene.ik = proposal.setup;
         assert_eq!(scene.ik.handles.iter().map(|handle| handle.node).collect::<Vec<_>>(), [9, 16, 12, 19, 5]);
@@ -105,7 +105,7 @@ fn each_convention_gets_knees_and_elbows_that_fold_the_right_way() {
 fn a_skeleton_that_lacks_a_limb_is_no_humanoid() {
     let mut scene = t_pose(CONVENTIONS[0], Quat::identity());
     scene.nodes[18].name = "Peg".into();
-    let proposal = ik::propose(&scene).unwrap();
+    let proposal = myoform_tools::ik_setup::propose(&scene).unwrap();
     assert!(!proposal.is_humanoid && proposal.setup.joints.is_empty());
 }
 
@@ -131,8 +131,12 @@ fn spheres_fill_a_capsule_of_either_winding_under_a_scaled_joint() {
         }
         let mut node = Node::joint("bone", None, Vec3::x() * 5.0);
         node.transform.scale *= 10.0;
-        let proposal =
-            ik::propose(&Scene { nodes: vec![node], meshes: vec![mesh], ..Scene::default() }).unwrap();
+        let proposal = myoform_tools::ik_setup::propose(&Scene {
+            nodes: vec![node],
+            meshes: vec![mesh],
+            ..Scene::default()
+        })
+        .unwrap();
         let (spheres, coverage) = (proposal.setup.spheres, proposal.coverage.unwrap());
         assert!(spheres.len() < 16 && coverage.share > 0.99 && coverage.widest_gap < 1.0, "{coverage:?}");
         for sphere in spheres {
@@ -149,7 +153,7 @@ fn captured_motion_keeps_the_limits_proposed_for_it() {
     let runner = "fbx/maya_kenney_character_7700_binary.fbx".to_owned();
     for name in takes.map(|take| format!("bvh/{take}.bvh")).into_iter().chain([runner]) {
         let mut scene = myoform_formats::load(&folder.join(&name), &Disk).unwrap().content;
-        let proposal = ik::propose(&scene).unwrap();
+        let proposal = myoform_tools::ik_setup::propose(&scene).unwrap();
         assert!(proposal.is_humanoid, "{name}");
         // The hinges are right if the motion has not made the limits of knees and elbows meaningless.
         for joint in proposal.setup.joints.iter().filter(|joint| joint.pre_bend[1] > 0.0) {
@@ -205,7 +209,7 @@ fn depth_of_arm(scene: &Scene, goal: Vec3, mode: Mode) -> f64 {
 fn a_hand_goes_around_the_skinned_torso() {
     let Some(path) = data::external("data/gltf/makehuman_arkit52.glb") else { return };
     let mut scene = myoform_formats::load(&path, &Disk).unwrap().content;
-    let proposal = ik::propose(&scene).unwrap();
+    let proposal = myoform_tools::ik_setup::propose(&scene).unwrap();
     let coverage = proposal.coverage.unwrap();
     assert!(coverage.share > 0.95 && coverage.widest_gap < 0.02 && coverage.bulge < 0.01, "{coverage:?}");
     scene.ik = proposal.setup;
@@ -231,7 +235,7 @@ fn a_hand_goes_around_the_skinned_torso() {
 fn live_takes_a_hand_round_to_the_back_without_a_pop_or_a_wrenched_trunk() {
     let Some(path) = data::external("data/gltf/makehuman_arkit52.glb") else { return };
     let mut scene = myoform_formats::load(&path, &Disk).unwrap().content;
-    scene.ik = ik::propose(&scene).unwrap().setup;
+    scene.ik = myoform_tools::ik_setup::propose(&scene).unwrap().setup;
     let chest = scene.nodes.iter().position(|node| node.name == "Spine1").unwrap();
     let rig = Rig::new(&scene).unwrap();
     let (mut pose, mut instance) = (rig.pose(), rig.instance());

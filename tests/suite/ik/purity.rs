@@ -1,7 +1,7 @@
 //! A solve depends on its inputs alone, and takes little memory and no allocation.
 
 use fastrand::Rng;
-use myoform_core::ik::{Goal, Handle, Method, Mode, Obstacle, Request, Solver};
+use myoform_core::ik::{Goal, Handle, History, Method, Mode, Obstacle, Request, Solver};
 use myoform_core::math::{Quat, Vec3};
 use myoform_core::rig::Rig;
 use myoform_core::scene::Scene;
@@ -36,11 +36,12 @@ fn used_scratch_gives_the_bits_of_fresh_scratch_without_allocating() {
             // Deep enough to touch more spheres than one step has rows for.
             let obstacles = [Obstacle::Floor { up: Vec3::y(), height: 2.0 * rng.f64() }; 3];
             let mode = [Mode::Cold, Mode::Quality, Mode::Tracking, Mode::Live][run % 4];
+            let history = History { result: previous, ..History::default() };
             let request = Request {
                 goals: &goals,
                 obstacles: &obstacles,
                 mode,
-                previous: &previous,
+                history: Some(&history),
                 ..Request::default()
             };
             let (mut locals, mut outcome) = (input.clone(), None);

@@ -2,11 +2,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use fastrand::Rng;
-use myoform_core::join::attach;
 use myoform_core::math::{Affine, Mat3, Vec3};
 use myoform_core::scene::Scene;
 use myoform_core::simplex::Solver;
 use myoform_tests::exercise::folder;
+use myoform_tools::join::attach;
 use serde_json::json;
 
 use super::{assert_refused, exported, head, scene};

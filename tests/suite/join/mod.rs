@@ -7,9 +7,10 @@ mod vertices;
 use std::collections::HashMap;
 
 use fastrand::Rng;
-use myoform_core::join::attach;
 use myoform_core::math::{Affine, Vec3};
-use myoform_core::scene::{Mesh, Scene, Uvs};
+use myoform_core::mesh::Uvs;
+use myoform_core::scene::{Mesh, Scene};
+use myoform_tools::join::attach;
 
 const COLUMNS: u32 = 9;
 const ROWS: u32 = 8;

@@ -1,6 +1,6 @@
-use myoform_core::join::symmetry;
 use myoform_core::math::{Affine, Vec3};
 use myoform_core::scene::Mesh;
+use myoform_tools::symmetry::counterparts;
 
 use super::{LIP, exported, head};
 
@@ -15,7 +15,7 @@ fn counterparts_mirror_and_keep_to_their_lip_even_where_seams_are_lopsided() {
     let (head, is_upper) = (head(), is_upper(&head()));
     let whole = (head.clone(), (0..head.points.len() as u32).collect());
     for (mesh, originals) in [whole, exported(&head, &Affine::from_translation(Vec3::x()), |_| 0).remove(0)] {
-        let counterparts = symmetry(&mesh, 0).unwrap();
+        let counterparts = counterparts(&mesh, 0).unwrap();
         assert_eq!(counterparts.len(), originals.len());
         for (&ours, counterpart) in originals.iter().zip(counterparts) {
             let (ours, theirs) = (ours as usize, originals[counterpart as usize] as usize);
@@ -29,7 +29,7 @@ fn counterparts_mirror_and_keep_to_their_lip_even_where_seams_are_lopsided() {
 fn an_asymmetrical_mesh_is_refused() {
     let mut mesh = head();
     mesh.points[4][1] += 0.1;
-    let refusal = |axis| symmetry(&mesh, axis).unwrap_err().to_string();
+    let refusal = |axis| counterparts(&mesh, axis).unwrap_err().to_string();
     assert!(
         refusal(0).starts_with("vertex 4: the mesh is not symmetrical about x = 0: this is the first of 2")
     );

@@ -1,8 +1,8 @@
-use myoform_core::join::attach;
 use myoform_core::math::{Affine, Mat3, Vec3};
 use myoform_core::scene::{FalloffMap, Mesh, Scene};
 use myoform_core::shapes::Shape;
 use myoform_tests::data::{assert_points, external};
+use myoform_tools::join::attach;
 
 use super::{assert_refused, exported, head, scene, widen};
 

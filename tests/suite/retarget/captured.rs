@@ -1,11 +1,11 @@
 //! Public motion capture on public characters, measured apart from the retargeter's own report.
 
 use myoform_core::clip::{Clip, Target};
-use myoform_core::ik::{self, Overlaps};
+use myoform_core::ik::Overlaps;
 use myoform_core::math::{Affine, Vec3, quat_from_xyzw};
-use myoform_core::retarget::{Options, Retargeter};
 use myoform_formats::{Disk, load};
 use myoform_tests::data::{entries, external};
+use myoform_tools::retarget::{Options, Retargeter};
 
 use super::{bone, node, play, unclean};
 
@@ -25,7 +25,8 @@ fn jumps(clip: &Clip) -> Vec<f64> {
 fn check(character: &str, parts: [&str; 6], motions: &[(&str, bool)]) {
     let Some(data) = external("data") else { return };
     let character = load(&data.join("gltf").join(character), &Disk).unwrap().content;
-    let (retargeter, setup) = (Retargeter::new(&character).unwrap(), ik::propose(&character).unwrap().setup);
+    let (retargeter, setup) =
+        (Retargeter::new(&character).unwrap(), myoform_tools::ik_setup::propose(&character).unwrap().setup);
     let ([head, hips, feet @ ..], overlaps) =
         (parts.map(|name| node(&character, name)), Overlaps::new(&setup));
     for &(name, is_walk) in motions {

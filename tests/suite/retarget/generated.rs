@@ -3,10 +3,10 @@
 use fastrand::Rng;
 use myoform_core::clip::{Channel, Clip, Interpolation, Target, Times};
 use myoform_core::math::{Affine, Quat, Vec3};
-use myoform_core::retarget::{Options, Retargeter};
 use myoform_core::scene::{Axis, Scene};
 use myoform_core::skeleton::Node;
 use myoform_tests::random;
+use myoform_tools::retarget::{Options, Retargeter};
 
 use super::{bone, node, play, unclean};
 

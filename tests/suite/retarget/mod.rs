@@ -6,9 +6,9 @@ mod generated;
 use myoform_core::Backend;
 use myoform_core::clip::Clip;
 use myoform_core::math::{Affine, Vec3};
-use myoform_core::retarget::{Options, Report, Retargeter};
 use myoform_core::rig::Rig;
 use myoform_core::scene::Scene;
+use myoform_tools::retarget::{Options, Report, Retargeter};
 
 /// Every node's world matrix on every frame.
 fn play(scene: &Scene, clip: &Clip) -> Vec<Vec<Affine>> {

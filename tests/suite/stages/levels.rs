@@ -1,8 +1,8 @@
 //! A level of detail must equal the whole rig with the excluded parts at rest.
 
 use fastrand::Rng;
-use myoform_core::rig::{Instance, MeshOutput, Pose, Rig, Stage};
-use myoform_core::scene::{Level, Scene};
+use myoform_core::rig::{Instance, MeshOutput, Pose, Rig};
+use myoform_core::scene::{Level, Scene, Stage};
 use myoform_core::skin::Method;
 use myoform_core::{Backend, ik};
 use myoform_formats::{Disk, load};

@@ -2,16 +2,18 @@
 
 use allocation_counter::measure;
 use fastrand::Rng;
-use myoform_core::author::{infer, set_posed_sculpt};
+use myoform_core::Backend;
 use myoform_core::math::{Affine, Quat, Vec3};
+use myoform_core::mesh::Faces;
 use myoform_core::mush::{Mush, Musher, Options};
-use myoform_core::rig::{MeshOutput, Pose, Rig, Stage};
-use myoform_core::scene::{Faces, Level, Mesh, Scene};
+use myoform_core::rig::{MeshOutput, Pose, Rig};
+use myoform_core::scene::{Level, Mesh, Scene, Stage};
 use myoform_core::skeleton::Matrix;
 use myoform_core::skin::Method;
-use myoform_core::{Backend, Buffer};
+use myoform_kernels::Buffer;
 use myoform_tests::data::assert_points;
 use myoform_tests::{backends, generate, random};
+use myoform_tools::author::{infer, set_posed_sculpt};
 
 type Points = Vec<[f32; 3]>;
 
@@ -43,7 +45,8 @@ fn evaluate(scene: &Scene, backend: &Backend, change: impl Fn(&mut Pose)) -> Mes
 }
 
 fn alone(mush: &Mush, mesh: &Mesh, deformed: &[[f32; 3]], backend: &Backend) -> Points {
-    let (musher, mut points) = (Musher::new(mush, mesh).unwrap(), deformed.to_vec());
+    let (musher, mut points) =
+        (Musher::new(mush, &mesh.points, &mesh.faces, &mesh.weld).unwrap(), deformed.to_vec());
     let vertices = Buffer::in_place(&mut points).into();
     musher.deform((&mesh.points, &[]), Options::default(), vertices, &mut musher.scratch(), backend).unwrap();
     points

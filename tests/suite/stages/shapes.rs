@@ -1,6 +1,7 @@
 use fastrand::Rng;
+use myoform_core::Backend;
 use myoform_core::shapes::{Blendshapes, Shape, Target};
-use myoform_core::{Backend, Buffer, Vertices};
+use myoform_kernels::{Buffer, Vertices};
 use myoform_tests::data::assert_points;
 use myoform_tests::random::between;
 use myoform_tests::{backends, generate, reference};

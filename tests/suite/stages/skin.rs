@@ -1,7 +1,8 @@
 use fastrand::Rng;
+use myoform_core::Backend;
 use myoform_core::math::{Affine, Mat3, Vec3};
 use myoform_core::skin::{Convention, Influence, Method, Options, Skinner, Weights};
-use myoform_core::{Backend, Buffer, Vertices};
+use myoform_kernels::{Buffer, Vertices};
 use myoform_tests::data::assert_points;
 use myoform_tests::{backends, generate, reference};
 

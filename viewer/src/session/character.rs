@@ -7,14 +7,14 @@ use anyhow::{Context, Result, ensure};
 use axum::body::Bytes;
 use bytemuck::cast_slice;
 use glam::Mat4;
-use myoform_core::hand::Hand;
-use myoform_core::ik::{self, Goal, Outcome, Status};
+use myoform_core::ik::{Goal, Outcome, Status};
 use myoform_core::math::{Quat, Vec3};
 use myoform_core::mush::Mush;
-use myoform_core::rig::{Instance, MeshOutput, Pose, Rig, Stage};
-use myoform_core::scene::{Attachment, Scene};
+use myoform_core::rig::{Instance, MeshOutput, Pose, Rig};
+use myoform_core::scene::{Attachment, Scene, Stage};
 use myoform_core::skeleton::Skeleton;
 use myoform_core::{Backend, simplex, skin};
+use myoform_tools::hand::Hand;
 use serde_json::{Value, json};
 
 use super::contacts;
@@ -95,7 +95,7 @@ impl Character {
         document.warnings.extend_from_slice(variant.rig.warnings());
         let mut collides = !scene.ik.spheres.is_empty();
         if scene.ik.spheres.is_empty() && scene.ik.joints.is_empty() {
-            match ik::propose(scene) {
+            match myoform_tools::ik_setup::propose(scene) {
                 Ok(proposal) => (collides, scene.ik) = (proposal.is_humanoid, proposal.setup),
                 Err(error) => document.warnings.push(format!("IK has no limits or spheres: {error}")),
             }

@@ -4,8 +4,8 @@
 //! asks, and gets exactly one reply to each request, in order.
 
 use anyhow::{Context, Result, ensure};
-use myoform_core::hand::Landmarks;
 use myoform_core::{ik, simplex, skin};
+use myoform_tools::hand::Landmarks;
 use serde::Deserialize;
 
 use super::take::Sighting;

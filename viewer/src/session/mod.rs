@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use axum::body::Bytes;
-use myoform_core::hand::Filter;
+use myoform_tools::hand::Filter;
 use serde_json::json;
 
 use crate::video::{self, Encoder};

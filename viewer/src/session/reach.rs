@@ -1,7 +1,7 @@
 //! IK for dragged handles. It runs apart from the rig, so that a new method or handle repacks no skin.
 
 use anyhow::Result;
-use myoform_core::ik::{Goal, Handle, Mode, Outcome, Request, Scratch, Setup, Solver, Status};
+use myoform_core::ik::{Goal, Handle, History, Mode, Outcome, Request, Scratch, Setup, Solver, Status};
 use myoform_core::skeleton::{Skeleton, Transform};
 
 use super::message::IkSettings;
@@ -11,10 +11,8 @@ pub struct Reach {
     nodes: Vec<usize>,
     solver: Solver,
     scratch: Scratch,
-    /// The last solve's input and result, from which a drag goes on without jumping.
-    previous_input: Vec<Transform>,
-    previous: Vec<Transform>,
-    previous_residual: f64,
+    /// A drag goes on from the last solve, so that it does not jump.
+    history: History,
 }
 
 impl Reach {
@@ -27,8 +25,7 @@ impl Reach {
             setup.spheres.clear();
         }
         let solver = Solver::new(skeleton, &setup)?;
-        let (scratch, previous_input, previous) = (solver.scratch(skeleton), Vec::new(), Vec::new());
-        Ok(Self { settings, nodes, solver, scratch, previous_input, previous, previous_residual: 0.0 })
+        Ok(Self { settings, nodes, scratch: solver.scratch(skeleton), solver, history: History::default() })
     }
 
     pub fn is_for(&self, settings: IkSettings, nodes: &[usize]) -> bool {
@@ -40,9 +37,7 @@ impl Reach {
         match earlier
             .filter(|earlier| earlier.settings == self.settings && self.nodes.starts_with(&earlier.nodes))
         {
-            Some(Self { previous_input, previous, previous_residual, .. }) => {
-                Self { previous_input, previous, previous_residual, ..self }
-            }
+            Some(Self { history, .. }) => Self { history, ..self },
             None => self,
         }
     }
@@ -54,20 +49,11 @@ impl Reach {
         goals: &[Goal],
         locals: &mut [Transform],
     ) -> Result<(Outcome, bool)> {
-        let input = locals.to_vec();
-        let request = Request {
-            goals,
-            mode: Mode::Tracking,
-            previous: &self.previous,
-            previous_input: &self.previous_input,
-            previous_residual: self.previous_residual,
-            ..Request::default()
-        };
-        let outcome = self.solver.solve(skeleton, &request, locals, &mut self.scratch)?;
-        let settled = outcome.status == Status::Reached
-            || (outcome.residual - self.previous_residual).abs() <= 1e-3 * outcome.residual;
-        (self.previous_input, self.previous, self.previous_residual) =
-            (input, locals.to_vec(), outcome.residual);
+        let (request, before) =
+            (Request { goals, mode: Mode::Tracking, ..Request::default() }, self.history.residual);
+        let outcome = self.solver.track(skeleton, &request, locals, &mut self.history, &mut self.scratch)?;
+        let settled =
+            outcome.status == Status::Reached || (outcome.residual - before).abs() <= 1e-3 * outcome.residual;
         Ok((outcome, settled))
     }
 }

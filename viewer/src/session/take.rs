@@ -3,11 +3,11 @@
 use anyhow::{Context, Result, ensure};
 use myoform_core::Backend;
 use myoform_core::clip::Clip;
-use myoform_core::hand::{Hand, Landmarks};
 use myoform_core::rig::{Pose, Rig};
 use myoform_core::scene::Scene;
 use myoform_core::skeleton::Skeleton;
 use myoform_formats::Bake;
+use myoform_tools::hand::{Hand, Landmarks};
 use serde::Deserialize;
 
 const FRAME_TIME: f64 = 1.0 / 30.0;

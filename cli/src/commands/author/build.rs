@@ -2,9 +2,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use myoform_core::author::{adopt_shapes, infer, set_sculpts};
 use myoform_core::scene::Scene;
 use myoform_core::simplex::{Definition, Mode};
+use myoform_tools::author::{adopt_shapes, infer, set_sculpts};
 
 use super::sculpts::{self, only_mesh, shape_name};
 use super::{MeshChoice, blame, save};
@@ -122,13 +122,13 @@ fn from_own_shapes(args: &Args, sliders: &[&str]) -> Result<Scene> {
     );
     sculpts::warn_of(&with_hint(file, adopt_shapes(&mut scene, mesh, sliders, !args.correctives))?);
     let mode = args.mode.map_or(Mode::Exact, Into::into);
-    blame(file, myoform_core::author::set_mode(&mut scene, mode, !args.correctives)).map(|()| scene)
+    blame(file, myoform_tools::author::set_mode(&mut scene, mode, !args.correctives)).map(|()| scene)
 }
 
 fn with_hint<T>(source: &Path, outcome: myoform_core::Result<T>) -> Result<T> {
     match outcome {
-        Err(error) if error.cause.to_lowercase().contains("declare") => {
-            Err(anyhow!("{}: {error} (--slider NAME declares one.)", source.display()))
+        Err(error) if error.is_ambiguous => {
+            Err(anyhow!("{}: {error} (--slider NAME declares a slider.)", source.display()))
         }
         outcome => blame(source, outcome),
     }

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use myoform_core::author::{self, Falloff};
-use myoform_core::join;
 use myoform_formats::{Disk, load_numbers};
+use myoform_tools::author::{self, Falloff};
 
 use super::{Changed, MeshChoice, blame, sculpts};
 use crate::output::{self, printable};
@@ -63,7 +62,7 @@ fn on_axis(text: &str) -> Result<(usize, String), String> {
 fn planar(text: &str) -> Result<(usize, Falloff), String> {
     let (axis, range) = on_axis(text)?;
     let (from, to) = range.split_once(':').ok_or("expected AXIS=FROM:TO")?;
-    let handles = [1.0 / 3.0, 2.0 / 3.0];
+    let handles = Falloff::DEFAULT_HANDLES;
     Ok((axis, Falloff::Planar { from: options::number(from)?, to: options::number(to)?, handles }))
 }
 
@@ -122,7 +121,8 @@ impl Mirror {
         let (file, side) = (&self.rig.file, [Left, Right, Up, Down, Front, Back][self.from as usize]);
         let shapes = self.rig.apply(|scene| {
             let mesh = self.mesh.find(scene, file)?;
-            let opposites = blame(file, join::symmetry(&scene.meshes[mesh], side.axis()))?;
+            let opposites =
+                blame(file, myoform_tools::symmetry::counterparts(&scene.meshes[mesh], side.axis()))?;
             let shapes = blame(file, author::mirror(scene, mesh, side, &opposites))?;
             ensure!(
                 !shapes.is_empty(),

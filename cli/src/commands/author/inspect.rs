@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use myoform_core::author::{self, Severity};
 use myoform_core::rig::MeshOutput;
 use myoform_core::scene::Scene;
 use myoform_core::simplex::Definition;
 use myoform_formats::{write_atomically, write_obj};
+use myoform_tools::author::{self, Severity};
 use serde_json::{Map, json};
 
 use super::sculpts::only_mesh;

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use myoform_core::author::{Indistinct, Sculpt};
 use myoform_core::scene::Mesh;
 use myoform_formats::Disk;
+use myoform_tools::author::{Indistinct, Sculpt};
 
 use super::blame;
 use crate::output::warn;

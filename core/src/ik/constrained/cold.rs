@@ -1,49 +1,74 @@
-//! The search for a single pose: descents from the start and, if need be, from random poses.
+//! The search for a single pose, by multi-start local optimisation: it descends from the start pose and, if that
+//! fails, from random ones. Each descent is a penalty continuation, which stiffens the goals step by step.
 
 use fastrand::Rng;
 
-use super::step::{Miss, RIGID, STRAINING, Step};
+use super::scratch::Scratch;
+use super::search::{Residuals, Solve};
+use super::step::{OUT_OF_REACH_CURVATURE, RIGID, Step};
 use super::targets::Poles;
-use super::{Scratch, Solve};
 
-const MOST_ATTEMPTS: usize = 48;
-const MOST_STEPS: usize = 30;
-/// The attempts that [`Mode::Quality`](crate::ik::Mode::Quality) makes even when the goals are met.
+/// More descents solve a few more hard problems, and make a goal that is out of reach slower.
+const MAX_ATTEMPTS: usize = 48;
+/// The steps of one descent. More rescue slow descents, which a restart often does sooner.
+const MAX_STEPS: usize = 30;
+/// The descents that [`Mode::Quality`](crate::ik::Mode::Quality) makes even when the goals are met. More find a pose
+/// nearer to the input, in proportionally more time.
 pub(super) const QUALITY_ATTEMPTS: usize = 24;
-/// The first steps ignore contacts, which is cheap and lets a limb get to the far side of the body. Every
-/// other restart does not, to find the poses that stay on the near side.
-const BLIND_STEPS: usize = 4;
-/// Until a limb points roughly at its goal, its pole would turn it the wrong way.
+/// The first steps ignore contacts, which is cheap and lets a limb pass to the far side of the body. With more, limbs
+/// end too deep inside it. Every second restart has none, to find the poses that stay on the near side.
+const CONTACT_FREE_STEPS: usize = 4;
+/// The first steps ignore poles, which would turn a limb the wrong way until it points roughly at its goal.
 const POLE_FREE_STEPS: usize = 2;
-/// The goals' compliance halves from this with every step, while that of contacts falls by four until the
-/// two meet.
+/// The goals' compliance starts here and halves with each step. A softer start stays nearer to the input pose, and
+/// takes more steps.
 const FIRST_COMPLIANCE: f64 = 1e-2;
+/// Contacts start softer than goals and stiffen twice as fast, until both reach this compliance. A lower value lets
+/// limbs cross the body for longer, and leaves fewer steps to push them out.
 const MEETING_COMPLIANCE: f64 = 3e-5;
-/// A descent ends once no coordinate moves this far. Settling changes the deviation to second order only.
-const STILL: f64 = 0.06;
-/// A descent that stalls this often in a row, farther than `HOPELESS` from its goals, is abandoned.
-const MOST_STALLS: usize = 4;
-const HOPELESS: f64 = 3e-3;
-/// Of two poses that both miss, one is not preferred for being this much nearer.
-const NEGLIGIBLE: f64 = 1e-3;
-/// A goal this far from its handle gets its limb pre-bent in full.
-const FULL_JOURNEY: f64 = 0.02;
+/// A descent's trust radius is `FIRST_TRUST / (1 + TRUST_DECAY · step)`. Long steps cross the range of a joint
+/// quickly, and short ones keep the linearisation accurate near the end.
+const FIRST_TRUST: f64 = 1.5;
+const TRUST_DECAY: f64 = 0.05;
+/// A descent has converged once no coordinate moves this far. Less costs steps, and brings the pose nearer to the
+/// input only to second order.
+const CONVERGED: f64 = 0.06;
+/// A step stalls if it leaves more than this fraction of the squared error, while a goal is further away than
+/// `STALL_DISTANCE`. After `MAX_STALLS` in a row the descent is abandoned. Stricter values restart sooner, and give up
+/// some descents that would have arrived.
+const STALL_RATIO: f64 = 0.9;
+const STALL_DISTANCE: f64 = 3e-3;
+const MAX_STALLS: usize = 4;
+/// Among poses that miss, one that is further from the input must cut the squared error to this fraction. A value
+/// nearer to 1 accepts contorted poses for tiny gains.
+const MIN_IMPROVEMENT: f64 = 0.97;
+/// The live schedule's more natural pose is kept if its error is at most this factor, plus this distance, above the
+/// restarts' best. Larger values give up reach for a calmer pose.
+const LIVE_ERROR_FACTOR: f64 = 1.015;
+const LIVE_ERROR_MARGIN: f64 = 1e-3;
+/// A restart randomises the chains whose error is at least this fraction of the largest. A lower value also discards
+/// chains that were nearly right.
+const RESTART_ERROR_RATIO: f64 = 0.3;
+/// A goal this far from its handle has its limb pre-bent in full. Less makes small moves bend a straight limb
+/// visibly, and more leaves it stuck straight.
+const FULL_ACTIVATION_ERROR: f64 = 0.02;
 
 impl Solve<'_> {
-    /// Descends until the goals are met and at least `least_attempts` have been made; keeps the best pose.
-    pub fn cold(&mut self, least_attempts: usize) -> Miss {
-        self.involve(FULL_JOURNEY);
-        self.scratch.attractor.copy_from_slice(&self.scratch.kinematics.input);
-        let mut best = (self.descend(BLIND_STEPS), self.deviation());
+    /// Descends until the goals are met and at least `min_attempts` have been made; keeps the best pose.
+    pub fn cold(&mut self, min_attempts: usize) -> Residuals {
+        self.activate(FULL_ACTIVATION_ERROR);
+        self.scratch.posture_target.copy_from_slice(&self.scratch.kinematics.input);
+        let mut best = (self.descend(CONTACT_FREE_STEPS), self.deviation());
         // The seed is fixed, so that equal inputs give equal poses.
         let mut rng = Rng::with_seed(1);
-        for attempt in 1..MOST_ATTEMPTS {
-            if best.0.is_solved() && attempt >= least_attempts {
+        for attempt in 1..MAX_ATTEMPTS {
+            if best.0.is_solved() && attempt >= min_attempts {
                 break;
             }
             self.scratch.best.copy_from_slice(&self.scratch.pose);
-            self.scatter(&mut rng, best.0.is_solved() || attempt % 4 == 0);
-            let tried = (self.descend(if attempt % 2 == 1 { BLIND_STEPS } else { 0 }), self.deviation());
+            self.randomise(&mut rng, best.0.is_solved() || attempt % 4 == 0);
+            let tried =
+                (self.descend(if attempt % 2 == 1 { CONTACT_FREE_STEPS } else { 0 }), self.deviation());
             if is_better(tried, best) {
                 best = tried;
             } else {
@@ -53,26 +78,29 @@ impl Solve<'_> {
         if best.0.is_solved() {
             return best.0;
         }
-        let restarted = self.strain(best.0);
-        // Stiff steps after a goal that cannot be met wind the limbs up. Gentle ones often get as near.
-        self.scratch.rival.copy_from_slice(&self.scratch.pose);
+        let restarted = self.approach_unreachable(best.0);
+        // Stiff steps towards a goal that cannot be met twist the limbs. The live schedule's damped steps often get as
+        // near, with a more natural pose.
+        self.scratch.alternative.copy_from_slice(&self.scratch.pose);
         self.restart();
-        let carried = self.live();
-        let gentle = self.strain(carried);
-        let is_as_near = gentle.squares.sqrt() < 1.015 * restarted.squares.sqrt() + NEGLIGIBLE;
-        if gentle.is_valid() && (is_as_near && !restarted.is_solved() || !restarted.is_valid()) {
-            return gentle;
+        let live = self.live();
+        let from_live = self.approach_unreachable(live);
+        let is_as_near =
+            from_live.squares.sqrt() < LIVE_ERROR_FACTOR * restarted.squares.sqrt() + LIVE_ERROR_MARGIN;
+        if from_live.is_valid() && (is_as_near && !restarted.is_solved() || !restarted.is_valid()) {
+            return from_live;
         }
-        self.scratch.pose.copy_from_slice(&self.scratch.rival);
+        self.scratch.pose.copy_from_slice(&self.scratch.alternative);
         restarted
     }
 
-    /// Takes the pose as near as it gets to goals that are out of reach, where a descent is cut short.
-    fn strain(&mut self, before: Miss) -> Miss {
+    /// Converges on goals that are out of reach, which a descent abandons early. The steps are short, and the
+    /// compliance stays well above rigid, because such a goal pulls hard enough to make longer steps oscillate.
+    fn approach_unreachable(&mut self, before: Residuals) -> Residuals {
         self.scratch.best.copy_from_slice(&self.scratch.pose);
-        self.scratch.attractor.copy_from_slice(&self.scratch.kinematics.input);
-        self.forget_forces();
-        for index in 0..MOST_STEPS {
+        self.scratch.posture_target.copy_from_slice(&self.scratch.kinematics.input);
+        self.reset_multipliers();
+        for index in 0..MAX_STEPS {
             self.measure();
             let compliance = (1e-3 * 0.6_f64.powi(index as i32)).max(1e-5);
             let contact_compliance = 1e-3 * compliance;
@@ -81,15 +109,15 @@ impl Solve<'_> {
                 contact_compliance,
                 posture: 1.0,
                 damping: 0.0,
-                curvature: STRAINING,
-                trust: 0.1,
+                curvature: OUT_OF_REACH_CURVATURE,
+                trust_radius: 0.1,
                 poles: Poles::Aimed,
                 ..Step::PROJECTION
             });
         }
-        let miss = self.settle(&Step::PROJECTION);
-        if miss.is_valid() && miss.squares < before.squares || !before.is_valid() {
-            return miss;
+        let residuals = self.settle(&Step::PROJECTION);
+        if residuals.is_valid() && residuals.squares < before.squares || !before.is_valid() {
+            return residuals;
         }
         self.scratch.pose.copy_from_slice(&self.scratch.best);
         before
@@ -97,35 +125,37 @@ impl Solve<'_> {
 
     /// Stiffens the goals step by step against the pull of the input pose. Contacts start softer still, so
     /// that a limb can cross the body on its way.
-    fn descend(&mut self, blind_steps: usize) -> Miss {
-        self.forget_forces();
+    fn descend(&mut self, contact_free_steps: usize) -> Residuals {
+        self.reset_multipliers();
         self.scratch.contacts.clear();
-        let mut miss = if blind_steps > 0 { self.measure_goals() } else { self.measure() };
-        // Nothing but the descent aims a pole, which holds only once the goals are stiff.
+        let mut residuals = if contact_free_steps > 0 { self.measure_goals() } else { self.measure() };
+        // Settling does not aim poles, so with a pole the descent must go on until the goals are stiff.
         let soft_end =
-            if self.pursued().any(|target| target.has_pole()) { MEETING_COMPLIANCE } else { f64::INFINITY };
+            if self.enabled().any(|target| target.has_pole()) { MEETING_COMPLIANCE } else { f64::INFINITY };
         let (mut compliance, mut stalls) = (FIRST_COMPLIANCE, 0);
-        for index in 0..MOST_STEPS {
+        for index in 0..MAX_STEPS {
             let age = index as f64;
             let moved = self.step(&Step {
                 compliance,
                 contact_compliance: compliance * (compliance / MEETING_COMPLIANCE).max(1.0),
                 posture: 1.0,
                 damping: 0.0,
-                even_damping: 0.02,
-                trust: 1.5 / (1.0 + 0.05 * age),
+                uniform_damping: 0.02,
+                trust_radius: FIRST_TRUST / (1.0 + TRUST_DECAY * age),
                 pre_bend: (2.0 - age).max(0.0),
                 poles: if index < POLE_FREE_STEPS { Poles::Ignored } else { Poles::Aimed },
-                tolerance: 0.5 * miss.worst.clamp(0.002, 0.1),
+                tolerance: 0.5 * residuals.worst.clamp(0.002, 0.1),
                 ..Step::PROJECTION
             });
-            let before = miss;
-            miss = if index + 1 < blind_steps { self.measure_goals() } else { self.measure() };
-            let merit = |miss: Miss| miss.squares + miss.overlap.powi(2);
-            let stalled =
-                index > blind_steps + 4 && miss.worst > HOPELESS && merit(miss) > 0.9 * merit(before);
+            let before = residuals;
+            residuals = if index + 1 < contact_free_steps { self.measure_goals() } else { self.measure() };
+            let merit = |residuals: Residuals| residuals.squares + residuals.overlap.powi(2);
+            // The first steps with contacts raise the error, so they never count as stalls.
+            let stalled = index > contact_free_steps + 4
+                && residuals.worst > STALL_DISTANCE
+                && merit(residuals) > STALL_RATIO * merit(before);
             stalls = if stalled { stalls + 1 } else { 0 };
-            if stalls == MOST_STALLS || compliance < soft_end && moved < STILL {
+            if stalls == MAX_STALLS || compliance < soft_end && moved < CONVERGED {
                 break;
             }
             compliance = (compliance * 0.5).max(RIGID);
@@ -134,26 +164,23 @@ impl Solve<'_> {
     }
 
     /// Draws new angles for the chains that missed by most or, `at_random`, for about half of all chains.
-    fn scatter(&mut self, rng: &mut Rng, at_random: bool) {
+    fn randomise(&mut self, rng: &mut Rng, at_random: bool) {
         let worst = self.measure_goals().worst;
         let Scratch { kinematics, targets, pose, .. } = &mut *self.scratch;
-        for target in targets.iter().filter(|target| target.pursued) {
-            if if at_random { rng.bool() } else { target.error() < 0.3 * worst } {
+        for target in targets.iter().filter(|target| target.enabled) {
+            if if at_random { rng.bool() } else { target.error() < RESTART_ERROR_RATIO * worst } {
                 continue;
             }
             for link in kinematics.lineage(target.anchor.link) {
-                let draw = |least: f64, greatest: f64, input: f64| match greatest - least {
-                    span if span.is_finite() => least + rng.f64() * span,
+                let draw = |min: f64, max: f64, input: f64| match max - min {
+                    span if span.is_finite() => min + rng.f64() * span,
                     _ => input + rng.f64() - 0.5,
                 };
-                pose[link] = kinematics.least[link].zip_zip_map(
-                    &kinematics.greatest[link],
-                    &kinematics.input[link],
-                    draw,
-                );
+                pose[link] =
+                    kinematics.min[link].zip_zip_map(&kinematics.max[link], &kinematics.input[link], draw);
             }
         }
-        kinematics.confine(self.model, pose);
+        kinematics.clamp_to_limits(self.model, pose);
     }
 
     /// The squared, weighted distance of the pose from the input.
@@ -161,18 +188,19 @@ impl Solve<'_> {
         let changes =
             self.scratch.pose.iter().zip(&self.scratch.kinematics.input).map(|(now, input)| now - input);
         changes
-            .zip(&self.model.freedoms)
-            .map(|(change, freedom)| change.component_mul(&change).dot(&freedom.stiffness))
+            .zip(&self.model.links)
+            .map(|(change, dofs)| change.component_mul(&change).dot(&dofs.stiffness))
             .sum()
     }
 }
 
 /// Of two poses that miss by about as much, the one with the lesser deviation is better.
-fn is_better((miss, deviation): (Miss, f64), (other, other_deviation): (Miss, f64)) -> bool {
-    let rank = |miss: Miss| (miss.is_valid(), miss.is_solved());
-    if rank(miss) != rank(other) {
-        return rank(miss) > rank(other);
+fn is_better((residuals, deviation): (Residuals, f64), (other, other_deviation): (Residuals, f64)) -> bool {
+    let rank = |residuals: Residuals| (residuals.is_valid(), residuals.is_solved());
+    if rank(residuals) != rank(other) {
+        return rank(residuals) > rank(other);
     }
-    let as_near = miss.is_solved() || miss.squares <= other.squares;
-    as_near && deviation < other_deviation || !miss.is_solved() && miss.squares < 0.97 * other.squares
+    let as_near = residuals.is_solved() || residuals.squares <= other.squares;
+    as_near && deviation < other_deviation
+        || !residuals.is_solved() && residuals.squares < MIN_IMPROVEMENT * other.squares
 }

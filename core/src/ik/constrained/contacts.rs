@@ -1,25 +1,27 @@
 //! Finds the spheres that touch, or nearly touch, each other or an obstacle.
 
-use super::kinematics::{Anchor, Kinematics, WORLD, even_scale};
+use myoform_kernels::qp::Reserved;
+
+use super::jacobian::Jacobian;
+use super::kinematics::{Anchor, Kinematics, WORLD, uniform_scale};
 use super::model::Model;
-use super::reserved::Reserved;
-use super::system::System;
 use crate::ik::overlaps::split;
 use crate::ik::{Collider, Obstacle, Status};
 use crate::math::Vec3;
 
-/// Lengths are shares of the longest chain's. A pair with a wider gap is left out of a step.
+/// A pair with a wider gap is left out of a step. A larger value foresees more contacts, at the cost of a row each.
 const NEAR: f64 = 0.005;
-/// A deeper overlap makes a pose invalid.
+/// A deeper overlap makes a pose invalid. A smaller value takes more steps to reach.
 pub(super) const OVERLAP_TOLERANCE: f64 = 1e-6;
-/// Steps aim for this gap, so that what the linearisation misses is mostly harmless.
+/// Steps aim for this gap, so that the error of the linearisation seldom leaves an overlap. More keeps limbs further
+/// from touching.
 const CLEARANCE: f64 = 4e-5;
 
-/// A sphere, and another sphere or, counted on from the spheres, an obstacle.
+/// The index of a sphere, and that of what it touches. Obstacles are numbered after the spheres.
 type Pair = [usize; 2];
 
 #[derive(Debug, Clone, Copy, Default)]
-struct Ball {
+struct PlacedSphere {
     anchor: Anchor,
     centre: Vec3,
     radius: f64,
@@ -28,7 +30,7 @@ struct Ball {
 #[derive(Debug, Clone, Copy)]
 struct Contact {
     pair: Pair,
-    /// The direction in which the first of the pair gets away.
+    /// The direction in which the first of the pair must move to separate them.
     normal: Vec3,
     depth: f64,
     /// The multiplier of the last step.
@@ -37,14 +39,14 @@ struct Contact {
 
 #[derive(Debug, Clone)]
 pub(super) struct Contacts {
-    spheres: Vec<Ball>,
-    /// A ball around each body's spheres.
-    hulls: Vec<Ball>,
+    spheres: Vec<PlacedSphere>,
+    /// A bounding sphere around each body's spheres, for the broad phase.
+    bounds: Vec<PlacedSphere>,
     near: Reserved<Contact>,
     /// Overlaps that the input pose has and cannot lose, with the depth that each may keep.
     tolerated: Reserved<(Pair, f64)>,
     capacity: usize,
-    /// The deepest overlap, as long as `near` is that of the pose as it is placed.
+    /// The deepest overlap, or `None` if the pose has changed since `near` was found.
     deepest: Option<f64>,
 }
 
@@ -73,8 +75,8 @@ impl Contacts {
     pub fn new(model: &Model) -> Self {
         let capacity = model.contacts_per_step;
         Self {
-            spheres: vec![Ball::default(); model.spheres.len()],
-            hulls: vec![Ball::default(); model.bodies.len()],
+            spheres: vec![PlacedSphere::default(); model.spheres.len()],
+            bounds: vec![PlacedSphere::default(); model.bodies.len()],
             near: Reserved::new(capacity),
             tolerated: Reserved::new(capacity),
             capacity,
@@ -85,42 +87,42 @@ impl Contacts {
     pub fn bind(&mut self, model: &Model, kinematics: &Kinematics) {
         self.clear();
         self.tolerated.clear();
-        for (body, hull) in model.bodies.iter().zip(&mut self.hulls) {
+        for (body, bound) in model.bodies.iter().zip(&mut self.bounds) {
             let node = model.spheres[body.start].node;
-            let scale = even_scale(&kinematics.input_matrix(node).linear).abs() / model.length;
+            let scale = uniform_scale(&kinematics.input_matrix(node).linear).abs() / model.length;
             let balls = &mut self.spheres[body.clone()];
             for (ball, sphere) in balls.iter_mut().zip(&model.spheres[body.clone()]) {
                 (ball.anchor, ball.radius) = (kinematics.anchor(node, &sphere.offset), sphere.radius * scale);
             }
             let local = balls.iter().map(|ball| ball.anchor.local).sum::<Vec3>() / balls.len() as f64;
-            hull.anchor = Anchor { local, ..balls[0].anchor };
-            let reach = |ball: &Ball| (ball.anchor.local - local).norm() + ball.radius;
-            // Under shear, distances on a link change as it turns, so no fixed hull holds.
-            let sheared = kinematics.links[hull.anchor.link].sheared;
-            hull.radius = if sheared { f64::INFINITY } else { balls.iter().map(reach).fold(0.0, f64::max) };
+            bound.anchor = Anchor { local, ..balls[0].anchor };
+            let reach = |ball: &PlacedSphere| (ball.anchor.local - local).norm() + ball.radius;
+            // Under shear, distances on a link change as it turns, so no fixed bounding sphere holds.
+            let sheared = kinematics.links[bound.anchor.link].sheared;
+            bound.radius = if sheared { f64::INFINITY } else { balls.iter().map(reach).fold(0.0, f64::max) };
         }
     }
 
     pub fn clear(&mut self) {
         self.near.clear();
-        self.outdate();
+        self.invalidate();
     }
 
-    /// Has the next [`Self::find`] look again.
-    pub fn outdate(&mut self) {
+    /// Makes the next [`Self::find`] search again.
+    pub fn invalidate(&mut self) {
         self.deepest = None;
     }
 
-    pub fn forget_forces(&mut self) {
+    pub fn reset_multipliers(&mut self) {
         self.near.iter_mut().for_each(|contact| contact.force = 0.0);
     }
 
-    /// Collects the pairs that are near or were pushing. Returns the deepest overlap, or zero.
+    /// Collects the pairs that are near, or that had a force in the last step. Returns the deepest overlap, or zero.
     pub fn find(&mut self, around: Surroundings, kinematics: &Kinematics) -> f64 {
         if let Some(deepest) = self.deepest {
             return deepest;
         }
-        for ball in self.spheres.iter_mut().chain(&mut self.hulls) {
+        for ball in self.spheres.iter_mut().chain(&mut self.bounds) {
             ball.centre = kinematics.locate(&ball.anchor);
         }
         self.near.retain(|contact| contact.force > 0.0);
@@ -128,31 +130,33 @@ impl Contacts {
             let Contact { pair, force, .. } = self.near[index];
             self.near[index] = Contact { force, ..self.measure(around, pair) };
         }
-        let pushing = self.near.len();
-        let are_near =
-            |a: &Ball, b: &Ball| (a.centre - b.centre).norm_squared() < (a.radius + b.radius + NEAR).powi(2);
+        let active = self.near.len();
+        let are_near = |a: &PlacedSphere, b: &PlacedSphere| {
+            (a.centre - b.centre).norm_squared() < (a.radius + b.radius + NEAR).powi(2)
+        };
         let bodies = &around.model.bodies;
         for pair in &around.model.pairs {
             let [first, second] = pair.map(usize::from);
-            if !are_near(&self.hulls[first], &self.hulls[second]) {
+            if !are_near(&self.bounds[first], &self.bounds[second]) {
                 continue;
             }
             for a in bodies[first].clone() {
-                if !are_near(&self.spheres[a], &self.hulls[second]) {
+                if !are_near(&self.spheres[a], &self.bounds[second]) {
                     continue;
                 }
                 for b in bodies[second].clone() {
                     if are_near(&self.spheres[a], &self.spheres[b]) {
-                        self.admit(around, [a, b], pushing);
+                        self.insert(around, [a, b], active);
                     }
                 }
             }
         }
         for obstacle in 0..around.count() {
-            let is_near = |ball: &Ball| around.distance(obstacle, &ball.centre).0 < ball.radius + NEAR;
+            let is_near =
+                |ball: &PlacedSphere| around.distance(obstacle, &ball.centre).0 < ball.radius + NEAR;
             for sphere in 0..self.spheres.len() {
                 if is_near(&self.spheres[sphere]) {
-                    self.admit(around, [sphere, self.spheres.len() + obstacle], pushing);
+                    self.insert(around, [sphere, self.spheres.len() + obstacle], active);
                 }
             }
         }
@@ -173,9 +177,9 @@ impl Contacts {
         Contact { pair, normal, depth: ball.radius - distance - tolerated, force: 0.0 }
     }
 
-    /// When there is no more room the shallowest contact goes, so the deepest is always known.
-    fn admit(&mut self, around: Surroundings, pair: Pair, pushing: usize) {
-        if self.near[..pushing].iter().any(|contact| contact.pair == pair) || around.model.ignores(pair) {
+    /// Adds a contact. When the list is full the shallowest one is dropped, so the deepest is always known.
+    fn insert(&mut self, around: Surroundings, pair: Pair, active: usize) {
+        if self.near[..active].iter().any(|contact| contact.pair == pair) || around.model.ignores(pair) {
             return;
         }
         let contact = self.measure(around, pair);
@@ -189,20 +193,20 @@ impl Contacts {
     }
 
     /// One row for each contact found.
-    pub fn add_rows(&self, kinematics: &Kinematics, compliance: f64, system: &mut System) {
+    pub fn add_rows(&self, kinematics: &Kinematics, compliance: f64, jacobian: &mut Jacobian) {
         for contact in self.near.iter() {
             let ball = &self.spheres[contact.pair[0]];
             let other = self
                 .spheres
                 .get(contact.pair[1])
                 .map_or((WORLD, ball.centre), |other| (other.anchor.link, other.centre));
-            system.add_row(contact.depth + CLEARANCE, compliance, contact.force);
-            system.add_separation(kinematics, [(ball.anchor.link, ball.centre), other], &contact.normal);
+            jacobian.rows.add_row(contact.depth + CLEARANCE, compliance, contact.force);
+            jacobian.add_separation(kinematics, [(ball.anchor.link, ball.centre), other], &contact.normal);
         }
     }
 
     /// Takes the multipliers of the rows that [`Self::add_rows`] made.
-    pub fn keep_forces(&mut self, multipliers: &[f64]) {
+    pub fn keep_multipliers(&mut self, multipliers: &[f64]) {
         for (contact, force) in self.near.iter_mut().zip(multipliers) {
             contact.force = *force;
         }
@@ -213,13 +217,13 @@ impl Contacts {
         self.tolerated.clear();
         let stuck = self.near.iter().filter(|contact| contact.depth > OVERLAP_TOLERANCE);
         self.tolerated.extend(stuck.map(|contact| (contact.pair, contact.depth + 2.0 * CLEARANCE)));
-        self.outdate();
+        self.invalidate();
     }
 
     pub fn stop_tolerating(&mut self) {
         if !self.tolerated.is_empty() {
             self.tolerated.clear();
-            self.outdate();
+            self.invalidate();
         }
     }
 

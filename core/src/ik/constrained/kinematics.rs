@@ -3,19 +3,20 @@
 //! Whatever lies between two such joints (pivots, pre- and post-rotations, scales, other nodes) is constant
 //! during a solve, and is folded into one matrix when the input pose is bound.
 
-use super::freedom::Kind;
+use super::dofs::Kind;
 use super::model::Model;
-use crate::ik::Request;
+use crate::ik::History;
 use crate::math::{Affine, Mat3, Vec3};
 use crate::skeleton::{Matrix, Skeleton, Transform, WorldPose};
 
 /// The index of the link that stands for the world.
 pub(super) const WORLD: usize = 0;
 
-/// A frame this near to a rotation is taken for one. Scales stored in single precision are this far off.
+/// A frame this near to a rotation counts as one, and skips the terms for shear. Scales that were stored in single
+/// precision are this far off.
 const RIGID_ENOUGH: f64 = 1e-6;
 
-/// One freedom, placed.
+/// One moving joint, or the translation of a floating root, placed in the world.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Link {
     /// Always an earlier link.
@@ -31,7 +32,7 @@ pub(super) struct Link {
 }
 
 impl Link {
-    /// The inverse of the frame's linear part, or what comes nearest to one if it is flat.
+    /// The inverse of the frame's linear part, or its pseudo-inverse if it is singular.
     #[inline]
     fn to_own_axes(&self) -> Mat3 {
         let linear = &self.frame.linear;
@@ -52,9 +53,9 @@ pub(super) struct Kinematics {
     pub links: Vec<Link>,
     /// The coordinates of the input pose, which may break the limits.
     pub input: Vec<Vec3>,
-    /// The limits, closed up on the angles that are locked.
-    pub least: Vec<Vec3>,
-    pub greatest: Vec<Vec3>,
+    /// The lower and upper limits. Those of a locked angle both equal its input value.
+    pub min: Vec<Vec3>,
+    pub max: Vec<Vec3>,
     /// The pose that the links stand in.
     placed: Vec<Vec3>,
     world: WorldPose,
@@ -65,20 +66,20 @@ pub(super) struct Kinematics {
 
 impl Kinematics {
     pub fn new(model: &Model, skeleton: &Skeleton) -> Self {
-        let zeros = vec![Vec3::zeros(); model.freedoms.len()];
+        let zeros = vec![Vec3::zeros(); model.links.len()];
         Self {
             links: vec![Link::default(); zeros.len()],
             input: zeros.clone(),
             placed: zeros.clone(),
-            least: zeros.clone(),
-            greatest: zeros,
+            min: zeros.clone(),
+            max: zeros,
             world: skeleton.world_pose(),
             carriers: vec![WORLD; skeleton.node_count()],
             length: 1.0,
         }
     }
 
-    /// Takes on the input pose.
+    /// Reads the input pose, and folds what is constant into each link's mount.
     pub fn bind(&mut self, model: &Model, skeleton: &Skeleton, locals: &[Transform]) {
         skeleton.place(&model.nodes, locals, &mut self.world);
         self.length = model.length;
@@ -89,7 +90,7 @@ impl Kinematics {
                 (None, _) | (_, Some(Matrix::World(_))) => WORLD,
                 (Some(parent), _) => self.carriers[parent],
             };
-            while model.freedoms.get(next).is_some_and(|freedom| freedom.node == node) {
+            while model.links.get(next).is_some_and(|dofs| dofs.node == node) {
                 self.bind_link(model, next, local, &skeleton.turned_frame(node, local, &self.world));
                 next += 1;
             }
@@ -98,31 +99,30 @@ impl Kinematics {
     }
 
     fn bind_link(&mut self, model: &Model, index: usize, local: &Transform, turned: &Affine) {
-        let freedom = &model.freedoms[index];
-        let parent = self.carriers[freedom.node];
-        let input = freedom.coordinates(&local.rotation, &local.rotation, &Vec3::zeros());
+        let dofs = &model.links[index];
+        let parent = self.carriers[dofs.node];
+        let input = dofs.coordinates(&local.rotation, &local.rotation, &Vec3::zeros());
         self.input[index] = input;
         if local.matrix.is_some() {
-            (self.least[index], self.greatest[index]) = (input, input);
+            (self.min[index], self.max[index]) = (input, input);
             self.links[index] = Link::default();
             return;
         }
-        let allowed = freedom.confined(&input);
+        let allowed = dofs.clamped(&input);
         let unless_locked = |bound: &Vec3| {
-            Vec3::from_fn(|axis, _| if freedom.locked[axis] { allowed[axis] } else { bound[axis] })
+            Vec3::from_fn(|axis, _| if dofs.locked[axis] { allowed[axis] } else { bound[axis] })
         };
-        (self.least[index], self.greatest[index]) =
-            (unless_locked(&freedom.least), unless_locked(&freedom.greatest));
-        self.carriers[freedom.node] = index;
+        (self.min[index], self.max[index]) = (unless_locked(&dofs.min), unless_locked(&dofs.max));
+        self.carriers[dofs.node] = index;
 
-        let slides = freedom.kind == Kind::Slide;
+        let slides = dofs.kind == Kind::Slide;
         let linear = match slides {
             true => Mat3::identity(),
-            false => without_even_scale(turned.linear * freedom.axes.to_rotation_matrix()),
+            false => without_uniform_scale(turned.linear * dofs.axes.to_rotation_matrix()),
         };
         let sheared = (linear.tr_mul(&linear) - Mat3::identity()).amax() > RIGID_ENOUGH;
         let mut turn = Mat3::identity();
-        let axes = freedom.turn(&input, &mut turn);
+        let axes = dofs.turn(&input, &mut turn);
         let unturned = linear * turn.transpose();
         let frame = Affine { linear, translation: turned.translation / self.length };
         let from_world = self.links[parent].to_own_axes();
@@ -166,10 +166,10 @@ impl Kinematics {
             return false;
         }
         self.placed.copy_from_slice(pose);
-        for (index, (freedom, coordinates)) in model.freedoms.iter().zip(pose).enumerate().skip(1) {
+        for (index, (dofs, coordinates)) in model.links.iter().zip(pose).enumerate().skip(1) {
             let mut frame = self.links[self.links[index].parent].frame * self.links[index].mount;
             let link = &mut self.links[index];
-            link.axes = freedom.turn(coordinates, &mut frame.linear);
+            link.axes = dofs.turn(coordinates, &mut frame.linear);
             if link.slides {
                 frame.translation += frame.linear * coordinates;
             }
@@ -179,17 +179,17 @@ impl Kinematics {
     }
 
     /// Moves `pose` into the limits.
-    pub fn confine(&self, model: &Model, pose: &mut [Vec3]) {
+    pub fn clamp_to_limits(&self, model: &Model, pose: &mut [Vec3]) {
         for (index, coordinates) in pose.iter_mut().enumerate() {
-            *coordinates = coordinates.sup(&self.least[index]).inf(&self.greatest[index]);
+            *coordinates = coordinates.sup(&self.min[index]).inf(&self.max[index]);
             if self.has_cone(model, index) {
-                model.freedoms[index].confine_to_cone(coordinates);
+                model.links[index].clamp_to_cone(coordinates);
             }
         }
     }
 
     pub fn has_cone(&self, model: &Model, link: usize) -> bool {
-        model.freedoms[link].has_cone() && self.least[link] != self.greatest[link]
+        model.links[link].has_cone() && self.min[link] != self.max[link]
     }
 
     /// Adds to `pose`, the input within limits, what IK added to the previous frame's input.
@@ -198,35 +198,33 @@ impl Kinematics {
         model: &Model,
         skeleton: &Skeleton,
         locals: &[Transform],
-        request: &Request,
+        history: &History,
         pose: &mut [Vec3],
     ) {
-        let inputs = if request.previous_input.is_empty() { locals } else { request.previous_input };
-        for (index, freedom) in model.freedoms.iter().enumerate().skip(1) {
-            let (input, result) = (&inputs[freedom.node], &request.previous[freedom.node]);
-            pose[index] += if freedom.kind == Kind::Slide {
-                self.parent_axes(skeleton, freedom.node) * (result.translation - input.translation)
-                    / self.length
+        let inputs = if history.input.is_empty() { locals } else { &history.input };
+        for (index, dofs) in model.links.iter().enumerate().skip(1) {
+            let (input, result) = (&inputs[dofs.node], &history.result[dofs.node]);
+            pose[index] += if dofs.kind == Kind::Slide {
+                self.parent_axes(skeleton, dofs.node) * (result.translation - input.translation) / self.length
             } else {
-                let before = freedom.coordinates(&input.rotation, &input.rotation, &self.input[index]);
-                freedom.coordinates(&result.rotation, &input.rotation, &before) - freedom.confined(&before)
+                let before = dofs.coordinates(&input.rotation, &input.rotation, &self.input[index]);
+                dofs.coordinates(&result.rotation, &input.rotation, &before) - dofs.clamped(&before)
             };
         }
-        self.confine(model, pose);
+        self.clamp_to_limits(model, pose);
     }
 
     /// Changes the input `locals` to `pose`. A joint that has not moved keeps its bits.
     pub fn write(&self, model: &Model, skeleton: &Skeleton, pose: &[Vec3], locals: &mut [Transform]) {
-        for (index, freedom) in model.freedoms.iter().enumerate().skip(1) {
-            let local = &mut locals[freedom.node];
-            match freedom.kind {
+        for (index, dofs) in model.links.iter().enumerate().skip(1) {
+            let local = &mut locals[dofs.node];
+            match dofs.kind {
                 _ if (pose[index] - self.input[index]).amax() < 1e-12 => {}
                 Kind::Slide => {
-                    let to_parent =
-                        self.parent_axes(skeleton, freedom.node).try_inverse().unwrap_or_default();
+                    let to_parent = self.parent_axes(skeleton, dofs.node).try_inverse().unwrap_or_default();
                     local.translation += to_parent * pose[index] * self.length;
                 }
-                _ => freedom.write(&pose[index], &mut local.rotation),
+                _ => dofs.write(&pose[index], &mut local.rotation),
             }
         }
     }
@@ -237,12 +235,12 @@ impl Kinematics {
 }
 
 /// The factor by which a map scales lengths on average; negative if it mirrors.
-pub(super) fn even_scale(linear: &Mat3) -> f64 {
+pub(super) fn uniform_scale(linear: &Mat3) -> f64 {
     let volume = linear.determinant();
     if (volume - 1.0).abs() < 1e-12 { 1.0 } else { volume.cbrt() }
 }
 
-fn without_even_scale(linear: Mat3) -> Mat3 {
-    let scale = even_scale(&linear);
+fn without_uniform_scale(linear: Mat3) -> Mat3 {
+    let scale = uniform_scale(&linear);
     if scale.is_normal() { linear / scale } else { linear }
 }

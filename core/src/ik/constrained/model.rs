@@ -3,19 +3,22 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::freedom::Freedom;
+use super::dofs::Dofs;
 use crate::error::{Error, Result};
-use crate::ik::anatomy::Anatomy;
 use crate::ik::{Handle, Joint, Limits, Obstacle, Setup, Sphere};
-use crate::skeleton::Skeleton;
+use crate::skeleton::{Anatomy, Skeleton};
 
-/// Position, orientation and pole.
+/// Three for a position, three for an orientation and one for a pole.
 pub(super) const ROWS_PER_GOAL: usize = 7;
 /// Bounds what grows with the square of a count, to about 128 MiB.
-const MOST_ROWS_OR_BODIES: usize = 4096;
-/// A floating root's stiffness for a move of one chain length, against its stiffness for a radian.
+const MAX_ROWS_OR_BODIES: usize = 4096;
+/// A floating root's stiffness for a move of one chain length, relative to its stiffness for a radian. More makes the
+/// body bend rather than travel.
 const SLIDE_STIFFNESS: f64 = 4.0;
-/// The joints from a person's hips to a hand.
+/// Makes a shoulder's default stiffness about 1, the unit in which users give their own.
+const DEFAULT_STIFFNESS_SCALE: f64 = 1.5;
+/// The joints from a person's hips to a hand. The schedules are tuned for this depth, and take smaller steps on deeper
+/// chains.
 const TYPICAL_DEPTH: f64 = 8.0;
 
 #[derive(Debug, Clone)]
@@ -24,7 +27,7 @@ pub(in crate::ik) struct Model {
     /// The nodes with a handle, a sphere or limits, and all their ancestors, parents first.
     pub(super) nodes: Vec<usize>,
     /// In the order of `nodes`. The first stands for the world and never moves.
-    pub(super) freedoms: Vec<Freedom>,
+    pub(super) links: Vec<Dofs>,
     /// With the default limbs filled in.
     pub(super) handles: Vec<Handle>,
     /// Sorted by node.
@@ -36,9 +39,9 @@ pub(in crate::ik) struct Model {
     pub(super) obstacles: Vec<Obstacle>,
     /// The longest chain. The solver measures all lengths in it.
     pub(super) length: f64,
-    /// The most freedoms above any one node.
+    /// The most links above any one node.
     pub(super) depth: usize,
-    /// The freedoms above each handle, summed.
+    /// The links above each handle, summed.
     pub(super) handle_depths: usize,
     /// How many contacts one step takes into account; any others wait for the next.
     pub(super) contacts_per_step: usize,
@@ -54,10 +57,10 @@ impl Model {
         let listed = setup.joints.iter().map(|joint| joint.node);
         let placed = anatomy.with_ancestors(tips.map(|(node, _)| node).chain(listed));
         let nodes: Vec<_> = skeleton.parents_first().iter().copied().filter(|&node| placed[node]).collect();
-        let freedoms = choose_freedoms(skeleton, &anatomy, setup, &nodes, length);
+        let links = choose_links(skeleton, &anatomy, setup, &nodes, length);
 
         let mut depths = vec![0; skeleton.node_count()];
-        freedoms[1..].iter().for_each(|freedom| depths[freedom.node] += 1);
+        links[1..].iter().for_each(|dofs| depths[dofs.node] += 1);
         for &node in &nodes {
             depths[node] += skeleton.parent(node).map_or(0, |parent| depths[parent]);
         }
@@ -69,13 +72,13 @@ impl Model {
             let start = bodies.last().map_or(0, |last| last.end);
             bodies.push(start..start + body.len());
         }
-        for (what, count, most) in [
-            ("handles", setup.handles.len(), MOST_ROWS_OR_BODIES / ROWS_PER_GOAL),
-            ("nodes with spheres", bodies.len(), MOST_ROWS_OR_BODIES),
-            ("joints to move", freedoms.len() - 1, MOST_ROWS_OR_BODIES),
+        for (what, count, limit) in [
+            ("handles", setup.handles.len(), MAX_ROWS_OR_BODIES / ROWS_PER_GOAL),
+            ("nodes with spheres", bodies.len(), MAX_ROWS_OR_BODIES),
+            ("joints to move", links.len() - 1, MAX_ROWS_OR_BODIES),
         ] {
-            if count > most {
-                return Err(Error::new("IK", format!("{count} {what}; the limit is {most}")));
+            if count > limit {
+                return Err(Error::new("IK", format!("{count} {what}; the limit is {limit}")));
             }
         }
         let excluded: BTreeSet<_> = setup.excluded_pairs.iter().map(|&[a, b]| [a.min(b), a.max(b)]).collect();
@@ -86,13 +89,14 @@ impl Model {
             .collect();
 
         let handles =
-            setup.handles.iter().enumerate().map(|(index, handle)| anatomy.with_limb(handle, index));
+            setup.handles.iter().enumerate().map(|(index, handle)| handle.with_limb(&anatomy, index));
         Ok(Self {
             node_count: skeleton.node_count(),
-            contacts_per_step: if spheres.is_empty() { 0 } else { 32 + freedoms.len() / 32 },
-            cones: freedoms.iter().filter(|freedom| freedom.has_cone()).count(),
+            // A step's time grows with the cube of its rows, and few poses have more contacts than this.
+            contacts_per_step: if spheres.is_empty() { 0 } else { 32 + links.len() / 32 },
+            cones: links.iter().filter(|dofs| dofs.has_cone()).count(),
             nodes,
-            freedoms,
+            links,
             handles: handles.collect::<Result<_>>()?,
             spheres,
             bodies,
@@ -117,19 +121,19 @@ impl Model {
         (self.depth as f64 / TYPICAL_DEPTH).max(1.0)
     }
 
-    /// As for contacts.
+    /// How many swing cones one step takes into account. The others are only clamped after it.
     pub(super) fn cones_per_step(&self) -> usize {
-        self.cones.min(8 + self.freedoms.len() / 8)
+        self.cones.min(8 + self.links.len() / 8)
     }
 }
 
-fn choose_freedoms(
+fn choose_links(
     skeleton: &Skeleton,
     anatomy: &Anatomy,
     setup: &Setup,
     nodes: &[usize],
     length: f64,
-) -> Vec<Freedom> {
+) -> Vec<Dofs> {
     let mut listed = vec![None; skeleton.node_count()];
     setup.joints.iter().for_each(|joint| listed[joint.node] = Some(*joint));
     let mut is_root = anatomy.first_branchings();
@@ -139,14 +143,14 @@ fn choose_freedoms(
     {
         is_root[top] = true;
     }
-    // With a handle on it, what looks like a trunk is an arm that ends in fingers.
+    // If a handle sits at or above the first branching, that is a hand with its fingers and not the hips, so it moves.
     if !setup.floating_root && setup.handles.iter().any(|handle| held[handle.node]) {
         held.fill(false);
     }
 
-    let mut freedoms = vec![Freedom::sliding(usize::MAX, 1.0)];
+    let mut links = vec![Dofs::sliding(usize::MAX, 1.0)];
     for &node in nodes {
-        let stiffness = 1.5 * anatomy.stiffness(node, length);
+        let stiffness = DEFAULT_STIFFNESS_SCALE * anatomy.stiffness(node, length);
         let floats = setup.floating_root && is_root[node];
         let turns = match listed[node] {
             Some(Joint { limits: Limits::Free, locked: [true, true, true], .. }) => false,
@@ -155,21 +159,18 @@ fn choose_freedoms(
         };
         if floats || turns {
             let joint = listed[node].unwrap_or(Joint::new(node, Limits::Free));
-            let turning = Freedom::turning(&joint, &skeleton.stored_pose()[node].rotation, stiffness);
-            freedoms
-                .extend(floats.then(|| Freedom::sliding(node, SLIDE_STIFFNESS * turning.stiffness.mean())));
-            freedoms.push(turning);
+            let turning = Dofs::turning(&joint, &skeleton.stored_pose()[node].rotation, stiffness);
+            links.extend(floats.then(|| Dofs::sliding(node, SLIDE_STIFFNESS * turning.stiffness.mean())));
+            links.push(turning);
         }
     }
     // Only ratios matter to the user, but the solver's schedules assume a typical stiffness of 1.
-    let logarithms = freedoms[1..].iter().flat_map(|freedom| {
-        (0..3)
-            .filter(|&axis| freedom.least[axis] < freedom.greatest[axis])
-            .map(|axis| freedom.stiffness[axis].ln())
+    let logarithms = links[1..].iter().flat_map(|dofs| {
+        (0..3).filter(|&axis| dofs.min[axis] < dofs.max[axis]).map(|axis| dofs.stiffness[axis].ln())
     });
     let typical = (logarithms.clone().sum::<f64>() / logarithms.count().max(1) as f64).exp();
-    for freedom in &mut freedoms {
-        freedom.stiffness.apply(|stiffness| *stiffness = (*stiffness / typical).clamp(1e-6, 1e6));
+    for dofs in &mut links {
+        dofs.stiffness.apply(|stiffness| *stiffness = (*stiffness / typical).clamp(1e-6, 1e6));
     }
-    freedoms
+    links
 }

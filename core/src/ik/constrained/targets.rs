@@ -1,31 +1,33 @@
 //! The goals of one solve, bound to the links: how far each is missed, and its rows.
 
+use super::jacobian::Jacobian;
 use super::kinematics::{Anchor, Kinematics};
 use super::model::{Model, ROWS_PER_GOAL};
-use super::system::System;
 use crate::error::{Error, Result};
 use crate::ik::Goal;
 use crate::math::{Mat3, Quat, Vec3, polar_rotation, quat_from_matrix, quat_from_xyzw, rotation_vector};
 
-/// Lengths are shares of the longest chain's.
+/// A goal this near counts as met. A smaller value takes more steps to reach.
 pub(super) const GOAL_TOLERANCE: f64 = 2e-5;
-/// A radian of orientation counts as much as this distance.
+/// A radian of orientation error counts as much as this distance. More favours orientation where the two conflict.
 const LEVER: f64 = 0.1;
-/// A goal that is farther away pulls no harder.
-const LONGEST_PULL: f64 = 4.0;
-/// How much more compliant a goal is than those of the next priority, and at most than those of the first.
+/// A goal's error is clamped to this length. More lets a distant goal overwhelm the others.
+const MAX_ERROR: f64 = 4.0;
+/// A goal is `PRIORITY_STEP` times more compliant than those of the next higher priority, and at most `PRIORITY_SPAN`
+/// times more than those of the highest. Larger values make priorities stricter, and the programme worse conditioned.
 const PRIORITY_STEP: f64 = 300.0;
 const PRIORITY_SPAN: f64 = 1e5;
 /// A pole never gets stiffer than this, so it yields to goals and contacts.
 const POLE_COMPLIANCE: f64 = 1e-4;
-/// A pole this near to the limb's axis names no direction, and loses its hold.
+/// A pole's effect fades out within this distance of the limb's axis, where it gives no direction. With less the limb
+/// flips abruptly there.
 const POLE_FADE: f64 = 0.01;
 
 /// What a step does about the poles.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Poles {
     Ignored,
-    /// Each limb keeps its bearing.
+    /// Each limb keeps its current swivel angle.
     Held,
     Aimed,
 }
@@ -41,17 +43,17 @@ pub(super) struct Target {
     pole: Option<([Anchor; 3], Vec3)>,
     pub priority: i32,
     pub blend: f64,
-    /// Whether the next steps work towards it.
-    pub pursued: bool,
-    /// From the weight and the priority; 1 for the goals that count most.
-    pub softness: f64,
-    /// What is left to go: a displacement and a rotation vector.
+    /// Whether the next steps include it.
+    pub enabled: bool,
+    /// Multiplies its compliance, according to its weight and priority. It is 1 for the goals that count most.
+    pub compliance_factor: f64,
+    /// The residual: a displacement and a rotation vector.
     pub offset: Vec3,
     pub turn: Vec3,
     /// The part of those which the next step is not to attempt.
     deferred: [Vec3; 2],
     /// The error of the input pose.
-    journey: [Vec3; 2],
+    initial_error: [Vec3; 2],
     multipliers: [f64; ROWS_PER_GOAL],
 }
 
@@ -97,14 +99,14 @@ pub(super) fn bind(
     }
     for target in targets {
         target.measure(kinematics);
-        target.journey = [target.offset, target.turn];
+        target.initial_error = [target.offset, target.turn];
     }
     Ok(())
 }
 
-/// Pursues the targets that are blended in at least this far, and weighs them against each other.
-pub(super) fn pursue(targets: &mut [Target], goals: &[Goal], least_blend: f64) {
-    let chosen = || goals.iter().filter(|goal| goal.is_active() && goal.blend >= least_blend);
+/// Enables the targets whose blend is at least `min_blend`, and weighs them against each other.
+pub(super) fn enable(targets: &mut [Target], goals: &[Goal], min_blend: f64) {
+    let chosen = || goals.iter().filter(|goal| goal.is_active() && goal.blend >= min_blend);
     let levels_above = |priority: i32| {
         let next = |level: &i32| chosen().map(|goal| goal.priority).filter(|other| other > level).min();
         std::iter::successors(next(&priority), next).count() as i32
@@ -113,10 +115,10 @@ pub(super) fn pursue(targets: &mut [Target], goals: &[Goal], least_blend: f64) {
     let step = PRIORITY_STEP.min(PRIORITY_SPAN.powf(f64::from(levels).recip()));
     for target in targets {
         let peers = chosen().filter(|goal| goal.priority == target.priority);
-        let lightness =
+        let weight_ratio =
             peers.fold(0.0, |heaviest, goal| goal.weight.max(heaviest)) / goals[target.handle].weight;
-        target.pursued = target.blend >= least_blend;
-        target.softness = lightness.min(1e9) * step.powi(levels_above(target.priority));
+        target.enabled = target.blend >= min_blend;
+        target.compliance_factor = weight_ratio.min(1e9) * step.powi(levels_above(target.priority));
     }
 }
 
@@ -136,59 +138,57 @@ impl Target {
         (self.offset.norm_squared() + LEVER * LEVER * self.turn.norm_squared()).sqrt()
     }
 
-    pub fn journey_length(&self) -> f64 {
-        self.journey[0].norm().hypot(LEVER * self.journey[1].norm())
+    pub fn initial_error_length(&self) -> f64 {
+        self.initial_error[0].norm().hypot(LEVER * self.initial_error[1].norm())
     }
 
-    /// Has the next steps stop short by this share of the journey.
-    pub fn defer(&mut self, share: f64) {
-        self.deferred = self.journey.map(|whole| whole * share);
+    /// Makes the next steps stop short of the goal by this fraction of its initial error.
+    pub fn defer(&mut self, fraction: f64) {
+        self.deferred = self.initial_error.map(|whole| whole * fraction);
     }
 
     pub fn has_pole(&self) -> bool {
         self.pole.is_some()
     }
 
-    pub fn forget_forces(&mut self) {
+    pub fn reset_multipliers(&mut self) {
         self.multipliers = [0.0; ROWS_PER_GOAL];
     }
 
     /// Three rows for a position, three for an orientation and one for a pole.
-    pub fn add_rows(&self, kinematics: &Kinematics, compliance: f64, poles: Poles, system: &mut System) {
-        let compliance = compliance * self.softness;
-        let first = system.rows();
-        let add_row = |system: &mut System, demand, compliance| {
-            system.add_row(demand, compliance, self.multipliers[system.rows() - first]);
+    pub fn add_rows(&self, kinematics: &Kinematics, compliance: f64, poles: Poles, jacobian: &mut Jacobian) {
+        let compliance = compliance * self.compliance_factor;
+        let first = jacobian.rows.count();
+        let add_row = |jacobian: &mut Jacobian, target, compliance| {
+            jacobian.rows.add_row(target, compliance, self.multipliers[jacobian.rows.count() - first]);
         };
         if self.position.is_some() {
-            let (point, pull) = (
-                kinematics.locate(&self.anchor),
-                (self.offset - self.deferred[0]).cap_magnitude(LONGEST_PULL),
-            );
+            let (point, error) =
+                (kinematics.locate(&self.anchor), (self.offset - self.deferred[0]).cap_magnitude(MAX_ERROR));
             for axis in 0..3 {
-                add_row(system, pull[axis], compliance);
-                system.add_motion(kinematics, (self.anchor.link, point), &Vec3::ith(axis, 1.0));
+                add_row(jacobian, error[axis], compliance);
+                jacobian.add_motion(kinematics, (self.anchor.link, point), &Vec3::ith(axis, 1.0));
             }
         }
         if self.orientation.is_some() {
             for axis in 0..3 {
-                add_row(system, LEVER * (self.turn - self.deferred[1])[axis], compliance);
-                system.add_turn(kinematics, self.anchor.link, &Vec3::ith(axis, LEVER));
+                add_row(jacobian, LEVER * (self.turn - self.deferred[1])[axis], compliance);
+                jacobian.add_turn(kinematics, self.anchor.link, &Vec3::ith(axis, LEVER));
             }
         }
         if let Some((limb, pole)) = &self.pole {
             let points = limb.map(|anchor| kinematics.locate(&anchor));
             let (arc, gradients) =
                 swivel(&points, pole).filter(|_| poles != Poles::Ignored).unwrap_or_default();
-            add_row(system, if poles == Poles::Aimed { arc } else { 0.0 }, compliance.max(POLE_COMPLIANCE));
+            add_row(jacobian, if poles == Poles::Aimed { arc } else { 0.0 }, compliance.max(POLE_COMPLIANCE));
             for joint in 0..3 {
-                system.add_motion(kinematics, (limb[joint].link, points[joint]), &gradients[joint]);
+                jacobian.add_motion(kinematics, (limb[joint].link, points[joint]), &gradients[joint]);
             }
         }
     }
 
     /// Takes the multipliers of its rows from the front of `multipliers`.
-    pub fn keep_forces(&mut self, multipliers: &mut &[f64]) {
+    pub fn keep_multipliers(&mut self, multipliers: &mut &[f64]) {
         let rows = 3 * usize::from(self.position.is_some())
             + 3 * usize::from(self.orientation.is_some())
             + usize::from(self.has_pole());
@@ -197,8 +197,8 @@ impl Target {
     }
 }
 
-/// The arc along which the middle joint must circle the limb's axis to face `pole`, and how much of it a move
-/// of each of the three joints covers. It vanishes smoothly as the limb straightens or the pole nears the axis.
+/// The swivel error: the arc length by which the middle joint must circle the limb's axis to face `pole`, and its
+/// gradient by the position of each of the three joints. It vanishes smoothly as the limb straightens or the pole nears the axis.
 fn swivel([upper, middle, end]: &[Vec3; 3], pole: &Vec3) -> Option<(f64, [Vec3; 3])> {
     let reach = (end - upper).norm();
     let axis = (end - upper).try_normalize(1e-9)?;
@@ -210,7 +210,7 @@ fn swivel([upper, middle, end]: &[Vec3; 3], pole: &Vec3) -> Option<(f64, [Vec3; 
         (around(middle)?, around(pole)?);
     let angle = axis.dot(&forward.cross(&pole_forward)).atan2(forward.dot(&pole_forward));
     let hold = pole_radius / pole_radius.hypot(POLE_FADE);
-    // Moving either end of the axis changes the bearing of the pole as well.
+    // Moving either end of the axis also changes the pole's angle about it.
     let (own, poles) = (forward * hold, pole_forward * (hold * radius / pole_radius));
     let gradients = [
         poles * (1.0 - pole_along) - own * (1.0 - middle_along),

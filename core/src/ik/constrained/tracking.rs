@@ -1,26 +1,46 @@
-//! Follows moving goals from the previous frame's pose.
+//! Follows moving goals from the previous frame's pose: a warm-started solve, with a bound on how far each angle
+//! moves in one frame.
 
-use super::step::{Miss, STRAINING, Step};
+use super::scratch::Scratch;
+use super::search::{Residuals, Solve};
+use super::step::{OUT_OF_REACH_CURVATURE, Step};
 use super::targets::Poles;
-use super::{Scratch, Solve};
 
-/// Radians that an angle may move in a frame, beyond the animator's own change, unless the goals move fast.
-const LEASH: f64 = 0.14;
-/// For brisk motion, and for catching up: just short of what shows as a pop.
-const LONG_LEASH: f64 = 0.24;
-/// The previous pose attracts this many times more than the input does.
+/// The most that an angle may move in a frame, beyond the animator's own change, while the goals move slowly. Less
+/// is smoother, and lags sooner.
+const STEP_BOUND: f64 = 0.14;
+/// The same for brisk motion and for catching up. Any more shows as a pop.
+const WIDE_STEP_BOUND: f64 = 0.24;
+/// A damped trial step of this length marks brisk motion. Less uses the wider bound more often.
+const BRISK_STEP: f64 = 0.1;
+/// A trial step of this length marks a cut, where the bound grows to `CUT_FACTOR` times the step so that the pose
+/// arrives at once. Less takes fast motion for cuts, and more lags after a real one.
+const CUT_STEP: f64 = 0.3;
+const CUT_FACTOR: f64 = 4.0;
+/// The previous pose attracts this many times more than the input does. More is smoother, and returns to the
+/// animation more slowly.
 const INERTIA: f64 = 3.0;
-/// A goal this far from its handle in the input pose gets its limb eased in full.
-const FULL_JOURNEY: f64 = 0.05;
-/// See [`Solve::ease`]. A knee that is let straighten stays so, while the foot curls up in its place.
+/// A goal this far from its handle in the input pose has its limb pre-bent in full. Less bends limbs whose goals
+/// hardly differ from the animation, and more lets them lock straight.
+const FULL_ACTIVATION_ERROR: f64 = 0.05;
+/// The `bending` of [`Solve::set_posture_target`]. With less, a knee that has straightened stays so while the foot curls up in its
+/// place. More leaves limbs visibly bent.
 const BENDING: f64 = 1.05;
+/// The frames that are tracked on the spot before the first result. More leave less creep, and cost time once.
 const SETTLING_FRAMES: usize = 16;
+/// The steps of the usual frame: first towards the posture target, and then onto the goals. With fewer, more frames
+/// need the careful schedule.
 const QUICK_STEPS: usize = 2;
+const PROJECTION_STEPS: usize = 6;
+/// The steps of the careful schedule. More tremble less on a goal that is out of reach, and take longer.
 const CAREFUL_STEPS: i32 = 12;
+/// Folding a limb must cut the squared error to this fraction. Nearer to 1, a limb flickers between the two poses.
+const MIN_FOLDING_GAIN: f64 = 0.95;
 
 impl Solve<'_> {
-    /// The first frame. Tracking favours other poses than a cold solve, and would creep to one in the next.
-    pub fn begin_tracking(&mut self) -> Miss {
+    /// Solves the first frame. Tracking prefers slightly different poses from a cold solve, and would creep towards one
+    /// over the next frames, so that is done here.
+    pub fn begin_tracking(&mut self) -> Residuals {
         let cold = self.cold(1);
         if !cold.is_solved() {
             return cold;
@@ -36,70 +56,76 @@ impl Solve<'_> {
     }
 
     /// `lag` is how far the previous frame stayed from its goals.
-    pub fn track(&mut self, first: Miss, lag: f64) -> Miss {
-        self.involve(FULL_JOURNEY);
-        self.ease(0.0, BENDING);
-        let Scratch { attractor, start, tether, .. } = &mut *self.scratch;
-        tether.copy_from_slice(start);
-        for (attractor, start) in attractor.iter_mut().zip(&*start) {
-            *attractor = start.lerp(attractor, (1.0 + INERTIA).recip());
+    pub fn track(&mut self, first: Residuals, lag: f64) -> Residuals {
+        self.activate(FULL_ACTIVATION_ERROR);
+        self.set_posture_target(0.0, BENDING);
+        let Scratch { posture_target, start, bound_centre, .. } = &mut *self.scratch;
+        bound_centre.copy_from_slice(start);
+        for (posture_target, start) in posture_target.iter_mut().zip(&*start) {
+            *posture_target = start.lerp(posture_target, (1.0 + INERTIA).recip());
         }
-        let leashed = Step { trust: LEASH, leash: LEASH, ..Step::PROJECTION };
-        let mut miss = first;
+        let bounded = Step { trust_radius: STEP_BOUND, bound: STEP_BOUND, ..Step::PROJECTION };
+        let mut residuals = first;
         for _ in 0..QUICK_STEPS {
-            self.step(&Step { trust: 0.5 * LEASH, ..following(1e-6, miss, &leashed) });
-            miss = self.measure();
+            self.step(&Step { trust_radius: 0.5 * STEP_BOUND, ..following(1e-6, residuals, &bounded) });
+            residuals = self.measure();
         }
-        miss = self.project(&leashed, 6);
-        if miss.is_solved() { miss } else { self.track_carefully(lag) }
+        residuals = self.project(&bounded, PROJECTION_STEPS);
+        if residuals.is_solved() { residuals } else { self.track_carefully(lag) }
     }
 
     /// For goals that moved fast or are out of reach, where stiff steps would overshoot and tremble.
-    fn track_carefully(&mut self, lag: f64) -> Miss {
-        // A well damped step is long if the goals have moved far, but not if reaching them takes a flip. What was
-        // already missed in the previous frame is no reason to jump.
-        let new_share = 1.0 - lag / self.restart().worst.max(lag).max(f64::MIN_POSITIVE);
-        let needed = self.step(&Step { compliance: 1e-2, trust: 1.0, ..Step::PROJECTION });
-        let leash = match needed {
-            _ if needed * new_share > 0.3 => 4.0 * needed,
-            0.1.. => LONG_LEASH,
-            _ => LEASH,
+    fn track_carefully(&mut self, lag: f64) -> Residuals {
+        // A well damped trial step measures how far the goals have moved: unlike the exact solution, it stays short
+        // when reaching them takes a flip. Error that is left over from the previous frame does not count as motion.
+        let new_fraction = 1.0 - lag / self.restart().worst.max(lag).max(f64::MIN_POSITIVE);
+        let needed = self.step(&Step { compliance: 1e-2, trust_radius: 1.0, ..Step::PROJECTION });
+        let bound = match needed {
+            _ if needed * new_fraction > CUT_STEP => CUT_FACTOR * needed,
+            BRISK_STEP.. => WIDE_STEP_BOUND,
+            _ => STEP_BOUND,
         };
-        let leashed = Step { leash, curvature: STRAINING, ..Step::PROJECTION };
-        let plain = self.stiffen(&leashed, 0.0);
+        let bounded = Step { bound, curvature: OUT_OF_REACH_CURVATURE, ..Step::PROJECTION };
+        let plain = self.stiffen(&bounded, 0.0);
         if plain.is_solved() {
             return plain;
         }
         // A limb may be caught straight. If folding it does not help, the goal is out of its reach.
         self.scratch.best.copy_from_slice(&self.scratch.pose);
-        let folded = self.stiffen(&leashed, 2.0);
-        if folded.is_valid() && folded.squares < 0.95 * plain.squares {
+        let folded = self.stiffen(&bounded, 2.0);
+        if folded.is_valid() && folded.squares < MIN_FOLDING_GAIN * plain.squares {
             return folded;
         }
         self.scratch.pose.copy_from_slice(&self.scratch.best);
         plain
     }
 
-    fn stiffen(&mut self, leashed: &Step, pre_bend: f64) -> Miss {
-        let mut miss = self.restart();
+    /// A penalty continuation from the start pose, within the bound of `bounded`.
+    fn stiffen(&mut self, bounded: &Step, pre_bend: f64) -> Residuals {
+        let mut residuals = self.restart();
         for index in 0..CAREFUL_STEPS {
             let compliance = (0.03 * 0.35_f64.powi(index)).max(1e-6);
             let pre_bend = if index < CAREFUL_STEPS / 2 { pre_bend } else { 0.0 };
-            self.step(&Step { pre_bend, trust: 0.5 * leashed.leash, ..following(compliance, miss, leashed) });
-            miss = self.measure();
+            self.step(&Step {
+                pre_bend,
+                trust_radius: 0.5 * bounded.bound,
+                ..following(compliance, residuals, bounded)
+            });
+            residuals = self.measure();
         }
-        self.settle(leashed)
+        self.settle(bounded)
     }
 }
 
-fn following(compliance: f64, miss: Miss, base: &Step) -> Step {
+/// A step towards the goals that is also pulled towards the previous frame and the input.
+fn following(compliance: f64, residuals: Residuals, base: &Step) -> Step {
     Step {
         compliance,
         contact_compliance: (0.3 * compliance).min(3e-6),
         posture: 1.0 + INERTIA,
         damping: 0.0,
         poles: Poles::Aimed,
-        tolerance: (0.02 * miss.worst.min(0.1)).max(1e-5),
+        tolerance: (0.02 * residuals.worst.min(0.1)).max(1e-5),
         ..*base
     }
 }

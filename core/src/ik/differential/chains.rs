@@ -1,8 +1,7 @@
 //! Which joints a set of handles can turn, and how readily.
 
 use crate::ik::Handle;
-use crate::ik::anatomy::Anatomy;
-use crate::skeleton::Skeleton;
+use crate::skeleton::{Anatomy, Skeleton};
 
 #[derive(Debug, Clone)]
 pub(super) struct Chains {
@@ -20,8 +19,8 @@ pub(super) struct Chains {
 pub(super) struct ChainJoint {
     pub node: usize,
     /// Scales the joint's Jacobian columns, so that one which carries much of the body turns little.
-    pub mobility: f64,
-    /// Set on the joint at which the skeleton first branches, and on those above it: the branches.
+    pub column_scale: f64,
+    /// For the joint at which the skeleton first branches, and those above it, the first joint of each branch.
     /// Such a joint holds still unless each has a goal, or reaching with a hand would swing the legs.
     pub branches: Vec<usize>,
 }
@@ -43,11 +42,11 @@ impl Chains {
         let mut joints: Vec<ChainJoint> = Vec::new();
         for node in order.clone().filter(|&node| moves_a_handle[node] && anatomy.is_joint(node)) {
             joint_index[node] = Some(joints.len());
-            let mobility = anatomy.stiffness(node, length).sqrt().recip();
-            joints.push(ChainJoint { node, mobility, branches: Vec::new() });
+            let column_scale = anatomy.stiffness(node, length).sqrt().recip();
+            joints.push(ChainJoint { node, column_scale, branches: Vec::new() });
             if first_branchings[node] {
                 for trunk in anatomy.lineage(node).filter_map(|node| joint_index[node]) {
-                    joints[trunk].branches.clone_from(&anatomy.limbs[node]);
+                    joints[trunk].branches.clone_from(&anatomy.child_joints[node]);
                 }
             }
         }

@@ -1,4 +1,8 @@
-//! The three differential methods: iterates their steps to a pose. They know positions only.
+//! The three Jacobian methods, which solve for positions only (Buss, "Introduction to inverse kinematics with
+//! Jacobian transpose, pseudoinverse and damped least squares methods", 2004).
+//!
+//! [`step`] finds one step. This module iterates steps to a pose, with a backtracking line search and with the
+//! damping adapted as in Levenberg-Marquardt.
 
 mod chains;
 mod dense;
@@ -13,18 +17,21 @@ use crate::error::{Error, Result};
 use crate::math::{Mat3, Quat, Vec3};
 use crate::skeleton::{Rotation, Skeleton, Transform, WorldPose, turn_about_own_axis};
 
-/// Lengths are shares of the longest chain's.
+/// A goal within this fraction of the longest chain's length counts as met. A smaller value takes more steps.
 const GOAL_TOLERANCE: f64 = 1e-7;
-/// A longer error is shortened to this, because the Jacobian holds only nearby.
-const LONGEST_PULL: f64 = 0.25;
-/// Radians.
-const LARGEST_TURN: f64 = 0.35;
-/// Radians by which every angle is disturbed, to leave a singular pose.
+/// A longer error, as a fraction of the longest chain, is clamped to this, because the Jacobian holds only nearby.
+/// Less takes more steps, and more overshoots.
+const MAX_ERROR: f64 = 0.25;
+/// The most radians by which one step changes an angle. It trades steps against overshoot in the same way.
+const MAX_TURN: f64 = 0.35;
+/// The radians by which every angle is disturbed, to leave a singular pose. With less, the limb falls back into it.
 const NUDGE: f64 = 0.05;
-const MOST_STEPS: usize = 200;
-const MOST_HALVINGS: usize = 12;
+/// Bounds the time of a solve whose goal is out of reach.
+const MAX_STEPS: usize = 200;
+/// The line search halves a step this many times before it gives up. More gain only tiny improvements.
+const MAX_HALVINGS: usize = 12;
 /// Bounds the matrices, which are dense, to 128 MiB each.
-const MOST_EQUATIONS: usize = 4096;
+const MAX_EQUATIONS: usize = 4096;
 
 #[derive(Debug, Clone)]
 pub(super) struct Solver {
@@ -58,13 +65,13 @@ struct Axes {
     pivot: Vec3,
     to_world: Mat3,
     from_world: Mat3,
-    /// In the joint's turned frame, scaled by its mobility.
+    /// In the joint's turned frame, scaled as its Jacobian columns are.
     directions: [Vec3; 3],
 }
 
 impl Solver {
     pub fn new(skeleton: &Skeleton, setup: &Setup, method: Step) -> Result<Self> {
-        let limit = |what: &str, count: usize| match MOST_EQUATIONS / 3 {
+        let limit = |what: &str, count: usize| match MAX_EQUATIONS / 3 {
             most if count > most => Err(Error::new("IK", format!("{count} {what}; the limit is {most}"))),
             _ => Ok(()),
         };
@@ -154,7 +161,7 @@ struct Descent<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Miss {
+struct Errors {
     worst: f64,
     squares: f64,
 }
@@ -164,8 +171,8 @@ impl Descent<'_> {
         let joints = &self.solver.chains.joints;
         let tolerance = GOAL_TOLERANCE * self.solver.chains.length;
         self.choose_columns();
-        let miss = self.descend(tolerance);
-        if miss.worst > tolerance {
+        let now = self.descend(tolerance);
+        if now.worst > tolerance {
             // A straight limb cannot see that bending would bring its tip nearer.
             for (saved, joint) in self.scratch.before_nudge.iter_mut().zip(joints) {
                 *saved = self.locals[joint.node].rotation;
@@ -173,7 +180,7 @@ impl Descent<'_> {
             self.scratch.before_step.copy_from_slice(&self.scratch.before_nudge);
             self.scratch.step.fill(NUDGE);
             self.turn(1.0);
-            if self.descend(tolerance).squares >= 0.99 * miss.squares {
+            if self.descend(tolerance).squares >= 0.99 * now.squares {
                 for (saved, joint) in self.scratch.before_nudge.iter().zip(joints) {
                     self.locals[joint.node].rotation = *saved;
                 }
@@ -202,24 +209,24 @@ impl Descent<'_> {
     }
 
     /// Steps until the goals are met or no step brings them nearer.
-    fn descend(&mut self, tolerance: f64) -> Miss {
-        let mut miss = self.measure();
-        let (mut largest_turn, mut alpha) = (LARGEST_TURN, self.solver.alpha);
-        for _ in 0..MOST_STEPS {
-            if miss.worst <= tolerance || self.columns == 0 {
+    fn descend(&mut self, tolerance: f64) -> Errors {
+        let mut now = self.measure();
+        let (mut largest_turn, mut alpha) = (MAX_TURN, self.solver.alpha);
+        for _ in 0..MAX_STEPS {
+            if now.worst <= tolerance || self.columns == 0 {
                 break;
             }
-            let turn = self.find_step(miss, alpha);
+            let turn = self.find_step(now, alpha);
             if !turn.is_normal() {
                 break;
             }
-            let first_share = (largest_turn / turn).min(1.0);
-            let mut share = first_share;
-            let improved = (0..MOST_HALVINGS).find_map(|_| {
-                self.turn(share);
+            let first_fraction = (largest_turn / turn).min(1.0);
+            let mut fraction = first_fraction;
+            let improved = (0..MAX_HALVINGS).find_map(|_| {
+                self.turn(fraction);
                 let tried = self.measure();
-                (tried.squares < miss.squares).then_some(tried).or_else(|| {
-                    share *= 0.5;
+                (tried.squares < now.squares).then_some(tried).or_else(|| {
+                    fraction *= 0.5;
                     None
                 })
             });
@@ -230,30 +237,30 @@ impl Descent<'_> {
                 break;
             };
             // A limb that stretches for a distant goal overshoots from side to side unless it is damped more.
-            alpha = if share < first_share { 4.0 * alpha } else { self.solver.alpha.max(0.7 * alpha) };
-            largest_turn = (4.0 * share * turn).min(LARGEST_TURN);
-            let stalled = improved.squares > (1.0 - 1e-6) * miss.squares;
-            miss = improved;
+            alpha = if fraction < first_fraction { 4.0 * alpha } else { self.solver.alpha.max(0.7 * alpha) };
+            largest_turn = (4.0 * fraction * turn).min(MAX_TURN);
+            let stalled = improved.squares > (1.0 - 1e-6) * now.squares;
+            now = improved;
             if stalled {
                 break;
             }
         }
-        miss
+        now
     }
 
-    fn measure(&mut self) -> Miss {
+    fn measure(&mut self) -> Errors {
         self.skeleton.place(&self.solver.chains.nodes, self.locals, &mut self.scratch.world);
-        let mut miss = Miss { worst: 0.0, squares: 0.0 };
+        let mut now = Errors { worst: 0.0, squares: 0.0 };
         for (handle, goal) in self.scratch.goals.iter().enumerate() {
             let Some(goal) = goal else { continue };
             let distance = (goal - self.solver.position(handle, &self.scratch.world)).norm();
-            miss = Miss { worst: miss.worst.max(distance), squares: miss.squares + distance * distance };
+            now = Errors { worst: now.worst.max(distance), squares: now.squares + distance * distance };
         }
-        miss
+        now
     }
 
     /// Linearises about the pose last measured and solves. Returns the step's largest angle.
-    fn find_step(&mut self, miss: Miss, alpha: f64) -> f64 {
+    fn find_step(&mut self, now: Errors, alpha: f64) -> f64 {
         let (solver, scratch, columns) = (self.solver, &mut *self.scratch, self.columns);
         let joints = &solver.chains.joints;
         for (index, joint) in joints.iter().enumerate() {
@@ -264,16 +271,16 @@ impl Descent<'_> {
                 pivot: frame.translation,
                 to_world: frame.linear,
                 from_world: frame.linear.try_inverse().unwrap_or_default(),
-                directions: turning_axes(&local.rotation).map(|axis| axis * joint.mobility),
+                directions: turning_axes(&local.rotation).map(|axis| axis * joint.column_scale),
             };
         }
         // One factor for all handles keeps the step a descent direction of the summed squares.
-        let pull = (LONGEST_PULL * solver.chains.length / miss.worst).min(1.0);
+        let error_scale = (MAX_ERROR * solver.chains.length / now.worst).min(1.0);
         let mut rows = 0;
         for (index, goal) in scratch.goals.iter().enumerate() {
             let Some(goal) = goal else { continue };
             let position = solver.position(index, &scratch.world);
-            scratch.errors[rows..rows + 3].copy_from_slice(((goal - position) * pull).as_slice());
+            scratch.errors[rows..rows + 3].copy_from_slice(((goal - position) * error_scale).as_slice());
             let block = &mut scratch.jacobian[rows * columns..][..3 * columns];
             block.fill(0.0);
             for &joint in &solver.chains.above_handle[index] {
@@ -292,17 +299,17 @@ impl Descent<'_> {
         self.steps += 1;
         for (joint, first) in joints.iter().zip(&scratch.columns) {
             let Some(first) = *first else { continue };
-            step[first..first + 3].iter_mut().for_each(|angle| *angle *= joint.mobility);
+            step[first..first + 3].iter_mut().for_each(|angle| *angle *= joint.column_scale);
         }
         step.iter().fold(0.0, |largest, angle| angle.abs().max(largest))
     }
 
-    /// Sets the joints to where they were before the step, plus `share` of it.
-    fn turn(&mut self, share: f64) {
+    /// Sets the joints to where they were before the step, plus `fraction` of it.
+    fn turn(&mut self, fraction: f64) {
         let scratch = &*self.scratch;
         for (index, joint) in self.solver.chains.joints.iter().enumerate() {
             let Some(first) = scratch.columns[index] else { continue };
-            let turn = Vec3::from_column_slice(&scratch.step[first..first + 3]) * share;
+            let turn = Vec3::from_column_slice(&scratch.step[first..first + 3]) * fraction;
             self.locals[joint.node].rotation = match scratch.before_step[index] {
                 Rotation::Euler { angles, order } => Rotation::Euler { angles: angles + turn, order },
                 Rotation::Quaternion(before) => Rotation::Quaternion(before * Quat::from_scaled_axis(turn)),

@@ -1,0 +1,301 @@
+//! Compiles a scene, and runs its steps.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::detail::{Detail, Stages};
+use super::instance::Instance;
+use super::mesh::{CompiledMesh, Observer};
+use super::mesh_steps::Frame;
+use super::output::MeshOutput;
+use super::pose::Pose;
+use super::posed::PosedMesh;
+use crate::backend::Backend;
+use crate::clip::{Animated, Clip, Layout};
+use crate::error::{Error, Result, check_count, check_index, label};
+use crate::ik;
+use crate::math::Affine;
+use crate::scene::{Mesh, Scene, Stage};
+use crate::skeleton::Skeleton;
+
+/// A [`Scene`], checked and compiled. Immutable: any number of threads can share it, each with an
+/// [`Instance`] of its own.
+#[derive(Debug, Clone)]
+pub struct Rig {
+    /// Tells this rig's instances from others'.
+    identity: u64,
+    skeleton: Skeleton,
+    ik: Arc<ik::Solver>,
+    /// The whole rig, and then each level.
+    details: Vec<Detail>,
+    simplex_shape_count: usize,
+    meshes: Vec<CompiledMesh>,
+    clips: Vec<Clip>,
+    stored_pose: Pose,
+    warnings: Vec<String>,
+}
+
+impl Rig {
+    /// The most levels of detail that a scene can have.
+    pub const MAX_LEVELS: usize = 32;
+
+    /// Checks and compiles every part of `scene`.
+    pub fn new(scene: &Scene) -> Result<Self> {
+        let rig = Self::without_meshes_and_clips(scene)?;
+        let compile = |(index, mesh): (usize, &Mesh)| {
+            CompiledMesh::new(mesh).map_err(|error| error.within(label("mesh", index, &mesh.name)))
+        };
+        let meshes = scene.meshes.iter().enumerate().map(compile).collect::<Result<_>>()?;
+        Ok(Self { meshes, clips: scene.clips.clone(), ..rig })
+    }
+
+    /// Makes the checks of [`Self::new`] without packing any mesh, which is most of its work.
+    pub fn check(scene: &Scene) -> Result<()> {
+        Self::without_meshes_and_clips(scene).map(drop)
+    }
+
+    /// Checks the whole scene, and compiles the parts that are small.
+    fn without_meshes_and_clips(scene: &Scene) -> Result<Self> {
+        static NEXT_IDENTITY: AtomicU64 = AtomicU64::new(0);
+
+        if scene.levels.len() > Self::MAX_LEVELS {
+            return Err(Error::new(
+                "levels",
+                format!("{}; the limit is {}", scene.levels.len(), Self::MAX_LEVELS),
+            ));
+        }
+        let (skeleton, mut warnings) = (Skeleton::new(&scene.nodes)?, Vec::new());
+        let stages = Stages::new(scene, &skeleton, &mut warnings)?;
+        let mut details = vec![Detail::whole(scene, &stages)];
+        for (index, level) in scene.levels.iter().enumerate() {
+            let detail = Detail::reduced(level, scene, &skeleton, &stages);
+            details.push(detail.map_err(|error| error.within(label("level", index, &level.name)))?);
+        }
+        for (index, mesh) in scene.meshes.iter().enumerate() {
+            mesh.check(scene.nodes.len()).map_err(|error| error.within(label("mesh", index, &mesh.name)))?;
+        }
+        let stored_pose = stored_pose(scene);
+        let Pose { nodes, sliders, shape_weights, .. } = &stored_pose;
+        for (index, clip) in scene.clips.iter().enumerate() {
+            let checked = clip.check(&Layout { nodes, sliders, shape_weights });
+            checked.map_err(|error| error.within(label("clip", index, &clip.name)))?;
+        }
+        Ok(Self {
+            identity: NEXT_IDENTITY.fetch_add(1, Ordering::Relaxed),
+            skeleton,
+            ik: stages.ik,
+            details,
+            simplex_shape_count: scene.simplex.as_ref().map_or(0, |definition| definition.shapes.len()),
+            meshes: Vec::new(),
+            clips: Vec::new(),
+            stored_pose,
+            warnings,
+        })
+    }
+
+    /// Parts of the scene that evaluate, but not as their author can have meant.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The pose stored in the scene, with no goals and every slider at 0.
+    pub fn pose(&self) -> Pose {
+        self.stored_pose.clone()
+    }
+
+    /// Working memory for one character.
+    pub fn instance(&self) -> Instance {
+        Instance {
+            rig_identity: self.identity,
+            locals: self.stored_pose.nodes.clone(),
+            world: self.skeleton.world_pose(),
+            shape_weights: self.stored_pose.shape_weights.clone(),
+            ik_outcome: ik::Outcome::default(),
+            ik: self.ik.scratch(&self.skeleton),
+            detail: 0,
+            slider_values: self.stored_pose.sliders.clone(),
+            simplex_weights: vec![0.0; self.simplex_shape_count],
+            simplex: self.details.iter().map(Detail::simplex_scratch).collect(),
+            skin_options: self.stored_pose.skin_options.clone(),
+            meshes: self.meshes.iter().map(CompiledMesh::scratch).collect(),
+        }
+    }
+
+    /// Buffers for every mesh, with normals for those that have them.
+    pub fn outputs(&self) -> Vec<MeshOutput> {
+        self.meshes.iter().map(|mesh| mesh.stored.clone()).collect()
+    }
+
+    /// Sets `pose` to a clip at `time`, in seconds. What the clip does not key gets its stored value.
+    ///
+    /// Goals, skin options and the level are left as they are, and keys that the level does not use are skipped. Allocates nothing.
+    pub fn sample(&self, clip: usize, time: f64, pose: &mut Pose) -> Result<()> {
+        check_index("clip", clip, self.clips.len())?;
+        if !time.is_finite() {
+            return Err(Error::new("time", "is not finite"));
+        }
+        self.check_counts(pose)?;
+        pose.nodes.copy_from_slice(&self.stored_pose.nodes);
+        pose.sliders.fill(0.0);
+        pose.shape_weights.clone_from(&self.stored_pose.shape_weights);
+        let detail = &self.details[detail_of(pose)];
+        let Pose { nodes, sliders, shape_weights, .. } = pose;
+        self.clips[clip]
+            .apply(time, &mut Animated { nodes, sliders, shape_weights }, |target| detail.uses(target));
+        Ok(())
+    }
+
+    /// Runs every stage. `outputs` has an entry for each mesh, or none to stop before the vertices.
+    ///
+    /// Allocates nothing.
+    pub fn evaluate(
+        &self,
+        pose: &Pose,
+        instance: &mut Instance,
+        outputs: &mut [MeshOutput],
+        backend: &Backend,
+    ) -> Result<()> {
+        self.evaluate_observed(pose, instance, outputs, backend, &mut |_| {})
+    }
+
+    /// [`Self::evaluate`], calling `finished` after each step that runs, for a profiler.
+    pub fn evaluate_observed(
+        &self,
+        pose: &Pose,
+        instance: &mut Instance,
+        outputs: &mut [MeshOutput],
+        backend: &Backend,
+        finished: &mut dyn FnMut(Stage),
+    ) -> Result<()> {
+        self.check_instance(instance)?;
+        self.check_counts(pose)?;
+        if !outputs.is_empty() {
+            check_count("mesh outputs", outputs.len(), self.meshes.len())?;
+        }
+        self.load(pose, instance);
+        for step in &self.details[instance.detail].steps {
+            step.run(&self.skeleton, pose, instance, backend)?;
+            finished(step.stage());
+        }
+        for (index, MeshOutput { points, normals }) in outputs.iter_mut().enumerate() {
+            let Some(mesh) = self.posed_mesh_observed(index, instance, backend, finished)? else { continue };
+            check_count("output points", points.len(), self.meshes[index].stored.points.len())
+                .and_then(|()| mesh.deform_observed(0, (points, normals), backend, finished))
+                .map_err(|error| error.within(format!("mesh {index}")))?;
+        }
+        Ok(())
+    }
+
+    /// Continues an evaluation that stopped before the vertices. `None` if its level leaves the mesh out.
+    ///
+    /// The first call after an evaluation poses the mesh's steps. If one of them needs the whole mesh, it also runs
+    /// them that far, on `backend`.
+    pub fn posed_mesh<'a>(
+        &'a self,
+        mesh: usize,
+        instance: &'a mut Instance,
+        backend: &Backend,
+    ) -> Result<Option<PosedMesh<'a>>> {
+        self.posed_mesh_observed(mesh, instance, backend, &mut |_| {})
+    }
+
+    fn posed_mesh_observed<'a>(
+        &'a self,
+        mesh: usize,
+        instance: &'a mut Instance,
+        backend: &Backend,
+        finished: Observer,
+    ) -> Result<Option<PosedMesh<'a>>> {
+        self.check_instance(instance)?;
+        check_index("mesh", mesh, self.meshes.len())?;
+        let detail = &self.details[instance.detail];
+        if !detail.drawn[mesh] {
+            return Ok(None);
+        }
+        let (compiled, scratch) = (&self.meshes[mesh], &mut instance.meshes[mesh]);
+        if !scratch.is_current {
+            let frame = Frame {
+                world: instance.world.matrices(),
+                shape_weights: &instance.shape_weights[mesh],
+                skin_matrices: &[],
+                skin_options: instance.skin_options[mesh],
+                skipped: &detail.skipped,
+            };
+            let posed = compiled.pose(frame, scratch, backend, finished);
+            posed.map_err(|error| error.within(format!("mesh {mesh}")))?;
+        }
+        Ok(Some(PosedMesh { mesh: compiled, steps: &scratch.steps }))
+    }
+
+    /// For skinning elsewhere: from a mesh's points to the world, for each joint of its skin in the last pose.
+    pub fn skin_matrices<'a>(
+        &'a self,
+        mesh: usize,
+        instance: &'a Instance,
+    ) -> Result<impl ExactSizeIterator<Item = Affine> + 'a> {
+        self.check_instance(instance)?;
+        check_index("mesh", mesh, self.meshes.len())?;
+        let (binding, world) = (self.meshes[mesh].binding.as_ref(), instance.world_matrices());
+        let joints = binding.map_or(&[][..], |binding| &binding.joints).iter();
+        Ok(joints
+            .map(move |joint| binding.map_or(Affine::IDENTITY, |binding| binding.whole_matrix(joint, world))))
+    }
+
+    /// Gives the instance the values of the pose that its level uses, for the steps to work on.
+    fn load(&self, pose: &Pose, instance: &mut Instance) {
+        if std::mem::replace(&mut instance.detail, detail_of(pose)) != instance.detail {
+            // The new level may lack the steps that write these.
+            instance.ik_outcome = ik::Outcome::default();
+            instance.ik.clear_residuals();
+            instance.simplex_weights.fill(0.0);
+        }
+        let detail = &self.details[instance.detail];
+        for (node, local) in instance.locals.iter_mut().enumerate() {
+            *local = if detail.poses(node) { pose.nodes[node] } else { self.stored_pose.nodes[node] };
+        }
+        instance.slider_values.copy_from_slice(&pose.sliders);
+        detail.take_shape_weights(&pose.shape_weights, &mut instance.shape_weights);
+        instance.skin_options.copy_from_slice(&pose.skin_options);
+        instance.meshes.iter_mut().for_each(|mesh| mesh.is_current = false);
+    }
+
+    fn check_instance(&self, instance: &Instance) -> Result<()> {
+        if instance.rig_identity == self.identity {
+            return Ok(());
+        }
+        Err(Error::new("instance", "it was made by another rig"))
+    }
+
+    fn check_counts(&self, pose: &Pose) -> Result<()> {
+        let stored = &self.stored_pose;
+        pose.level.map(|level| check_index("level", level, self.details.len() - 1)).transpose()?;
+        check_count("nodes of the pose", pose.nodes.len(), stored.nodes.len())?;
+        check_count("sliders of the pose", pose.sliders.len(), stored.sliders.len())?;
+        check_count("meshes of the pose", pose.shape_weights.len(), stored.shape_weights.len())?;
+        check_count("skin options of the pose", pose.skin_options.len(), stored.skin_options.len())?;
+        let mut weights = pose.shape_weights.iter().zip(&stored.shape_weights);
+        weights
+            .try_for_each(|(given, stored)| check_count("shape weights of a mesh", given.len(), stored.len()))
+    }
+}
+
+fn stored_pose(scene: &Scene) -> Pose {
+    let weights = |mesh: &Mesh| mesh.shapes.iter().map(|shape| shape.weight).collect();
+    let options = |mesh: &Mesh| mesh.skin().map(|skin| skin.options).unwrap_or_default();
+    Pose {
+        nodes: scene.nodes.iter().map(|node| node.transform).collect(),
+        goals: vec![ik::Goal::default(); scene.ik.handles.len()],
+        obstacles: Vec::new(),
+        ik_mode: ik::Mode::default(),
+        ik_history: ik::History::default(),
+        push_out: false,
+        sliders: vec![0.0; scene.simplex.as_ref().map_or(0, |definition| definition.sliders.len())],
+        shape_weights: scene.meshes.iter().map(weights).collect(),
+        skin_options: scene.meshes.iter().map(options).collect(),
+        level: None,
+    }
+}
+
+fn detail_of(pose: &Pose) -> usize {
+    pose.level.map_or(0, |level| level + 1)
+}

@@ -1,0 +1,164 @@
+//! What a step of a mesh is.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use myoform_kernels::Vertices;
+
+use crate::backend::Backend;
+use crate::error::Result;
+use crate::math::Affine;
+use crate::rig::output::MeshOutput;
+use crate::scene::Stage;
+use crate::skin;
+
+/// What the pose steps have worked out for one mesh in one frame.
+pub(in crate::rig) struct Frame<'a> {
+    /// From each node's frame to the world.
+    pub world: &'a [Affine],
+    /// The weight of each of the mesh's shapes.
+    pub shape_weights: &'a [f64],
+    /// One for each joint of the mesh's skin, in the bind space. It is empty if the level of detail skips skinning.
+    pub skin_matrices: &'a [Affine],
+    pub skin_options: skin::Options,
+    /// The stages that the level of detail skips.
+    pub skipped: &'a [Stage],
+}
+
+/// The compiled form of a deformer, as a rig runs it.
+pub(super) trait Step: Debug + Send + Sync + 'static {
+    /// The working memory that each instance has for it.
+    type Scratch: Debug + Clone + Send + Sync;
+
+    /// The stage by which a level of detail skips it. With `None` it always runs.
+    const STAGE: Option<Stage>;
+
+    /// Whether it reads other vertices than those it writes. If so, the rig deforms the whole mesh up to and
+    /// including this step once a frame, and serves ranges from the result.
+    const NEEDS_WHOLE_MESH: bool = false;
+
+    fn scratch(&self) -> Self::Scratch;
+
+    /// The part of a frame's work that does not depend on the vertices. It must not allocate.
+    fn pose(&self, frame: &Frame, scratch: &mut Self::Scratch) -> Result<()>;
+
+    /// Whether the last pose leaves every vertex as it is, so that the step can be passed over.
+    fn is_idle(&self, _scratch: &Self::Scratch) -> bool {
+        false
+    }
+
+    /// Whether the last pose is so moderate that it cannot overflow an ordinary mesh. Otherwise the rig searches the
+    /// output for values that are not finite.
+    fn cannot_overflow(&self, _scratch: &Self::Scratch) -> bool {
+        false
+    }
+
+    /// Deforms the vertices from `first` on. Several threads may call it at once. A step that needs the whole mesh
+    /// implements [`Self::deform_whole`] instead.
+    fn deform(
+        &self,
+        _first: usize,
+        _vertices: Vertices,
+        _scratch: &Self::Scratch,
+        _backend: &Backend,
+    ) -> Result<()> {
+        unreachable!("a step that needs the whole mesh is never given a range")
+    }
+
+    /// Deforms all the vertices. `_undeformed` is the mesh with its shapes, before skinning.
+    fn deform_whole(
+        &self,
+        _undeformed: &MeshOutput,
+        vertices: Vertices,
+        scratch: &mut Self::Scratch,
+        backend: &Backend,
+    ) -> Result<()> {
+        self.deform(0, vertices, scratch, backend)
+    }
+}
+
+/// A [`Step`] of any type.
+pub(in crate::rig) trait AnyStep: Debug + Send + Sync {
+    /// Pairs it with new scratch.
+    fn instantiate(self: Arc<Self>) -> Box<dyn Run>;
+}
+
+pub(super) fn erase(step: impl Step) -> Arc<dyn AnyStep> {
+    Arc::new(step)
+}
+
+/// A [`Step`] of any type, with one instance's scratch. The methods are those of the step.
+pub(in crate::rig) trait Run: Debug + Send + Sync {
+    fn stage(&self) -> Option<Stage>;
+    fn needs_whole_mesh(&self) -> bool;
+    /// Poses the step, unless the level of detail skips it.
+    fn pose(&mut self, frame: &Frame) -> Result<()>;
+    /// Whether the last frame neither skipped it nor left it idle.
+    fn is_active(&self) -> bool;
+    fn cannot_overflow(&self) -> bool;
+    fn deform(&self, first: usize, vertices: Vertices, backend: &Backend) -> Result<()>;
+    fn deform_whole(&mut self, undeformed: &MeshOutput, vertices: Vertices, backend: &Backend) -> Result<()>;
+    fn clone_box(&self) -> Box<dyn Run>;
+}
+
+impl Clone for Box<dyn Run> {
+    fn clone(&self) -> Self {
+        self.clone_box()
+    }
+}
+
+#[derive(Debug)]
+struct WithScratch<S: Step> {
+    step: Arc<S>,
+    scratch: S::Scratch,
+    is_active: bool,
+}
+
+impl<S: Step> AnyStep for S {
+    fn instantiate(self: Arc<Self>) -> Box<dyn Run> {
+        Box::new(WithScratch { scratch: self.scratch(), step: self, is_active: false })
+    }
+}
+
+impl<S: Step> Run for WithScratch<S> {
+    fn stage(&self) -> Option<Stage> {
+        S::STAGE
+    }
+
+    fn needs_whole_mesh(&self) -> bool {
+        S::NEEDS_WHOLE_MESH
+    }
+
+    fn pose(&mut self, frame: &Frame) -> Result<()> {
+        self.is_active = false;
+        if S::STAGE.is_none_or(|stage| stage.runs_without(frame.skipped)) {
+            self.step.pose(frame, &mut self.scratch)?;
+            self.is_active = !self.step.is_idle(&self.scratch);
+        }
+        Ok(())
+    }
+
+    fn is_active(&self) -> bool {
+        self.is_active
+    }
+
+    fn cannot_overflow(&self) -> bool {
+        self.step.cannot_overflow(&self.scratch)
+    }
+
+    fn deform(&self, first: usize, vertices: Vertices, backend: &Backend) -> Result<()> {
+        self.step.deform(first, vertices, &self.scratch, backend)
+    }
+
+    fn deform_whole(&mut self, undeformed: &MeshOutput, vertices: Vertices, backend: &Backend) -> Result<()> {
+        self.step.deform_whole(undeformed, vertices, &mut self.scratch, backend)
+    }
+
+    fn clone_box(&self) -> Box<dyn Run> {
+        Box::new(Self {
+            step: Arc::clone(&self.step),
+            scratch: self.scratch.clone(),
+            is_active: self.is_active,
+        })
+    }
+}

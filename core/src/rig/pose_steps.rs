@@ -1,0 +1,76 @@
+//! The steps that run once for a whole character, before any vertex is deformed.
+
+use std::sync::Arc;
+
+use super::instance::Instance;
+use super::pose::Pose;
+use super::sliders::Sliders;
+use crate::backend::Backend;
+use crate::drivers::PoseReader;
+use crate::error::Result;
+use crate::ik;
+use crate::math::Affine;
+use crate::scene::Stage;
+use crate::skeleton::{Reduced, Skeleton};
+
+/// Each reads and writes the instance, which starts out with the pose's values.
+#[derive(Debug, Clone)]
+pub(super) enum PoseStep {
+    /// Changes the local transforms.
+    Ik(Arc<ik::Solver>),
+    /// Turns local transforms into world matrices: those of every node, or of a level's.
+    Fk(Option<Arc<Reduced>>),
+    /// Adds to the sliders from the world matrices. Each reader comes with the index of its slider.
+    Readers(Arc<[(usize, PoseReader)]>),
+    /// Adds to the shapes' weights from the sliders.
+    Simplex(Arc<Sliders>),
+}
+
+impl PoseStep {
+    pub fn stage(&self) -> Stage {
+        match self {
+            Self::Ik(_) => Stage::Ik,
+            Self::Fk(_) => Stage::Fk,
+            Self::Readers(_) | Self::Simplex(_) => Stage::Simplex,
+        }
+    }
+
+    pub fn run(
+        &self,
+        skeleton: &Skeleton,
+        pose: &Pose,
+        instance: &mut Instance,
+        backend: &Backend,
+    ) -> Result<()> {
+        match self {
+            Self::Ik(solver) => {
+                let request = ik::Request {
+                    goals: &pose.goals,
+                    obstacles: &pose.obstacles,
+                    mode: pose.ik_mode,
+                    history: Some(&pose.ik_history),
+                    push_out: pose.push_out,
+                    backend: Some(backend),
+                };
+                instance.ik_outcome =
+                    solver.solve(skeleton, &request, &mut instance.locals, &mut instance.ik)?;
+            }
+            Self::Fk(None) => skeleton.forward(&instance.locals, &mut instance.world)?,
+            Self::Fk(Some(nodes)) => nodes.forward(skeleton, &instance.locals, &mut instance.world)?,
+            Self::Readers(readers) => {
+                let world = instance.world.matrices();
+                for (slider, reader) in readers.iter() {
+                    let reference = reader.reference.map_or(&Affine::IDENTITY, |node| &world[node]);
+                    instance.slider_values[*slider] += reader.read(&world[reader.node], reference);
+                }
+            }
+            Self::Simplex(sliders) => sliders.drive(
+                &instance.slider_values,
+                &mut instance.simplex_weights,
+                &mut instance.shape_weights,
+                &mut instance.simplex[instance.detail],
+            )?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,252 @@
+//! The slider values that come closest to a mesh.
+//!
+//! The squared distance is a quadratic in the shapes' weights, so the vertices are looked at only once. The weights
+//! have corners in the sliders, which stop a descent, so Levenberg-Marquardt steps alternate with scans of each
+//! slider's whole range.
+
+use myoform_core::error::Result;
+use myoform_core::math::widen;
+use myoform_core::scene::Scene;
+use myoform_core::shapes::Target;
+use myoform_core::simplex::{Definition, Scratch, Solver};
+use nalgebra::{DMatrix, DVector};
+
+use super::items::{Items, Kind, definition_of};
+use super::poses::Terms;
+use super::sculpts::{Sculpt, deltas_of, extract, mesh_of};
+
+/// What [`fit`] found.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Fit {
+    /// A value for each slider, between its outermost keys.
+    pub sliders: Vec<f64>,
+    /// The root mean square of the distances that are left.
+    pub distance: f64,
+    /// The greatest of them.
+    pub worst: f64,
+}
+
+/// Finds the slider values at which a mesh, before any skin, comes closest to `points`, combos included.
+///
+/// It is a search, so for a mesh that the rig cannot make, there may be closer values elsewhere.
+pub fn fit(scene: &Scene, mesh: usize, points: &[[f32; 3]]) -> Result<Fit> {
+    let (definition, surface) = (definition_of(scene)?, mesh_of(scene, mesh)?);
+    let wanted = Sculpt::new("to fit", surface, points)?.offsets;
+    let solver = definition.compile()?;
+    let (gram, pull) = normal_equations(&deltas_of(surface, definition)?, &wanted, points.len());
+    let mut search = Search::new(definition, &solver, gram, pull);
+
+    let starts = [Some(vec![0.0; solver.slider_count()]), search.start_from_free_weights(definition)];
+    let found =
+        starts.into_iter().flatten().map(|start| search.descend(start)).min_by(|a, b| a.1.total_cmp(&b.1));
+    let sliders = found.map(|(sliders, _)| sliders).unwrap_or_default();
+    let reached = extract(scene, mesh, &sliders)?;
+    let distances = || reached.iter().zip(points).map(|(a, b)| (widen(a) - widen(b)).norm());
+    let distance =
+        (distances().map(|distance| distance * distance).sum::<f64>() / points.len().max(1) as f64).sqrt();
+    Ok(Fit { sliders, distance, worst: distances().fold(0.0, f64::max) })
+}
+
+/// `DᵀD` and `Dᵀt`, for the deltas `D` and the wanted offsets `t`.
+fn normal_equations(
+    deltas: &[Option<&Target>],
+    wanted: &Target,
+    vertex_count: usize,
+) -> (DMatrix<f64>, DVector<f64>) {
+    let count = deltas.len();
+    let mut at_vertex = vec![Vec::new(); vertex_count];
+    for (column, target) in deltas.iter().copied().chain([Some(wanted)]).enumerate() {
+        let Some(target) = target else { continue };
+        for (&vertex, delta) in target.vertices.iter().zip(&target.point_deltas) {
+            at_vertex[vertex as usize].push((column, widen(delta) / target.at_weight));
+        }
+    }
+    let mut products = DMatrix::zeros(count + 1, count + 1);
+    for entries in &at_vertex {
+        for (column, a) in entries {
+            entries.iter().for_each(|(row, b)| products[(*row, *column)] += a.dot(b));
+        }
+    }
+    (products.view((0, 0), (count, count)).into(), products.view((0, count), (count, 1)).column(0).into())
+}
+
+struct Search<'a> {
+    solver: &'a Solver,
+    scratch: Scratch,
+    bounds: Vec<[f64; 2]>,
+    gram: DMatrix<f64>,
+    pull: DVector<f64>,
+}
+
+/// Slider values, their weights, and half the gradient of the squared distance in the weights.
+struct Point {
+    sliders: Vec<f64>,
+    weights: DVector<f64>,
+    gradient: DVector<f64>,
+}
+
+const SCAN_STEPS: usize = 20;
+
+impl<'a> Search<'a> {
+    fn new(definition: &Definition, solver: &'a Solver, gram: DMatrix<f64>, pull: DVector<f64>) -> Self {
+        let bounds = (0..definition.sliders.len()).map(|slider| {
+            let keys = definition.keys((Kind::Slider, slider)).iter().map(|&(_, position)| position);
+            // A slider may have no shapes of its own, and act only in combos.
+            let targets =
+                definition.combos.iter().flat_map(|combo| &combo.targets).filter(|target| target.0 == slider);
+            let reach = keys
+                .chain(targets.map(|target| target.1.signum()))
+                .filter(|_| definition.sliders[slider].enabled);
+            reach.fold([0.0, 0.0], |[low, high]: [f64; 2], value| [low.min(value), high.max(value)])
+        });
+        Self { solver, scratch: solver.scratch(), bounds: bounds.collect(), gram, pull }
+    }
+
+    fn weights(&mut self, sliders: &[f64]) -> DVector<f64> {
+        let mut weights = DVector::zeros(self.pull.len());
+        self.solver
+            .solve(sliders, weights.as_mut_slice(), &mut self.scratch)
+            .expect("the sliders are finite and counted");
+        weights[0] = 0.0;
+        weights
+    }
+
+    fn point(&mut self, sliders: Vec<f64>) -> Point {
+        let weights = self.weights(&sliders);
+        Point { gradient: &self.gram * &weights - &self.pull, sliders, weights }
+    }
+
+    /// How the weights change on going to `sliders`.
+    fn change(&mut self, from: &Point, sliders: &[f64]) -> Terms {
+        let change = self.weights(sliders) - &from.weights;
+        change.iter().copied().enumerate().filter(|&(_, change)| change != 0.0).collect()
+    }
+
+    fn product(&self, a: &Terms, b: &Terms) -> f64 {
+        a.iter()
+            .map(|&(column, a)| a * b.iter().map(|&(row, b)| b * self.gram[(row, column)]).sum::<f64>())
+            .sum()
+    }
+
+    /// How the squared distance changes with the weights.
+    fn rise(&self, from: &Point, change: &Terms) -> f64 {
+        2.0 * slope(from, change) + self.product(change, change)
+    }
+
+    /// Solves for the weights as if they were free, and has each slider match those of its own shapes.
+    /// For a mesh that the rig can make, that is the answer or next to it.
+    fn start_from_free_weights(&mut self, definition: &Definition) -> Option<Vec<f64>> {
+        let ridge = DMatrix::from_diagonal_element(
+            self.pull.len(),
+            self.pull.len(),
+            1e-9 * self.gram.diagonal().max(),
+        );
+        let free = (&self.gram + ridge).cholesky()?.solve(&self.pull);
+        let values = (0..self.bounds.len()).map(|slider| {
+            let (own, mut alone) =
+                (definition.shapes_of((Kind::Slider, slider)), vec![0.0; self.bounds.len()]);
+            let misses = self.grid(slider).map(|value| {
+                alone[slider] = value;
+                let weights = self.weights(&alone);
+                (own.iter().map(|&shape| (weights[shape] - free[shape]).powi(2)).sum::<f64>(), value)
+            });
+            misses.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |(_, value)| value)
+        });
+        Some(values.collect())
+    }
+
+    /// 0 first, so that it wins a tie.
+    fn grid(&self, slider: usize) -> impl Iterator<Item = f64> + use<> {
+        let sides = self.bounds[slider].into_iter().filter(|&end| end != 0.0);
+        [0.0].into_iter().chain(
+            sides.flat_map(|end| (1..=SCAN_STEPS).map(move |step| end * step as f64 / SCAN_STEPS as f64)),
+        )
+    }
+
+    /// Returns the sliders and their squared distance, less a constant.
+    fn descend(&mut self, start: Vec<f64>) -> (Vec<f64>, f64) {
+        let mut at = self.point(start);
+        for _ in 0..12 {
+            for _ in 0..40 {
+                let Some(next) = self.step(&at) else { break };
+                at = next;
+            }
+            if !self.scan(&mut at) {
+                break;
+            }
+        }
+        let cost = at.weights.dot(&(&at.gradient - &self.pull));
+        (at.sliders, cost)
+    }
+
+    /// Less than this is rounding.
+    fn least_gain(&self) -> f64 {
+        1e-13 * self.gram.diagonal().max()
+    }
+
+    /// Moves each slider alone to the best of a few places. Returns whether any moved.
+    fn scan(&mut self, at: &mut Point) -> bool {
+        let mut moved = false;
+        for slider in 0..self.bounds.len() {
+            let (mut trial, mut best) = (at.sliders.clone(), (-self.least_gain(), None));
+            for value in self.grid(slider) {
+                trial[slider] = value;
+                let change = self.change(at, &trial);
+                best = Some((self.rise(at, &change), Some(value)))
+                    .filter(|found| found.0 < best.0)
+                    .unwrap_or(best);
+            }
+            if let (_, Some(value)) = best {
+                trial[slider] = value;
+                (*at, moved) = (self.point(trial), true);
+            }
+        }
+        moved
+    }
+
+    /// One damped Gauss-Newton step, if any gains.
+    fn step(&mut self, at: &Point) -> Option<Point> {
+        const NUDGE: f64 = 1e-5;
+        let (mut free, mut columns) = (Vec::new(), Vec::<Terms>::new());
+        for (slider, [low, high]) in self.bounds.clone().into_iter().enumerate() {
+            // At a corner the two sides differ, so the one that leads down is taken.
+            let nudges = [NUDGE, -NUDGE]
+                .into_iter()
+                .filter(|nudge| (low..=high).contains(&(at.sliders[slider] + nudge)));
+            let sides = nudges.map(|nudge| {
+                let mut trial = at.sliders.clone();
+                trial[slider] += nudge;
+                (nudge, self.change(at, &trial))
+            });
+            let Some((nudge, change)) = sides.min_by(|a, b| slope(at, &a.1).total_cmp(&slope(at, &b.1)))
+            else {
+                continue;
+            };
+            let is_at_end = [low, 0.0, high].contains(&at.sliders[slider]);
+            if slope(at, &change) < 0.0 || !is_at_end {
+                free.push(slider);
+                columns.push(change.into_iter().map(|(shape, change)| (shape, change / nudge)).collect());
+            }
+        }
+        let curvature =
+            DMatrix::from_fn(free.len(), free.len(), |a, b| self.product(&columns[a], &columns[b]));
+        let gradient = DVector::from_fn(free.len(), |index, _| slope(at, &columns[index]));
+        [1e-9, 1e-3, 1e-1, 1.0, 10.0, 100.0].into_iter().find_map(|damping| {
+            let damped = &curvature
+                + DMatrix::from_diagonal(
+                    &curvature.diagonal().map(|entry| damping * entry + self.least_gain()),
+                );
+            let (step, mut trial) = (damped.cholesky()?.solve(&gradient), at.sliders.clone());
+            for (&slider, step) in free.iter().zip(&step).filter(|(_, step)| step.is_finite()) {
+                trial[slider] = (trial[slider] - step).clamp(self.bounds[slider][0], self.bounds[slider][1]);
+            }
+            let change = self.change(at, &trial);
+            (self.rise(at, &change) < -self.least_gain()).then(|| self.point(trial))
+        })
+    }
+}
+
+fn slope(at: &Point, change: &Terms) -> f64 {
+    change.iter().map(|&(shape, change)| change * at.gradient[shape]).sum()
+}

@@ -1,0 +1,41 @@
+//! Authoring shape combinations: from sculpts to a rig that hits every one.
+//!
+//! A scene stores each shape as *deltas*. A shape's *pose* is the slider values at its key, and its *sculpt* is
+//! the whole mesh at that pose. Artists think in sculpts, so every change here keeps the sculpts that it is not
+//! about, and solves for the deltas that follow. A shape that a mesh does not have is not sculpted there yet,
+//! and simply shows what the other shapes produce.
+//!
+//! Everything goes by name, so names must be unique. A function that fails leaves the scene as it was.
+
+mod adopt;
+mod check;
+mod draft;
+mod edit;
+mod explain;
+mod falloff;
+mod fit;
+mod groups;
+mod infer;
+mod items;
+mod mirror;
+mod posed;
+mod poses;
+mod rewire;
+mod sculpts;
+mod solve;
+mod split;
+mod tokens;
+
+pub use adopt::adopt_shapes;
+pub use check::{Finding, Severity, check};
+pub use edit::{NewController, add_controller, add_key, delete, rename, set_enabled, set_mode};
+pub use explain::{Contribution, explain};
+pub use falloff::{Falloff, add_falloff};
+pub use fit::{Fit, fit};
+pub use groups::{add_group, set_group};
+pub use infer::infer;
+pub use items::Kind;
+pub use mirror::{Side, mirror};
+pub use posed::set_posed_sculpt;
+pub use sculpts::{Indistinct, Sculpt, extract, pose_of, set_sculpts};
+pub use split::split;

@@ -1,0 +1,65 @@
+//! Sculpts that were made on the posed, skinned mesh.
+
+use myoform_core::Backend;
+use myoform_core::error::{Error, Result};
+use myoform_core::rig::Rig;
+use myoform_core::scene::Scene;
+use myoform_core::shapes::{Shape, Target};
+use myoform_core::skeleton::Transform;
+
+use super::items::{Items, Kind, definition_of};
+use super::poses::weights_at;
+use super::sculpts::{Indistinct, Sculpt, System, deltas_of, mesh_of, set_sculpts};
+use super::solve::Sum;
+
+/// With less of a shape than this in a pose, a sculpt there would be blown up a hundredfold.
+const LEAST_SHARE: f64 = 0.01;
+
+/// Changes one shape so that the mesh is `points`, in the world, at these local transforms and slider values, and
+/// keeps the other sculpts. Pose readers add to the sliders.
+///
+/// The pose need not be exactly the shape's own, as long as the shape is active in it.
+pub fn set_posed_sculpt(
+    scene: &mut Scene,
+    mesh: usize,
+    shape: &str,
+    (nodes, sliders): (&[Transform], &[f64]),
+    points: &[[f32; 3]],
+) -> Result<Indistinct> {
+    let (definition, surface) = (definition_of(scene)?, mesh_of(scene, mesh)?);
+    let (index, system, old) =
+        (definition.find(Kind::Shape, shape)?, System::new(definition)?, deltas_of(surface, definition)?);
+    Sculpt::new(shape, surface, points)?;
+
+    let rig = Rig::new(scene)?;
+    let (mut pose, mut instance) = (rig.pose(), rig.instance());
+    (pose.nodes, pose.sliders) = (nodes.into(), sliders.into());
+    rig.evaluate(&pose, &mut instance, &mut [], &Backend::default())?;
+    let share = share(&system, &old, index, &weights_at(&system.solver, instance.sliders())?);
+    if share.abs() < LEAST_SHARE {
+        return Err(
+            Kind::Shape.error(shape, "it is not active in this pose, so it cannot hold a sculpt made there")
+        );
+    }
+    let posed = rig
+        .posed_mesh(mesh, &mut instance, &Backend::default())?
+        .ok_or_else(|| Error::new("mesh", "it is not evaluated"))?;
+    let changes = posed.changes_for(points).map_err(|error| error.within(format!("sculpt {shape:?}")))?;
+
+    let mut sum = Sum::new(points.len());
+    sum.add(&Shape::from_dense("", &changes, &[]).targets[0], share.recip());
+    for &(other, weight) in &system.rows[index] {
+        old[other].into_iter().for_each(|target| sum.add(target, weight));
+    }
+    set_sculpts(scene, mesh, &[Sculpt { shape: shape.into(), offsets: sum.take(0.0) }])
+}
+
+/// How far the mesh moves, at these weights, when one sculpt moves by 1 and the others stay.
+fn share(system: &System, old: &[Option<&Target>], shape: usize, weights: &[(usize, f64)]) -> f64 {
+    let still = Target { at_weight: 1.0, ..Target::default() };
+    let unit = Target { vertices: vec![0], point_deltas: vec![[1.0, 0.0, 0.0]], ..still.clone() };
+    let old: Vec<_> = old.iter().map(|deltas| deltas.map(|_| &still)).collect();
+    let deltas = system.solve(&[(shape, &unit)], &old, 1, 0.0).deltas;
+    let moved = |shape: usize| deltas[shape].as_ref()?.point_deltas.first().map(|delta| f64::from(delta[0]));
+    weights.iter().map(|&(shape, weight)| weight * moved(shape).unwrap_or(0.0)).sum()
+}

@@ -1,0 +1,71 @@
+//! Which spheres may overlap: those that a joint holds together, and those that touch at rest.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use myoform_core::ik::Setup;
+use myoform_core::skeleton::Anatomy;
+
+use crate::humanoid::Humanoid;
+
+/// Flesh gives way around a joint: spheres up to this many joints apart ignore each other if, at rest,
+/// their gap is less than `CREASE` of the smaller one's radius.
+const NEIGHBOURHOOD: usize = 3;
+const CREASE: f64 = 0.5;
+/// The share of an upper arm that presses into the trunk when the arm hangs.
+const ARMPIT: f64 = 0.45;
+
+/// A character is bound with its arms raised, where nothing shows that they will touch its sides.
+pub(super) fn exclude_armpits(setup: &mut Setup, anatomy: &Anatomy, Humanoid { arms, legs, .. }: &Humanoid) {
+    for &[shoulder, elbow, _] in arms {
+        let trunk =
+            anatomy.fork(shoulder, legs[0][0]).map_or(Vec::new(), |hips| anatomy.below(hips, shoulder));
+        let [top, bottom] = [shoulder, elbow].map(|node| anatomy.matrix(node).translation);
+        let upper_arm = [anatomy.below(shoulder, elbow), vec![shoulder]].concat();
+        for sphere in setup.spheres.iter_mut().filter(|sphere| upper_arm[1..].contains(&sphere.node)) {
+            if (sphere.placed(anatomy.matrices()).0 - top).dot(&(bottom - top))
+                < ARMPIT * (bottom - top).norm_squared()
+            {
+                sphere.ignores.extend(trunk.iter().skip(1));
+                sphere.ignores.sort_unstable();
+                sphere.ignores.dedup();
+            }
+        }
+    }
+}
+
+/// `margin` is the gap below which any two spheres count as touching.
+pub(super) fn exclude_touching(setup: &mut Setup, anatomy: &Anatomy, margin: f64) {
+    let locked: BTreeSet<_> =
+        setup.joints.iter().filter(|joint| joint.locked == [true; 3]).map(|joint| joint.node).collect();
+    let mut bodies = BTreeMap::<usize, Vec<usize>>::new();
+    for (index, sphere) in setup.spheres.iter().enumerate() {
+        bodies.entry(sphere.node).or_default().push(index);
+    }
+    let balls: Vec<_> = setup.spheres.iter().map(|sphere| sphere.placed(anatomy.matrices())).collect();
+    let movers = |node| -> BTreeSet<_> {
+        anatomy.lineage(node).filter(|node| anatomy.is_joint(*node) && !locked.contains(node)).collect()
+    };
+    let bodies: Vec<_> = bodies.into_iter().map(|(node, spheres)| (node, spheres, movers(node))).collect();
+
+    setup.excluded_pairs.clear();
+    for (index, first) in bodies.iter().enumerate() {
+        for second in &bodies[index + 1..] {
+            let joints_between = first.2.symmetric_difference(&second.2).count();
+            let crease = if joints_between <= NEIGHBOURHOOD { CREASE } else { 0.0 };
+            let touch = |a: usize, b: usize| {
+                let ((a, a_radius), (b, b_radius)) = (balls[a], balls[b]);
+                (a - b).norm() - a_radius - b_radius < margin.max(crease * a_radius.min(b_radius))
+            };
+            // The node lower in the tree gives way: the top of the arm ignores the chest, and the rest does not.
+            let (outer, inner) =
+                if first.2.len() > second.2.len() { (first, second) } else { (second, first) };
+            let touching: Vec<_> =
+                outer.1.iter().copied().filter(|&a| inner.1.iter().any(|&b| touch(a, b))).collect();
+            if joints_between <= 1 || touching.len() == outer.1.len() {
+                setup.excluded_pairs.push([first.0, second.0]);
+            } else {
+                touching.into_iter().for_each(|sphere| setup.spheres[sphere].ignores.push(inner.0));
+            }
+        }
+    }
+}

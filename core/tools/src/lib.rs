@@ -1,0 +1,13 @@
+//! What prepares a rig, and never runs in a frame of it.
+//!
+//! [`prepare`] is the one way from a loaded scene to one that is ready to compile and run.
+
+pub mod author;
+mod editor;
+pub mod hand;
+pub mod humanoid;
+pub mod ik_setup;
+pub mod join;
+pub mod prepare;
+pub mod retarget;
+pub mod symmetry;

@@ -1,0 +1,1 @@
+//! From a loaded scene to one that is ready to run.
