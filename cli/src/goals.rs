@@ -7,10 +7,11 @@ use myoform_core::ik::{self, Collider, Goal, Handle, Method, Status};
 use myoform_core::math::{Quat, Vec3};
 use myoform_core::rig::{Instance, Pose};
 use myoform_core::scene::Scene;
-use myoform_formats::{Disk, Error};
+use myoform_formats::Disk;
+use myoform_tools::prepare::AutomaticIk;
 
 use crate::options::{self, IkMethod};
-use crate::output::{note, warn};
+use crate::output::warn;
 use crate::{input, names};
 
 #[derive(clap::Args)]
@@ -93,35 +94,24 @@ impl Args {
         self.push_out || self.moved_joints().next().is_some()
     }
 
-    /// Gives the scene, which was read from `file`, its set-up.
-    pub fn set_up(&self, scene: &mut Scene, file: &Path) -> Result<()> {
-        let propose = |scene: &Scene| {
-            myoform_tools::ik_setup::propose(scene).map_err(|error| Error::from_core(file, error))
-        };
-        let is_constrained = self.ik.map_or(scene.ik.method, Into::into) == Method::Constrained;
+    /// Gives the scene, which was read from `file`, the set-up that `--ik-setup` names. Returns when it should get a
+    /// proposed one instead.
+    pub fn set_up(&self, scene: &mut Scene, file: &Path) -> Result<AutomaticIk> {
         match &self.ik_setup {
+            Some(word) if word.as_os_str() == "auto" => return Ok(AutomaticIk::Always),
             Some(word) if word.as_os_str() == "none" => scene.ik = ik::Setup::default(),
-            Some(word) if word.as_os_str() == "auto" => scene.ik = propose(scene)?.setup,
             Some(path) => {
                 scene.ik = input::show_warnings(myoform_formats::load_ik_setup(path, &Disk, &scene.nodes)?);
                 input::check_ik(scene, file, path)?;
             }
-            None if is_constrained
-                && self.is_asked()
-                && !input::has_extension(file, "myo")
-                && scene.ik.joints.is_empty()
-                && scene.ik.spheres.is_empty() =>
-            {
-                let proposal = propose(scene)?;
-                if proposal.is_humanoid && proposal.coverage.is_some() {
-                    note("IK uses the limits and spheres that `myoform ik setup` proposes; see --ik-setup");
-                    scene.ik = proposal.setup;
-                }
-            }
+            None if self.is_asked() => return Ok(input::automatic_ik(file)),
             None => {}
         }
-        scene.ik.method = self.ik.map_or(scene.ik.method, Into::into);
-        Ok(())
+        Ok(AutomaticIk::Never)
+    }
+
+    pub fn method(&self) -> Option<Method> {
+        self.ik.map(Into::into)
     }
 
     /// Leaves the scene a handle for each joint that is moved: the set-up's own, if it has one there.

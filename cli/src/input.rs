@@ -6,11 +6,11 @@ use anyhow::Result;
 use myoform_core::ik;
 use myoform_core::rig::Rig;
 use myoform_core::scene::Scene;
-use myoform_core::simplex::{Definition, Solver};
+use myoform_core::simplex::{Definition, Mode, Solver};
 use myoform_core::skeleton::Skeleton;
 use myoform_formats::{Disk, Error, Loaded};
+use myoform_tools::prepare::{self, AutomaticIk, Report};
 
-use crate::options::Mode;
 use crate::output::warn;
 
 pub fn show_warnings<T>(loaded: Loaded<T>) -> T {
@@ -25,7 +25,7 @@ pub fn scene(path: &Path) -> Result<Scene> {
 /// A definition and its solver, in `mode` if one is given and otherwise in its own.
 pub fn simplex(path: &Path, mode: Option<Mode>) -> Result<(Definition, Solver)> {
     let mut definition = show_warnings(myoform_formats::load_simplex(path, &Disk)?);
-    definition.mode = mode.map_or(definition.mode, Into::into);
+    definition.mode = mode.unwrap_or(definition.mode);
     let solver = check_simplex(&definition, path)?;
     Ok((definition, solver))
 }
@@ -43,6 +43,15 @@ pub fn check_ik(scene: &Scene, file: &Path, setup: &Path) -> Result<()> {
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+/// The rule for a character from `path` whose IK set-up the user has not named.
+pub fn automatic_ik(path: &Path) -> AutomaticIk {
+    AutomaticIk::IfReliable { is_rig_file: has_extension(path, "myo") }
+}
+
+pub fn prepare(scene: &mut Scene, options: &prepare::Options, path: &Path) -> Result<Report> {
+    Ok(prepare::prepare(scene, options).map_err(|error| Error::from_core(path, error))?)
 }
 
 pub fn compile(scene: &Scene, path: &Path) -> Result<Rig> {

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use myoform_core::math::Vec3;
 use myoform_core::mush::Mush;
-use myoform_core::scene::{Attachment, Scene};
+use myoform_core::scene::Scene;
 use myoform_core::{ik, simplex, skin};
+use myoform_tools::prepare::Overrides;
 
 use crate::input;
 use crate::output::warn;
@@ -87,25 +88,20 @@ pub struct Skinning {
     mush_mask: Option<PathBuf>,
 }
 
-/// Applies `--mode`, `--skin` and `--mush`.
-pub fn configure(scene: &mut Scene, mode: Option<Mode>, skinning: &Skinning) -> anyhow::Result<()> {
-    match (&mut scene.simplex, mode) {
-        (Some(definition), Some(mode)) => definition.mode = mode.into(),
-        (None, Some(_)) => warn("--mode has no effect without a simplex definition"),
-        (_, None) => {}
-    }
-    let mut mask = skinning.mush_mask.as_deref().map(|path| read_mask(path, scene)).transpose()?;
-    for mesh in &mut scene.meshes {
-        let painted = mask.as_mut().map(|mask| mask.drain(..mesh.points.len()).collect());
-        let Attachment::Skin(skin) = &mut mesh.attachment else { continue };
-        skin.options.method = skinning.skin.map_or(skin.options.method, Into::into);
-        if let Some(iterations) = skinning.mush {
-            let stored = mesh.mush.take().unwrap_or_default();
-            let mush = Mush { iterations, mask: painted.unwrap_or(stored.mask), ..stored };
-            mesh.mush = (iterations > 0).then_some(mush);
+impl Skinning {
+    /// These options and `--mode`, for `scene`.
+    pub fn overrides(&self, scene: &Scene, mode: Option<Mode>) -> anyhow::Result<Overrides> {
+        if mode.is_some() && scene.simplex.is_none() {
+            warn("--mode has no effect without a simplex definition");
         }
+        Ok(Overrides {
+            simplex_mode: mode.map(Into::into),
+            skin_method: self.skin.map(Into::into),
+            mush_iterations: self.mush,
+            mush_mask: self.mush_mask.as_deref().map(|path| read_mask(path, scene)).transpose()?,
+            ..Overrides::default()
+        })
     }
-    Ok(())
 }
 
 fn read_mask(path: &Path, scene: &Scene) -> anyhow::Result<Vec<f32>> {
@@ -117,7 +113,7 @@ fn read_mask(path: &Path, scene: &Scene) -> anyhow::Result<Vec<f32>> {
         "{}: it has {found} numbers, but the meshes have {vertices} vertices",
         path.display()
     );
-    Ok(mask.into_iter().map(|share| share as f32).collect())
+    Ok(mask.into_iter().map(|weight| weight as f32).collect())
 }
 
 pub fn path_ending_in(extension: &'static str) -> impl Fn(&str) -> Result<PathBuf, String> + Clone {

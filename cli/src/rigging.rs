@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use myoform_core::rig::Rig;
 use myoform_core::scene::Scene;
+use myoform_tools::prepare::{self, AutomaticIk, Normals, Overrides};
 
-use crate::options::{self, Mode, Skinning};
+use crate::options::{Mode, Skinning};
+use crate::output::note;
 use crate::{goals, input};
 
 #[derive(clap::Args)]
@@ -25,18 +27,19 @@ pub struct Args {
 impl Args {
     /// Reads `file`. Its normals are dropped unless they are wanted.
     pub fn scene(&self, file: &Path, ik: &goals::Args, wants_normals: bool) -> Result<Scene> {
-        let (mut scene, name) = (input::scene(file)?, || file.display().to_string());
+        let mut scene = input::scene(file)?;
         if let Some(path) = &self.simplex {
             scene.simplex = Some(input::simplex(path, None)?.0);
         }
-        ik.set_up(&mut scene, file)?;
-        ik.choose_handles(&mut scene).with_context(name)?;
-        options::configure(&mut scene, self.mode, &self.skin)?;
-        if wants_normals {
-            complete_normals(&mut scene).with_context(name)?;
-        } else {
-            scene.meshes.iter_mut().for_each(|mesh| mesh.normals.clear());
+        let options = prepare::Options {
+            ik: ik.set_up(&mut scene, file)?,
+            overrides: Overrides { ik_method: ik.method(), ..self.skin.overrides(&scene, self.mode)? },
+            normals: if wants_normals { Normals::WhereStored } else { Normals::Nowhere },
+        };
+        if input::prepare(&mut scene, &options, file)?.proposed_ik && options.ik != AutomaticIk::Always {
+            note("IK uses the limits and spheres that `myoform ik setup` proposes; see --ik-setup");
         }
+        ik.choose_handles(&mut scene).with_context(|| file.display().to_string())?;
         Ok(scene)
     }
 
@@ -45,13 +48,4 @@ impl Args {
         input::warn_about(self.simplex.as_deref().unwrap_or(file), rig.warnings());
         Ok(rig)
     }
-}
-
-/// Otherwise an open jaw would be shaded as a closed one.
-pub fn complete_normals(scene: &mut Scene) -> myoform_core::Result<()> {
-    scene
-        .meshes
-        .iter_mut()
-        .filter(|mesh| !mesh.normals.is_empty())
-        .try_for_each(|mesh| mesh.derive_missing_normals())
 }

@@ -2,13 +2,11 @@
 
 use std::f64::consts::{PI, TAU};
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{Error, Result, check_finite};
 use crate::math::{Affine, Quat, Vec3, polar_rotation, quat_from_matrix, rotation_vector};
 
 /// Drives a slider from a joint's final matrix, so constraints and IK count and no Euler angle can flip.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct PoseReader {
     /// The slider that its value is added to.
     pub slider: String,
@@ -29,7 +27,7 @@ pub struct PoseReader {
 }
 
 /// A rotation is a twist about the bone, and then a swing of the bone.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Part {
     /// How far the bone has swung in the target's direction. It jumps only with the bone pointing backwards.
     #[default]

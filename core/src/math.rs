@@ -3,7 +3,6 @@
 use std::ops::Mul;
 
 pub use nalgebra;
-use serde::{Deserialize, Serialize};
 
 /// A position or a direction.
 pub type Vec3 = nalgebra::Vector3<f64>;
@@ -49,7 +48,7 @@ pub fn rotation_between(from: &Vec3, to: &Vec3) -> Quat {
 }
 
 /// The map `point ↦ linear · point + translation`.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Affine {
     /// Rotation, scale and shear.
     pub linear: Mat3,

@@ -1,11 +1,9 @@
 //! Polygons and texture coordinates.
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{Error, Result, check_count, check_finite, check_index};
 
 /// Polygons, counter-clockwise from outside.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Faces {
     /// The number of corners of each face.
     pub sizes: Vec<u32>,
@@ -14,7 +12,7 @@ pub struct Faces {
 }
 
 /// Texture coordinates, with v pointing up.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Uvs {
     /// The distinct coordinates.
     pub values: Vec<[f32; 2]>,

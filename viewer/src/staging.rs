@@ -6,27 +6,31 @@ use myoform_core::Backend;
 use myoform_core::math::{self, Affine};
 use myoform_core::rig::{Instance, MeshOutput, Pose, Rig};
 use myoform_core::scene::Scene;
+use myoform_tools::humanoid::up_direction;
 
 use crate::joints::{self, Joint};
 
-/// How many moments of a clip are searched for its lowest point.
+/// The times of a clip that are searched for its lowest point and its up axis. More miss fewer dips, and open it slower.
 const SAMPLES: usize = 12;
 
-/// Sets the pose for a share of the way through a motion, from 0 to 1.
+/// Sets the pose for a fraction of the way through a motion, from 0 to 1.
 type PoseAt<'a> = &'a dyn Fn(f64, &mut Pose) -> Result<()>;
 
 /// From the file's world to the stage.
 pub fn place(scene: &Scene, rig: &Rig, pose_at: PoseAt) -> Result<Mat4> {
     let joints = joints::list(scene);
     let (mut pose, mut instance, mut meshes) = (rig.pose(), rig.instance(), rig.outputs());
-    let (mut turn, mut start, mut floor) = (Quat::IDENTITY, Bounds::EMPTY, f32::INFINITY);
+    let mut world_poses = Vec::new();
+    for sample in 0..=SAMPLES {
+        pose_at(sample as f64 / SAMPLES as f64, &mut pose)?;
+        rig.evaluate(&pose, &mut instance, &mut [], &Backend::default())?;
+        world_poses.push(instance.world_matrices().to_vec());
+    }
+    let turn = Quat::from_rotation_arc(narrow(up_direction(scene, world_poses)?), Vec3::Y);
+    let (mut start, mut floor) = (Bounds::EMPTY, f32::INFINITY);
     for sample in 0..=SAMPLES {
         pose_at(sample as f64 / SAMPLES as f64, &mut pose)?;
         rig.evaluate(&pose, &mut instance, &mut meshes, &Backend::default())?;
-        if sample == 0 {
-            let up = scene.up.map_or_else(|| guess_up(&joints, &instance), |up| narrow(up.direction()));
-            turn = Quat::from_rotation_arc(up, Vec3::Y);
-        }
         let bounds = Bounds::of(visible_points(&joints, &instance, &meshes).map(|point| turn * point));
         start = if sample == 0 { bounds } else { start };
         floor = floor.min(bounds.least.y);
@@ -55,18 +59,6 @@ pub fn origin(matrix: &Affine) -> Vec3 {
 
 fn narrow(vector: math::Vec3) -> Vec3 {
     Vec3::from_array(vector.cast().into())
-}
-
-/// For a file that does not say: Z if the head is well above a foot along it, and otherwise Y.
-fn guess_up(joints: &[Joint], instance: &Instance) -> Vec3 {
-    let find = |words: &[&str]| {
-        let is_named = |joint: &&Joint| words.iter().any(|word| joint.name.to_lowercase().contains(word));
-        joints.iter().find(is_named).map(|joint| origin(&instance.world_matrices()[joint.node]))
-    };
-    match find(&["head", "neck"]).zip(find(&["foot", "ankle"])) {
-        Some((head, foot)) if (head - foot).normalize_or_zero().z > 0.9 => Vec3::Z,
-        _ => Vec3::Y,
-    }
 }
 
 #[derive(Clone, Copy)]

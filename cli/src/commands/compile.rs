@@ -1,14 +1,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use myoform_core::ik;
 use myoform_core::scene::{Mesh, Scene};
 use myoform_formats::{Disk, Error, Part, load_part, write_atomically, write_myo};
 use myoform_tools::join;
+use myoform_tools::prepare::{self, AutomaticIk};
 
+use crate::input;
 use crate::options::{self, Mode, Skinning};
 use crate::output::{note, print, printable};
-use crate::{input, rigging};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -64,10 +64,14 @@ pub fn run(args: &Args) -> Result<()> {
             "--mode keeps the deltas; to keep the sculpts instead, leave it out and use `myoform simplex mode`",
         );
     }
-    options::configure(&mut scene, args.mode, &args.skin)?;
-    let is_new = !input::has_extension(character, "myo");
-    if is_new || !faces.is_empty() {
-        complete(&mut scene, is_new && setup.is_none(), character)?;
+    // The file gets what `eval` would add, so that a host needs nothing else.
+    let options = prepare::Options {
+        ik: if setup.is_some() { AutomaticIk::Never } else { input::automatic_ik(character) },
+        overrides: args.skin.overrides(&scene, args.mode)?,
+        ..prepare::Options::default()
+    };
+    if input::prepare(&mut scene, &options, character)?.proposed_ik {
+        note("the rig has the IK handles, limits and spheres that `myoform ik setup` proposes");
     }
     input::warn_about(definition.unwrap_or(character), input::compile(&scene, character)?.warnings());
     write_atomically(&args.output, |file| write_myo(file, &scene))?;
@@ -86,18 +90,4 @@ fn attach_faces(scene: &mut Scene, paths: &[&PathBuf], lacks_character: bool) ->
         report.extend(joined.iter().map(|joined| format!("{}: {joined}", path.display())));
     }
     Ok(report)
-}
-
-/// Adds what `eval` would, so that a host needs nothing but the file.
-fn complete(scene: &mut Scene, needs_ik: bool, path: &Path) -> Result<()> {
-    let blame = |error| Error::from_core(path, error);
-    rigging::complete_normals(scene).map_err(blame)?;
-    if needs_ik && scene.ik.method == ik::Method::Constrained {
-        let proposal = myoform_tools::ik_setup::propose(scene).map_err(blame)?;
-        if proposal.is_humanoid && proposal.coverage.is_some() {
-            note("the rig has the IK handles, limits and spheres that `myoform ik setup` proposes");
-            scene.ik = proposal.setup;
-        }
-    }
-    Ok(())
 }

@@ -5,6 +5,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
 use myoform_core::clip::Clip;
 use myoform_core::rig::Pose;
 use myoform_formats::write_atomically;
+use myoform_tools::prepare::{self, Normals};
 use myoform_viewer::{Encoder, Format, Renderer};
 
 use crate::options::{self, Skinning};
@@ -54,9 +55,10 @@ fn destination(text: &str) -> Result<(PathBuf, Format), &'static str> {
 
 pub fn run(args: &Args) -> Result<()> {
     let mut scene = input::scene(&args.file)?;
-    options::configure(&mut scene, None, &args.skin)?;
+    let overrides = args.skin.overrides(&scene, None)?;
+    let options = prepare::Options { normals: Normals::Everywhere, overrides, ..prepare::Options::default() };
+    input::prepare(&mut scene, &options, &args.file)?;
     let file = || args.file.display().to_string();
-    scene.meshes.iter_mut().try_for_each(|mesh| mesh.derive_missing_normals()).with_context(file)?;
     let index = args.motion.choose_clip(&mut scene, &args.file, args.clip.as_deref())?;
     let rig = input::compile(&scene, &args.file)?;
     let clip = index.map(|index| &scene.clips[index]);

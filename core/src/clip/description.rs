@@ -1,9 +1,7 @@
 //! The description of a clip.
 
-use serde::{Deserialize, Serialize};
-
 /// Keyed values for any part of a pose. Before its first key and after its last, a channel holds still.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Clip {
     /// May be empty, and need not be unique.
     pub name: String,
@@ -18,7 +16,7 @@ pub struct Clip {
 }
 
 /// The keys of one value.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Channel {
     /// What the keys set.
     pub target: Target,
@@ -32,7 +30,7 @@ pub struct Channel {
 }
 
 /// What a channel sets.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Target {
     /// The translation of this node.
@@ -70,7 +68,7 @@ pub enum Target {
 }
 
 /// A vector in a node's transform.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum Property {
     Translation,
@@ -79,7 +77,7 @@ pub enum Property {
 }
 
 /// How keys are joined.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Interpolation {
     /// Each holds until the next.
     Step,
@@ -90,7 +88,7 @@ pub enum Interpolation {
 }
 
 /// When a channel's keys are, in seconds.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Times {
     /// One on each of this many frames of the clip, from its start.
     Frames(usize),

@@ -1,7 +1,5 @@
 //! The description: what can be sent to a goal, how joints may move, and what must not overlap.
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{Error, Result, check_index};
 use crate::math::{Quat, Vec3};
 use crate::skeleton::{Anatomy, RotateOrder};
@@ -9,7 +7,7 @@ use crate::skeleton::{Anatomy, RotateOrder};
 /// A rig's IK. Nodes are given by index.
 ///
 /// The three differential methods read only the handles and the damping.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Setup {
     /// How the pose is found.
     pub method: Method,
@@ -30,7 +28,7 @@ pub struct Setup {
 }
 
 /// How a pose is found. The first three step by `Δθ`, from the Jacobian `J` and the handles' errors `e`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Method {
     /// `(JᵀJ + αI) Δθ = Jᵀe`: one equation for each angle.
@@ -47,7 +45,7 @@ pub enum Method {
 }
 
 /// A point of the rig that can be sent to a goal.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Handle {
     /// The node that carries it.
     pub node: usize,
@@ -64,7 +62,7 @@ pub struct Handle {
 /// How one joint may turn.
 ///
 /// Its rotation is `rest · axes · R · axes⁻¹`, where `R` is made of three angles as `limits` says.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Joint {
     /// The joint.
     pub node: usize,
@@ -85,7 +83,7 @@ pub struct Joint {
 }
 
 /// Ranges are `[minimum, maximum]`, in radians.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Limits {
     /// A ball joint without limits or gimbal lock.
     #[default]
@@ -105,7 +103,7 @@ pub enum Limits {
 }
 
 /// A piece of the body's volume. It scales with its node.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Sphere {
     /// The node that carries it.
     pub node: usize,
@@ -118,7 +116,7 @@ pub struct Sphere {
 }
 
 /// Something in the world that the body's spheres stay out of.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum Obstacle {
     /// Everything below the plane that lies `height` from the origin along `up`.

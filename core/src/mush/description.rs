@@ -1,11 +1,9 @@
 //! The description of a delta mush.
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{Error, Result, check_count, check_finite};
 
 /// How much a mesh is smoothed, and where.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Mush {
     /// The number of smoothing passes, each of which spreads one edge further. At most [`Self::MAX_ITERATIONS`].
     pub iterations: u32,

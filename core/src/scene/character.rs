@@ -1,7 +1,5 @@
 //! The scene itself.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Level, Mesh};
 use crate::clip::Clip;
 use crate::drivers::PoseReader;
@@ -11,7 +9,7 @@ use crate::{ik, simplex};
 
 /// One tree of nodes, any number of meshes, and what drives them. Plain data, checked by
 /// [`Rig::new`](crate::rig::Rig::new).
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Scene {
     /// Joints and everything else that has a transform.
     pub nodes: Vec<Node>,
@@ -38,7 +36,7 @@ pub struct Scene {
 }
 
 /// A falloff that is painted on a mesh, for splitting its shapes.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct FalloffMap {
     /// That of the falloff.
     pub name: String,
@@ -49,7 +47,7 @@ pub struct FalloffMap {
 }
 
 /// A part of a rig file that this release carries along unread.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct UnknownSection {
     /// What it holds.
     pub tag: [u8; 4],
@@ -60,7 +58,7 @@ pub struct UnknownSection {
 }
 
 /// A direction along a coordinate axis.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum Axis {
     X,

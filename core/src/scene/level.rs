@@ -1,11 +1,9 @@
 //! Levels of detail.
 
-use serde::{Deserialize, Serialize};
-
 use super::Stage;
 
 /// A level of detail: the parts of a rig that are worth evaluating at some distance. `None` keeps them all.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Level {
     /// May be empty, and need not be unique.
     pub name: String,

@@ -1,7 +1,5 @@
 //! The description of a mesh, and of what deforms it.
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{Error, Result, check_count, check_finite, check_index};
 use crate::math::Affine;
 use crate::mesh::{Faces, Uvs, check_surface};
@@ -10,7 +8,7 @@ use crate::shapes::{Shape, check_shapes};
 use crate::skin;
 
 /// A surface and how it deforms. Vertices keep the host's order and count.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Mesh {
     /// May be empty, and need not be unique.
     pub name: String,
@@ -31,13 +29,12 @@ pub struct Mesh {
     pub shapes: Vec<Shape>,
     /// What carries the mesh.
     pub attachment: Attachment,
-    /// Follows the skin, and has no effect without one. A rig file keeps it in a section of its own.
-    #[serde(skip)]
+    /// Follows the skin, and has no effect without one.
     pub mush: Option<Mush>,
 }
 
 /// What carries a mesh.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub enum Attachment {
     /// Nothing: its points are in the world.
     #[default]
@@ -49,7 +46,7 @@ pub enum Attachment {
 }
 
 /// The binding of a mesh to joints.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Skin {
     /// What the weights' joint indices refer to.
     pub joints: Vec<SkinJoint>,
@@ -62,7 +59,7 @@ pub struct Skin {
 }
 
 /// A node that a skin is bound to.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct SkinJoint {
     /// The node.
     pub node: usize,
@@ -73,7 +70,7 @@ pub struct SkinJoint {
 /// Skinning happens where the mesh stood when it was bound, and the result follows a node from there.
 ///
 /// A point goes to `node_world · inverse_bind · Σ weight · joint_world · joint.inverse_bind · point`.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Placement {
     /// The mesh's node.
     pub node: usize,

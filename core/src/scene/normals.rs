@@ -1,7 +1,4 @@
-//! Normals for meshes and shapes that came without them.
-
-use std::collections::BTreeMap;
-use std::ops::Range;
+//! Normals for meshes and shapes that came without them, as the area-weighted mean of the faces around each vertex.
 
 use super::Mesh;
 use crate::error::Result;
@@ -19,20 +16,29 @@ impl Mesh {
             sums.iter().map(|sum| sum.try_normalize(0.0).unwrap_or_else(Vec3::y).cast().into()).collect();
     }
 
+    /// If the mesh has normals, gives normal deltas to each target that has none.
+    pub fn complete_normal_deltas(&mut self) -> Result<()> {
+        if self.normals.is_empty() { Ok(()) } else { self.derive_missing_normals() }
+    }
+
     /// Gives smooth normals to a mesh that has none, and normal deltas to each target that has none.
     ///
     /// A target's deltas are the change in the smooth normals, so authored normals keep their edges.
     pub fn derive_missing_normals(&mut self) -> Result<()> {
         self.check_surface()?;
+        let lacks_deltas = |target: &Target| target.normal_deltas.len() != target.vertices.len();
+        if !self.normals.is_empty() && !self.shapes.iter().flat_map(|shape| &shape.targets).any(lacks_deltas)
+        {
+            return Ok(());
+        }
         let mut shapes = std::mem::take(&mut self.shapes);
-        let surface = Surface::new(self);
-        let mut moved: Vec<_> = self.points.iter().map(widen).collect();
-        let smooth: Vec<_> = (0..self.points.len()).map(|vertex| surface.normal(vertex, &moved)).collect();
+        let mut surface = Surface::new(self);
+        let smooth: Vec<_> = (0..self.points.len()).map(|vertex| surface.normal(vertex)).collect();
         let mut targets = shapes.iter_mut().flat_map(|shape| &mut shape.targets);
         let outcome = targets.try_for_each(|target| {
             target.check(self.points.len())?;
             if target.normal_deltas.is_empty() {
-                surface.add_normal_deltas(target, &smooth, &mut moved);
+                surface.add_normal_deltas(target, &smooth);
             }
             Ok(())
         });
@@ -44,65 +50,90 @@ impl Mesh {
     }
 }
 
+/// A mesh's adjacency, with one target at a time applied to it. Vertices that are welded share a *site*, which is
+/// numbered as the first of them.
 struct Surface<'a> {
     mesh: &'a Mesh,
-    /// For each vertex that others are welded to, the corners of the faces around it.
-    faces_around: Vec<Vec<Range<usize>>>,
+    faces: Vec<&'a [u32]>,
+    /// For each site, the faces around it, and those of its vertices that are on a face.
+    faces_around: Vec<Vec<usize>>,
+    copies: Vec<Vec<u32>>,
+    /// For each vertex, the current target's delta.
+    deltas: Vec<Vec3>,
+    /// For each face, twice its area, along its normal.
+    areas: Vec<Vec3>,
 }
 
 impl<'a> Surface<'a> {
     fn new(mesh: &'a Mesh) -> Self {
-        let mut surface = Self { mesh, faces_around: vec![Vec::new(); mesh.points.len()] };
-        for face in mesh.faces.ranges() {
-            for &vertex in &mesh.faces.corners[face.clone()] {
-                let welded = surface.welded(vertex as usize);
-                surface.faces_around[welded].push(face.clone());
+        let count = mesh.points.len();
+        let mut surface = Self {
+            mesh,
+            faces: mesh.faces.ranges().map(|face| &mesh.faces.corners[face]).collect(),
+            faces_around: vec![Vec::new(); count],
+            copies: vec![Vec::new(); count],
+            deltas: vec![Vec3::zeros(); count],
+            areas: Vec::new(),
+        };
+        let mut is_listed = vec![false; count];
+        for face in 0..surface.faces.len() {
+            for &vertex in surface.faces[face] {
+                let site = surface.site(vertex as usize);
+                surface.faces_around[site].push(face);
+                if !std::mem::replace(&mut is_listed[vertex as usize], true) {
+                    surface.copies[site].push(vertex);
+                }
             }
+            surface.areas.push(surface.area(face));
         }
         surface
     }
 
-    fn welded(&self, vertex: usize) -> usize {
+    fn site(&self, vertex: usize) -> usize {
         self.mesh.weld.get(vertex).map_or(vertex, |&first| first as usize)
     }
 
-    fn faces(&self, vertex: usize) -> impl Iterator<Item = &[u32]> {
-        self.faces_around[self.welded(vertex)].iter().map(|face| &self.mesh.faces.corners[face.clone()])
+    fn area(&self, face: usize) -> Vec3 {
+        let point = |vertex: u32| widen(&self.mesh.points[vertex as usize]) + self.deltas[vertex as usize];
+        let (corners, first) = (self.faces[face], point(self.faces[face][0]));
+        corners[1..].windows(2).map(|edge| (point(edge[0]) - first).cross(&(point(edge[1]) - first))).sum()
     }
 
-    /// The area-weighted mean over the faces around `vertex`; +Y where there is none.
-    fn normal(&self, vertex: usize, points: &[Vec3]) -> Vec3 {
-        let area = |face: &[u32]| -> Vec3 {
-            let spoke = |vertex: u32| points[vertex as usize] - points[face[0] as usize];
-            face[1..].windows(2).map(|edge| spoke(edge[0]).cross(&spoke(edge[1]))).sum()
-        };
-        self.faces(vertex).map(area).sum::<Vec3>().try_normalize(0.0).unwrap_or_else(Vec3::y)
+    /// The area-weighted mean over the faces around `vertex`, or +Y if there is none.
+    fn normal(&self, vertex: usize) -> Vec3 {
+        let areas = self.faces_around[self.site(vertex)].iter().map(|&face| self.areas[face]);
+        areas.sum::<Vec3>().try_normalize(0.0).unwrap_or_else(Vec3::y)
     }
 
-    /// `moved` holds the mesh's points, before and after.
-    fn add_normal_deltas(&self, target: &mut Target, smooth: &[Vec3], moved: &mut [Vec3]) {
-        let mut point_deltas = BTreeMap::<u32, Vec3>::new();
+    /// `smooth` has each vertex's normal with no target applied.
+    fn add_normal_deltas(&mut self, target: &mut Target, smooth: &[Vec3]) {
         for (&vertex, delta) in target.vertices.iter().zip(&target.point_deltas) {
-            moved[vertex as usize] += widen(delta);
-            *point_deltas.entry(vertex).or_default() += widen(delta);
+            self.deltas[vertex as usize] += widen(delta);
         }
         // Normals also turn on the ring of vertices around those that move, and on their copies across seams.
-        let ring: Vec<u32> =
-            target.vertices.iter().flat_map(|&v| self.faces(v as usize)).flatten().copied().collect();
-        for vertex in ring.into_iter().collect::<std::collections::BTreeSet<_>>() {
-            let welded = self.welded(vertex as usize);
-            for &copy in self.faces(welded).flatten().filter(|&&other| self.welded(other as usize) == welded)
-            {
-                point_deltas.entry(copy).or_default();
-            }
-        }
-        target.vertices = point_deltas.keys().copied().collect();
-        target.point_deltas = point_deltas.values().map(|delta| delta.cast().into()).collect();
-        let turn =
-            |&vertex: &u32| (self.normal(vertex as usize, moved) - smooth[vertex as usize]).cast().into();
-        target.normal_deltas = target.vertices.iter().map(turn).collect();
-        for &vertex in &target.vertices {
-            moved[vertex as usize] = widen(&self.mesh.points[vertex as usize]);
-        }
+        let moved = distinct(target.vertices.iter().map(|&vertex| self.site(vertex as usize)));
+        let faces = distinct(moved.iter().flat_map(|&site| &self.faces_around[site]).copied());
+        let ring = distinct(
+            faces.iter().flat_map(|&face| self.faces[face]).map(|&vertex| self.site(vertex as usize)),
+        );
+        let vertices =
+            distinct(ring.iter().flat_map(|&site| &self.copies[site]).chain(&target.vertices).copied());
+
+        let rest_areas: Vec<_> = faces.iter().map(|&face| self.areas[face]).collect();
+        faces.iter().for_each(|&face| self.areas[face] = self.area(face));
+        let turn = |&vertex: &u32| (self.normal(vertex as usize) - smooth[vertex as usize]).cast().into();
+        target.normal_deltas = vertices.iter().map(turn).collect();
+        let take = |&vertex: &u32| std::mem::take(&mut self.deltas[vertex as usize]).cast().into();
+        target.point_deltas = vertices.iter().map(take).collect();
+        target.vertices = vertices;
+        faces.iter().zip(rest_areas).for_each(|(&face, area)| self.areas[face] = area);
     }
+}
+
+/// The items in rising order, each once.
+fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<_> = items.collect();
+    items.sort_unstable();
+    items.dedup();
+    items
 }

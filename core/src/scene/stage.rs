@@ -1,9 +1,7 @@
 //! The names of the stages of evaluation.
 
-use serde::{Deserialize, Serialize};
-
 /// A stage of evaluation, as levels of detail and profilers name it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
     /// Inverse kinematics.

@@ -1,11 +1,9 @@
 //! The description of blendshapes.
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{Error, Result, check_count, check_finite, check_index, label};
 
 /// A named change to a mesh, driven by one weight.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Shape {
     /// Sliders drive the shape by this name, which need not be unique.
     pub name: String,
@@ -17,7 +15,7 @@ pub struct Shape {
 }
 
 /// How a mesh differs from its base at one weight.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Target {
     /// The weight at which the deltas apply in full. Any but 0.
     pub at_weight: f64,

@@ -1,10 +1,8 @@
-use serde::{Deserialize, Serialize};
-
 /// Fields that do not affect solving, such as groups, colours and falloffs, and any that are unknown.
 pub type EditorFields = serde_json::Map<String, serde_json::Value>;
 
 /// How sliders drive shapes: Blur Studio's Simplex system. Every link is an index into one of its lists.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Definition {
     /// The outputs. The first is the rest shape.
     pub shapes: Vec<NamedShape>,
@@ -25,7 +23,7 @@ pub struct Definition {
 }
 
 /// How plain combos of type [`Combine::Min`] are solved.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Mode {
     /// The smallest term. The slope jumps where two terms cross.
     #[default]
@@ -37,7 +35,7 @@ pub enum Mode {
 }
 
 /// An output of the solver.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct NamedShape {
     /// Meshes' shapes of this name receive the weight.
     pub name: String,
@@ -46,7 +44,7 @@ pub struct NamedShape {
 }
 
 /// Shapes at positions along one controller's value.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Progression {
     /// For editors.
     pub name: String,
@@ -59,7 +57,7 @@ pub struct Progression {
 }
 
 /// How weights pass from key to key. Beyond the outermost keys all are linear.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Interpolation {
     /// Between the two nearest keys.
     Linear,
@@ -71,7 +69,7 @@ pub enum Interpolation {
 }
 
 /// What sliders, combos and traversals have in common.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Controller {
     /// A slider is set by this name.
     pub name: String,
@@ -94,7 +92,7 @@ impl Controller {
 pub type Slider = Controller;
 
 /// A corrective for sliders that are active together.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Combo {
     /// Its name and progression.
     pub controller: Controller,
@@ -105,7 +103,7 @@ pub struct Combo {
 }
 
 /// A corrective that plays as some sliders move while others are held.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Traversal {
     /// Its name and progression.
     pub controller: Controller,
@@ -120,7 +118,7 @@ pub struct Traversal {
 }
 
 /// How terms, each capped at 1, become one value. It is 0 unless all are above 0.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Combine {
     /// The smallest.
     #[default]

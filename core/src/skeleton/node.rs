@@ -1,5 +1,3 @@
-use serde::{Deserialize, Serialize};
-
 use super::Rotation;
 use crate::error::{Error, Result};
 use crate::math::{Affine, Quat, Vec3};
@@ -12,7 +10,7 @@ use crate::math::{Affine, Quat, Vec3};
 /// translation · rotation_offset · rotation_pivot · pre_rotation · rotation · post_rotation
 ///     · rotation_pivot⁻¹ · scale_offset · scale_pivot · scale · scale_pivot⁻¹
 /// ```
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Node {
     /// May be empty, and need not be unique.
     pub name: String,
@@ -33,7 +31,7 @@ pub struct Node {
 }
 
 /// What a node is for. Every kind can be animated and can carry skin.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum NodeKind {
     /// A bone of the skeleton. Only these are turned by IK.
     #[default]
@@ -45,7 +43,7 @@ pub enum NodeKind {
 }
 
 /// The part of a node that is posed.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Transform {
     /// In the parent's frame.
     pub translation: Vec3,
@@ -58,7 +56,7 @@ pub struct Transform {
 }
 
 /// A node's matrix, given outright. It may hold shear.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Matrix {
     /// From the node's frame to its parent's.
     Local(Affine),
@@ -67,7 +65,7 @@ pub enum Matrix {
 }
 
 /// Maya's and FBX's pivots. All zero by default.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Pivots {
     /// The point that rotation leaves in place.
     pub rotation_pivot: Vec3,
@@ -80,7 +78,7 @@ pub struct Pivots {
 }
 
 /// How a parent's scale reaches its child. The child's position follows it in every mode.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Inherit {
     /// The product of the matrices, which shears a turned child. FBX's `RSrs`.
     #[default]

@@ -1,9 +1,7 @@
-use serde::{Deserialize, Serialize};
-
 use crate::math::{Mat3, Quat, Vec3, quat_from_matrix};
 
 /// The axes of an Euler rotation in the order they are applied, as Maya names them: `Xyz` is `Rz · Ry · Rx`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum RotateOrder {
@@ -76,7 +74,7 @@ pub fn turn_about_own_axis(frame: &mut Mat3, axis: usize, angle: f64) {
 }
 
 /// A node's animated rotation, in the form its host keeps it.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Rotation {
     /// Angles, which never wrap.
     Euler {

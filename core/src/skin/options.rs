@@ -1,9 +1,7 @@
 //! The settings of a skin.
 
-use serde::{Deserialize, Serialize};
-
 /// How the joints' transforms are blended.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Method {
     /// The weighted sum of the matrices (LBS). Twisted limbs collapse.
@@ -16,7 +14,7 @@ pub enum Method {
 }
 
 /// Whose dual-quaternion skinning to reproduce. They differ under scale, and when joints turn far apart.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Convention {
     /// The blended stretch acts about the origin, before the rigid parts. Signs follow the heaviest joint.
     #[default]
@@ -26,7 +24,7 @@ pub enum Convention {
 }
 
 /// The settings that can change on every call, without compiling again.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Options {
     /// How the joints are blended.
     pub method: Method,

@@ -1,11 +1,9 @@
 //! The description of a skin's weights.
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{Error, Result, check_count, check_finite, check_index};
 
 /// A joint and its weight on one vertex.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 #[repr(C)]
 pub struct Influence {
     /// Index into the skin's own list of joints.
@@ -17,7 +15,7 @@ pub struct Influence {
 /// The influences on each vertex of a mesh, any number of them, in the host's order.
 ///
 /// A vertex whose weights sum to zero stays at rest.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Weights {
     /// For each vertex, where its influences end.
     pub ends: Vec<usize>,

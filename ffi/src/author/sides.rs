@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 
 use myoform_tools::author::{self, Falloff, Side};
 use myoform_tools::join;
+use myoform_tools::prepare::{Options, prepare};
 
 use crate::args::{array, array_mut, check_count, check_index, choose, given, text};
 use crate::blob::{myo_blob, report};
@@ -149,7 +150,11 @@ pub unsafe extern "C" fn myo_author_attach(
         }
         // SAFETY: each is null or a live handle. They were just shown to differ, so the mutable borrow is exclusive.
         let (scene, face) = unsafe { (given(scene.as_mut(), "scene")?, given(face.as_ref(), "face")?) };
-        let found = scene.change(|scene| Ok(join::attach(scene, &face.content)?))?;
+        let found = scene.change(|scene| {
+            let found = join::attach(scene, &face.content)?;
+            prepare(scene, &Options::default())?;
+            Ok(found)
+        })?;
         report(matches, &found.iter().map(ToString::to_string).collect::<Vec<_>>())
     })
 }

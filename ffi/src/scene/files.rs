@@ -5,19 +5,24 @@ use std::path::Path;
 use myoform_core::rig::Rig;
 use myoform_core::scene::Scene;
 use myoform_formats::{Disk, Error, Loaded, load, write_atomically, write_myo, write_smpx};
+use myoform_tools::prepare::{Options, prepare};
 
 use super::handle::myo_scene;
 use crate::args::{Slot, array, given, hand_over, text};
 use crate::blob::{self, myo_blob};
 use crate::status::{Result, guard, invalid, myo_status};
 
-fn hand_over_loaded(slot: Slot<*mut myo_scene>, path: &str, loaded: Loaded<Scene>) -> Result<()> {
+fn hand_over_loaded(slot: Slot<*mut myo_scene>, path: &str, mut loaded: Loaded<Scene>) -> Result<()> {
     // A host reads arrays back by their counts and indices, so those of a bad file must never reach it.
-    Rig::new(&loaded.content).map_err(|error| Error::from_core(Path::new(path), error))?;
+    let blame = |error| Error::from_core(Path::new(path), error);
+    Rig::check(&loaded.content).map_err(blame)?;
+    prepare(&mut loaded.content, &Options::default()).map_err(blame)?;
     hand_over(slot, myo_scene::from(loaded))
 }
 
 /// Reads a rig file or any other format that its extension names. FBX needs a library built with it.
+///
+/// On a mesh that has normals, shapes that lack normal deltas get them, so that the normals follow the shapes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_scene_load(
     path: *const c_char,
@@ -48,7 +53,7 @@ pub unsafe extern "C" fn myo_scene_load_memory(
 /// So that no file is written that would fail to open.
 fn checked(scene: Option<&myo_scene>) -> Result<&Scene> {
     let scene = &given(scene, "scene")?.content;
-    Rig::new(scene)?;
+    Rig::check(scene)?;
     Ok(scene)
 }
 

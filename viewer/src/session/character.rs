@@ -9,12 +9,12 @@ use bytemuck::cast_slice;
 use glam::Mat4;
 use myoform_core::ik::{Goal, Outcome, Status};
 use myoform_core::math::{Quat, Vec3};
-use myoform_core::mush::Mush;
 use myoform_core::rig::{Instance, MeshOutput, Pose, Rig};
 use myoform_core::scene::{Attachment, Scene, Stage};
 use myoform_core::skeleton::Skeleton;
-use myoform_core::{Backend, simplex, skin};
+use myoform_core::{Backend, simplex};
 use myoform_tools::hand::Hand;
+use myoform_tools::prepare::{AutomaticIk, Normals, Options, Overrides, prepare};
 use serde_json::{Value, json};
 
 use super::contacts;
@@ -34,6 +34,9 @@ pub struct Character {
     controls: Vec<Control>,
     /// Whether IK starts out keeping the spheres apart.
     collides: bool,
+    /// What `rig` was compiled with.
+    overrides: Overrides,
+    rig: Rig,
     /// One for each skinning method shown. Never empty.
     variants: Vec<Variant>,
     pose: Pose,
@@ -43,37 +46,15 @@ pub struct Character {
     settled: Option<(Inputs, Bytes)>,
 }
 
-/// What is not given is the file's own.
-#[derive(Clone, Copy, PartialEq)]
-struct Choice {
-    skin: Option<skin::Method>,
-    mush: Option<u32>,
-    mode: simplex::Mode,
-}
-
-/// The rig, compiled for one choice.
+/// The rig's results with one skinning method.
 struct Variant {
-    choice: Choice,
-    rig: Rig,
     instance: Instance,
     meshes: Vec<MeshOutput>,
 }
 
 impl Variant {
-    fn new(scene: &Scene, choice: Choice) -> Result<Self> {
-        let mut scene = scene.clone();
-        scene.simplex.iter_mut().for_each(|definition| definition.mode = choice.mode);
-        for mesh in &mut scene.meshes {
-            if let (Attachment::Skin(skin), Some(method)) = (&mut mesh.attachment, choice.skin) {
-                skin.options.method = method;
-            }
-            if let Some(iterations) = choice.mush {
-                let stored = mesh.mush.take().unwrap_or_default();
-                mesh.mush = (iterations > 0).then_some(Mush { iterations, ..stored });
-            }
-        }
-        let rig = Rig::new(&scene)?;
-        Ok(Self { choice, instance: rig.instance(), meshes: rig.outputs(), rig })
+    fn new(rig: &Rig) -> Self {
+        Self { instance: rig.instance(), meshes: rig.outputs() }
     }
 }
 
@@ -90,23 +71,24 @@ impl Stopwatch {
 impl Character {
     pub fn new(mut document: Document) -> Result<Self> {
         let scene = &mut document.scene;
-        scene.meshes.iter_mut().try_for_each(|mesh| mesh.derive_missing_normals())?;
-        let variant = Variant::new(scene, Choice { skin: None, mush: None, mode: mode_of(scene) })?;
-        document.warnings.extend_from_slice(variant.rig.warnings());
+        prepare(scene, &Options { normals: Normals::Everywhere, ..Options::default() })?;
+        // Dragged handles have a solver of their own, so the rig is compiled without the proposed set-up.
+        let rig = Rig::new(scene)?;
+        document.warnings.extend_from_slice(rig.warnings());
         let mut collides = !scene.ik.spheres.is_empty();
-        if scene.ik.spheres.is_empty() && scene.ik.joints.is_empty() {
-            match myoform_tools::ik_setup::propose(scene) {
-                Ok(proposal) => (collides, scene.ik) = (proposal.is_humanoid, proposal.setup),
-                Err(error) => document.warnings.push(format!("IK has no limits or spheres: {error}")),
-            }
+        match prepare(scene, &Options { ik: AutomaticIk::IfMissing, ..Options::default() }) {
+            Ok(report) => collides |= report.is_humanoid,
+            Err(error) => document.warnings.push(format!("IK has no limits or spheres: {error}")),
         }
         Ok(Self {
             skeleton: Skeleton::new(&scene.nodes)?,
             joints: joints::list(scene),
             hands: Hand::find_all(&scene.nodes)?,
             controls: controls::list(scene),
-            pose: variant.rig.pose(),
-            variants: vec![variant],
+            pose: rig.pose(),
+            variants: vec![Variant::new(&rig)],
+            overrides: Overrides { simplex_mode: Some(mode_of(scene)), ..Overrides::default() },
+            rig,
             reach: None,
             stagings: HashMap::new(),
             settled: None,
@@ -138,10 +120,7 @@ impl Character {
             scene.ik.handles.iter().any(|handle| handle.node == joint.node).then_some(index)
         });
         let offset = |joint: &Joint| <[f64; 3]>::from(reach::handle_on(&scene.ik, joint.node).offset);
-        let skin = scene.meshes.iter().find_map(|mesh| match &mesh.attachment {
-            Attachment::Skin(skin) => Some(skin.options.method),
-            _ => None,
-        });
+        let skin = scene.meshes.iter().find_map(|mesh| Some(mesh.skin()?.options.method));
         let header = json!({
             "name": self.document.name,
             "warnings": self.document.warnings,
@@ -176,16 +155,13 @@ impl Character {
         let (outcome, settled) = self.solve(&inputs)?;
         take::apply(&inputs.hands, &self.hands, &self.skeleton, &mut self.pose)?;
         watch.lap("IK");
-        for Variant { rig, instance, meshes, .. } in &mut self.variants {
-            rig.evaluate_observed(&self.pose, instance, meshes, &Backend::default(), &mut |stage| {
-                watch.lap(match stage {
-                    Stage::Ik | Stage::Fk => "FK",
-                    Stage::Simplex => "simplex",
-                    Stage::Shapes => "shapes",
-                    Stage::Mush => "mush",
-                    _ => "skin",
-                })
-            })?;
+        for (Variant { instance, meshes }, method) in self.variants.iter_mut().zip(&inputs.skins) {
+            for (options, mesh) in self.pose.skin_options.iter_mut().zip(&self.document.scene.meshes) {
+                options.method = method.or(mesh.skin().map(|skin| skin.options.method)).unwrap_or_default();
+            }
+            // The rig's own IK has no goals here, so its time is counted with FK.
+            let mut lap = |stage| watch.lap(if stage == Stage::Ik { Stage::Fk } else { stage }.name());
+            self.rig.evaluate_observed(&self.pose, instance, meshes, &Backend::default(), &mut lap)?;
         }
 
         let world = self.variants[0].instance.world_matrices();
@@ -218,23 +194,23 @@ impl Character {
         Ok(frame)
     }
 
-    /// The joint's share of every vertex, mesh after mesh.
+    /// The joint's normalised weight on every vertex, mesh after mesh.
     pub fn weights_of(&self, joint: usize) -> Result<Vec<f32>> {
-        let (node, mut shares) = (self.node_of(joint)?, Vec::new());
+        let (node, mut weights) = (self.node_of(joint)?, Vec::new());
         for mesh in &self.scene().meshes {
             let Attachment::Skin(skin) = &mesh.attachment else {
-                let share = f32::from(mesh.attachment == Attachment::Node(node));
-                shares.extend(std::iter::repeat_n(share, mesh.points.len()));
+                let fraction = f32::from(mesh.attachment == Attachment::Node(node));
+                weights.extend(std::iter::repeat_n(fraction, mesh.points.len()));
                 continue;
             };
-            shares.extend(skin.weights.vertices().map(|influences| {
+            weights.extend(skin.weights.vertices().map(|influences| {
                 let own =
                     influences.iter().filter(|influence| skin.joints[influence.joint as usize].node == node);
                 let total: f32 = influences.iter().map(|influence| influence.weight).sum();
                 if total > 0.0 { own.map(|influence| influence.weight).sum::<f32>() / total } else { 0.0 }
             }));
         }
-        Ok(shares)
+        Ok(weights)
     }
 
     /// The last frame's meshes; of two side by side, the first.
@@ -254,11 +230,19 @@ impl Character {
 
     fn compile_variants(&mut self, inputs: &Inputs) -> Result<()> {
         ensure!((1..=2).contains(&inputs.skins.len()), "a frame shows one or two skinning methods");
-        let choices = inputs.skins.iter().map(|&skin| Choice { skin, mush: inputs.mush, mode: inputs.mode });
-        if !choices.clone().eq(self.variants.iter().map(|variant| variant.choice)) {
-            self.variants =
-                choices.map(|choice| Variant::new(self.scene(), choice)).collect::<Result<_>>()?;
+        let overrides = Overrides {
+            simplex_mode: Some(inputs.mode),
+            mush_iterations: inputs.mush,
+            ..Overrides::default()
+        };
+        if overrides != self.overrides {
+            let (mut scene, options) = (self.scene().clone(), Options { overrides, ..Options::default() });
+            prepare(&mut scene, &options)?;
+            (self.rig, self.overrides) = (Rig::new(&scene)?, options.overrides);
+            self.pose = self.rig.pose();
+            self.variants.clear();
         }
+        self.variants.resize_with(inputs.skins.len(), || Variant::new(&self.rig));
         Ok(())
     }
 
@@ -266,19 +250,19 @@ impl Character {
         if let Some(&known) = self.stagings.get(&clip) {
             return Ok(known);
         }
-        let (scene, rig) = (self.scene(), &self.variants[0].rig);
-        let to_stage = staging::place(scene, rig, &|share, pose| {
+        let (scene, rig) = (self.scene(), &self.rig);
+        let to_stage = staging::place(scene, rig, &|fraction, pose| {
             let Some(index) = clip else { return Ok(()) };
             let clip = scene.clips.get(index).with_context(|| format!("there is no clip {index}"))?;
-            Ok(rig.sample(index, clip.start + share * (clip.end - clip.start), pose)?)
+            Ok(rig.sample(index, clip.start + fraction * (clip.end - clip.start), pose)?)
         })?;
         Ok(*self.stagings.entry(clip).or_insert(to_stage))
     }
 
     fn sample(&mut self, inputs: &Inputs) -> Result<()> {
         match inputs.clip {
-            Some(clip) => self.variants[0].rig.sample(clip, inputs.time, &mut self.pose)?,
-            None => self.pose = self.variants[0].rig.pose(),
+            Some(clip) => self.rig.sample(clip, inputs.time, &mut self.pose)?,
+            None => self.pose = self.rig.pose(),
         }
         for &(joint, angle) in &inputs.twists {
             let (node, nodes) = (self.node_of(joint)?, &self.document.scene.nodes);

@@ -139,7 +139,7 @@ pub(super) fn store(mesh: &mut Mesh, deltas: impl IntoIterator<Item = (String, T
         });
         mesh.shapes[index].targets = vec![target];
     }
-    if mesh.normals.is_empty() { Ok(()) } else { mesh.derive_missing_normals() }
+    mesh.complete_normal_deltas()
 }
 
 /// The new deltas of a solution, by name. They must be finite.

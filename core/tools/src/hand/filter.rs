@@ -5,12 +5,13 @@ use std::f64::consts::TAU;
 use myoform_core::error::{Error, Result};
 use myoform_core::math::Vec3;
 
-use super::Landmarks;
+use super::landmarks::Landmarks;
 
-/// Hertz, for a landmark at rest.
-const LEAST_CUTOFF: f64 = 1.0;
-/// Hertz more, for each palm's length per second.
+/// The cutoff in hertz for a landmark at rest. Less removes more jitter, and lags more.
+const MIN_CUTOFF: f64 = 1.0;
+/// The hertz that are added for a speed of one palm length a second. More lags less in fast motion, and jitters more.
 const CUTOFF_PER_SPEED: f64 = 3.0;
+/// The cutoff for the estimate of that speed. More reacts sooner, and takes more noise for motion.
 const SPEED_CUTOFF: f64 = 1.5;
 
 /// Steadies one hand's landmarks from frame to frame.
@@ -38,12 +39,12 @@ impl Filter {
             return Ok(self.0.insert(State { time, smooth: seen, velocities: [Vec3::zeros(); 21] }).smooth);
         };
         let interval = time - std::mem::replace(&mut state.time, time);
-        let share = |cutoff: f64| 1.0 - (-TAU * cutoff * interval).exp();
+        let alpha = |cutoff: f64| 1.0 - (-TAU * cutoff * interval).exp();
         for ((point, velocity), seen) in
             state.smooth.points.iter_mut().zip(&mut state.velocities).zip(seen.points)
         {
-            *velocity = velocity.lerp(&((seen - *point) / interval), share(SPEED_CUTOFF));
-            *point = point.lerp(&seen, share(LEAST_CUTOFF + CUTOFF_PER_SPEED * velocity.norm() / palm.size));
+            *velocity = velocity.lerp(&((seen - *point) / interval), alpha(SPEED_CUTOFF));
+            *point = point.lerp(&seen, alpha(MIN_CUTOFF + CUTOFF_PER_SPEED * velocity.norm() / palm.size));
         }
         Ok(state.smooth)
     }

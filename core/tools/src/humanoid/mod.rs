@@ -1,98 +1,13 @@
-//! Finds the limbs of a humanoid by the names of its joints.
+//! Recognises a humanoid: its limbs, trunk and fingers, and which way is up. Every tool that needs those asks here.
 
+pub(crate) mod body;
+pub(crate) mod fingers;
+mod limbs;
+pub(crate) mod names;
 pub(crate) mod poses;
+mod up;
 
-use myoform_core::skeleton::{Anatomy, Node};
-
-/// The names of a limb's three joints, without side, case or separators. "Shoulder" and "hip" come last,
-/// because most skeletons use them for the joint above.
-type LimbNames = [&'static [&'static str]; 3];
-const ARM: LimbNames = [
-    &["arm", "upperarm", "uparm", "shldr", "humerus", "shoulder"],
-    &["forearm", "lowerarm", "lowarm", "loarm", "elbow", "radius"],
-    &["hand", "wrist"],
-];
-const LEG: LimbNames = [
-    &["upleg", "upperleg", "thigh", "femur", "hip"],
-    &["leg", "lowerleg", "lowleg", "loleg", "calf", "shin", "knee", "tibia"],
-    &["foot", "ankle"],
-];
-/// Rigify's head is the last bone of its spine.
-const HEAD: &[&str] = &["head", "spine006"];
-
-/// Limbs are three joints from the body outwards; left comes before right.
-#[derive(Clone, Copy)]
-pub(crate) struct Humanoid {
-    pub arms: [[usize; 3]; 2],
-    pub legs: [[usize; 3]; 2],
-    pub head: Option<usize>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Side {
-    Left,
-    Right,
-    Middle,
-}
-
-impl Humanoid {
-    pub fn recognise(nodes: &[Node], anatomy: &Anatomy) -> Option<Self> {
-        let names: Vec<_> = nodes.iter().map(|node| parse(&node.name)).collect();
-        let named = |wanted: &[&str], side: Side, among: &[usize]| {
-            let is = |node: usize, name: &str| {
-                anatomy.is_joint(node) && names[node].0 == side && names[node].1 == name
-            };
-            wanted
-                .iter()
-                .flat_map(|name| among.iter().copied().filter(move |&node| is(node, name)))
-                .collect::<Vec<_>>()
-        };
-        // Rigify holds each limb several times over; the bones that deform come first.
-        let mut all: Vec<_> = (0..nodes.len()).collect();
-        all.sort_by_key(|&node| !nodes[node].name.starts_with("DEF-"));
-        let limb = |[upper, middle, end]: LimbNames, side| {
-            let above = |wanted, node| {
-                named(wanted, side, &anatomy.lineage(node).skip(1).collect::<Vec<_>>()).first().copied()
-            };
-            named(end, side, &all).into_iter().find_map(|end| {
-                let middle = above(middle, end)?;
-                Some([above(upper, middle)?, middle, end])
-            })
-        };
-        let pair = |names| Some([limb(names, Side::Left)?, limb(names, Side::Right)?]);
-        let (arms, legs, heads) = (pair(ARM)?, pair(LEG)?, named(HEAD, Side::Middle, &all));
-        let chest = anatomy.fork(arms[0][0], arms[1][0]);
-        let is_on_chest = |head: &&usize| anatomy.lineage(**head).any(|node| Some(node) == chest);
-        Some(Self { arms, legs, head: heads.iter().find(is_on_chest).or(heads.first()).copied() })
-    }
-}
-
-/// `mixamorig:LeftForeArm`, `lowerarm_l`, `DEF-forearm.L` and `lForeArm` are all a left forearm.
-pub(crate) fn parse(name: &str) -> (Side, String) {
-    let name = name.rsplit([':', '|']).next().unwrap_or(name);
-    let mut words = vec![String::new()];
-    let mut after_lower_case = false;
-    for letter in name.chars() {
-        if !letter.is_alphanumeric() || letter.is_uppercase() && after_lower_case {
-            words.push(String::new());
-        }
-        after_lower_case = letter.is_lowercase();
-        if let Some(word) = words.last_mut().filter(|_| letter.is_alphanumeric()) {
-            word.extend(letter.to_lowercase());
-        }
-    }
-    let (mut side, mut rest) = (Side::Middle, String::new());
-    for word in &words {
-        match word.as_str() {
-            "left" | "l" => side = Side::Left,
-            "right" | "r" => side = Side::Right,
-            "def" | "org" | "mixamorig" | "bip01" | "bip001" => {}
-            word => rest += word,
-        }
-    }
-    // MakeHuman numbers the two halves of each bone; Rigify's `.001` is a second half.
-    match rest.strip_suffix("01") {
-        Some(first_half) if !first_half.ends_with('0') => (side, first_half.to_owned()),
-        _ => (side, rest),
-    }
-}
+pub(crate) use limbs::Humanoid;
+pub(crate) use names::parse;
+pub use up::up_direction;
+pub(crate) use up::{is_upright, nearest_axis, up_of};

@@ -29,7 +29,7 @@ pub(crate) const TOLERANCE: f64 = 1e-4;
 ///
 /// Each mesh of `face` must be found whole: as a mesh, as a part of one, or spread over several. It may be scaled,
 /// moved and turned by right angles. Where a mesh already has a shape of the same name, the face's replaces it on
-/// the vertices that the face covers. The shapes get no normal deltas: see [`Mesh::derive_missing_normals`].
+/// the vertices that the face covers. The shapes get no normal deltas: [`prepare`](crate::prepare::prepare) adds them.
 pub fn attach(scene: &mut Scene, face: &Scene) -> Result<Vec<Joined>> {
     check(scene).map_err(|error| error.within("the character"))?;
     check(face)?;

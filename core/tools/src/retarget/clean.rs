@@ -8,11 +8,13 @@ use myoform_core::math::{Quat, Vec3, rotation_vector};
 use myoform_core::skeleton::{Rotation, Skeleton};
 
 use super::feet::{self, Gait};
+use super::report::Quality;
 use super::track::{Frame, Track};
-use super::{Quality, hips, measure};
+use super::{hips, measure};
 use crate::ik_setup;
 
-/// In legs. A sole that lies on the floor must not count as a contact, or rounding would fight its goal.
+/// The floor is lowered by this fraction of a leg's length. With less, a sole that lies on it counts as a contact, and
+/// rounding makes that fight the foot's goal. With more, feet sink in visibly.
 const FLOOR_SLACK: f64 = 2e-4;
 
 pub(super) fn run(
@@ -22,7 +24,7 @@ pub(super) fn run(
     track: &mut Track,
 ) -> Result<[Quality; 2]> {
     let frame = &mut Frame::new(skeleton);
-    let (floor, placings) = feet::plan(gait, setup, track, frame);
+    let (floor, placements) = feet::plan(gait, setup, track, frame);
     let before = measure::quality(track, frame, setup, gait, floor);
     let handles = gait
         .feet
@@ -31,18 +33,18 @@ pub(super) fn run(
     let mut setup =
         Setup { handles: handles.into(), floating_root: false, method: Method::TwoBone, ..setup.clone() };
     let goals = |index: usize| {
-        placings.each_ref().map(|path| Goal {
+        placements.each_ref().map(|path| Goal {
             orientation: Some(path[index].orientations[0]),
             ..Goal::at(path[index].ankle)
         })
     };
 
-    let sinkings = hips::sinkings(gait, &placings, track, frame);
+    let drops = hips::drops(gait, &placements, track, frame);
     let legs = Solver::new(skeleton, &setup)?;
     let mut scratch = legs.scratch(skeleton);
-    for (index, sinking) in sinkings.into_iter().enumerate() {
+    for (index, hip_drop) in drops.into_iter().enumerate() {
         track.load(index, frame);
-        frame.shift(gait.hips, &(-gait.up * sinking));
+        frame.shift(gait.hips, &(-gait.up * hip_drop));
         legs.solve(
             skeleton,
             &Request { goals: &goals(index), ..Request::default() },
@@ -50,7 +52,7 @@ pub(super) fn run(
             &mut scratch,
         )?;
         frame.place_all();
-        for (foot, path) in gait.feet.iter().zip(&placings) {
+        for (foot, path) in gait.feet.iter().zip(&placements) {
             foot.toe.into_iter().for_each(|toe| frame.turn_to(toe, &path[index].orientations[1]));
         }
         track.store(index, frame);
@@ -65,7 +67,7 @@ pub(super) fn run(
             let goals = goals(index);
             [0, 1].map(|side| if gait.feet[side].is_planted(index) { goals[side] } else { Goal::default() })
         };
-        // The first pass finds where the limbs must give way, and the second sets out early enough to do it smoothly.
+        // The first pass finds where the limbs must give way, and the second starts those moves early, to smooth them.
         let mut first = track.clone();
         follow(&solver, planted, &mut first, frame)?;
         anticipate(track, &first);
@@ -74,12 +76,13 @@ pub(super) fn run(
     Ok([before, measure::quality(track, frame, &setup, gait, floor)])
 }
 
-/// Limits are there to steer the IK, not to change the motion. What has no keys must hold still.
+/// Widens the limits to hold the whole motion, since they should steer IK and not clip the take. Locks the joints that
+/// get no keys.
 fn fit_joints(setup: &mut Setup, skeleton: &Skeleton, gait: &Gait, track: &Track) {
     let mut joints: Vec<Option<Joint>> = vec![None; skeleton.node_count()];
     setup.joints.drain(..).for_each(|joint| joints[joint.node] = Some(joint));
     for (node, joint) in joints.into_iter().enumerate() {
-        let is_free = node != gait.hips && track.twins.iter().all(|twin| twin.0 != node);
+        let is_free = node != gait.hips && track.followers.iter().all(|follower| follower.0 != node);
         match (track.nodes.binary_search(&node).ok().filter(|_| is_free), joint) {
             (Some(place), Some(mut joint)) => {
                 ik_setup::admit(&mut joint, track.rotations(place).map(Rotation::Quaternion));
@@ -109,7 +112,7 @@ fn follow(
     Ok(())
 }
 
-/// Adds to `track` what `solved` changed in it, blurred over time.
+/// Adds to `track` the difference between it and `solved`, smoothed over time.
 fn anticipate(track: &mut Track, solved: &Track) {
     let (count, width) = (track.frame_count(), track.nodes.len());
     for place in 0..width {

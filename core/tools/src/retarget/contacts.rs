@@ -1,28 +1,32 @@
-//! When the motion's feet stand on the floor. Lengths are in legs.
+//! Finds when the motion's feet stand on the floor, by thresholds on speed and height with hysteresis.
+//!
+//! Lengths are fractions of a leg's, and times are in seconds.
 
 use std::ops::Range;
 
 use myoform_core::math::Vec3;
 
-/// Per second. A point comes to rest below the first speed, and stays so up to the second.
+/// A contact is a run of frames below the second speed, which drops below the first at least once. Higher values plant
+/// feet in noisier takes, and also pin feet that were meant to slide.
 const SLOW: f64 = 0.3;
 const BRISK: f64 = 0.55;
-/// How far a point may be above the height at which it usually rests.
+/// How far a contact may be above the height at which the point usually rests. More copes with drifting takes, and
+/// also pulls down feet that pause in the air.
 const NEAR_FLOOR: f64 = 0.07;
-/// Seconds. Speeds are taken over this, and shorter contacts and gaps are noise.
-const MOMENT: f64 = 0.06;
+/// Speeds are averaged over this time, and shorter contacts and gaps count as noise. More misses quick steps.
+const NOISE_TIME: f64 = 0.06;
 
-/// The path of an ankle or a toe.
+/// When an ankle or a toe is on the floor.
 pub(super) struct Contact {
     /// For each frame.
     pub is_down: Vec<bool>,
-    /// At which it rests.
+    /// The height at which it rests.
     pub height: f64,
 }
 
 impl Contact {
     pub fn find(path: &[Vec3], up: &Vec3, leg: f64, frame_time: f64) -> Self {
-        let span = ((MOMENT / 2.0 / frame_time).round() as usize).clamp(1, path.len());
+        let span = ((NOISE_TIME / 2.0 / frame_time).round() as usize).clamp(1, path.len());
         let speed = |frame: usize| {
             let (from, to) = (frame.saturating_sub(span), (frame + span).min(path.len() - 1));
             (path[to] - path[from]).norm() / ((to - from).max(1) as f64 * frame_time * leg)
@@ -40,7 +44,7 @@ impl Contact {
 
         let may_be_down = |(at, speed): (f64, &f64)| *speed < BRISK && at < height + NEAR_FLOOR * leg;
         let mut is_down: Vec<_> = heights().zip(&speeds).map(may_be_down).collect();
-        let is_brief = |run: &Range<usize>| (run.len() as f64) * frame_time < MOMENT;
+        let is_brief = |run: &Range<usize>| (run.len() as f64) * frame_time < NOISE_TIME;
         for gap in runs(&is_down, false)
             .into_iter()
             .filter(|gap| is_brief(gap) && gap.start > 0 && gap.end < path.len())

@@ -13,15 +13,19 @@ use super::contacts::runs;
 use super::frames::level;
 use super::track::{Frame, Track};
 
-/// The share of its length to which a leg is straightened. Beyond it, the least correction would snap the knee.
-pub(super) const LONGEST_REACH: f64 = 0.995;
-/// Seconds over which a correction fades.
+/// The fraction of its length to which a leg may be straightened. Nearer to 1, a tiny correction snaps the knee, and
+/// with less the character walks with bent legs.
+pub(super) const MAX_EXTENSION: f64 = 0.995;
+/// The seconds over which a correction fades. Less shows as a jerk, and more changes more of the swing.
 const FADE: f64 = 0.25;
-/// Radians. A foot at rest that is tilted by less is laid flat.
+/// A planted foot that is tilted by fewer radians than this is laid flat. More also flattens feet that are meant to
+/// stand on their toes or their side.
 const NEARLY_FLAT: f64 = 0.3;
-/// Radians a second by which a toe's correction may change.
-const QUICKEST_TOE: f64 = 4.0;
+/// The radians a second by which a toe's correction may change. More lets it flick as it leaves the floor, and less
+/// lets it dip in.
+const MAX_TOE_SPEED: f64 = 4.0;
 
+/// The character's legs, and when they stand.
 pub(super) struct Gait {
     pub hips: usize,
     pub feet: [Foot; 2],
@@ -29,7 +33,7 @@ pub(super) struct Gait {
     /// World matrices in which the character stands on the floor, once it is raised by `lift`.
     pub standing: Vec<Affine>,
     pub lift: f64,
-    /// Its length.
+    /// The mean length of its legs.
     pub leg: f64,
 }
 
@@ -37,7 +41,7 @@ pub(super) struct Foot {
     pub leg: [usize; 3],
     pub toe: Option<usize>,
     /// From the axes of the ankle and of the toe to left, up and forward.
-    pub fits: [Quat; 2],
+    pub offsets: [Quat; 2],
     /// Of the ankle and of the toe, for each frame.
     pub is_down: [Vec<bool>; 2],
     /// From the hip to the ankle in the motion, scaled to this leg, for each frame.
@@ -57,13 +61,13 @@ impl Foot {
 
 /// A foot on one frame, in the world.
 #[derive(Clone, Copy)]
-pub(super) struct Placing {
+pub(super) struct Placement {
     pub ankle: Vec3,
     /// Of the ankle and of the toe.
     pub orientations: [Quat; 2],
 }
 
-/// What of a foot can touch the floor: balls, about the ankle and about the toe, in their axes.
+/// The parts of a foot that can touch the floor: spheres in the ankle's frame, and spheres in the toe's.
 struct Sole {
     toe: Vec3,
     balls: [Vec<(Vec3, f64)>; 2],
@@ -89,14 +93,14 @@ impl Sole {
         let all =
             balls.iter().enumerate().flat_map(|(part, balls)| balls.iter().map(move |ball| (part, ball)));
         let floor = all.map(bottom).reduce(f64::min).unwrap_or(-gait.lift);
-        // Spheres are lumpy. With these, a pivot does not bob as the foot rolls about it.
+        // The fitted spheres make an uneven sole. One more, centred on each pivot, keeps it level as the foot rolls.
         for (balls, pivot) in balls.iter_mut().zip(pivots) {
             balls.push((Vec3::zeros(), pivot.translation.dot(&gait.up) - floor));
         }
         Self { toe: seen_from(0, pivots[1].translation), balls }
     }
 
-    fn lowest(&self, Placing { ankle, orientations }: &Placing, up: &Vec3) -> f64 {
+    fn lowest(&self, Placement { ankle, orientations }: &Placement, up: &Vec3) -> f64 {
         let parts =
             [*ankle, ankle + orientations[0] * self.toe].into_iter().zip(orientations).zip(&self.balls);
         let bottoms = parts.flat_map(|((pivot, turn), balls)| {
@@ -107,59 +111,64 @@ impl Sole {
 }
 
 /// The height of the floor, and each foot's place on every frame.
-pub(super) fn plan(gait: &Gait, setup: &Setup, track: &Track, frame: &mut Frame) -> (f64, [Vec<Placing>; 2]) {
+pub(super) fn plan(
+    gait: &Gait,
+    setup: &Setup,
+    track: &Track,
+    frame: &mut Frame,
+) -> (f64, [Vec<Placement>; 2]) {
     let anatomy = Anatomy::new(frame.skeleton);
     let soles = gait.feet.each_ref().map(|foot| Sole::new(foot, gait, setup, &anatomy));
-    let placing = |foot: &Foot, world: &[Affine]| Placing {
+    let placement = |foot: &Foot, world: &[Affine]| Placement {
         ankle: world[foot.leg[2]].translation,
         orientations: foot.pivots().map(|node| world[node].orientation()),
     };
     let [left, right] =
-        [0, 1].map(|side| soles[side].lowest(&placing(&gait.feet[side], &gait.standing), &gait.up));
+        [0, 1].map(|side| soles[side].lowest(&placement(&gait.feet[side], &gait.standing), &gait.up));
     let floor = left.min(right) + gait.lift;
-    let mut placings = [Vec::new(), Vec::new()];
+    let mut placements = [Vec::new(), Vec::new()];
     for index in 0..track.frame_count() {
         track.load(index, frame);
-        for (path, foot) in placings.iter_mut().zip(&gait.feet) {
+        for (path, foot) in placements.iter_mut().zip(&gait.feet) {
             // Copied angles put the ankle elsewhere if thigh and shin are in other proportions.
             let ankle = frame.matrix(foot.leg[0]).translation + foot.reaches[index];
-            path.push(Placing { ankle, ..placing(foot, frame.world.matrices()) });
+            path.push(Placement { ankle, ..placement(foot, frame.world.matrices()) });
         }
     }
     let fade = (FADE / track.frame_time).max(1.0);
-    for ((path, foot), sole) in placings.iter_mut().zip(&gait.feet).zip(&soles) {
-        turn(path, foot, &gait.up, fade, QUICKEST_TOE * track.frame_time);
+    for ((path, foot), sole) in placements.iter_mut().zip(&gait.feet).zip(&soles) {
+        turn(path, foot, &gait.up, fade, MAX_TOE_SPEED * track.frame_time);
         pin(path, foot, sole, (&gait.up, floor), fade);
     }
-    (floor, placings)
+    (floor, placements)
 }
 
 /// Holds the ankle's orientation while the foot is flat, and the toe's while it is down.
-fn turn(path: &mut [Placing], foot: &Foot, up: &Vec3, fade: f64, toe_step: f64) {
+fn turn(path: &mut [Placement], foot: &Foot, up: &Vec3, fade: f64, toe_step: f64) {
     let flat: Vec<_> = foot.is_down[0].iter().zip(&foot.is_down[1]).map(|(ankle, toe)| ankle & toe).collect();
     for (part, held) in
         [&flat, &foot.is_down[1]].into_iter().enumerate().take(1 + usize::from(foot.toe.is_some()))
     {
         let (runs, mut turns) = (runs(held, true), vec![Vec3::zeros(); path.len()]);
         for run in &runs {
-            let attitude = |frame: usize, part: usize| path[frame].orientations[part] * foot.fits[part];
-            let middle = attitude(run.start + run.len() / 2, 0);
+            let canonical = |frame: usize, part: usize| path[frame].orientations[part] * foot.offsets[part];
+            let middle = canonical(run.start + run.len() / 2, 0);
             let is_nearly_flat = (middle * Vec3::y()).angle(up) < NEARLY_FLAT;
             for frame in run.clone() {
                 // A toe points where its foot does, whose side stays level while the heel rises.
-                let heading = if part == 0 { middle } else { attitude(frame, 0) };
+                let heading = if part == 0 { middle } else { canonical(frame, 0) };
                 let laid =
                     level(up, &(heading * Vec3::x()).cross(up)).filter(|_| part == 1 || is_nearly_flat);
                 let wanted = laid.map_or(heading, |laid| quat_from_matrix(&laid));
-                turns[frame] = rotation_vector(&(wanted * attitude(frame, part).inverse()));
+                turns[frame] = rotation_vector(&(wanted * canonical(frame, part).inverse()));
             }
         }
         fade_between(&mut turns, &runs, fade);
         for frame in (1..turns.len()).filter(|_| part == 1) {
             turns[frame] = turns[frame - 1] + (turns[frame] - turns[frame - 1]).cap_magnitude(toe_step);
         }
-        for (placing, turn) in path.iter_mut().zip(turns) {
-            placing.orientations[part..]
+        for (placement, turn) in path.iter_mut().zip(turns) {
+            placement.orientations[part..]
                 .iter_mut()
                 .for_each(|own| *own = Quat::from_scaled_axis(turn) * *own);
         }
@@ -167,7 +176,7 @@ fn turn(path: &mut [Placing], foot: &Foot, up: &Vec3, fade: f64, toe_step: f64) 
 }
 
 /// Holds the pivot in place, as near to the motion as it can be on average, with the sole on the floor.
-fn pin(path: &mut [Placing], foot: &Foot, sole: &Sole, (up, floor): (&Vec3, f64), fade: f64) {
+fn pin(path: &mut [Placement], foot: &Foot, sole: &Sole, (up, floor): (&Vec3, f64), fade: f64) {
     let runs = runs(&(0..path.len()).map(|frame| foot.is_planted(frame)).collect::<Vec<_>>(), true);
     let mut shifts = vec![Vec3::zeros(); path.len()];
     for run in &runs {
@@ -184,17 +193,17 @@ fn pin(path: &mut [Placing], foot: &Foot, sole: &Sole, (up, floor): (&Vec3, f64)
         }
     }
     fade_between(&mut shifts, &runs, fade);
-    for (placing, shift) in path.iter_mut().zip(shifts) {
-        placing.ankle += shift;
-        placing.ankle += up * (floor - sole.lowest(placing, up)).max(0.0);
+    for (placement, shift) in path.iter_mut().zip(shifts) {
+        placement.ankle += shift;
+        placement.ankle += up * (floor - sole.lowest(placement, up)).max(0.0);
     }
 }
 
 /// Eases the corrections at the ends of the runs out into the gaps, over at most `fade` frames.
 fn fade_between(corrections: &mut [Vec3], runs: &[Range<usize>], fade: f64) {
     let eased = |frames: usize, gap: usize| {
-        let share = (1.0 - frames as f64 / fade.min(gap as f64)).max(0.0);
-        share * share * (3.0 - 2.0 * share)
+        let fraction = (1.0 - frames as f64 / fade.min(gap as f64)).max(0.0);
+        fraction * fraction * (3.0 - 2.0 * fraction)
     };
     for (index, run) in runs.iter().enumerate() {
         let (first, last) = (corrections[run.start], corrections[run.end - 1]);

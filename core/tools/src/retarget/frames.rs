@@ -1,31 +1,25 @@
-//! Measures how each joint's own axes lie in the body.
+//! Measures each joint's rotation offset.
 //!
-//! Names and zero poses say nothing certain about axes, so every part gets an *attitude* with a meaning of its
-//! own. A limb's bone has x along it and y on the limb's hinge. The trunk, the head and the feet have left, up and
-//! forward when the body stands. A joint's *fit* is the constant turn from its axes to that attitude.
+//! Names and zero poses say nothing certain about a joint's axes, so every part gets a *canonical frame* that means the
+//! same on any skeleton. A limb's bone has x along it and y on the limb's hinge. The trunk, the head and the feet have
+//! left, up and forward when the body stands. A joint's *offset* is the constant rotation from its own axes to that
+//! frame. Over several poses it is their chordal mean: the rotation nearest to the sum of the matrices.
 
 use std::collections::HashMap;
 
 use myoform_core::math::{Mat3, Quat, Vec3, polar_rotation, quat_from_matrix};
 use myoform_core::skeleton::Anatomy;
 
-use super::body::Body;
+use crate::humanoid::body::Body;
 use crate::humanoid::poses::{self, Neutral, Sampled, bone_frame};
+use crate::humanoid::{is_upright, nearest_axis};
 
-/// The cosine within which a trunk counts as upright.
-const UPRIGHT: f64 = 0.9;
-
-/// The poses in which a body is taken to be at ease: one in which it stands, or else the mean of its motion.
+/// The poses in which a body is measured: one in which it stands, or else the upright frames of its motion.
 pub(super) struct Reference<'a> {
     pub poses: Vec<&'a Sampled>,
     pub stands: bool,
     /// In the world of those poses.
     pub up: Vec3,
-}
-
-/// The direction along a coordinate axis that is nearest.
-pub(super) fn nearest_axis(direction: &Vec3) -> Vec3 {
-    Vec3::ith(direction.iamax(), direction[direction.iamax()].signum())
 }
 
 impl<'a> Reference<'a> {
@@ -48,27 +42,23 @@ impl<'a> Reference<'a> {
     }
 }
 
-pub(super) fn is_upright(body: &Body, pose: &Sampled, up: &Vec3) -> bool {
-    body.trunk(pose).try_normalize(0.0).is_some_and(|trunk| trunk.dot(up) > UPRIGHT)
-}
-
-/// Left, up and as near to `forward` as can be.
+/// The frame of left, up and forward that keeps `up`, and comes as near to `forward` as it can.
 pub(super) fn level(up: &Vec3, forward: &Vec3) -> Option<Mat3> {
     let (up, left) =
         (up.try_normalize(0.0)?, up.cross(forward).try_normalize(1e-9 * forward.norm() * up.norm())?);
     Some(Mat3::from_columns(&[left, up, left.cross(&up)]))
 }
 
-/// For each node, its fit.
+/// For each node, its rotation offset.
 #[derive(Default)]
-pub(super) struct Fits(HashMap<usize, Quat>);
+pub(super) struct Offsets(HashMap<usize, Quat>);
 
-impl Fits {
-    /// `moving` shows the limbs' hinges.
+impl Offsets {
+    /// The limbs' hinge axes are found from the poses in `moving`.
     pub fn new(body: &Body, anatomy: &Anatomy, reference: &Reference, moving: &[Sampled]) -> Self {
-        let (mut fits, at_ease) = (Self::default(), &reference.poses[..]);
+        let (mut offsets, neutral_poses) = (Self::default(), &reference.poses[..]);
         for &node in body.spine.iter().chain(&body.neck).chain(body.clavicles.iter().flatten()) {
-            fits.measure(node, at_ease, |_, pose| reference.axes(body, pose));
+            offsets.measure(node, neutral_poses, |_, pose| reference.axes(body, pose));
         }
         for (side, mirror) in [1.0, -1.0].into_iter().enumerate() {
             let (arm, leg) = (body.limbs.arms[side], body.limbs.legs[side]);
@@ -77,24 +67,28 @@ impl Fits {
                     let [upper, _] = pose.bones(limb)?;
                     bone_frame(&upper, &neutral.hinge(&reference.axes(body, pose)?, mirror, &upper))
                 };
-                fits.measure(limb[0], &at_ease[..1], |_, pose| match poses::hinge(limb, pose, moving) {
-                    Some(hinge) => bone_frame(&pose.bones(limb)?[0], &hinge),
-                    None => untwisted(pose),
+                offsets.measure(limb[0], &neutral_poses[..1], |_, pose| {
+                    match poses::hinge(limb, pose, moving) {
+                        Some(hinge) => bone_frame(&pose.bones(limb)?[0], &hinge),
+                        None => untwisted(pose),
+                    }
                 });
                 let carried = |upper: Mat3, pose: &Sampled| swung(&upper, &pose.bones(limb)?[1]);
-                fits.measure(limb[1], at_ease, |fits, pose| carried(fits.matrix(limb[0], pose)?, pose));
+                offsets.measure(limb[1], neutral_poses, |offsets, pose| {
+                    carried(offsets.matrix(limb[0], pose)?, pose)
+                });
                 // A hand's palm is down in a T-pose, however its elbow's hinge is tilted.
-                fits.measure(limb[2], at_ease, |fits, pose| match reference.stands {
+                offsets.measure(limb[2], neutral_poses, |offsets, pose| match reference.stands {
                     true => carried(untwisted(pose)?, pose),
-                    false => fits.matrix(limb[1], pose),
+                    false => offsets.matrix(limb[1], pose),
                 });
             }
-            fits.measure_foot(body, anatomy, side, reference, at_ease);
+            offsets.measure_foot(body, anatomy, side, reference, neutral_poses);
         }
-        fits
+        offsets
     }
 
-    /// From poses in which the foot is flat on a floor whose normal is that of `reference`.
+    /// Measures a foot from poses in which it is flat on a floor whose normal is that of `reference`.
     pub fn measure_foot(
         &mut self,
         body: &Body,
@@ -105,7 +99,7 @@ impl Fits {
     ) {
         let ankle = body.limbs.legs[side][2];
         let tip = body.toes[side].or(anatomy.child_joints[ankle].first().copied());
-        let attitude = |_: &Self, pose: &Sampled| {
+        let canonical = |_: &Self, pose: &Sampled| {
             let foot = tip.map(|tip| pose.world[tip].translation - pose.world[ankle].translation);
             let points_ahead = |foot: &Vec3| foot.cross(&reference.up).norm() > 0.3 * foot.norm();
             match foot.filter(points_ahead) {
@@ -113,23 +107,23 @@ impl Fits {
                 None => reference.axes(body, pose),
             }
         };
-        [ankle].into_iter().chain(body.toes[side]).for_each(|node| self.measure(node, flat, attitude));
+        [ankle].into_iter().chain(body.toes[side]).for_each(|node| self.measure(node, flat, canonical));
     }
 
-    /// Each bone takes the hand's attitude, swung to its own direction. The last is taken to be straight.
+    /// Each bone takes the hand's canonical frame, swung to its own direction. The last is taken to be straight.
     pub fn measure_finger(&mut self, hand: usize, finger: [usize; 3], stored: &Sampled) {
         let bones = stored.bones(finger);
         for (place, node) in finger.into_iter().enumerate() {
-            self.measure(node, &[stored], |fits, pose| {
-                swung(&fits.matrix(hand, pose)?, &bones?[place.min(1)])
+            self.measure(node, &[stored], |offsets, pose| {
+                swung(&offsets.matrix(hand, pose)?, &bones?[place.min(1)])
             });
         }
     }
 
-    /// A joint of no known part is taken to lie as `like`, which it hangs from, does in the stored pose.
+    /// Gives a joint of no known part the canonical frame that its ancestor `like` has in the stored pose.
     pub fn measure_like(&mut self, node: usize, like: usize, stored: &Sampled) {
         if !self.0.contains_key(&node) {
-            self.measure(node, &[stored], |fits, pose| fits.matrix(like, pose));
+            self.measure(node, &[stored], |offsets, pose| offsets.matrix(like, pose));
         }
     }
 
@@ -137,11 +131,11 @@ impl Fits {
         &mut self,
         node: usize,
         poses: &[&Sampled],
-        attitude: impl Fn(&Self, &Sampled) -> Option<Mat3>,
+        canonical: impl Fn(&Self, &Sampled) -> Option<Mat3>,
     ) {
-        let fit =
-            |pose: &&Sampled| Some(polar_rotation(&pose.world[node].linear).tr_mul(&attitude(self, pose)?));
-        if let Some(sum) = poses.iter().filter_map(fit).reduce(|a, b| a + b) {
+        let offset =
+            |pose: &&Sampled| Some(polar_rotation(&pose.world[node].linear).tr_mul(&canonical(self, pose)?));
+        if let Some(sum) = poses.iter().filter_map(offset).reduce(|a, b| a + b) {
             self.0.insert(node, quat_from_matrix(&polar_rotation(&sum)));
         }
     }

@@ -1,14 +1,15 @@
-//! How far the hips come down for the planned feet.
+//! How far the hips are lowered, so that the legs reach the planned feet.
 
 use myoform_core::math::Vec3;
 
-use super::feet::{Gait, LONGEST_REACH, Placing};
+use super::feet::{Gait, MAX_EXTENSION, Placement};
 use super::track::{Frame, Track};
 
-/// In legs.
-const MAX_SINKING: f64 = 0.1;
-/// Radians a second by which a knee may bend, unless it is quicker in the motion.
-const QUICKEST_KNEE: f64 = 5.0;
+/// The most that the hips move, as a fraction of a leg's length. More reaches every foot, at the price of a crouch.
+const MAX_DROP: f64 = 0.1;
+/// The radians a second by which a knee may bend, unless it is quicker in the motion. More lets knees pop, and less
+/// lowers the hips for longer.
+const MAX_KNEE_SPEED: f64 = 5.0;
 
 /// One leg on one frame.
 struct Leg {
@@ -18,24 +19,24 @@ struct Leg {
 }
 
 impl Leg {
-    /// For the hip to be `reach` from the ankle.
-    fn sinking(&self, reach: f64, gait: &Gait) -> f64 {
+    /// How far the hip must drop to be at the distance `reach` from the ankle.
+    fn hip_drop(&self, reach: f64, gait: &Gait) -> f64 {
         let height = self.span.dot(&gait.up);
         let highest = (reach * reach - self.span.norm_squared() + height * height).max(0.0).sqrt();
-        (height - highest).clamp(-MAX_SINKING * gait.leg, MAX_SINKING * gait.leg)
+        (height - highest).clamp(-MAX_DROP * gait.leg, MAX_DROP * gait.leg)
     }
 
-    /// As if thigh and shin were equally long.
+    /// The knee's angle at this reach, as if thigh and shin were equally long.
     fn bend(&self, reach: f64) -> f64 {
-        2.0 * (reach / self.length).min(LONGEST_REACH).acos()
+        2.0 * (reach / self.length).min(MAX_EXTENSION).acos()
     }
 }
 
-/// For each frame: so far that standing legs are as straight as in the motion, and further where a foot could not
+/// The drop on each frame: so far that standing legs are as straight as in the motion, and further where a foot could not
 /// be reached or a knee would snap.
-pub(super) fn sinkings(
+pub(super) fn drops(
     gait: &Gait,
-    placings: &[Vec<Placing>; 2],
+    placements: &[Vec<Placement>; 2],
     track: &Track,
     frame: &mut Frame,
 ) -> Vec<f64> {
@@ -44,7 +45,7 @@ pub(super) fn sinkings(
         [0, 1].map(|side| {
             let [hip, knee, ankle] = gait.feet[side].leg.map(|node| frame.matrix(node).translation);
             Leg {
-                span: hip - placings[side][index].ankle,
+                span: hip - placements[side][index].ankle,
                 length: (hip - knee).norm() + (knee - ankle).norm(),
             }
         })
@@ -59,13 +60,13 @@ pub(super) fn sinkings(
     let natural = |index: usize| {
         let standing = gait.feet.iter().zip(&legs[index]).filter(|(foot, _)| foot.is_planted(index));
         standing
-            .map(|(foot, leg)| leg.sinking(foot.reaches[index].norm(), gait))
+            .map(|(foot, leg)| leg.hip_drop(foot.reaches[index].norm(), gait))
             .reduce(f64::max)
             .unwrap_or(0.0)
     };
     let natural = blur(frames.clone().map(natural).collect());
 
-    let mut lacking = vec![0.0_f64; legs.len()];
+    let mut needed = vec![0.0_f64; legs.len()];
     for (side, foot) in gait.feet.iter().enumerate() {
         let bend =
             |index: usize| legs[index][side].bend((legs[index][side].span - gait.up * natural[index]).norm());
@@ -73,20 +74,20 @@ pub(super) fn sinkings(
         let mut bends: Vec<_> = frames.clone().map(bend).collect();
         let onwards = frames.clone().zip(frames.clone().skip(1));
         for (from, to) in onwards.clone().chain(onwards.rev().map(|(earlier, later)| (later, earlier))) {
-            let step = (captured(to) - captured(from)).abs().max(QUICKEST_KNEE * track.frame_time);
+            let step = (captured(to) - captured(from)).abs().max(MAX_KNEE_SPEED * track.frame_time);
             bends[to] = bends[to].max(bends[from] - step);
         }
         for (index, bend) in bends.into_iter().enumerate() {
             let leg = &legs[index][side];
             let reach = leg.length * (bend / 2.0).cos();
-            // A leg that is raised to the side gains nothing from it.
+            // Lowering the hips does not help a leg that is raised to the side.
             if leg.span.dot(&gait.up) > 0.5 * reach {
-                lacking[index] = lacking[index].max(leg.sinking(reach, gait) - natural[index]);
+                needed[index] = needed[index].max(leg.hip_drop(reach, gait) - natural[index]);
             }
         }
     }
-    // A blur of the running maximum is never below what is lacking.
-    let greatest = |index: usize| track.window(index).map(|(other, _)| lacking[other]).fold(0.0, f64::max);
+    // Smoothing the running maximum, rather than the values, keeps the drop at least as large as each frame needs.
+    let greatest = |index: usize| track.window(index).map(|(other, _)| needed[other]).fold(0.0, f64::max);
     natural
         .iter()
         .zip(blur(frames.clone().map(greatest).collect()))

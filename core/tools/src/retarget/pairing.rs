@@ -1,11 +1,11 @@
-//! Which skeletons are humanoids, once the user's map is taken into account, and what pairs up if they are not.
+//! Which skeletons are humanoids, once the user's map is taken into account, and how their joints pair up if they are not.
 
 use std::collections::HashMap;
 
 use myoform_core::error::{Error, Result, check_index};
 use myoform_core::skeleton::{Anatomy, Node, NodeKind};
 
-use super::body::Body;
+use crate::humanoid::body::Body;
 use crate::humanoid::{Humanoid, parse};
 
 pub(super) type Map = [(usize, Option<usize>)];
@@ -57,7 +57,7 @@ fn joints(nodes: &[Node]) -> impl Iterator<Item = (usize, &Node)> {
 }
 
 /// For skeletons that are not both humanoids: the joints of one name, or all in order if they have none.
-pub(super) fn namesakes(character: Side, motion: Side, map: &Map) -> Result<Vec<[usize; 2]>> {
+pub(super) fn by_name(character: Side, motion: Side, map: &Map) -> Result<Vec<[usize; 2]>> {
     let mut named = HashMap::<_, Vec<_>>::new();
     joints(motion.0).for_each(|(index, node)| named.entry(parse(&node.name)).or_default().push(index));
     named.values_mut().for_each(|nodes| nodes.reverse());

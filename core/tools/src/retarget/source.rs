@@ -10,8 +10,8 @@ use crate::humanoid::poses::Sampled;
 
 /// Bounds the memory that a file can ask for.
 const MAX_FRAMES: usize = 1_000_000;
-/// A first frame is no part of the motion if a joint jumps from it by this many radians, and by this many times
-/// more than any does next.
+/// The first frame is a calibration pose if a joint then jumps by this many radians, and by this many times more than
+/// any does in the next frame. Lower values drop the real first frame of a fast take.
 const CALIBRATION_JUMP: f64 = 0.35;
 const CALIBRATION_RATIO: f64 = 4.0;
 

@@ -15,7 +15,7 @@ pub(super) struct Track {
     /// Frame after frame.
     pub keys: Vec<(Quat, Vec3)>,
     /// Each node that is tied to another outside its own branch: that node, and its own place in that one's frame.
-    pub twins: Vec<(usize, usize, Affine)>,
+    pub followers: Vec<(usize, usize, Affine)>,
     stored: Vec<Vec3>,
 }
 
@@ -54,7 +54,7 @@ impl Track {
         let locals = nodes.iter().map(|&node| &skeleton.stored_pose()[node]);
         let keys: Vec<_> = locals.map(|local| (local.rotation.quaternion(), local.translation)).collect();
         let stored = keys.iter().map(|key| key.1).collect();
-        Self { frame_time, nodes, keys: keys.repeat(frame_count), twins: Vec::new(), stored }
+        Self { frame_time, nodes, keys: keys.repeat(frame_count), followers: Vec::new(), stored }
     }
 
     pub fn frame_count(&self) -> usize {
@@ -86,9 +86,9 @@ impl Track {
         frame.place_all();
     }
 
-    /// Brings the twins along first.
+    /// Brings the followers along first.
     pub fn store(&mut self, index: usize, frame: &mut Frame) {
-        for &(node, leader, offset) in &self.twins {
+        for &(node, leader, offset) in &self.followers {
             frame.place_all();
             let wanted = *frame.matrix(leader) * offset;
             frame.turn_to(node, &wanted.orientation());

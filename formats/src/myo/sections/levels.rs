@@ -2,8 +2,7 @@
 
 use std::io;
 
-use myoform_core::rig::Stage;
-use myoform_core::scene::{Level, Scene};
+use myoform_core::scene::{Level, Scene, Stage};
 use serde::{Deserialize, Serialize};
 
 use super::values::{convert, stored_enum, try_convert};

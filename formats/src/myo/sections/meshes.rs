@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::io;
 
-use myoform_core::scene::{Attachment, Faces, Mesh, Scene, Uvs};
+use myoform_core::mesh::{Faces, Uvs};
+use myoform_core::scene::{Attachment, Mesh, Scene};
 use myoform_core::shapes::{Shape, Target};
 use serde::{Deserialize, Serialize};
 

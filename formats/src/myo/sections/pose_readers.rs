@@ -2,7 +2,7 @@
 
 use std::io;
 
-use myoform_core::reader::{Part, PoseReader};
+use myoform_core::drivers::{Part, PoseReader};
 use myoform_core::scene::Scene;
 use serde::{Deserialize, Serialize};
 

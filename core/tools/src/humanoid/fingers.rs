@@ -3,39 +3,36 @@
 use myoform_core::math::Vec3;
 use myoform_core::skeleton::{Anatomy, Node};
 
-use super::{MIDDLE, Side};
-use crate::humanoid::{self, parse};
+use super::names::{Side, parse};
+
+pub(crate) const INDEX: usize = 1;
+pub(crate) const MIDDLE: usize = 2;
+pub(crate) const LITTLE: usize = 4;
 
 const FINGERS: [&[&str]; 5] = [&["thumb"], &["index"], &["middle", "mid"], &["ring"], &["little", "pinky"]];
+/// The words for a bone inside the palm, which many skeletons lack.
+const PALM: [&str; 3] = ["inhand", "metacarpal", "palm"];
+/// A first bone that is longer than this fraction of its distance from the wrist is a metacarpal. For real ones the
+/// ratio is about 1 or more, and for a finger's first bone about a half.
+const METACARPAL_RATIO: f64 = 0.75;
 /// WebXR's joints are siblings, and only these words tell their order.
 const ALONG: [&str; 5] = ["metacarpal", "proximal", "intermediate", "distal", "tip"];
 
-pub(super) struct Chains {
+pub(crate) struct Chains {
     pub wrist: usize,
-    /// If the names tell it.
-    pub side: Option<Side>,
+    /// `Middle` if the names do not say.
+    pub side: Side,
     pub fingers: [Chain; 5],
 }
 
-pub(super) struct Chain {
+pub(crate) struct Chain {
     /// A metacarpal, which moves with the palm.
     pub in_palm: Option<usize>,
-    /// Three, and any that follow them.
+    /// The finger's three joints, and any nodes that follow them.
     pub joints: Vec<usize>,
 }
 
 impl Chain {
-    /// From all of a finger's nodes in order.
-    fn new(mut joints: Vec<usize>, wrist: usize, is_thumb: bool, anatomy: &Anatomy) -> Option<Self> {
-        // A metacarpal is at least about as long as it is far from the wrist, and a finger's first bone about half.
-        let is_long =
-            |pair: &[usize]| distance(anatomy, pair[0], pair[1]) > 0.75 * distance(anatomy, wrist, pair[0]);
-        let in_palm = (!is_thumb && joints.len() > 3 && is_long(&joints)).then(|| joints.remove(0));
-        let has_bones =
-            joints.len() >= 3 && joints[..3].windows(2).all(|pair| distance(anatomy, pair[0], pair[1]) > 0.0);
-        has_bones.then_some(Self { in_palm, joints })
-    }
-
     /// Its three joints and its tip, which is guessed if the rig has none.
     pub fn points(&self, anatomy: &Anatomy) -> [Vec3; 4] {
         let position = |node: usize| anatomy.matrix(node).translation;
@@ -53,24 +50,54 @@ fn distance(anatomy: &Anatomy, a: usize, b: usize) -> f64 {
 struct Search<'a> {
     nodes: &'a [Node],
     anatomy: &'a Anatomy<'a>,
-    names: Vec<(humanoid::Side, String)>,
+    names: Vec<(Side, String)>,
     children: Vec<Vec<usize>>,
 }
 
-pub(super) fn find(nodes: &[Node], anatomy: &Anatomy) -> Vec<Chains> {
-    let mut children = vec![Vec::new(); nodes.len()];
-    for (index, node) in nodes.iter().enumerate() {
-        node.parent.into_iter().for_each(|parent| children[parent].push(index));
-    }
-    let search =
-        Search { nodes, anatomy, children, names: nodes.iter().map(|node| parse(&node.name)).collect() };
-    let sides = [humanoid::Side::Left, humanoid::Side::Right, humanoid::Side::Middle];
+/// The three joints of each finger below `wrist`, from the thumb on. A hand may lack any of its fingers.
+pub(crate) fn on_wrist(wrist: usize, nodes: &[Node], anatomy: &Anatomy) -> [Option<[usize; 3]>; 5] {
+    let search = Search::new(nodes, anatomy);
+    let is_below =
+        |&node: &usize| anatomy.is_joint(node) && anatomy.lineage(node).skip(1).any(|above| above == wrist);
+    let below: Vec<_> = (0..nodes.len()).filter(is_below).collect();
+    std::array::from_fn(|finger| {
+        let chain = search.chain(search.named_finger(&below, FINGERS[finger])?, wrist, finger == 0)?;
+        chain.joints.first_chunk().copied()
+    })
+}
+
+/// Every hand that has all five fingers, by the names of its joints or else by its shape.
+pub(crate) fn find_hands(nodes: &[Node], anatomy: &Anatomy) -> Vec<Chains> {
+    let search = Search::new(nodes, anatomy);
+    let sides = [Side::Left, Side::Right, Side::Middle];
     let named: Vec<_> = sides.into_iter().filter_map(|side| search.by_name(side)).collect();
     if named.is_empty() { (0..nodes.len()).filter_map(|node| search.by_shape(node)).collect() } else { named }
 }
 
-impl Search<'_> {
-    fn by_name(&self, side: humanoid::Side) -> Option<Chains> {
+impl<'a> Search<'a> {
+    fn new(nodes: &'a [Node], anatomy: &'a Anatomy) -> Self {
+        let mut children = vec![Vec::new(); nodes.len()];
+        for (index, node) in nodes.iter().enumerate() {
+            node.parent.into_iter().for_each(|parent| children[parent].push(index));
+        }
+        Self { nodes, anatomy, children, names: nodes.iter().map(|node| parse(&node.name)).collect() }
+    }
+
+    /// Sorts a finger's nodes, which are in order, into its metacarpal and its joints.
+    fn chain(&self, mut joints: Vec<usize>, wrist: usize, is_thumb: bool) -> Option<Chain> {
+        let anatomy = self.anatomy;
+        let is_named = |node: usize| PALM.iter().any(|word| self.names[node].1.contains(word));
+        let is_long = |pair: &[usize]| {
+            distance(anatomy, pair[0], pair[1]) > METACARPAL_RATIO * distance(anatomy, wrist, pair[0])
+        };
+        let in_palm = (!is_thumb && joints.len() > 3 && (is_named(joints[0]) || is_long(&joints)))
+            .then(|| joints.remove(0));
+        let has_bones =
+            joints.len() >= 3 && joints[..3].windows(2).all(|pair| distance(anatomy, pair[0], pair[1]) > 0.0);
+        has_bones.then_some(Chain { in_palm, joints })
+    }
+
+    fn by_name(&self, side: Side) -> Option<Chains> {
         // Rigify holds each finger several times over.
         let deforms = |node: &usize| self.nodes[*node].name.starts_with("DEF-");
         let mut own: Vec<_> = (0..self.nodes.len()).filter(|&node| self.names[node].0 == side).collect();
@@ -103,7 +130,7 @@ impl Search<'_> {
         Some(if line.len() >= 3 { line } else { found })
     }
 
-    /// It, its first child, and so on to the end of a finger.
+    /// `node`, its first child, and so on to the end of a finger.
     fn line_from(&self, node: usize) -> Vec<usize> {
         let next = |node: &usize| {
             self.children[*node].iter().copied().min_by_key(|&child| self.children[child].is_empty())
@@ -111,7 +138,7 @@ impl Search<'_> {
         std::iter::successors(Some(node), next).take(7).collect()
     }
 
-    /// Five short chains from one joint, of which four run side by side.
+    /// Takes `wrist` for a hand if five short chains start at it, of which four run side by side.
     fn by_shape(&self, wrist: usize) -> Option<Chains> {
         let lines = self.children[wrist].iter().map(|&child| self.line_from(child));
         let mut fingers: Vec<_> = lines.filter(|line| line.len() >= 3).collect();
@@ -119,8 +146,7 @@ impl Search<'_> {
         if is_foot || fingers.len() != 5 || fingers.iter().any(|line| line.len() > 6) {
             return None;
         }
-        let knuckle =
-            |line: &Vec<usize>| Some(Chain::new(line.clone(), wrist, false, self.anatomy)?.joints[0]);
+        let knuckle = |line: &Vec<usize>| Some(self.chain(line.clone(), wrist, false)?.joints[0]);
         let sort_from = |fingers: &mut [Vec<usize>], from: usize| {
             let key =
                 |line: &Vec<usize>| knuckle(line).map_or(0.0, |node| distance(self.anatomy, from, node));
@@ -138,13 +164,13 @@ impl Search<'_> {
     }
 
     fn chains(&self, wrist: usize, fingers: Vec<Vec<usize>>) -> Option<Chains> {
-        let chain = |(finger, joints)| Chain::new(joints, wrist, finger == 0, self.anatomy);
+        let chain = |(finger, joints)| self.chain(joints, wrist, finger == 0);
         let fingers: Vec<_> = fingers.into_iter().enumerate().map(chain).collect::<Option<_>>()?;
-        let side = [wrist, fingers[0].joints[0]].into_iter().find_map(|node| match self.names[node].0 {
-            humanoid::Side::Left => Some(Side::Left),
-            humanoid::Side::Right => Some(Side::Right),
-            humanoid::Side::Middle => None,
-        });
+        let side = [wrist, fingers[0].joints[0]]
+            .map(|node| self.names[node].0)
+            .into_iter()
+            .find(|&side| side != Side::Middle)
+            .unwrap_or(Side::Middle);
         Some(Chains { wrist, side, fingers: fingers.try_into().ok()? })
     }
 }

@@ -1,18 +1,19 @@
 //! The parts of a humanoid: its limbs by name, and the rest by where they hang.
 
+use std::collections::VecDeque;
+
 use myoform_core::math::Vec3;
 use myoform_core::skeleton::{Anatomy, Node};
 
-use crate::humanoid::poses::Sampled;
-use crate::humanoid::{Humanoid, parse};
+use super::fingers;
+use super::limbs::Humanoid;
+use super::names::parse;
+use super::poses::Sampled;
 
-const FINGERS: [&[&str]; 5] = [&["thumb"], &["index"], &["middle", "mid"], &["ring"], &["pinky", "little"]];
-/// Bones inside the hand, which many skeletons lack.
-const PALM: [&str; 3] = ["inhand", "metacarpal", "palm"];
 const TOES: [&str; 2] = ["toe", "ball"];
 
 /// Left comes before right.
-pub(super) struct Body {
+pub(crate) struct Body {
     pub limbs: Humanoid,
     /// From the hips to the chest, which carries the arms.
     pub spine: Vec<usize>,
@@ -40,29 +41,24 @@ impl Body {
         let chain = |top: usize, end: usize| -> Vec<_> {
             [top].into_iter().chain(anatomy.below(top, end).into_iter().rev()).collect()
         };
-        let named_below = |top: usize, wanted: &[&str], unwanted: &[&str]| {
-            let (mut found, mut next) = (Vec::new(), 0);
-            let mut queue = anatomy.child_joints[top].clone();
-            while let Some(&node) = queue.get(next) {
-                let name = parse(&nodes[node].name).1;
-                let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
-                // Each one found must carry the next.
-                if has(wanted) && !has(unwanted) && found.last().is_none_or(|&last| is_above(last, node)) {
-                    found.push(node);
+        // The search is breadth first, so it finds the toe's base and not its tip.
+        let toe = |ankle: usize| {
+            let mut queue = VecDeque::from(anatomy.child_joints[ankle].clone());
+            while let Some(node) = queue.pop_front() {
+                if TOES.iter().any(|word| parse(&nodes[node].name).1.contains(word)) {
+                    return Some(node);
                 }
                 queue.extend(&anatomy.child_joints[node]);
-                next += 1;
             }
-            found
+            None
         };
         Some(Self {
             limbs,
             spine: chain(hips, chest),
             neck: chain(chest, head.filter(|&head| is_above(chest, head)).unwrap_or(chest)),
             clavicles: arms.map(|arm| anatomy.below(chest, arm[0]).get(1..).and_then(<[_]>::last).copied()),
-            toes: legs.map(|leg| named_below(leg[2], &TOES, &[]).first().copied()),
-            fingers: arms
-                .map(|arm| FINGERS.map(|names| named_below(arm[2], names, &PALM).first_chunk().copied())),
+            toes: legs.map(|leg| toe(leg[2])),
+            fingers: arms.map(|arm| fingers::on_wrist(arm[2], nodes, anatomy)),
         })
     }
 
@@ -76,7 +72,7 @@ impl Body {
         Self::between(&self.limbs.arms, pose) - Self::between(&self.limbs.legs, pose)
     }
 
-    /// Its length.
+    /// The length of a leg.
     pub fn leg(&self, side: usize, pose: &Sampled) -> f64 {
         let [hip, knee, ankle] = self.limbs.legs[side].map(|node| pose.world[node].translation);
         (hip - knee).norm() + (knee - ankle).norm()

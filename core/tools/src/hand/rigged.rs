@@ -1,0 +1,147 @@
+//! Turns the joints of a rig's hand to follow a tracked one.
+
+use myoform_core::error::{Result, check_count};
+use myoform_core::math::{Mat3, Quat, Vec3, quat_from_matrix, rotation_between, rotation_vector};
+use myoform_core::skeleton::{Anatomy, Node, Skeleton, Transform, WorldPose};
+
+use super::finger::Finger;
+use super::landmarks::{Landmarks, Palm, Side};
+use super::pinch;
+use crate::humanoid::fingers::{self, Chains};
+use crate::humanoid::names;
+
+/// How far the wrist may bend, in radians. More lets tracking errors break the wrist. Its twist is not limited, since
+/// that comes from the forearm.
+const WRIST_SWING: f64 = 1.3;
+
+/// One hand of a rig.
+#[derive(Debug, Clone)]
+pub struct Hand {
+    wrist: usize,
+    side: Side,
+    /// In the stored pose, as is everything below.
+    palm: Palm,
+    fingers: [Finger; 5],
+    /// For each node of the rig.
+    parts: Vec<Option<Part>>,
+}
+
+/// A node that the hand moves.
+#[derive(Debug, Clone, Copy)]
+struct Part {
+    /// The finger and the bone that it moves with; `None` for the palm.
+    bone: Option<(usize, usize)>,
+    orientation: Quat,
+    /// In the palm's frame. Only for a node that does not hang from the joint before it, and so must be carried.
+    position: Option<Vec3>,
+}
+
+impl Hand {
+    /// Every hand with five fingers, by the names of its joints or else by its shape.
+    pub fn find_all(nodes: &[Node]) -> Result<Vec<Self>> {
+        let skeleton = Skeleton::new(nodes)?;
+        let anatomy = Anatomy::new(&skeleton);
+        Ok(fingers::find_hands(nodes, &anatomy)
+            .iter()
+            .filter_map(|chains| Self::new(chains, &anatomy))
+            .collect())
+    }
+
+    fn new(chains: &Chains, anatomy: &Anatomy) -> Option<Self> {
+        let position = |node: usize| anatomy.matrix(node).translation;
+        let points = chains.fingers.each_ref().map(|chain| chain.points(anatomy));
+        let palm_of = |side| Palm::new(position(chains.wrist), points.map(|finger| finger[0]), side);
+        // Fingers and thumb lean towards the palm.
+        let as_right = palm_of(Side::Right)?;
+        let lean: f64 = points.iter().flatten().map(|point| as_right.local(point).z).sum();
+        let side = match chains.side {
+            names::Side::Left => Side::Left,
+            names::Side::Middle if lean < 0.0 => Side::Left,
+            _ => Side::Right,
+        };
+        let palm = palm_of(side)?;
+
+        let mut parts = vec![None; anatomy.matrices().len()];
+        let mut add = |node: usize, bone, is_loose: bool| {
+            let orientation = anatomy.matrix(node).orientation();
+            parts[node] =
+                Some(Part { bone, orientation, position: is_loose.then(|| palm.local(&position(node))) });
+        };
+        add(chains.wrist, None, false);
+        for (finger, chain) in chains.fingers.iter().enumerate() {
+            let in_palm = chain.in_palm.iter().map(|&node| (node, None));
+            let bones =
+                chain.joints.iter().enumerate().map(|(bone, &node)| (node, Some((finger, bone.min(2)))));
+            let mut before = chains.wrist;
+            for (node, bone) in in_palm.chain(bones) {
+                add(node, bone, !anatomy.lineage(node).any(|above| above == before));
+                before = node;
+            }
+        }
+        let fingers =
+            std::array::from_fn(|finger| Finger::new(finger, points[finger].map(|at| palm.local(&at))));
+        Some(Self { wrist: chains.wrist, side, palm, fingers, parts })
+    }
+
+    /// Its node.
+    pub fn wrist(&self) -> usize {
+        self.wrist
+    }
+
+    /// As its names say, or else as its shape does.
+    pub fn side(&self) -> Side {
+        self.side
+    }
+
+    /// Sets the fingers in `locals`, within their limits, so that fingertips that touch the thumb's do on the rig
+    /// too. The wrist turns from its pose there as far as the tracked one has from facing the camera, fingers up.
+    ///
+    /// `skeleton` must be of the nodes that the hand was found in. `world` gets the result. Allocates nothing.
+    pub fn pose(
+        &self,
+        landmarks: &Landmarks,
+        skeleton: &Skeleton,
+        locals: &mut [Transform],
+        world: &mut WorldPose,
+    ) -> Result<()> {
+        check_count("nodes of the skeleton", skeleton.node_count(), self.parts.len())?;
+        let tracked = landmarks.palm()?;
+        skeleton.forward(locals, world)?;
+        let seen: [_; 5] =
+            std::array::from_fn(|finger| landmarks.finger(finger).map(|at| tracked.local(&at)));
+        let mut angles = std::array::from_fn(|finger| self.fingers[finger].follow(&seen[finger]));
+        pinch::close(&self.fingers, seen.map(|finger| finger[3]), &mut angles);
+        let bones: [_; 5] = std::array::from_fn(|finger| self.fingers[finger].bones(&angles[finger]));
+
+        let wrist = world.matrices()[self.wrist];
+        let stored = self.parts[self.wrist].map_or_else(Quat::identity, |part| part.orientation);
+        let carried =
+            wrist.orientation() * stored.inverse() * self.palm.turn(&wrist_turn(&tracked, landmarks.side));
+        for &node in skeleton.parents_first() {
+            skeleton.place(&[node], locals, world);
+            let Some(part) = self.parts[node] else { continue };
+            let motion = part.bone.map_or_else(Default::default, |(finger, bone)| bones[finger][bone]);
+            if let Some(position) = part.position {
+                let offset = carried * (self.palm.axes * motion.apply(&position) * self.palm.size);
+                let by = wrist.translation + offset - world.matrices()[node].translation;
+                skeleton.shift(node, &by, locals, world);
+            }
+            skeleton.turn_to(
+                node,
+                &(carried * self.palm.turn(&motion.linear) * part.orientation),
+                locals,
+                world,
+            );
+        }
+        Ok(())
+    }
+}
+
+/// In the palm's frame.
+fn wrist_turn(tracked: &Palm, side: Side) -> Mat3 {
+    let facing_camera = Mat3::from_diagonal(&Vec3::new(side.sign(), 1.0, 1.0));
+    let turn = quat_from_matrix(&(facing_camera * tracked.axes));
+    let swing = rotation_between(&Vec3::y(), &(turn * Vec3::y()));
+    let limited = Quat::from_scaled_axis(rotation_vector(&swing).cap_magnitude(WRIST_SWING));
+    (limited * swing.inverse() * turn).to_rotation_matrix().into_inner()
+}

@@ -1,0 +1,60 @@
+//! Which way is up, in a file that may not say.
+
+use myoform_core::error::Result;
+use myoform_core::math::{Affine, Vec3};
+use myoform_core::scene::Scene;
+use myoform_core::skeleton::{Anatomy, Skeleton};
+
+use super::body::Body;
+use super::limbs::Humanoid;
+use super::poses::Sampled;
+
+/// A trunk is upright if the cosine of its angle from the vertical is above this. A lower value counts more of a
+/// stooped take, and takes more leaning bodies for standing ones.
+const UPRIGHT: f64 = 0.9;
+
+/// The direction away from the ground: the one that the file states, or else a guess from `poses`, each of which has
+/// every node's world matrix.
+pub fn up_direction(scene: &Scene, poses: Vec<Vec<Affine>>) -> Result<Vec3> {
+    let skeleton = Skeleton::new(&scene.nodes)?;
+    let anatomy = Anatomy::new(&skeleton);
+    let body = Humanoid::recognise(&scene.nodes, &anatomy)
+        .and_then(|limbs| Body::new(limbs, &scene.nodes, &anatomy));
+    let poses: Vec<_> = poses.into_iter().map(|world| Sampled { locals: Vec::new(), world }).collect();
+    Ok(up_of(scene, body.as_ref(), &poses))
+}
+
+/// [`up_direction`], for a scene whose body has been looked for already.
+pub(crate) fn up_of(scene: &Scene, body: Option<&Body>, poses: &[Sampled]) -> Vec3 {
+    let guess =
+        || body.map_or_else(|| from_head_and_foot(scene, poses.first()?), |body| from_trunk(body, poses));
+    scene.up.map(|up| up.direction()).or_else(guess).unwrap_or_else(Vec3::y)
+}
+
+/// The axis along which the body is upright in most poses, unless it is upright along Y in one of twenty or more.
+fn from_trunk(body: &Body, poses: &[Sampled]) -> Option<Vec3> {
+    let count = |up: &Vec3| poses.iter().filter(|pose| is_upright(body, pose, up)).count();
+    let usual = nearest_axis(&poses.iter().map(|pose| body.trunk(pose)).sum());
+    (20 * count(&Vec3::y()) < poses.len() && 2 * count(&usual) >= poses.len()).then_some(usual)
+}
+
+/// For other creatures, Z if the head is above a foot along it. No other axis is tried, since an animal may well lie
+/// along that.
+fn from_head_and_foot(scene: &Scene, pose: &Sampled) -> Option<Vec3> {
+    let joints = scene.joints();
+    let find = |words: [&str; 2]| {
+        let is_named =
+            |&&node: &&usize| words.iter().any(|word| scene.nodes[node].name.to_lowercase().contains(word));
+        joints.iter().find(is_named).map(|&node| pose.world[node].translation)
+    };
+    ((find(["head", "neck"])? - find(["foot", "ankle"])?).try_normalize(0.0)?.z > UPRIGHT).then(Vec3::z)
+}
+
+pub(crate) fn is_upright(body: &Body, pose: &Sampled, up: &Vec3) -> bool {
+    body.trunk(pose).try_normalize(0.0).is_some_and(|trunk| trunk.dot(up) > UPRIGHT)
+}
+
+/// The direction along a coordinate axis that is nearest.
+pub(crate) fn nearest_axis(direction: &Vec3) -> Vec3 {
+    Vec3::ith(direction.iamax(), direction[direction.iamax()].signum())
+}
