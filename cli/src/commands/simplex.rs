@@ -3,8 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use myoform_formats::Disk;
 
-use super::author;
-use super::convert;
+use super::{author, convert};
 use crate::options::Mode;
 use crate::{input, output};
 
@@ -36,7 +35,7 @@ pub fn run(command: &Command) -> Result<()> {
 }
 
 fn solve(definition: &Path, inputs: &Path, mode: Option<Mode>) -> Result<()> {
-    let (_, solver) = input::simplex(definition, mode)?;
+    let (_, solver) = input::simplex(definition, mode.map(Into::into))?;
     input::warn_about(definition, solver.warnings());
     let rows = input::show_warnings(myoform_formats::load_slider_rows(inputs, &Disk, solver.slider_count())?);
     let mut scratch = solver.scratch();

@@ -281,7 +281,6 @@ impl Rig {
 
 fn stored_pose(scene: &Scene) -> Pose {
     let weights = |mesh: &Mesh| mesh.shapes.iter().map(|shape| shape.weight).collect();
-    let options = |mesh: &Mesh| mesh.skin().map(|skin| skin.options).unwrap_or_default();
     Pose {
         nodes: scene.nodes.iter().map(|node| node.transform).collect(),
         goals: vec![ik::Goal::default(); scene.ik.handles.len()],
@@ -291,7 +290,7 @@ fn stored_pose(scene: &Scene) -> Pose {
         push_out: false,
         sliders: vec![0.0; scene.simplex.as_ref().map_or(0, |definition| definition.sliders.len())],
         shape_weights: scene.meshes.iter().map(weights).collect(),
-        skin_options: scene.meshes.iter().map(options).collect(),
+        skin_options: vec![None; scene.meshes.len()],
         level: None,
     }
 }

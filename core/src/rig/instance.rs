@@ -20,7 +20,7 @@ pub struct Instance {
     pub(super) simplex_weights: Vec<f64>,
     /// One for each detail.
     pub(super) simplex: Vec<simplex::Scratch>,
-    pub(super) skin_options: Vec<skin::Options>,
+    pub(super) skin_options: Vec<Option<skin::Options>>,
     pub(super) meshes: Vec<MeshScratch>,
 }
 

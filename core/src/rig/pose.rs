@@ -24,8 +24,8 @@ pub struct Pose {
     pub sliders: Vec<f64>,
     /// For each mesh, the weight of each shape. What the sliders produce is added to it.
     pub shape_weights: Vec<Vec<f64>>,
-    /// For each mesh, the method and the envelope of its skin. They can change from one frame to the next.
-    pub skin_options: Vec<skin::Options>,
+    /// For each mesh, the method and the envelope to skin it with, or `None` for those of its description.
+    pub skin_options: Vec<Option<skin::Options>>,
     /// Which of the scene's levels of detail to evaluate; `None` for the whole rig.
     pub level: Option<usize>,
 }

@@ -85,11 +85,11 @@ fn course_rigs_match_under_both_skinning_methods() {
         let rest = character.evaluate(&pose);
         assert_points(&rest.joints, &points(&expected["rest_joint_positions"]), tolerance, &name);
         assert_points(&rest.meshes[0].points, &character.scene.meshes[0].points, tolerance, &name);
-        let added: HashMap<String, Vec3> = parse(&expected["pose_degrees_added_to_rest_angles"]);
+        let added: HashMap<String, [f64; 3]> = parse(&expected["pose_degrees_added_to_rest_angles"]);
         for (joint, degrees) in added {
             let rotation = &mut pose.nodes[joint.parse::<usize>().unwrap()].rotation;
             let Rotation::Euler { angles, .. } = rotation else { panic!("joint {joint} has no angles") };
-            *angles += degrees.map(f64::to_radians);
+            *angles += Vec3::from(degrees).map(f64::to_radians);
         }
         let joints = character.evaluate(&pose).joints;
         assert_points(&joints, &points(&expected["posed_joint_positions"]), tolerance, &name);

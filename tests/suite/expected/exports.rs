@@ -13,9 +13,9 @@ fn check(file: &str, tolerance: f64) {
     let to_metres = character.scene.metres_per_unit.unwrap();
     for pose in json(folder.join("blender.json"))["poses"].as_array().unwrap() {
         let found = &character.evaluate(&character.pose(0, parse(&pose["time"]))).meshes[0].points;
-        let expected: Vec<Vec3> = parse(&pose["points"]);
+        let expected: Vec<[f64; 3]> = parse(&pose["points"]);
         assert_eq!(found.len(), expected.len());
-        for point in expected {
+        for point in expected.into_iter().map(Vec3::from) {
             let distances =
                 found.iter().map(|&found| (Vec3::from(found.map(f64::from)) * to_metres - point).norm());
             let nearest = distances.fold(f64::INFINITY, f64::min);

@@ -13,7 +13,6 @@ use myoform_tests::data::{assert_points, entries};
 use myoform_tests::exercise::folder;
 use myoform_tests::generate;
 use myoform_tests::random::{between, rotation, vector};
-use serde_json::{Value, json};
 
 use super::{assert_refused, clean, read};
 
@@ -126,17 +125,15 @@ fn some<T>(rng: &mut Rng, make: impl Fn(&mut Rng) -> T) -> Vec<T> {
     (0..rng.usize(..4)).map(|_| make(rng)).collect()
 }
 
-/// Equal, with numbers to about seven digits.
-fn is_near(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Array(a), Value::Array(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_near(a, b))
-        }
-        (Value::Object(a), Value::Object(b)) => {
-            a.keys().eq(b.keys()) && a.values().zip(b.values()).all(|(a, b)| is_near(a, b))
-        }
-        _ => a.as_f64().zip(b.as_f64()).map_or(a == b, |(a, b)| (a - b).abs() <= 2e-6 * a.abs()),
-    }
+/// Equal in every field, with numbers to about seven digits.
+fn is_near(a: &Setup, b: &Setup) -> bool {
+    let [a, b] = [a, b].map(|setup| format!("{setup:?}"));
+    let [a, b] = [&a, &b].map(|text| text.split([' ', ',', '[', ']', '(', ')']).collect::<Vec<_>>());
+    let is_same = |(a, b): (&&str, &&str)| match a.parse::<f64>().ok().zip(b.parse::<f64>().ok()) {
+        Some((a, b)) => (a - b).abs() <= 2e-6 * a.abs(),
+        None => a == b,
+    };
+    a.len() == b.len() && a.iter().zip(&b).all(is_same)
 }
 
 #[test]
@@ -149,7 +146,7 @@ fn any_ik_set_up_reads_back() {
         let mut bytes = Vec::new();
         write_ik_setup(&mut bytes, &setup, &nodes).unwrap();
         let copy = clean(load_ik_setup(Path::new("a.json"), &folder("a.json", bytes), &nodes));
-        assert!(is_near(&json!(setup), &json!(copy)), "{setup:?} became {copy:?}");
+        assert!(is_near(&setup, &copy), "{setup:?} became {copy:?}");
     }
 }
 

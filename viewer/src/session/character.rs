@@ -12,7 +12,7 @@ use myoform_core::math::{Quat, Vec3};
 use myoform_core::rig::{Instance, MeshOutput, Pose, Rig};
 use myoform_core::scene::{Attachment, Scene, Stage};
 use myoform_core::skeleton::Skeleton;
-use myoform_core::{Backend, simplex};
+use myoform_core::{Backend, simplex, skin};
 use myoform_tools::hand::Hand;
 use myoform_tools::prepare::{AutomaticIk, Normals, Options, Overrides, prepare};
 use serde_json::{Value, json};
@@ -157,7 +157,8 @@ impl Character {
         watch.lap("IK");
         for (Variant { instance, meshes }, method) in self.variants.iter_mut().zip(&inputs.skins) {
             for (options, mesh) in self.pose.skin_options.iter_mut().zip(&self.document.scene.meshes) {
-                options.method = method.or(mesh.skin().map(|skin| skin.options.method)).unwrap_or_default();
+                *options =
+                    method.zip(mesh.skin()).map(|(method, skin)| skin::Options { method, ..skin.options });
             }
             // The rig's own IK has no goals here, so its time is counted with FK.
             let mut lap = |stage| watch.lap(if stage == Stage::Ik { Stage::Fk } else { stage }.name());

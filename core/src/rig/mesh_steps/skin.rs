@@ -80,7 +80,10 @@ pub(super) fn check_fits_float(matrix: &Affine) -> Result<()> {
 }
 
 #[derive(Debug)]
-pub(super) struct SkinStep(Skinner);
+pub(super) struct SkinStep {
+    skinner: Skinner,
+    options: skin::Options,
+}
 
 #[derive(Debug, Clone)]
 pub(super) struct Scratch {
@@ -93,7 +96,8 @@ impl SkinStep {
         let Some(skin) = mesh.skin() else { return Ok(None) };
         let inverse_binds: Vec<_> =
             Binding::new(skin)?.joints.iter().map(|joint| joint.inverse_bind).collect();
-        Ok(Some(Self(Skinner::pack(&skin.weights, inverse_binds.len())?.bound(&inverse_binds)?)))
+        let skinner = Skinner::pack(&skin.weights, inverse_binds.len())?.bound(&inverse_binds)?;
+        Ok(Some(Self { skinner, options: skin.options }))
     }
 }
 
@@ -102,13 +106,14 @@ impl Step for SkinStep {
     const STAGE: Option<Stage> = Some(Stage::Skin);
 
     fn scratch(&self) -> Scratch {
-        Scratch { skin: self.0.scratch(), has_ordinary_pose: true }
+        Scratch { skin: self.skinner.scratch(), has_ordinary_pose: true }
     }
 
     fn pose(&self, frame: &Frame, scratch: &mut Scratch) -> Result<()> {
-        scratch.has_ordinary_pose = (0.0..=1.0).contains(&frame.skin_options.envelope)
+        let options = frame.skin_options.unwrap_or(self.options);
+        scratch.has_ordinary_pose = (0.0..=1.0).contains(&options.envelope)
             && frame.skin_matrices.iter().all(|matrix| matrix.is_within(ORDINARY));
-        self.0.pose(frame.skin_matrices, frame.skin_options, &mut scratch.skin).map(drop)
+        self.skinner.pose(frame.skin_matrices, options, &mut scratch.skin).map(drop)
     }
 
     fn cannot_overflow(&self, scratch: &Scratch) -> bool {
@@ -116,6 +121,6 @@ impl Step for SkinStep {
     }
 
     fn deform(&self, first: usize, vertices: Vertices, scratch: &Scratch, backend: &Backend) -> Result<()> {
-        self.0.posed(&scratch.skin).deform(first, vertices, backend)
+        self.skinner.posed(&scratch.skin).deform(first, vertices, backend)
     }
 }

@@ -20,7 +20,8 @@ pub(in crate::rig) struct Frame<'a> {
     pub shape_weights: &'a [f64],
     /// One for each joint of the mesh's skin, in the bind space. It is empty if the level of detail skips skinning.
     pub skin_matrices: &'a [Affine],
-    pub skin_options: skin::Options,
+    /// What the pose has in place of the skin's own options.
+    pub skin_options: Option<skin::Options>,
     /// The stages that the level of detail skips.
     pub skipped: &'a [Stage],
 }
