@@ -83,8 +83,8 @@ struct myo_transform;
 
 /**
  * Reads a rig file or any other format that its extension names. FBX needs a library built with it.
-//
-// On a mesh that has normals, shapes that lack normal deltas get them, so that the normals follow the shapes.
+ *
+ * On a mesh that has normals, shapes that lack normal deltas get them, so that the normals follow the shapes.
  */
 myo_status myo_scene_load(const char *path, struct myo_scene **scene);
 
