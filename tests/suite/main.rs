@@ -6,6 +6,7 @@ mod formats;
 mod hand;
 mod ik;
 mod join;
+mod prepare;
 mod released;
 mod retarget;
 mod rig_file;

@@ -1,9 +1,8 @@
-//! What `myoform view`, `myoform render` and `myoform diff` are made of.
+//! What `myoform view` and `myoform render` are made of.
 //!
 //! This crate serves the `myoform` command. Its interface, like the protocol between the server and its page,
 //! is private to the project and may change in any release.
 
-mod compare;
 mod joints;
 mod render;
 mod server;
@@ -11,7 +10,6 @@ mod session;
 mod staging;
 mod video;
 
-pub use compare::{Difference, compare};
 pub use render::{Posing, Renderer};
 pub use server::{Server, WebAssets};
 pub use session::{Entry, Library, Session};

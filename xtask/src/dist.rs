@@ -8,10 +8,10 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
-use crate::{install, notices, root, target_folder};
+use crate::workspace::{self, LICENCES, entries, root, target_folder};
+use crate::{install, notices};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +26,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let python = || Command::new(&args.python);
     // Before minutes are spent on the build.
-    crate::run(python().args(["-m", "pip", "--version"]))?;
+    workspace::run(python().args(["-m", "pip", "--version"]))?;
     let stage = std::path::absolute(target_folder().join("dist"))?;
     if stage.exists() {
         fs::remove_dir_all(&stage).with_context(|| format!("{} cannot be emptied", stage.display()))?;
@@ -51,7 +51,7 @@ pub fn run(args: &Args) -> Result<()> {
 
     let program = command_line.join(format!("myoform{EXE_SUFFIX}"));
     copy(&sdk.join("bin").join(format!("myoform{EXE_SUFFIX}")), &program)?;
-    crate::run(
+    workspace::run(
         Command::new(&program).args(["view", "--save-web-assets"]).arg(command_line.join("web-assets")),
     )?;
     copy_sources(&[&LICENCES[..], &["README.md", "docs", "examples/arkit52.json"]].concat(), &command_line)?;
@@ -66,12 +66,12 @@ pub fn run(args: &Args) -> Result<()> {
         let name = Path::new(folder.file_name().unwrap_or_default());
         let (module, extension) = if cfg!(windows) { ("zipfile", "zip") } else { ("tarfile", "tar.gz") };
         let archive = finished.join(name.with_added_extension(extension));
-        crate::run(python().args(["-m", module, "--create"]).args([&archive, name]).current_dir(&stage))?;
+        workspace::run(python().args(["-m", module, "--create"]).args([&archive, name]).current_dir(&stage))?;
     }
     let wheel = "-m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir".split(' ');
-    crate::run(python().args(wheel).args([&finished, &root()]).env("MYOFORM_WHEEL_LIBRARY", &library))?;
+    workspace::run(python().args(wheel).args([&finished, &root()]).env("MYOFORM_WHEEL_LIBRARY", &library))?;
     let blender = root().join("plugins/blender/build.py");
-    crate::run(python().arg(blender).arg("--library").arg(&library).arg("--output").arg(&finished))?;
+    workspace::run(python().arg(blender).arg("--library").arg(&library).arg("--output").arg(&finished))?;
     publish(&finished, &args.output)
 }
 
@@ -103,12 +103,4 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
     };
     let mut sources = entries(from)?.into_iter().filter(is_source);
     sources.try_for_each(|path| copy(&path, &to.join(path.file_name().unwrap_or_default())))
-}
-
-/// Sorted.
-pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    let listing = fs::read_dir(folder).with_context(|| format!("{} cannot be read", folder.display()))?;
-    let mut paths = listing.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    paths.sort();
-    Ok(paths)
 }

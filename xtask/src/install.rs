@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::isolate::isolate;
+use crate::workspace;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -61,9 +62,9 @@ pub fn run(args: &Args) -> Result<()> {
 
 /// Returns the folder of cargo's output.
 pub fn build(with_fbx: bool) -> Result<PathBuf> {
-    let target = std::path::absolute(crate::target_folder())?;
-    crate::run(
-        crate::cargo()
+    let target = std::path::absolute(workspace::target_folder())?;
+    workspace::run(
+        workspace::cargo()
             .args(["build", "--release", "--locked", "--package", "myoform-ffi", "--package", "myoform"])
             .args((!with_fbx).then_some("--no-default-features"))
             .arg("--target-dir")
@@ -74,7 +75,7 @@ pub fn build(with_fbx: bool) -> Result<PathBuf> {
 
 /// Returns the shared library in `build`, which has its plain name there.
 pub fn install(build: &Path, prefix: &Path) -> Result<PathBuf> {
-    let (root, scratch) = (crate::root(), tempfile::tempdir()?);
+    let (root, scratch) = (workspace::root(), tempfile::tempdir()?);
     let built = |name: &str| build.join(file_name(name));
     let copy = |from: &Path, to: &str| place(&prefix.join(to), |path| fs::copy(from, path).map(drop));
 
@@ -93,7 +94,7 @@ pub fn install(build: &Path, prefix: &Path) -> Result<PathBuf> {
     for header in ["include/myoform.h", "include/myoform.hpp"] {
         copy(&root.join(header), header)?;
     }
-    for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
+    for licence in workspace::LICENCES {
         copy(&root.join(licence), &format!("share/doc/myoform/{licence}"))?;
     }
     for (template, to) in [

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::run;
+use crate::workspace::run;
 
 /// Links `archive` into one object whose only global symbols are the exports, and archives that. For ELF.
 pub fn isolate(archive: &Path, folder: &Path) -> Result<PathBuf> {

@@ -4,11 +4,9 @@ mod dist;
 mod install;
 mod isolate;
 mod notices;
+mod workspace;
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::Parser;
 
 #[derive(Parser)]
@@ -25,23 +23,4 @@ fn main() -> Result<()> {
         Task::Install(args) => install::run(&args),
         Task::Dist(args) => dist::run(&args),
     }
-}
-
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("")
-}
-
-fn target_folder() -> PathBuf {
-    std::env::var_os("CARGO_TARGET_DIR").map_or(root().join("target"), PathBuf::from)
-}
-
-fn cargo() -> Command {
-    Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
-}
-
-fn run(command: &mut Command) -> Result<()> {
-    let program = command.get_program().to_string_lossy().into_owned();
-    let status = command.status().with_context(|| format!("{program} cannot be run"))?;
-    ensure!(status.success(), "{program} failed; its message is above");
-    Ok(())
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::dist::entries;
+use crate::workspace::{cargo, entries};
 
 pub const FILE: &str = "THIRD-PARTY.txt";
 
@@ -38,7 +38,7 @@ pub fn of_dependencies() -> Result<String> {
 }
 
 fn ask(words: &str) -> Result<String> {
-    let output = crate::cargo().args(words.split(' ')).output().context("cargo cannot be run")?;
+    let output = cargo().args(words.split(' ')).output().context("cargo cannot be run")?;
     ensure!(output.status.success(), "cargo {words} failed: {}", String::from_utf8_lossy(&output.stderr));
     Ok(String::from_utf8(output.stdout)?)
 }

@@ -21,7 +21,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let (first, second) = (skeleton(&args.first)?, skeleton(&args.second)?);
-    let differences = myoform_viewer::compare(&first, &second)?;
+    let differences = myoform_tools::compare::compare(&first, &second)?;
     output::print(|out| {
         if differences.is_empty() {
             writeln!(out, "The skeletons are the same: {} joints.", first.joints().len())?;

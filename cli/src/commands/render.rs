@@ -38,9 +38,9 @@ pub struct Args {
 }
 
 fn size(text: &str) -> Result<[usize; 2], String> {
-    let size = options::pair(text, 'x')
-        .filter(|size| size.iter().all(|side| (1..=Format::LONGEST_SIDE).contains(side)));
-    size.ok_or_else(|| format!("expected a size such as 1280x720, with sides up to {}", Format::LONGEST_SIDE))
+    let size =
+        options::pair(text, 'x').filter(|size| size.iter().all(|side| (1..=Format::MAX_SIDE).contains(side)));
+    size.ok_or_else(|| format!("expected a size such as 1280x720, with sides up to {}", Format::MAX_SIDE))
 }
 
 fn rate(text: &str) -> Result<f64, String> {
@@ -72,7 +72,7 @@ pub fn run(args: &Args) -> Result<()> {
 
 /// The times to draw, and how many of them make a second.
 fn schedule(clip: &Clip, args: &Args) -> Result<(Vec<f64>, f64)> {
-    const MOST_PICTURES: f64 = 1e7;
+    const MAX_PICTURES: f64 = 1e7;
     let count = clip.frame_count();
     let [first, last] = args.frames.unwrap_or([0, count - 1]);
     ensure!(last < count, "there is no frame {last}; the clip has {count}, counted from 0");
@@ -84,7 +84,7 @@ fn schedule(clip: &Clip, args: &Args) -> Result<(Vec<f64>, f64)> {
     }
     let rate = args.fps.unwrap_or(own.min(fastest));
     let steps = ((last - first) as f64 * rate / own + 1e-6).floor();
-    ensure!(steps < MOST_PICTURES, "the clip would take {steps} pictures; choose some with --frames");
+    ensure!(steps < MAX_PICTURES, "the clip would take {steps} pictures; choose some with --frames");
     Ok(((0..=steps as usize).map(|step| clip.time_of_frame(first) + step as f64 / rate).collect(), rate))
 }
 

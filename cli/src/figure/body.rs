@@ -5,7 +5,8 @@ use myoform_core::scene::{Attachment, Mesh, Skin, SkinJoint};
 use myoform_core::skin::{Influence, Method, Options};
 
 use super::skeleton::{Bone, Limb};
-use super::{ease, surface_nets};
+use super::smoothstep::ease;
+use super::surface_nets;
 
 /// Fine enough to keep the fingers apart.
 const SPACING: f64 = 0.009;

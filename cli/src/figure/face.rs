@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use myoform_core::math::{Quat, Vec3};
 use myoform_core::scene::Mesh;
 
-use super::ease;
+use super::smoothstep::ease;
 
 const CENTRE: Vec3 = Vec3::new(0.0, 0.135, 0.012);
 const RADII: Vec3 = Vec3::new(0.135, 0.158, 0.135);

@@ -5,6 +5,7 @@ mod expressions;
 mod face;
 mod motion;
 mod skeleton;
+mod smoothstep;
 mod surface_nets;
 
 use myoform_core::scene::{Axis, Scene};
@@ -33,10 +34,4 @@ pub fn build() -> Result<Scene> {
         up: Some(Axis::Y),
         ..Scene::default()
     })
-}
-
-/// Rises smoothly from 0 to 1 as `x` goes from `from` to `to`.
-fn ease(from: f64, to: f64, x: f64) -> f64 {
-    let t = ((x - from) / (to - from)).clamp(0.0, 1.0);
-    t * t * (3.0 - 2.0 * t)
 }

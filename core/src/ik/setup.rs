@@ -184,11 +184,16 @@ impl Handle {
     /// This handle, the one at `index` in its set-up, with its limb checked or, if it has none, filled in.
     pub(super) fn with_limb(&self, anatomy: &Anatomy, index: usize) -> Result<Self> {
         let Some([upper, middle]) = self.limb else {
-            let mut above = anatomy.lineage(self.node).skip(1);
+            let mut above = anatomy.path_to_root(self.node).skip(1);
             let limb = above.next().zip(above.next()).map(|(middle, upper)| [upper, middle]);
             return Ok(Self { limb, ..*self });
         };
-        if anatomy.lineage(self.node).skip_while(|&node| node != middle).skip(1).any(|node| node == upper) {
+        if anatomy
+            .path_to_root(self.node)
+            .skip_while(|&node| node != middle)
+            .skip(1)
+            .any(|node| node == upper)
+        {
             return Ok(*self);
         }
         Err(Error::new(

@@ -51,7 +51,7 @@ impl Solver {
         let (anatomy, world) = (Anatomy::new(skeleton), skeleton.world_pose());
         let limbs = setup.handles.iter().enumerate().map(|(index, handle)| {
             let Some([upper, middle]) = handle.with_limb(&anatomy, index)?.limb else { return Ok(None) };
-            let mut nodes: Vec<_> = anatomy.lineage(handle.node).collect();
+            let mut nodes: Vec<_> = anatomy.path_to_root(handle.node).collect();
             nodes.reverse();
             let length = anatomy.longest_chain([(handle.node, handle.offset)].into_iter());
             let mut limb = Limb { handle: *handle, upper, middle, hinge: None, nodes, length };

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::combine::{Term, side};
 use super::floaters::{Space, Walk};
 use super::progression::Curve;
-use super::solver::{Agenda, CompiledTraversal, PlainCombo, SimpleCombo, Solver};
+use super::solver::{CompiledTraversal, PlainCombo, SimpleCombo, Solver, WorkList};
 use super::{Combine, Combo, Controller, Definition, EPSILON, Mode, Traversal};
 use crate::error::{Error, Result, check_index, label};
 
@@ -37,9 +37,9 @@ impl Solver {
                 sliders: Vec::new(),
                 terms: Vec::new(),
                 spaces: Vec::new(),
-                by_side: vec![Agenda::default(); 2 * definition.sliders.len()],
-                always: Agenda::default(),
-                every_side: Agenda::default(),
+                by_side: vec![WorkList::default(); 2 * definition.sliders.len()],
+                always: WorkList::default(),
+                every_side: WorkList::default(),
                 walk: Walk::default(),
                 warnings: Vec::new(),
             },
@@ -92,7 +92,7 @@ impl Compiler<'_> {
     /// Where to file something that does nothing unless all of `required` are above 0.
     ///
     /// Sliders that many combos share, such as the jaw's, tend to be the active ones, so they are avoided.
-    fn agenda<'t>(&mut self, required: impl IntoIterator<Item = &'t Term>) -> &mut Agenda {
+    fn work<'t>(&mut self, required: impl IntoIterator<Item = &'t Term>) -> &mut WorkList {
         match required.into_iter().filter_map(Term::side).min_by_key(|side| self.popularity[side / 2]) {
             Some(side) => &mut self.solver.by_side[side],
             None => &mut self.solver.always,
@@ -131,12 +131,12 @@ impl Compiler<'_> {
             let sides = std::array::from_fn(|index| terms[index % terms.len()])
                 .map(|term| side(term.slider, term.scale) as u32);
             let simple = SimpleCombo { sides, shape: *shape as u32, slope: *slope };
-            self.agenda(&terms).simple.push(simple);
+            self.work(&terms).simple.push(simple);
             return Ok(());
         }
         let plain = PlainCombo { terms: self.store(&terms), combine: combo.combine, progression };
         let skippable = self.rests_at_zero[progression];
-        self.agenda(terms.iter().filter(|_| skippable)).combos.push(plain);
+        self.work(terms.iter().filter(|_| skippable)).combos.push(plain);
         Ok(())
     }
 
@@ -202,7 +202,7 @@ impl Compiler<'_> {
                 progression,
             };
             let skippable = self.rests_at_zero[progression];
-            self.agenda(held.iter().chain(moving.iter().filter(|_| skippable))).traversals.push(compiled);
+            self.work(held.iter().chain(moving.iter().filter(|_| skippable))).traversals.push(compiled);
         }
         Ok(())
     }
@@ -212,14 +212,14 @@ impl Compiler<'_> {
         for (index, space) in spaces.iter().enumerate() {
             self.solver.walk.reserve(space);
             let skippable = space.progressions.iter().all(|&progression| self.rests_at_zero[progression]);
-            self.agenda(space.axes.iter().filter(|_| skippable)).spaces.push(index);
+            self.work(space.axes.iter().filter(|_| skippable)).spaces.push(index);
         }
-        let mut every_side = Agenda::default();
-        for agenda in &self.solver.by_side {
-            every_side.simple.extend_from_slice(&agenda.simple);
-            every_side.combos.extend_from_slice(&agenda.combos);
-            every_side.spaces.extend_from_slice(&agenda.spaces);
-            every_side.traversals.extend_from_slice(&agenda.traversals);
+        let mut every_side = WorkList::default();
+        for work in &self.solver.by_side {
+            every_side.simple.extend_from_slice(&work.simple);
+            every_side.combos.extend_from_slice(&work.combos);
+            every_side.spaces.extend_from_slice(&work.spaces);
+            every_side.traversals.extend_from_slice(&work.traversals);
         }
         let is_ramp = |progression: usize| matches!(self.solver.curves[progression], Curve::Ramp { .. });
         every_side

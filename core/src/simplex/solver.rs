@@ -22,18 +22,18 @@ pub struct Solver {
     pub(super) sliders: Vec<Option<usize>>,
     pub(super) terms: Vec<Term>,
     pub(super) spaces: Vec<Space>,
-    pub(super) by_side: Vec<Agenda>,
+    pub(super) by_side: Vec<WorkList>,
     /// What can have an effect with every slider at 0.
-    pub(super) always: Agenda,
+    pub(super) always: WorkList,
     /// All that `by_side` holds, like with like.
-    pub(super) every_side: Agenda,
+    pub(super) every_side: WorkList,
     /// Large enough for every space.
     pub(super) walk: Walk,
     pub(super) warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Agenda {
+pub(super) struct WorkList {
     pub simple: Vec<SimpleCombo>,
     pub combos: Vec<PlainCombo>,
     pub spaces: Vec<usize>,
@@ -176,27 +176,27 @@ impl Pass<'_> {
     }
 
     #[inline(always)]
-    fn visit(&mut self, agenda: &Agenda, walk: &mut Walk) {
+    fn visit(&mut self, work: &WorkList, walk: &mut Walk) {
         let (Solver { terms, spaces, mode, .. }, values) = (self.solver, self.values);
-        for combo in &agenda.simple {
+        for combo in &work.simple {
             let [a, b, c, d] = combo.sides.map(|side| self.sides[side as usize]);
             let value = lesser(lesser(a, b), lesser(c, d));
             self.largest = greater(value, self.largest);
             self.sums.weights[combo.shape as usize] += value * combo.slope;
         }
-        for combo in &agenda.combos {
+        for combo in &work.combos {
             self.drive(
                 combo.progression,
                 combine(&terms[combo.terms.clone()], values, combo.combine, *mode),
                 1.0,
             );
         }
-        for space in agenda.spaces.iter().map(|&space| &spaces[space]) {
+        for space in work.spaces.iter().map(|&space| &spaces[space]) {
             for (&progression, &value) in space.progressions.iter().zip(walk.solve(space, values)) {
                 self.drive(progression, value, 1.0);
             }
         }
-        for traversal in &agenda.traversals {
+        for traversal in &work.traversals {
             let exactly =
                 |range: &Range<usize>| combine(&terms[range.clone()], values, traversal.combine, Mode::Exact);
             let multiplier = if traversal.held.is_empty() { 1.0 } else { exactly(&traversal.held) };

@@ -37,19 +37,19 @@ impl<'a> Anatomy<'a> {
     }
 
     /// The node, its parent, and so on.
-    pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
+    pub fn path_to_root(&self, node: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(node), |&node| self.skeleton.parent(node))
     }
 
     /// The lowest node that has both below it, or is one of them.
-    pub fn fork(&self, a: usize, b: usize) -> Option<usize> {
-        let above: std::collections::HashSet<_> = self.lineage(b).collect();
-        self.lineage(a).find(|node| above.contains(node))
+    pub fn common_ancestor(&self, a: usize, b: usize) -> Option<usize> {
+        let above: std::collections::HashSet<_> = self.path_to_root(b).collect();
+        self.path_to_root(a).find(|node| above.contains(node))
     }
 
     /// The joints from `node` up to just below `top`.
     pub fn below(&self, top: usize, node: usize) -> Vec<usize> {
-        self.lineage(node).take_while(|&node| node != top).filter(|&node| self.is_joint(node)).collect()
+        self.path_to_root(node).take_while(|&node| node != top).filter(|&node| self.is_joint(node)).collect()
     }
 
     /// Marks `nodes` and all their ancestors.

@@ -3,6 +3,7 @@
 //! [`prepare`] is the one way from a loaded scene to one that is ready to compile and run.
 
 pub mod author;
+pub mod compare;
 mod editor;
 pub mod hand;
 pub mod humanoid;

@@ -10,3 +10,4 @@ mod ranges;
 mod shapes;
 mod skin;
 mod soft_mode;
+mod steps;

@@ -17,7 +17,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::serve::ListenerExt;
 
-use crate::session::{LONGEST_MESSAGE, Library, Session};
+use crate::session::{Library, MAX_MESSAGE_BYTES, Session};
 pub use assets::WebAssets;
 
 /// The viewer's server, listening on loopback.
@@ -89,7 +89,7 @@ async fn upgrade(
     if !headers.contains_key(header::ORIGIN) {
         return StatusCode::FORBIDDEN.into_response();
     }
-    let socket = socket.max_message_size(LONGEST_MESSAGE).max_frame_size(LONGEST_MESSAGE);
+    let socket = socket.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES);
     socket.on_upgrade(|socket| converse(socket, Session::new(library)))
 }
 

@@ -10,8 +10,8 @@ use myoform_formats::{Disk, Files, Part};
 
 use super::message::Source;
 
-const MOST_UPLOADED_BYTES: usize = 1 << 30;
-const MOST_UPLOADED_FILES: usize = 1000;
+const MAX_UPLOADED_BYTES: usize = 1 << 30;
+const MAX_UPLOADED_FILES: usize = 1000;
 
 /// What the viewer was started with.
 #[derive(Default)]
@@ -58,9 +58,9 @@ pub struct Uploads {
 impl Uploads {
     pub fn append(&mut self, name: &str, chunk: &[u8]) -> Result<()> {
         self.bytes += name.len() + chunk.len();
-        if self.bytes > MOST_UPLOADED_BYTES || self.files.len() > MOST_UPLOADED_FILES {
+        if self.bytes > MAX_UPLOADED_BYTES || self.files.len() > MAX_UPLOADED_FILES {
             *self = Self::default();
-            bail!("{name}: an upload is limited to 1 GiB and {MOST_UPLOADED_FILES} files");
+            bail!("{name}: an upload is limited to 1 GiB and {MAX_UPLOADED_FILES} files");
         }
         self.files.entry(name.into()).or_default().extend_from_slice(chunk);
         Ok(())

@@ -11,9 +11,9 @@ use serde::Deserialize;
 use super::take::Sighting;
 use crate::video::Format;
 
-const LONGEST_HEADER: usize = 1 << 20;
+const MAX_HEADER_BYTES: usize = 1 << 20;
 /// Holds the largest frame of an export.
-pub const LONGEST_MESSAGE: usize = Format::LONGEST_SIDE * Format::LONGEST_SIDE * 4 + 1024;
+pub const MAX_MESSAGE_BYTES: usize = Format::MAX_SIDE * Format::MAX_SIDE * 4 + 1024;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
@@ -96,7 +96,7 @@ pub struct IkSettings {
 pub fn parse(message: &[u8]) -> Result<(Request, &[u8])> {
     let (length, rest) = message.split_first_chunk().context("the message has no header")?;
     let length = u32::from_le_bytes(*length) as usize;
-    ensure!(length <= LONGEST_HEADER, "the message's header is over {LONGEST_HEADER} bytes");
+    ensure!(length <= MAX_HEADER_BYTES, "the message's header is over {MAX_HEADER_BYTES} bytes");
     let (header, payload) = rest.split_at_checked(length).context("the message is cut short")?;
     Ok((serde_json::from_slice(header).context("the message is not a request")?, payload))
 }

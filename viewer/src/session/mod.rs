@@ -20,7 +20,7 @@ use crate::video::{self, Encoder};
 use character::Character;
 use library::{Document, Uploads};
 pub use library::{Entry, Library};
-pub(crate) use message::LONGEST_MESSAGE;
+pub(crate) use message::MAX_MESSAGE_BYTES;
 use message::{Request, Source, reply};
 
 /// What the server keeps for one connection.
@@ -72,8 +72,8 @@ impl Session {
             }
             Request::Compare(source) => {
                 let other = self.read(&source)?;
-                let differences =
-                    crate::compare(self.character()?.scene(), &other.scene).context(other.name)?;
+                let differences = myoform_tools::compare::compare(self.character()?.scene(), &other.scene)
+                    .context(other.name)?;
                 reply(&json!({ "differences": differences }), &[])
             }
             Request::Pose(inputs) => return self.character()?.frame(inputs),

@@ -11,9 +11,9 @@ use myoform_tools::hand::{Hand, Landmarks};
 use serde::Deserialize;
 
 const FRAME_TIME: f64 = 1.0 / 30.0;
-const LONGEST_SECONDS: f64 = 600.0;
+const MAX_SECONDS: f64 = 600.0;
 /// A longer wait means that the hand was lost, and held its pose.
-const LONGEST_BLEND_SECONDS: f64 = 0.5;
+const MAX_BLEND_SECONDS: f64 = 0.5;
 
 /// One of the character's hands, by its index, as it was seen.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -37,10 +37,7 @@ pub fn apply(sightings: &[Sighting], hands: &[Hand], skeleton: &Skeleton, pose: 
 pub fn as_bvh(take: &[Sighting], hands: &[Hand], skeleton: &Skeleton, character: &Scene) -> Result<Vec<u8>> {
     let end = take.last().context("the take is empty")?.time;
     let is_in_order = take[0].time >= 0.0 && take.is_sorted_by_key(|sighting| sighting.time);
-    ensure!(
-        is_in_order && end <= LONGEST_SECONDS,
-        "a take runs forwards, for at most {LONGEST_SECONDS} seconds"
-    );
+    ensure!(is_in_order && end <= MAX_SECONDS, "a take runs forwards, for at most {MAX_SECONDS} seconds");
     let track_of = |hand| take.iter().filter(|sighting| sighting.hand == hand).collect::<Vec<_>>();
     let tracks: Vec<_> = (0..hands.len()).map(track_of).collect();
 
@@ -64,7 +61,7 @@ fn landmarks_at(track: &[&Sighting], time: f64) -> Landmarks {
     let next = track.partition_point(|sighting| sighting.time <= time);
     let (before, after) = (track[next.saturating_sub(1)], track[next.min(track.len() - 1)]);
     let (span, mut landmarks) = (after.time - before.time, before.landmarks);
-    if span > 0.0 && span <= LONGEST_BLEND_SECONDS && landmarks.side == after.landmarks.side {
+    if span > 0.0 && span <= MAX_BLEND_SECONDS && landmarks.side == after.landmarks.side {
         for (point, later) in landmarks.points.iter_mut().zip(&after.landmarks.points) {
             *point = point.lerp(later, (time - before.time) / span);
         }

@@ -6,8 +6,8 @@ use myoform_core::scene::Scene;
 use myoform_core::simplex::{Definition, Mode};
 use myoform_tools::author::{adopt_shapes, infer, set_sculpts};
 
+use super::rig_file::{MeshChoice, blame, save};
 use super::sculpts::{self, only_mesh, shape_name};
-use super::{MeshChoice, blame, save};
 use crate::output::{self, printable, warn};
 use crate::{input, options};
 

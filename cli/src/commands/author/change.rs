@@ -7,7 +7,8 @@ use clap::ValueEnum;
 use myoform_formats::{Disk, load_numbers};
 use myoform_tools::author::{self, Falloff};
 
-use super::{Changed, MeshChoice, blame, sculpts};
+use super::rig_file::{Changed, MeshChoice, blame};
+use super::sculpts;
 use crate::output::{self, printable};
 use crate::{input, options};
 

@@ -10,8 +10,8 @@ use myoform_formats::{write_atomically, write_obj};
 use myoform_tools::author::{self, Severity};
 use serde_json::{Map, json};
 
+use super::rig_file::{MeshChoice, blame};
 use super::sculpts::only_mesh;
-use super::{MeshChoice, blame};
 use crate::output::{self, printable};
 use crate::{input, names, options};
 

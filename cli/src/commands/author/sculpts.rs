@@ -8,7 +8,7 @@ use myoform_core::scene::Mesh;
 use myoform_formats::Disk;
 use myoform_tools::author::{Indistinct, Sculpt};
 
-use super::blame;
+use super::rig_file::blame;
 use crate::output::warn;
 
 /// The name of the shape that a file is the sculpt of.

@@ -171,7 +171,7 @@ impl Solve<'_> {
             if if at_random { rng.bool() } else { target.error() < RESTART_ERROR_RATIO * worst } {
                 continue;
             }
-            for link in kinematics.lineage(target.anchor.link) {
+            for link in kinematics.path_to_root(target.anchor.link) {
                 let draw = |min: f64, max: f64, input: f64| match max - min {
                     span if span.is_finite() => min + rng.f64() * span,
                     _ => input + rng.f64() - 0.5,

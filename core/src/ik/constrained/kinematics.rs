@@ -151,7 +151,7 @@ impl Kinematics {
     }
 
     /// The link, its parent, and so on, short of the world.
-    pub fn lineage(&self, link: usize) -> impl Iterator<Item = usize> {
+    pub fn path_to_root(&self, link: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(link), |&link| Some(self.links[link].parent))
             .take_while(|&link| link != WORLD)
     }

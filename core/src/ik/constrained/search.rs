@@ -86,7 +86,7 @@ impl Solve<'_> {
         for target in targets.iter().filter(|target| target.enabled) {
             let fraction = (target.initial_error_length() / full_error).min(1.0);
             kinematics
-                .lineage(target.anchor.link)
+                .path_to_root(target.anchor.link)
                 .for_each(|link| activation[link] = fraction.max(activation[link]));
         }
     }

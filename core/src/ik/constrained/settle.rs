@@ -98,7 +98,7 @@ impl Solve<'_> {
             let Scratch { kinematics, contacts, pose, start, activation, .. } = &mut *self.scratch;
             contacts
                 .overlapping_links()
-                .for_each(|link| kinematics.lineage(link).for_each(|link| activation[link] = 1.0));
+                .for_each(|link| kinematics.path_to_root(link).for_each(|link| activation[link] = 1.0));
             for (link, coordinates) in pose.iter_mut().enumerate() {
                 *coordinates = start[link] * (1.0 - retreat * activation[link]);
             }

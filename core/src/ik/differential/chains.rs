@@ -30,8 +30,9 @@ impl Chains {
         let anatomy = Anatomy::new(skeleton);
         let length = anatomy.longest_chain(handles.iter().map(|handle| (handle.node, handle.offset)));
         // A joint cannot move its own origin.
-        let movers =
-            |handle: &Handle| anatomy.lineage(handle.node).skip(usize::from(handle.offset.amax() == 0.0));
+        let movers = |handle: &Handle| {
+            anatomy.path_to_root(handle.node).skip(usize::from(handle.offset.amax() == 0.0))
+        };
         let moves_a_handle =
             anatomy.with_ancestors(handles.iter().filter_map(|handle| movers(handle).next()));
         let placed = anatomy.with_ancestors(handles.iter().map(|handle| handle.node));
@@ -45,7 +46,7 @@ impl Chains {
             let column_scale = anatomy.stiffness(node, length).sqrt().recip();
             joints.push(ChainJoint { node, column_scale, branches: Vec::new() });
             if first_branchings[node] {
-                for trunk in anatomy.lineage(node).filter_map(|node| joint_index[node]) {
+                for trunk in anatomy.path_to_root(node).filter_map(|node| joint_index[node]) {
                     joints[trunk].branches.clone_from(&anatomy.child_joints[node]);
                 }
             }

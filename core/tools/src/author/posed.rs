@@ -13,7 +13,7 @@ use super::sculpts::{Indistinct, Sculpt, System, deltas_of, mesh_of, set_sculpts
 use super::solve::Sum;
 
 /// With less of a shape than this in a pose, a sculpt there would be blown up a hundredfold.
-const LEAST_SHARE: f64 = 0.01;
+const MIN_WEIGHT: f64 = 0.01;
 
 /// Changes one shape so that the mesh is `points`, in the world, at these local transforms and slider values, and
 /// keeps the other sculpts. Pose readers add to the sliders.
@@ -36,7 +36,7 @@ pub fn set_posed_sculpt(
     (pose.nodes, pose.sliders) = (nodes.into(), sliders.into());
     rig.evaluate(&pose, &mut instance, &mut [], &Backend::default())?;
     let share = share(&system, &old, index, &weights_at(&system.solver, instance.sliders())?);
-    if share.abs() < LEAST_SHARE {
+    if share.abs() < MIN_WEIGHT {
         return Err(
             Kind::Shape.error(shape, "it is not active in this pose, so it cannot hold a sculpt made there")
         );

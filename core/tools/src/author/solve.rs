@@ -35,7 +35,7 @@ pub(super) struct Solution {
 }
 
 /// A pivot below this leaves its shape undetermined.
-const SMALLEST_PIVOT: f64 = 1e-6;
+const MIN_PIVOT: f64 = 1e-6;
 
 /// `old` has an entry for each index in the equations. A shape without an equation keeps its deltas.
 /// A change to a sculpt of less than `tolerance` is not stored.
@@ -143,7 +143,7 @@ fn generalised_inverse(mut matrix: DMatrix<f64>) -> (DMatrix<f64>, Vec<Vec<usize
     let (mut mixes, mut free_rows, mut pivots) =
         (DMatrix::identity(size, size), Vec::from_iter(0..size), Vec::new());
     for column in 0..size {
-        let largest = free_rows.iter().map(|&row| matrix[(row, column)].abs()).fold(SMALLEST_PIVOT, f64::max);
+        let largest = free_rows.iter().map(|&row| matrix[(row, column)].abs()).fold(MIN_PIVOT, f64::max);
         // The earliest row that is good enough, so that rounding does not choose between equal ones.
         let Some(place) = free_rows.iter().position(|&row| matrix[(row, column)].abs() > 0.5 * largest)
         else {
@@ -159,8 +159,7 @@ fn generalised_inverse(mut matrix: DMatrix<f64>) -> (DMatrix<f64>, Vec<Vec<usize
     }
     let mut inverse = DMatrix::zeros(size, size);
     pivots.into_iter().for_each(|(column, row)| inverse.set_row(column, &mixes.row(row)));
-    let involved =
-        |&row: &usize| (0..size).filter(|&other| mixes[(row, other)].abs() > SMALLEST_PIVOT).collect();
+    let involved = |&row: &usize| (0..size).filter(|&other| mixes[(row, other)].abs() > MIN_PIVOT).collect();
     (inverse, free_rows.iter().map(involved).collect())
 }
 

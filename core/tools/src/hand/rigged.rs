@@ -74,7 +74,7 @@ impl Hand {
                 chain.joints.iter().enumerate().map(|(bone, &node)| (node, Some((finger, bone.min(2)))));
             let mut before = chains.wrist;
             for (node, bone) in in_palm.chain(bones) {
-                add(node, bone, !anatomy.lineage(node).any(|above| above == before));
+                add(node, bone, !anatomy.path_to_root(node).any(|above| above == before));
                 before = node;
             }
         }

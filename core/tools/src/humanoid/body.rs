@@ -29,9 +29,10 @@ impl Body {
     /// `None` unless the limbs hang from one trunk.
     pub fn new(limbs: Humanoid, nodes: &[Node], anatomy: &Anatomy) -> Option<Self> {
         let Humanoid { arms, legs, head } = limbs;
-        let is_above = |upper: usize, node: usize| anatomy.lineage(node).skip(1).any(|other| other == upper);
-        let chest = anatomy.fork(arms[0][0], arms[1][0])?;
-        let hips = anatomy.fork(chest, anatomy.fork(legs[0][0], legs[1][0])?)?;
+        let is_above =
+            |upper: usize, node: usize| anatomy.path_to_root(node).skip(1).any(|other| other == upper);
+        let chest = anatomy.common_ancestor(arms[0][0], arms[1][0])?;
+        let hips = anatomy.common_ancestor(chest, anatomy.common_ancestor(legs[0][0], legs[1][0])?)?;
         let hangs = |&[upper, middle, end]: &[usize; 3]| {
             is_above(hips, upper) && is_above(upper, middle) && is_above(middle, end)
         };

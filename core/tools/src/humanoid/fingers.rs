@@ -57,8 +57,9 @@ struct Search<'a> {
 /// The three joints of each finger below `wrist`, from the thumb on. A hand may lack any of its fingers.
 pub(crate) fn on_wrist(wrist: usize, nodes: &[Node], anatomy: &Anatomy) -> [Option<[usize; 3]>; 5] {
     let search = Search::new(nodes, anatomy);
-    let is_below =
-        |&node: &usize| anatomy.is_joint(node) && anatomy.lineage(node).skip(1).any(|above| above == wrist);
+    let is_below = |&node: &usize| {
+        anatomy.is_joint(node) && anatomy.path_to_root(node).skip(1).any(|above| above == wrist)
+    };
     let below: Vec<_> = (0..nodes.len()).filter(is_below).collect();
     std::array::from_fn(|finger| {
         let chain = search.chain(search.named_finger(&below, FINGERS[finger])?, wrist, finger == 0)?;
@@ -107,9 +108,12 @@ impl<'a> Search<'a> {
         let fingers: Vec<_> =
             FINGERS.iter().map(|words| self.named_finger(&own, words)).collect::<Option<_>>()?;
         let is_wrist = |node: &usize| ["hand", "wrist"].contains(&self.names[*node].1.as_str());
-        let above = self.anatomy.lineage(fingers[MIDDLE][0]).filter(|node| own.contains(node));
+        let above = self.anatomy.path_to_root(fingers[MIDDLE][0]).filter(|node| own.contains(node));
         let wrist = above.chain(own.iter().copied()).find(is_wrist);
-        self.chains(wrist.or_else(|| self.anatomy.fork(fingers[0][0], fingers[MIDDLE][0]))?, fingers)
+        self.chains(
+            wrist.or_else(|| self.anatomy.common_ancestor(fingers[0][0], fingers[MIDDLE][0]))?,
+            fingers,
+        )
     }
 
     fn named_finger(&self, among: &[usize], words: &[&str]) -> Option<Vec<usize>> {
@@ -123,7 +127,7 @@ impl<'a> Search<'a> {
         let mut found: Vec<_> =
             among.iter().copied().filter(|&node| words.iter().any(|word| is_named(node, word))).collect();
         let rank = |node: usize| ALONG.iter().position(|word| name(node).contains(word));
-        found.sort_by_cached_key(|&node| (self.anatomy.lineage(node).count(), rank(node), name(node)));
+        found.sort_by_cached_key(|&node| (self.anatomy.path_to_root(node).count(), rank(node), name(node)));
         let line = self.line_from(*found.first()?);
         let parent = self.nodes[found[0]].parent;
         found.retain(|&node| self.nodes[node].parent == parent);

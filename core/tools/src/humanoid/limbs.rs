@@ -45,7 +45,7 @@ impl Humanoid {
         all.sort_by_key(|&node| !nodes[node].name.starts_with("DEF-"));
         let limb = |[upper, middle, end]: LimbNames, side| {
             let above = |wanted, node| {
-                named(wanted, side, &anatomy.lineage(node).skip(1).collect::<Vec<_>>()).first().copied()
+                named(wanted, side, &anatomy.path_to_root(node).skip(1).collect::<Vec<_>>()).first().copied()
             };
             named(end, side, &all).into_iter().find_map(|end| {
                 let middle = above(middle, end)?;
@@ -54,8 +54,8 @@ impl Humanoid {
         };
         let pair = |names| Some([limb(names, Side::Left)?, limb(names, Side::Right)?]);
         let (arms, legs, heads) = (pair(ARM)?, pair(LEG)?, named(HEAD, Side::Middle, &all));
-        let chest = anatomy.fork(arms[0][0], arms[1][0]);
-        let is_on_chest = |head: &&usize| anatomy.lineage(**head).any(|node| Some(node) == chest);
+        let chest = anatomy.common_ancestor(arms[0][0], arms[1][0]);
+        let is_on_chest = |head: &&usize| anatomy.path_to_root(**head).any(|node| Some(node) == chest);
         Some(Self { arms, legs, head: heads.iter().find(is_on_chest).or(heads.first()).copied() })
     }
 }

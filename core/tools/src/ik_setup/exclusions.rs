@@ -17,8 +17,9 @@ const ARMPIT: f64 = 0.45;
 /// A character is bound with its arms raised, where nothing shows that they will touch its sides.
 pub(super) fn exclude_armpits(setup: &mut Setup, anatomy: &Anatomy, Humanoid { arms, legs, .. }: &Humanoid) {
     for &[shoulder, elbow, _] in arms {
-        let trunk =
-            anatomy.fork(shoulder, legs[0][0]).map_or(Vec::new(), |hips| anatomy.below(hips, shoulder));
+        let trunk = anatomy
+            .common_ancestor(shoulder, legs[0][0])
+            .map_or(Vec::new(), |hips| anatomy.below(hips, shoulder));
         let [top, bottom] = [shoulder, elbow].map(|node| anatomy.matrix(node).translation);
         let upper_arm = [anatomy.below(shoulder, elbow), vec![shoulder]].concat();
         for sphere in setup.spheres.iter_mut().filter(|sphere| upper_arm[1..].contains(&sphere.node)) {
@@ -43,7 +44,7 @@ pub(super) fn exclude_touching(setup: &mut Setup, anatomy: &Anatomy, margin: f64
     }
     let balls: Vec<_> = setup.spheres.iter().map(|sphere| sphere.placed(anatomy.matrices())).collect();
     let movers = |node| -> BTreeSet<_> {
-        anatomy.lineage(node).filter(|node| anatomy.is_joint(*node) && !locked.contains(node)).collect()
+        anatomy.path_to_root(node).filter(|node| anatomy.is_joint(*node) && !locked.contains(node)).collect()
     };
     let bodies: Vec<_> = bodies.into_iter().map(|(node, spheres)| (node, spheres, movers(node))).collect();
 

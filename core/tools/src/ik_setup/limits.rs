@@ -81,11 +81,12 @@ pub(super) fn propose(
     skeleton.forward(&standing.locals, &mut world).ok()?;
     let mut body = Body { skeleton, standing, poses, world, axes, joints: Vec::new() };
 
-    let (fork, below) = (|a, b| anatomy.fork(a, b), |top, node| anatomy.below(top, node));
-    let chest = fork(arms[0][0], arms[1][0])?;
-    let hips = fork(chest, fork(legs[0][0], legs[1][0])?)?;
+    let (common_ancestor, below) =
+        (|a, b| anatomy.common_ancestor(a, b), |top, node| anatomy.below(top, node));
+    let chest = common_ancestor(arms[0][0], arms[1][0])?;
+    let hips = common_ancestor(chest, common_ancestor(legs[0][0], legs[1][0])?)?;
     body.share_out(&below(hips, chest), SPINE, 40.0);
-    if let Some(head) = head.filter(|&head| fork(head, chest) == Some(chest)) {
+    if let Some(head) = head.filter(|&head| common_ancestor(head, chest) == Some(chest)) {
         body.share_out(&below(chest, head), NECK, 3.0);
     }
     for (side, mirror) in [1.0, -1.0].into_iter().enumerate() {

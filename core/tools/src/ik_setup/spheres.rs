@@ -17,7 +17,7 @@ const GROWTH: f64 = 0.004;
 /// Skin this near to a sphere is covered.
 const TOLERANCE: f64 = 0.004;
 /// A ball that is chosen for its area must cover at least this share of the skin that no other does.
-const LEAST_GAIN: f64 = 0.0012;
+const MIN_GAIN: f64 = 0.0012;
 const MAX_FOR_AREA: usize = 160;
 const MAX_FOR_TIPS: usize = 40;
 
@@ -78,7 +78,7 @@ fn cover_most(samples: &[Sample], size: f64) -> Vec<Ball> {
     let (mut is_covered, mut balls) = (vec![false; samples.len()], Vec::new());
     while balls.len() < MAX_FOR_AREA
         && let Some(best) = (0..candidates.len()).max_by_key(|&index| candidates[index].covers.len())
-        && candidates[best].covers.len() as f64 >= LEAST_GAIN * samples.len() as f64
+        && candidates[best].covers.len() as f64 >= MIN_GAIN * samples.len() as f64
     {
         let ball = candidates.swap_remove(best);
         ball.covers.iter().for_each(|&sample| is_covered[sample] = true);

@@ -73,7 +73,7 @@ fn carriers(mesh: &Mesh, anatomy: &Anatomy) -> Vec<Option<usize>> {
     match &mesh.attachment {
         Attachment::World => vec![None; mesh.points.len()],
         Attachment::Node(node) => {
-            vec![anatomy.lineage(*node).find(|&node| anatomy.is_joint(node)); mesh.points.len()]
+            vec![anatomy.path_to_root(*node).find(|&node| anatomy.is_joint(node)); mesh.points.len()]
         }
         Attachment::Skin(skin) => (skin.weights.vertices())
             .map(|influences| influences.iter().max_by(|a, b| a.weight.total_cmp(&b.weight)))

@@ -8,8 +8,7 @@ use myoform_core::math::{Bounds, Mat3, Vec3, widen};
 use myoform_core::mesh::Faces;
 use myoform_core::scene::Mesh;
 
-use super::TOLERANCE;
-use super::points::Points;
+use super::points::{Points, TOLERANCE};
 
 /// How many tolerances a vertex may miss by while the fit still rests on a few others.
 const SLACK: f64 = 4.0;

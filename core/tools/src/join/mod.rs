@@ -20,9 +20,7 @@ use myoform_core::simplex::Solver;
 use crate::editor::falloffs;
 use alignment::Alignment;
 pub(crate) use correspondence::Matcher;
-
-/// How far apart the same vertex may be in two copies, as a share of the diagonal of the surface's bounds.
-pub(crate) const TOLERANCE: f64 = 1e-4;
+pub(crate) use points::TOLERANCE;
 
 /// Gives the meshes of `scene` the shapes and painted falloffs of `face`, and merges its simplex definition into
 /// the scene's by name. On an error `scene` is unchanged.

@@ -4,6 +4,10 @@ use myoform_core::math::Vec3;
 use rstar::RTree;
 use rstar::primitives::GeomWithData;
 
+/// How far apart the same vertex may be in two copies, as a fraction of the diagonal of the surface's bounds. Less fails
+/// on files that round their numbers, and more confuses neighbouring vertices of a dense mesh.
+pub(crate) const TOLERANCE: f64 = 1e-4;
+
 /// Finite points, arranged for searching.
 pub(super) struct Points(RTree<GeomWithData<[f64; 3], u32>>);
 

@@ -126,7 +126,7 @@ impl Measured<'_> {
     /// The height of the lowest node of either foot.
     fn lowest_foot(&self) -> f64 {
         let ankles = self.body.limbs.legs.map(|leg| leg[2]);
-        let is_in_foot = |node: &usize| self.anatomy.lineage(*node).any(|above| ankles.contains(&above));
+        let is_in_foot = |node: &usize| self.anatomy.path_to_root(*node).any(|above| ankles.contains(&above));
         (0..self.standing.world.len())
             .filter(is_in_foot)
             .map(|node| self.height(node))
@@ -188,7 +188,7 @@ fn apply_map(map: &Map, own: &mut Measured, other: &mut Measured, pairs: &mut BT
             continue;
         };
         let above =
-            own.anatomy.lineage(node).skip(1).find_map(|above| Some((above, pairs.get(&above)?.0[0])));
+            own.anatomy.path_to_root(node).skip(1).find_map(|above| Some((above, pairs.get(&above)?.0[0])));
         let (above, other_above) = above.unwrap_or((own.body.spine[0], other.body.spine[0]));
         own.offsets.measure_like(node, above, own.rest);
         other.offsets.measure_like(from, other_above, other.rest);
@@ -292,7 +292,9 @@ fn followers(
     let is_deforming = |node: &usize| nodes[*node].name.starts_with("DEF-") && !links.contains_key(node);
     let follower = |node: usize| {
         let leader = *leaders.get(&parse(&nodes[node].name))?;
-        let is_apart = anatomy.fork(node, leader).is_none_or(|fork| fork != node && fork != leader);
+        let is_apart = anatomy
+            .common_ancestor(node, leader)
+            .is_none_or(|common_ancestor| common_ancestor != node && common_ancestor != leader);
         is_apart.then_some((node, leader, anatomy.matrix(leader).inverse()? * *anatomy.matrix(node)))
     };
     skeleton.parents_first().iter().copied().filter(is_deforming).filter_map(follower).collect()

@@ -82,7 +82,7 @@ impl Sole {
         let mut balls = [Vec::new(), Vec::new()];
         for sphere in &setup.spheres {
             let part = anatomy
-                .lineage(sphere.node)
+                .path_to_root(sphere.node)
                 .find_map(|node| foot.pivots().iter().position(|&pivot| pivot == node));
             let (centre, radius) = sphere.placed(&gait.standing);
             part.into_iter().for_each(|part| balls[part].push((seen_from(part, centre), radius)));

@@ -32,7 +32,7 @@ pub(super) fn transfer(
                 own_offset: own[node].orientation().inverse(),
             },
         );
-        match anatomy.lineage(node).skip(1).find_map(|above| Some((above, *counterparts.get(&above)?))) {
+        match anatomy.path_to_root(node).skip(1).find_map(|above| Some((above, *counterparts.get(&above)?))) {
             Some((above, other_above)) => {
                 lengths[0] += (own[node].translation - own[above].translation).norm();
                 lengths[1] += (other[from].translation - other[other_above].translation).norm();

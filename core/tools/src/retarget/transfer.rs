@@ -51,7 +51,7 @@ impl Transfer {
     pub fn with_keyed_nodes(mut self, nodes: &[Node], anatomy: &Anatomy) -> Result<Self> {
         // Clean-up may turn whatever lies between two joints that move.
         let above = anatomy.with_ancestors(self.links.keys().copied());
-        let is_inside = |node: usize| anatomy.lineage(node).any(|node| self.links.contains_key(&node));
+        let is_inside = |node: usize| anatomy.path_to_root(node).any(|node| self.links.contains_key(&node));
         self.keyed = (0..nodes.len()).filter(|&node| above[node] && is_inside(node)).collect();
         self.keyed.extend(
             self.paths.iter().map(|path| path.node).chain(self.followers.iter().map(|follower| follower.0)),

@@ -6,9 +6,7 @@ use myoform_core::scene::Scene;
 use myoform_core::skeleton::Skeleton;
 use serde::Serialize;
 
-use crate::joints::{self, Joint};
-
-/// Bones are equally long within this share of the longest, which allows for files that round their numbers.
+/// Bones are equally long within this fraction of the longest. Less reports the rounding of numbers in files.
 const TOLERANCE: f64 = 1e-4;
 
 /// One way in which the second skeleton departs from the first.
@@ -71,26 +69,32 @@ pub fn compare(first: &Scene, second: &Scene) -> myoform_core::Result<Vec<Differ
     Ok(differences)
 }
 
-struct Side {
-    joints: Vec<Joint>,
+struct Joint<'a> {
+    name: &'a str,
+    /// The nearest joint above, in the same list.
+    parent: Option<usize>,
+}
+
+struct Side<'a> {
+    joints: Vec<Joint<'a>>,
     /// From each joint to its parent, in the stored pose.
     lengths: Vec<f64>,
 }
 
-impl Side {
-    fn new(scene: &Scene, scale: f64) -> myoform_core::Result<Self> {
+impl<'a> Side<'a> {
+    fn new(scene: &'a Scene, scale: f64) -> myoform_core::Result<Self> {
         let world = Skeleton::new(&scene.nodes)?.world_pose();
-        let mut joints = joints::list(scene);
-        joints.retain(|joint| !joint.tip);
-        let position = |joint: &Joint| world.matrices()[joint.node].translation * scale;
-        let length = |joint: &Joint| {
-            joint.parent.map_or(0.0, |parent| (position(joint) - position(&joints[parent])).norm())
+        let (nodes, parents) = (scene.joints(), scene.joint_parents());
+        let position = |node: usize| world.matrices()[node].translation * scale;
+        let length = |&node: &usize| {
+            parents[node].map_or(0.0, |parent| (position(node) - position(nodes[parent])).norm())
         };
-        Ok(Self { lengths: joints.iter().map(length).collect(), joints })
+        let joint = |&node: &usize| Joint { name: &scene.nodes[node].name, parent: parents[node] };
+        Ok(Self { joints: nodes.iter().map(joint).collect(), lengths: nodes.iter().map(length).collect() })
     }
 
     fn label(&self, joint: Option<usize>) -> String {
-        match joint.map(|index| (index, self.joints[index].name.as_str())) {
+        match joint.map(|index| (index, self.joints[index].name)) {
             None => "nothing".into(),
             Some((index, "")) => format!("joint {index}"),
             Some((_, name)) => format!("{name:?}"),
@@ -104,8 +108,8 @@ fn partners(first: &[Joint], second: &[Joint]) -> Vec<Option<usize>> {
     second
         .iter()
         .enumerate()
-        .for_each(|(index, joint)| by_name.entry(&joint.name).or_default().push_back(index));
-    let mut partners: Vec<_> = first.iter().map(|joint| by_name.get_mut(&*joint.name)?.pop_front()).collect();
+        .for_each(|(index, joint)| by_name.entry(joint.name).or_default().push_back(index));
+    let mut partners: Vec<_> = first.iter().map(|joint| by_name.get_mut(joint.name)?.pop_front()).collect();
 
     let mut left_over: Vec<_> = by_name.into_values().flatten().collect();
     left_over.sort_unstable();
@@ -128,7 +132,7 @@ fn partners(first: &[Joint], second: &[Joint]) -> Vec<Option<usize>> {
     partners
 }
 
-/// Marks the most values that are already in order, so that one moved joint is one difference.
+/// Marks a longest increasing subsequence, by patience sorting, so that one moved joint is one difference.
 fn longest_rising_run(values: &[Option<usize>]) -> Vec<bool> {
     // `ends[n]` ends the run of n + 1 values whose last is the smallest.
     let (mut ends, mut before) = (Vec::<usize>::new(), vec![None; values.len()]);
