@@ -6,6 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 use myoform_core::ik::Mode;
 use myoform_formats::Disk;
+use myoform_tools::ik_problems::Run;
 use serde_json::json;
 
 use crate::worker::serve;
@@ -15,14 +16,14 @@ use crate::worker::serve;
 /// Each pass solves the whole set, and answers with the median time of a problem, as the peer's does.
 pub fn run(folder: &Path) -> Result<()> {
     let problems = myoform_formats::load_ik_problems(&folder.join("problems.json"), &Disk)?.content;
-    let (mut run, mut solutions) = (problems.run(Mode::Cold), Vec::<Vec<f64>>::new());
+    let (mut run, mut solutions) = (Run::new(&problems, Mode::Cold)?, Vec::<Vec<f64>>::new());
     while run.next().transpose()?.is_some() {
         solutions.push(run.angles().collect());
     }
     std::fs::write(folder.join("ours.json"), json!({ "solutions": solutions }).to_string())?;
 
     serve(&json!({}), |_| {
-        let (mut run, mut times) = (problems.run(Mode::Cold), vec![0.0; solutions.len()]);
+        let (mut run, mut times) = (Run::new(&problems, Mode::Cold)?, vec![0.0; solutions.len()]);
         for time in &mut times {
             let start = Instant::now();
             run.next().transpose()?;

@@ -33,7 +33,7 @@ pub use bvh::write_bvh;
 pub use error::{Error, Result};
 pub use files::{Disk, Files};
 pub use gltf::{Looks, write_glb};
-pub use ik::{IkProblems, IkRun, write_exact_ik_setup, write_ik_setup};
+pub use ik::{write_exact_ik_setup, write_ik_setup};
 pub use joint_map::JointMap;
 pub use load::{
     EXTENSIONS, Part, load, load_ik_problems, load_ik_setup, load_joint_map, load_looks, load_numbers,

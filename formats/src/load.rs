@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
+use myoform_core::ik::{ProblemSet, Setup};
 use myoform_core::scene::Scene;
 use myoform_core::simplex::Definition;
 use myoform_core::skeleton::Node;
 
 use crate::reader::Reader;
 use crate::{
-    Error, Files, IkProblems, JointMap, Loaded, Looks, Result, bvh, gltf, ik, joint_map, json, myo, obj,
-    simplex, skin_config, smpx,
+    Error, Files, JointMap, Loaded, Looks, Result, bvh, gltf, ik, joint_map, json, myo, obj, simplex,
+    skin_config, smpx,
 };
 
 /// The file extensions that [`load`] knows.
@@ -66,11 +67,7 @@ pub fn load_numbers(path: &Path, files: &dyn Files) -> Result<Loaded<Vec<f64>>> 
 }
 
 /// Reads an IK set-up, as [`write_ik_setup`](crate::write_ik_setup) writes it, for the rig that has these nodes.
-pub fn load_ik_setup(
-    path: &Path,
-    files: &dyn Files,
-    nodes: &[Node],
-) -> Result<Loaded<myoform_core::ik::Setup>> {
+pub fn load_ik_setup(path: &Path, files: &dyn Files, nodes: &[Node]) -> Result<Loaded<Setup>> {
     Reader::run(path, files, |bytes, reader| ik::read_setup(bytes, reader, nodes))
 }
 
@@ -96,7 +93,7 @@ pub enum Part {
     /// Its sliders.
     Simplex(Definition),
     /// Its IK.
-    IkSetup(myoform_core::ik::Setup),
+    IkSetup(Setup),
 }
 
 /// Reads a simplex definition or an IK set-up, whichever the file is, for the rig that has these nodes.
@@ -113,6 +110,6 @@ pub fn load_part(path: &Path, files: &dyn Files, nodes: &[Node]) -> Result<Loade
 }
 
 /// Reads a set of IK problems in the format `ik-problems-1`.
-pub fn load_ik_problems(path: &Path, files: &dyn Files) -> Result<Loaded<IkProblems>> {
+pub fn load_ik_problems(path: &Path, files: &dyn Files) -> Result<Loaded<ProblemSet>> {
     Reader::run(path, files, ik::read_problems)
 }

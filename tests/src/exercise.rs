@@ -11,6 +11,7 @@ use myoform_core::rig::{Pose, Rig};
 use myoform_core::scene::Scene;
 use myoform_core::simplex::Solver;
 use myoform_formats::{Error, Result, load, load_ik_problems, load_ik_setup, load_joint_map, load_looks};
+use myoform_tools::ik_problems::Run;
 use myoform_tools::retarget::{Options, Retargeter};
 
 /// Files in memory.
@@ -57,7 +58,7 @@ pub fn skin_config(bundle: &[u8]) -> bool {
 pub fn ik(bytes: &[u8]) -> bool {
     let (path, files) = (Path::new("a.json"), folder("a.json", bytes));
     if let Some(problems) = or_refusal(load_ik_problems(path, &files)) {
-        let mut run = problems.content.run(Mode::Cold);
+        let Ok(mut run) = Run::new(&problems.content, Mode::Cold) else { return false };
         while let Some(outcome) = run.next() {
             if outcome.is_err() {
                 return false;

@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use myoform_core::ik::{self, Status};
 use myoform_formats::{Disk, Error, write_atomically, write_ik_setup};
+use myoform_tools::ik_problems::Run;
 use serde_json::json;
 
 use crate::goals::Search;
@@ -41,7 +42,8 @@ pub fn run(command: &Command) -> Result<()> {
 
 fn solve(path: &Path, destination: &Path, mode: ik::Mode) -> Result<()> {
     let problems = input::show_warnings(myoform_formats::load_ik_problems(path, &Disk)?);
-    let (mut run, mut solutions) = (problems.run(mode), Vec::<Vec<f64>>::new());
+    let mut run = Run::new(&problems, mode).map_err(|error| Error::from_core(path, error))?;
+    let mut solutions = Vec::<Vec<f64>>::new();
     let (mut short, mut overlapping) = (0, 0);
     while let Some(outcome) = run.next() {
         match outcome.with_context(|| format!("{}: problems[{}]", path.display(), solutions.len()))?.status {

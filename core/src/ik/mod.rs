@@ -25,6 +25,7 @@ mod constrained;
 mod differential;
 mod history;
 mod overlaps;
+mod problem_set;
 mod request;
 mod setup;
 mod solver;
@@ -32,6 +33,7 @@ mod two_bone;
 
 pub use history::History;
 pub use overlaps::Overlaps;
+pub use problem_set::{Problem, ProblemSet};
 pub use request::{Collider, Goal, Mode, Outcome, Request, Residual, Status};
 pub use setup::{Handle, Joint, Limits, Method, Obstacle, Setup, Sphere};
 pub use solver::{Scratch, Solver};

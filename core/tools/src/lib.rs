@@ -7,6 +7,7 @@ pub mod compare;
 mod editor;
 pub mod hand;
 pub mod humanoid;
+pub mod ik_problems;
 pub mod ik_setup;
 pub mod join;
 pub mod prepare;

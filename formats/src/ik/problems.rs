@@ -1,10 +1,8 @@
 //! Sets of IK problems (`ik-problems-1`): a rig of hinges, and for each problem a reference pose and targets.
 
-use myoform_core::ik::{
-    Goal, Handle, History, Joint, Limits, Mode, Outcome, Request, Scratch, Setup, Solver, Sphere,
-};
+use myoform_core::ik::{Handle, Joint, Limits, Problem, ProblemSet, Setup, Sphere};
 use myoform_core::math::Vec3;
-use myoform_core::skeleton::{Node, RotateOrder, Rotation, Skeleton, Transform};
+use myoform_core::skeleton::{Node, RotateOrder, Rotation};
 
 use super::fields::{AXES, check_format, positive, vector};
 use crate::json::{self, Json};
@@ -15,90 +13,7 @@ use crate::{Result, limits};
 /// Less leaves it nearer the singular straight pose; more takes it further from the reference pose.
 const PRE_BEND: f64 = 0.35;
 
-/// A rig, compiled, and the problems posed on it.
-#[derive(Debug, Clone)]
-pub struct IkProblems {
-    skeleton: Skeleton,
-    solver: Solver,
-    /// The node and the axis of each angle of a pose.
-    channels: Vec<(usize, usize)>,
-    problems: Vec<Problem>,
-}
-
-#[derive(Debug, Clone)]
-struct Problem {
-    reference: Vec<f64>,
-    /// Handles and where they should go.
-    targets: Vec<(usize, Vec3)>,
-    /// Whether it is the next frame of the problem before.
-    follows: bool,
-}
-
-/// Solves the problems of a set in order, as an iterator over their outcomes. Allocates nothing.
-#[derive(Debug)]
-pub struct IkRun<'a> {
-    set: &'a IkProblems,
-    mode: Mode,
-    next: usize,
-    /// Of the last problem.
-    residual: f64,
-    scratch: Scratch,
-    goals: Vec<Goal>,
-    /// Of the last problem and of the one before.
-    inputs: [Vec<Transform>; 2],
-    results: [Vec<Transform>; 2],
-}
-
-impl IkProblems {
-    /// Starts solving in `mode`. Unless that is live, each later frame of a trajectory is tracked.
-    pub fn run(&self, mode: Mode) -> IkRun<'_> {
-        let poses = || [self.skeleton.stored_pose().to_vec(), self.skeleton.stored_pose().to_vec()];
-        let (scratch, goals) =
-            (self.solver.scratch(&self.skeleton), vec![Goal::default(); self.solver.handles().len()]);
-        IkRun { set: self, mode, next: 0, residual: 0.0, scratch, goals, inputs: poses(), results: poses() }
-    }
-}
-
-impl IkRun<'_> {
-    /// The last solution, in the order of the file's poses.
-    pub fn angles(&self) -> impl Iterator<Item = f64> {
-        self.set.channels.iter().map(|&(node, axis)| match self.results[0][node].rotation {
-            Rotation::Euler { angles, .. } => angles[axis],
-            Rotation::Quaternion(_) => unreachable!("IK keeps the form of a rotation"),
-        })
-    }
-}
-
-impl Iterator for IkRun<'_> {
-    type Item = myoform_core::Result<Outcome>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let problem = self.set.problems.get(self.next)?;
-        self.next += 1;
-        self.inputs.swap(0, 1);
-        self.results.swap(0, 1);
-        let ([input, previous_input], [result, previous]) = (&mut self.inputs, &mut self.results);
-        for (&(node, axis), &angle) in self.set.channels.iter().zip(&problem.reference) {
-            if let Rotation::Euler { angles, .. } = &mut input[node].rotation {
-                angles[axis] = angle;
-            }
-        }
-        result.copy_from_slice(input);
-        self.goals.fill(Goal::default());
-        problem.targets.iter().for_each(|&(handle, target)| self.goals[handle] = Goal::at(target));
-        let history =
-            History { result: previous.clone(), input: previous_input.clone(), residual: self.residual };
-        let mut request =
-            Request { goals: &self.goals, mode: self.mode, push_out: true, ..Request::default() };
-        if problem.follows && self.mode != Mode::Live {
-            request = Request { mode: Mode::Tracking, history: Some(&history), ..request };
-        }
-        let outcome = self.set.solver.solve(&self.set.skeleton, &request, result, &mut self.scratch);
-        Some(outcome.inspect(|outcome| self.residual = outcome.residual))
-    }
-}
-
-pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<IkProblems> {
+pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<ProblemSet> {
     let document = json::parse(bytes, reader)?;
     let root = Json::new(&document);
     check_format(root, "ik-problems-1", "a set of IK problems")?;
@@ -123,20 +38,16 @@ pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<IkProblems> {
         joints: rig.joints,
         ..Setup::default()
     };
-    let mut problems =
-        root.get("problems").list(|entry| problem(entry, rig.channels.len(), setup.handles.len()))?;
-    if let Some(first) = problems.first_mut() {
-        first.follows = false;
-    }
-    let skeleton = Skeleton::new(&rig.nodes)?;
-    Ok(IkProblems { solver: Solver::new(&skeleton, &setup)?, skeleton, channels: rig.channels, problems })
+    let problems =
+        root.get("problems").list(|entry| problem(entry, rig.hinges.len(), setup.handles.len()))?;
+    Ok(ProblemSet { nodes: rig.nodes, setup, hinges: rig.hinges, problems })
 }
 
 #[derive(Default)]
 struct Rig {
     nodes: Vec<Node>,
     joints: Vec<Joint>,
-    channels: Vec<(usize, usize)>,
+    hinges: Vec<(usize, usize)>,
     /// For each of the file's joints, the last of its nodes.
     frames: Vec<usize>,
 }
@@ -185,7 +96,7 @@ impl Rig {
         for &Hinge { axis, range, weight } in hinges {
             (ranges[axis], stiffness[axis]) = (Some(range), weight);
             pre_bend[axis] = if range.contains(&0.0) { PRE_BEND * (range[0] + range[1]) } else { 0.0 };
-            self.channels.push((index, axis));
+            self.hinges.push((index, axis));
         }
         let [x, y, z] = ranges;
         self.joints.push(match hinges {

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use myoform_core::ik::{Goal, Limits, Method, Mode, Obstacle, Setup, Status};
+use myoform_core::ik::{Goal, Limits, Method, Mode, Obstacle, ProblemSet, Setup, Status};
 use myoform_core::math::Vec3;
 use myoform_core::skeleton::Node;
-use myoform_formats::{IkProblems, Result, load_ik_problems, load_ik_setup, write_ik_setup};
+use myoform_formats::{Result, load_ik_problems, load_ik_setup, write_ik_setup};
+use myoform_tools::ik_problems::Run;
 
 use super::figures::{LEFT_HAND, largest_change};
 use super::person;
@@ -99,20 +100,35 @@ const PROBLEMS: &str = r#"{"format": "ik-problems-1", "rig": {"joints": [
     "effectors": [{"joint": 1, "offset": [0, 1, 0]}]},
     "problems": [{"reference": [0.1, 0, 0], "effectors": [0], "targets": [[0.48, 1.64, 0.6]]}]}"#;
 
-fn read_problems(text: &str) -> Result<IkProblems> {
+fn read_problems(text: &str) -> Result<ProblemSet> {
     load_ik_problems(Path::new("ik.json"), &in_memory(text)).map(|loaded| loaded.content)
 }
 
 #[test]
 fn a_joint_of_a_problem_may_repeat_an_axis() {
     let problems = read_problems(PROBLEMS).unwrap();
-    let mut run = problems.run(Mode::Cold);
+    let mut run = Run::new(&problems, Mode::Cold).unwrap();
     assert_eq!(run.next().unwrap().unwrap().status, Status::Reached);
     let turns = run.angles().zip([Vec3::z(), Vec3::x(), Vec3::z()]);
     let turn = turns.fold(nalgebra::Rotation3::identity(), |turn, (angle, axis)| {
         turn * nalgebra::Rotation3::new(axis * angle)
     });
     assert!((turn * Vec3::y() - Vec3::new(0.48, 0.64, 0.6)).norm() < 1e-4 && run.next().is_none());
+}
+
+#[test]
+fn a_set_whose_indices_are_not_its_rigs_is_refused() {
+    let faults: [fn(&mut ProblemSet); 4] = [
+        |set| set.hinges[0].0 = 9,
+        |set| set.hinges[0].1 = 3,
+        |set| set.problems[0].reference.clear(),
+        |set| set.problems[0].targets[0].0 = 1,
+    ];
+    for fault in faults {
+        let mut set = read_problems(PROBLEMS).unwrap();
+        fault(&mut set);
+        assert!(Run::new(&set, Mode::Cold).is_err());
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::process::Command;
 use myoform_core::ik::Mode;
 use myoform_formats::{Disk, load_ik_problems};
 use myoform_tests::data;
+use myoform_tools::ik_problems::Run;
 use serde_json::{Value, json};
 
 /// Solves a set and requires each named score to lie in its range.
@@ -12,7 +13,7 @@ fn check(set: &str, mode: Mode, required: &[(&str, f64, f64)]) {
     let Some(folder) = data::external("ik") else { return };
     let path = folder.join(format!("{set}.json"));
     let problems = load_ik_problems(&path, &Disk).unwrap().content;
-    let (mut run, mut solutions) = (problems.run(mode), Vec::<Vec<f64>>::new());
+    let (mut run, mut solutions) = (Run::new(&problems, mode).unwrap(), Vec::<Vec<f64>>::new());
     while run.next().transpose().unwrap().is_some() {
         solutions.push(run.angles().collect());
     }
