@@ -189,7 +189,7 @@ void myo_scene_destroy(struct myo_scene *scene);
 /**
  * Rises when functions, fields or values are added.
  */
-#define MYO_ABI_MINOR 0
+#define MYO_ABI_MINOR 1
 
 /**
  * The major and the minor version in one number.
@@ -2047,6 +2047,24 @@ myo_status myo_ik_find_contacts(const struct myo_ik *ik,
                                 size_t count,
                                 struct myo_blob *contacts);
 
+/**
+ * As myo_ik_solve, while a user drags a goal. The `previous` fields of `request` describe the drag's last solve, in
+ * every mode, and `previous_goals` are its goals, one for each handle. Leave them null to start a drag. It allocates.
+ *
+ * Outside MYO_IK_TRACKING, a limb that would pop goes on from where it was instead. `is_settled` then gets 0, and the
+ * host should show the pose of myo_ik_solve when the drag ends. While tracking, it gets 0 until solving again would
+ * bring the pose no nearer.
+ */
+myo_status myo_ik_drag(const struct myo_ik *ik,
+                       const struct myo_ik_request *request,
+                       const struct myo_goal *previous_goals,
+                       struct myo_transform *locals,
+                       size_t count,
+                       struct myo_ik_outcome *outcome,
+                       struct myo_residual *residuals,
+                       size_t residual_count,
+                       uint32_t *is_settled);
+
 /* ---- Stages alone: hand tracking ------------------------------------------------------------------------- */
 
 /**
@@ -2341,6 +2359,132 @@ myo_status myo_mush_deform(const struct myo_mush *mush,
                            const struct myo_output *points,
                            const struct myo_backend *backend);
 
+/**
+ * Skins one mesh as Blender's Armature modifier does: in the armature's space, and with bendy bones. It can then
+ * apply delta mush.
+ */
+typedef struct myo_armature myo_armature;
+
+/**
+ * A bone that is cut into segments, with a joint at each end of each segment. A vertex's weight for the bone is
+ * divided between the two joints that are nearest to it along the bone.
+ */
+typedef struct myo_bendy_bone {
+  /**
+   * The joint at its head, which has the whole bone's weights. Its other joints follow this one.
+   */
+  size_t first_joint;
+  /**
+   * At least 1.
+   */
+  size_t segment_count;
+  /**
+   * Where it starts in the bind pose, in the armature's space.
+   */
+  double head[3];
+  /**
+   * Where it ends.
+   */
+  double tail[3];
+  /**
+   * 0 to project points onto the line from head to tail, or 1 to have the host's myo_locate place them.
+   */
+  uint64_t is_curved;
+} myo_bendy_bone;
+
+/**
+ * A host's mapping for curved bendy bones. For each of `count` points, packed x, y, z in the armature's space, it
+ * writes the position along bendy bone number `bone`, from 0 to its `segment_count`. The answers are cached. It runs
+ * on the calling thread and must not throw; to fail the call, it leaves a position unwritten.
+ */
+typedef void (*myo_locate)(void *user, size_t bone, const float *points, size_t count, double *positions);
+
+/**
+ * Where a mesh is relative to its armature, and how to place its points along curved bones.
+ */
+typedef struct myo_armature_space {
+  /**
+   * Set by myo_armature_space_init.
+   */
+  size_t struct_size;
+  /**
+   * From the mesh's space to the armature's. The identity by default.
+   */
+  double to_armature[3][4];
+  /**
+   * May be null if no bendy bone is curved.
+   */
+  myo_locate locate;
+  /**
+   * Passed to `locate`. May be null.
+   */
+  void *user;
+} myo_armature_space;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_armature_space_init(struct myo_armature_space *space, size_t size);
+
+/**
+ * Takes the rest points of `mesh` and, for a mush, its polygons and weld. `inverse_binds` has a matrix for each joint
+ * of `weights`, in the armature's space. `mush` is null for no delta mush.
+ */
+myo_status myo_armature_create(const struct myo_mesh *mesh,
+                               const struct myo_weights *weights,
+                               const struct myo_input *inverse_binds,
+                               myo_layout layout,
+                               const struct myo_bendy_bone *bendy_bones,
+                               size_t bendy_bone_count,
+                               const struct myo_mush_options *mush,
+                               struct myo_armature **armature);
+
+/**
+ * Frees it.
+ */
+void myo_armature_destroy(struct myo_armature *armature);
+
+/**
+ * Deforms `shaped`, the whole mesh with its shapes, into `points`, which may be the same buffer. Both are in the
+ * mesh's space. Each joint's matrix is in the armature's space, times its inverse bind matrix. `options` and `space`
+ * may be null. It allocates, and packs the weights again when vertices have moved along bendy bones.
+ */
+myo_status myo_armature_deform(const struct myo_armature *armature,
+                               const struct myo_input *matrices,
+                               myo_layout layout,
+                               const struct myo_skin_options *options,
+                               const struct myo_armature_space *space,
+                               const struct myo_input *shaped,
+                               const struct myo_output *points,
+                               const struct myo_backend *backend);
+
+/**
+ * Takes a sculpt of the deformed mesh back to the bind pose: writes the `points` that deform to `posed`, starting from
+ * `before`, the mesh that was deformed. Vertices that need not move are copied from it exactly. It iterates, and under
+ * a strong mush it may stop short of the sculpt.
+ */
+myo_status myo_armature_invert(const struct myo_armature *armature,
+                               const struct myo_input *matrices,
+                               myo_layout layout,
+                               const struct myo_skin_options *options,
+                               const struct myo_armature_space *space,
+                               const struct myo_input *before,
+                               const struct myo_input *posed,
+                               const struct myo_output *points,
+                               const struct myo_backend *backend);
+
+/**
+ * Gives fixed weights for a plain skin, as in myo_weights, with each bendy bone divided among its joints as it is for
+ * the rest points. `space` may be null. `ends` has one element for each vertex, and the last says how many of
+ * `influences` were written. A `capacity` of twice the original number of influences is always enough.
+ */
+myo_status myo_armature_get_weights(const struct myo_armature *armature,
+                                    const struct myo_armature_space *space,
+                                    size_t *ends,
+                                    size_t vertex_count,
+                                    struct myo_influence *influences,
+                                    size_t capacity);
+
 /* ---- Authoring shape combinations ------------------------------------------------------------------------ */
 
 /**
@@ -2634,6 +2778,17 @@ myo_status myo_author_explain(const struct myo_scene *scene,
                               const double *sliders,
                               size_t slider_count,
                               struct myo_blob *json);
+
+/**
+ * Finds the shape that a sculpt at `pose` belongs to: the one whose own pose has these slider values, each to within
+ * `tolerance`. If there is none, it adds a key for one slider, or a combo or a floater for several, named after them
+ * in the order given. `shape` gets its index among MYO_KIND_SIMPLEX_SHAPE.
+ */
+myo_status myo_author_find_or_add_shape(struct myo_scene *scene,
+                                        const struct myo_setting *pose,
+                                        size_t count,
+                                        double tolerance,
+                                        size_t *shape);
 
 /**
  * How a split divides each vertex's delta between the two sides of an axis. Its value is the weight of the first

@@ -61,6 +61,7 @@ T make() = delete;
         check(type##_init(&value, sizeof value)); \
         return value;                             \
     }
+MYOFORM_MAKE(myo_armature_space)
 MYOFORM_MAKE(myo_backend_options)
 MYOFORM_MAKE(myo_binding)
 MYOFORM_MAKE(myo_clip)
@@ -363,6 +364,14 @@ public:
         check(myo_ik_solve(get(), &request, locals.data, locals.size, &outcome, residuals.data, residuals.size));
         return outcome;
     }
+    // Also says whether the pose has settled.
+    std::pair<myo_ik_outcome, bool> drag(const myo_ik_request& request, const myo_goal* previous_goals,
+                                         Span<myo_transform> locals, Span<myo_residual> residuals = {}) const {
+        auto outcome = make<myo_ik_outcome>();
+        const auto is_settled = detail::result<uint32_t>(myo_ik_drag, get(), &request, previous_goals, locals.data,
+                                                         locals.size, &outcome, residuals.data, residuals.size);
+        return {outcome, is_settled != 0};
+    }
     std::string find_contacts(const myo_ik_request& request, Span<const myo_transform> locals) const {
         return detail::bytes(myo_ik_find_contacts, get(), &request, locals.data, locals.size);
     }
@@ -404,6 +413,28 @@ public:
     }
 };
 
+class Armature : public detail::Handle<myo_armature, myo_armature_destroy> {
+public:
+    Armature(const myo_mesh& mesh, const myo_weights& weights, const myo_input& inverse_binds, myo_layout layout,
+             Span<const myo_bendy_bone> bendy_bones = {}, const myo_mush_options* mush = nullptr)
+        : Handle(myo_armature_create, &mesh, &weights, &inverse_binds, layout, bendy_bones.data, bendy_bones.size,
+                 mush) {}
+
+    void deform(const myo_input& matrices, myo_layout layout, const myo_skin_options& options,
+                const myo_armature_space& space, const myo_input& shaped, const myo_output& points,
+                const Backend& backend = {}) const {
+        check(myo_armature_deform(get(), &matrices, layout, &options, &space, &shaped, &points, backend.get()));
+    }
+    void invert(const myo_input& matrices, myo_layout layout, const myo_skin_options& options,
+                const myo_armature_space& space, const myo_input& before, const myo_input& posed,
+                const myo_output& points, const Backend& backend = {}) const {
+        check(myo_armature_invert(get(), &matrices, layout, &options, &space, &before, &posed, &points, backend.get()));
+    }
+    void get_weights(const myo_armature_space& space, Span<size_t> ends, Span<myo_influence> influences) const {
+        check(myo_armature_get_weights(get(), &space, ends.data, ends.size, influences.data, influences.size));
+    }
+};
+
 inline void relative_rotation(const double (&joint)[3][4], const double (&reference)[3][4], double (&rotation)[4]) {
     check(myo_relative_rotation(joint[0], reference[0], rotation));
 }
@@ -423,6 +454,9 @@ public:
     }
     void add_key(myo_item item, const std::string& name, double position) {
         check(myo_author_add_key(scene_, item, name.c_str(), position));
+    }
+    size_t find_or_add_shape(Span<const myo_setting> pose, double tolerance) {
+        return detail::result<size_t>(myo_author_find_or_add_shape, scene_, pose.data, pose.size, tolerance);
     }
     void add_group(myo_item item, const std::string& name) { check(myo_author_add_group(scene_, item, name.c_str())); }
     void set_group(myo_item item, const std::string& name, const std::string& group) {

@@ -29,6 +29,7 @@
 //! # Ok::<(), myoform_core::Error>(())
 //! ```
 
+pub mod armature;
 mod backend;
 pub mod clip;
 pub mod drivers;

@@ -19,7 +19,7 @@ FALLIBLE = [name for name, (returned, *_) in HEADER.functions.items() if returne
 # The spoilt calls that the header allows.
 ALLOWED = re.compile(
     r"""(backend|options|outcome|proposal|name|normals|weld|normal_deltas|dqs_shares|times|previous|previous_input
-        |skin_joints|user|parallel_for
+        |skin_joints|user|parallel_for|locate|previous_goals|armature_\w+\ (space|mush)
         |map|indistinct|matches|controller|falloff\.weights)\ null$ | get_skin\ (weights|binding)\ null
     # Only compiling can tell whether these exist.
     | (parent|mesh\.node|joints\.node|placement_node|channels\.(index|first|count))\ huge(?<!skin_joints\.node\ huge)
@@ -30,6 +30,7 @@ ALLOWED = re.compile(
     | (infer|adopt_shapes|set_sculpts|get_sliders)\ \w*count\ fewer | controller\.\w+_count\ fewer
     | (add_\w+|create|set_(nodes|sliders|shape_weights)|get_nodes|instance_(evaluate|write))\ count\ fewer
     | crowd_evaluate\ (count|outputs_each)\ fewer | (target|channel|obstacle)_count\ fewer | targets\.count\ fewer
+    | bendy_bone_count\ fewer | capacity\ fewer
     | level\.\w+\ fewer | (goal|residual)_count\ fewer | (skin_matrices|shape_weights)\.count\ fewer
     | (blendshapes|skin)_create\ (weights\.joint|vertex)_count\ fewer | channels\.count\ fewer
     """,
@@ -202,9 +203,41 @@ class World:
         def matrix():
             return (c.c_double * 12)(1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0)
 
+        def armature_parts():
+            bone = _abi.myo_bendy_bone(0, 1, (0, 0, 0), (0, 1, 0))
+            return [self.read("mesh", 0), weights, identities(), 0, bone, 1, self.mush()]
+
+        def identities():
+            both = self.out((c.c_double * 24)(*matrix(), *matrix()))
+            return _abi.myo_input(c.addressof(both), 2, 96, _abi.MYO_DOUBLE)
+
+        def armature(*between):
+            return [self.create("armature", "create", *armature_parts()), *between, new("myo_armature_space")]
+
         sliders, opposites = [self.array(c.c_double, 2), 2], [(c.c_uint32 * 5)(1, 0, 3, 2, 4), 5]
         path = {"pose": settings((b"open", 1), (b"smile", 1)), "start": settings((b"open", 1))}
         return {
+            "armature_create": lambda: [*armature_parts(), handle],
+            "armature_deform": lambda: [
+                *armature(identities(), 0, options),
+                points(),
+                points(_abi.myo_output),
+                backend,
+            ],
+            "armature_get_weights": lambda: [
+                *armature(),
+                self.array(c.c_size_t, 5),
+                5,
+                self.array(_abi.myo_influence, 30),
+                30,
+            ],
+            "armature_invert": lambda: [
+                *armature(identities(), 0, options),
+                points(),
+                points(),
+                points(_abi.myo_output),
+                backend,
+            ],
             "author_add_controller": lambda: [
                 self.triangle(b"open", b"smile"),
                 2,
@@ -220,6 +253,7 @@ class World:
             "author_delete": lambda: [self.triangle(b"a"), 0, b"a"],
             "author_explain": lambda: [scene, numbers, 2, blob],
             "author_extract": lambda: [scene, 1, numbers, 2, points(_abi.myo_output)],
+            "author_find_or_add_shape": lambda: [self.triangle(b"a"), settings((b"a", 0.5)), 1, 0.01, size],
             "author_find_symmetry": lambda: [self.triangle(), 0, 0, self.array(c.c_uint32, 3), 3],
             "author_fit": lambda: [scene, 1, points(), *sliders, self.array(c.c_double), self.array(c.c_double)],
             "author_get_pose": lambda: [scene, b"both", *sliders],
@@ -250,7 +284,7 @@ class World:
             "scene_save_smpx": lambda: [self.triangle(b"a"), 0, bytes(self.folder / "saved.smpx")],
             "skin_invert": lambda: [
                 self.create("skin", "create", weights),
-                _abi.myo_input(c.addressof(self.out((c.c_double * 24)(*matrix(), *matrix()))), 2, 96, _abi.MYO_DOUBLE),
+                identities(),
                 0,
                 options,
                 points(),
@@ -280,6 +314,15 @@ class World:
             "hand_create": lambda: [self.hand()[0], 0, handle],
             "hand_track": lambda: [self.create("hand", "create", self.hand()[0], 0), *self.hand()[1]],
             "ik_create": lambda: [skeleton, ik_json, handle],
+            "ik_drag": lambda: [
+                self.create("ik", "create", skeleton, ik_json),
+                self.request(),
+                self.goal(),
+                self.pose(),
+                9,
+                *report,
+                self.array(c.c_uint32),
+            ],
             "ik_find_contacts": lambda: [
                 self.create("ik", "create", skeleton, ik_json),
                 self.request(),
@@ -400,7 +443,9 @@ def faults(item, value, put, path, is_read=True):
         yield from ((f"{path} {word}", lambda bad=bad: put(bad)) for word, bad in bad_values(item, value))
     if item.pointers > 1 or not value:
         return
-    is_read = is_read and (item.is_const or not item.pointers or path in ("ik_solve locals", "hand_track locals"))
+    is_read = is_read and (
+        item.is_const or not item.pointers or path in ("ik_solve locals", "ik_drag locals", "hand_track locals")
+    )
     if item.pointers and item.type in ("double", "float") and is_read:
         yield f"{path} nan", lambda: value.__setitem__(0, math.nan)
     for field in HEADER.structs.get(item.type, []):

@@ -78,6 +78,17 @@ def test_a_definition_that_we_saved_loads_in_blurs_solver(source):
     )
 
 
+def test_a_pose_finds_its_shape_or_gets_a_new_one(face):
+    author, _ = face
+    assert author.find_or_add_shape({"smile_X": 1, "jaw": 1}) == "jaw_smile_X"
+    assert author.find_or_add_shape({"smile_X": 0.504, "jaw": 0}, tolerance=0.005) == "smile_X_50"
+    assert author.scene.names("simplex_shape")[1:] == NAMES
+    for pose, name in [({"jaw": -1}, "jaw_n100"), ({"smile_X": 0.25, "jaw": 1}, "smile_X_25_jaw")]:
+        assert author.find_or_add_shape(pose) == author.find_or_add_shape(pose) == name and author.pose(name) == pose
+    with pytest.raises(myoform.Error, match="every slider is 0"):
+        author.find_or_add_shape({"jaw": 0})
+
+
 def test_splitting_mirroring_and_fitting(face):
     author, sculpts = face
     author.add_painted_falloff("sides", "x", author.scene.mesh().points[:, 0] / 2 + 0.5)

@@ -31,7 +31,9 @@ def test_a_rig_is_read_back_and_built_again_whole(tmp_path):
     nodes, meshes, clips, levels, readers, simplex, ik, built.space = parts(source)
     assert (nodes[0].name, nodes[2].rotation_form, nodes[8].matrix_space) == ('腰 "root"', "yzx", "world")
     assert meshes[0].skin.inverse_binds[0, 0].tolist() == [1, 0.25, 0, 3]
-    assert meshes[0].shapes[0].targets[0].vertices.tolist() == [3, 1]
+    # Loading may add vertices whose normals alone change.
+    target = meshes[0].shapes[0].targets[0]
+    assert sorted(target.vertices[target.point_deltas.any(axis=1)]) == [1, 3]
     assert levels[0] == Level("far", meshes=[0, 2], nodes=[1], shapes=["open"], skipped=("ik", "simplex"))
     assert built.space == (0.01, "-z")
 

@@ -146,6 +146,21 @@ def test_each_ik_method_reaches_a_goal_and_reports_a_miss(method):
     assert np.array_equal(solver.solve(pose, [None])[0], pose)
 
 
+@pytest.mark.parametrize("method", ["constrained", "two-bone"])
+def test_a_drag_holds_back_an_arm_that_would_swing_far_for_a_small_move(method):
+    skeleton, history = arm(), myoform.IkHistory()
+    solver = myoform.IkSolver(skeleton, {"format": "myoform-ik-1", "method": method, "handles": [{"node": "hand"}]})
+    goals = [[Goal((1.2, 0, 0), pole=(0.6, 5, 0))], [Goal((1.21, 0, 0), pole=(0.6, -5, 0))]]
+    plain = [solver.solve(skeleton.pose(), each, mode="live")[0] for each in goals]
+    (first, _, was_settled), (second, _, is_settled) = (solver.drag(skeleton.pose(), each, history) for each in goals)
+    assert np.array_equal(first, plain[0]) and was_settled and not is_settled
+
+    def swing(pose):
+        return np.linalg.norm(skeleton.forward(pose)[1, :3, 3] - skeleton.forward(first)[1, :3, 3])
+
+    assert swing(second) < swing(plain[1]) / 5 and np.array_equal(history.result, second)
+
+
 @pytest.mark.parametrize(
     "obstacle",
     [myoform.Floor((0, 1, 0), -0.5), myoform.Ball((1, -2.5, 0), 2), myoform.Capsule((-5, -2.5, 0), (5, -2.5, 0), 2)],

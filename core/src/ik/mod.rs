@@ -23,6 +23,7 @@
 
 mod constrained;
 mod differential;
+mod drag;
 mod history;
 mod overlaps;
 mod problem_set;
@@ -31,6 +32,7 @@ mod setup;
 mod solver;
 mod two_bone;
 
+pub use drag::{Drag, Dragged};
 pub use history::History;
 pub use overlaps::Overlaps;
 pub use problem_set::{Problem, ProblemSet};

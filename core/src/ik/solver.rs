@@ -71,6 +71,10 @@ impl Solver {
         &self.handles
     }
 
+    pub(super) fn can_push_out(&self) -> bool {
+        matches!(self.method, Compiled::Constrained(_))
+    }
+
     /// Memory for [`Self::solve`].
     pub fn scratch(&self, skeleton: &Skeleton) -> Scratch {
         let memory = match &self.method {
@@ -102,7 +106,7 @@ impl Solver {
         if !request.push_out && !request.goals.iter().any(Goal::is_active) {
             return Ok(Outcome::default());
         }
-        if request.push_out && !matches!(self.method, Compiled::Constrained(_)) {
+        if request.push_out && !self.can_push_out() {
             return Err(Error::new("IK", "pushing out needs the constrained method"));
         }
         skeleton.check_pose(locals)?;

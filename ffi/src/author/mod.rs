@@ -3,6 +3,7 @@
 mod edit;
 mod inspect;
 mod sculpts;
+mod shape_at;
 mod sides;
 
-pub use self::{edit::*, inspect::*, sculpts::*, sides::*};
+pub use self::{edit::*, inspect::*, sculpts::*, shape_at::*, sides::*};

@@ -16,15 +16,15 @@ use crate::status::{destroy, guard, myo_status};
 
 /// Inverse kinematics alone, by whichever method its set-up names.
 pub struct myo_ik {
-    skeleton: Skeleton,
+    pub(super) skeleton: Skeleton,
     setup: Setup,
-    solver: Solver,
-    spares: Spares<Memory>,
+    pub(super) solver: Solver,
+    pub(super) spares: Spares<Memory>,
 }
 
-type Memory = (Scratch, Inputs, Vec<Transform>);
+pub(super) type Memory = (Scratch, Inputs, Vec<Transform>);
 
-fn memory(solver: &Solver, skeleton: &Skeleton) -> Memory {
+pub(super) fn memory(solver: &Solver, skeleton: &Skeleton) -> Memory {
     let inputs = Inputs::with_room(solver.handles().len());
     (solver.scratch(skeleton), inputs, skeleton.stored_pose().to_vec())
 }

@@ -1,5 +1,7 @@
 //! Each stage alone, for hosts that chain them in a graph of their own.
 
+mod armature;
+mod drag;
 mod hand;
 mod ik;
 mod mush;
@@ -9,4 +11,4 @@ mod skeleton;
 mod skin;
 mod spares;
 
-pub use self::{hand::*, ik::*, mush::*, shapes::*, simplex::*, skeleton::*, skin::*};
+pub use self::{armature::*, drag::*, hand::*, ik::*, mush::*, shapes::*, simplex::*, skeleton::*, skin::*};

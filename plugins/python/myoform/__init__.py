@@ -1,10 +1,11 @@
 """One character rig that evaluates the same everywhere: the C ABI, with NumPy arrays in and out.
 
 A `Scene` describes a character, a `Rig` is its compiled form, and an `Instance` is one character that is posed and
-evaluated. `Simplex`, `Blendshapes`, `Skeleton`, `IkSolver`, `Skinner` and `Musher` are the stages alone. An `Author`
-changes a scene's shape combinations.
+evaluated. `Simplex`, `Blendshapes`, `Skeleton`, `IkSolver`, `Skinner`, `Musher` and `ArmatureDeformer` are the stages
+alone. An `Author` changes a scene's shape combinations.
 """
 
+from ._armature import ArmatureDeformer, BendyBone
 from ._author import Author, Contribution, Finding, Fit
 from ._backend import Backend
 from ._descriptions import Channel, Clip, Level, Mesh, Mush, Node, Shape, Skin, Target, Weights
@@ -20,9 +21,11 @@ from ._transforms import TRANSFORM, transforms
 
 __all__ = [
     "TRANSFORM",
+    "ArmatureDeformer",
     "Author",
     "Backend",
     "Ball",
+    "BendyBone",
     "Blendshapes",
     "Capsule",
     "Channel",

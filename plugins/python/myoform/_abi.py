@@ -5,7 +5,7 @@ from typing import Any
 
 MYO_NONE = MYO_ALL = c.c_size_t(-1).value
 MYO_ABI_MAJOR = 1
-MYO_ABI_MINOR = 0
+MYO_ABI_MINOR = 1
 MYO_OK = 0
 MYO_ERROR_ARGUMENT = 1
 MYO_ERROR_FILE = 2
@@ -118,6 +118,7 @@ MYO_CURVE_LINEAR = 1
 MYO_CURVE_SPLIT_SPLINE = 2
 myo_task = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t, c.c_size_t)
 myo_parallel_for = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t, myo_task, c.c_void_p)
+myo_locate = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t, c.POINTER(c.c_float), c.c_size_t, c.POINTER(c.c_double))
 
 
 class myo_blob(c.Structure):
@@ -427,6 +428,25 @@ class myo_vertices(c.Structure):
     )
 
 
+class myo_bendy_bone(c.Structure):
+    _fields_ = (
+        ("first_joint", c.c_size_t),
+        ("segment_count", c.c_size_t),
+        ("head", c.c_double * 3),
+        ("tail", c.c_double * 3),
+        ("is_curved", c.c_uint64),
+    )
+
+
+class myo_armature_space(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("to_armature", c.c_double * 4 * 3),
+        ("locate", myo_locate),
+        ("user", c.c_void_p),
+    )
+
+
 class myo_setting(c.Structure):
     _fields_ = (
         ("slider", c.c_char_p),
@@ -555,6 +575,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_ik_destroy": [None, c.c_void_p],
     "myo_ik_solve": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_request), c.POINTER(myo_transform), c.c_size_t, c.POINTER(myo_ik_outcome), c.POINTER(myo_residual), c.c_size_t],
     "myo_ik_find_contacts": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_request), c.POINTER(myo_transform), c.c_size_t, c.POINTER(myo_blob)],
+    "myo_ik_drag": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_request), c.POINTER(myo_goal), c.POINTER(myo_transform), c.c_size_t, c.POINTER(myo_ik_outcome), c.POINTER(myo_residual), c.c_size_t, c.POINTER(c.c_uint32)],
     "myo_hand_create": [c.c_int32, c.c_void_p, c.c_uint32, c.POINTER(c.c_void_p)],
     "myo_hand_destroy": [None, c.c_void_p],
     "myo_hand_track": [c.c_int32, c.c_void_p, c.POINTER(c.c_double), c.c_uint32, c.c_double, c.POINTER(myo_transform), c.c_size_t],
@@ -576,6 +597,12 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_mush_create": [c.c_int32, c.POINTER(myo_mesh), c.POINTER(myo_mush_options), c.POINTER(c.c_void_p)],
     "myo_mush_destroy": [None, c.c_void_p],
     "myo_mush_deform": [c.c_int32, c.c_void_p, c.POINTER(myo_input), c.POINTER(myo_input), c.c_double, c.c_uint32, c.POINTER(myo_output), c.c_void_p],
+    "myo_armature_space_init": [c.c_int32, c.POINTER(myo_armature_space), c.c_size_t],
+    "myo_armature_create": [c.c_int32, c.POINTER(myo_mesh), c.POINTER(myo_weights), c.POINTER(myo_input), c.c_uint32, c.POINTER(myo_bendy_bone), c.c_size_t, c.POINTER(myo_mush_options), c.POINTER(c.c_void_p)],
+    "myo_armature_destroy": [None, c.c_void_p],
+    "myo_armature_deform": [c.c_int32, c.c_void_p, c.POINTER(myo_input), c.c_uint32, c.POINTER(myo_skin_options), c.POINTER(myo_armature_space), c.POINTER(myo_input), c.POINTER(myo_output), c.c_void_p],
+    "myo_armature_invert": [c.c_int32, c.c_void_p, c.POINTER(myo_input), c.c_uint32, c.POINTER(myo_skin_options), c.POINTER(myo_armature_space), c.POINTER(myo_input), c.POINTER(myo_input), c.POINTER(myo_output), c.c_void_p],
+    "myo_armature_get_weights": [c.c_int32, c.c_void_p, c.POINTER(myo_armature_space), c.POINTER(c.c_size_t), c.c_size_t, c.POINTER(myo_influence), c.c_size_t],
     "myo_controller_init": [c.c_int32, c.POINTER(myo_controller), c.c_size_t],
     "myo_author_add_controller": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.POINTER(myo_controller)],
     "myo_author_add_key": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.c_double],
@@ -594,6 +621,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_author_fit": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_input), c.POINTER(c.c_double), c.c_size_t, c.POINTER(c.c_double), c.POINTER(c.c_double)],
     "myo_author_check": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
     "myo_author_explain": [c.c_int32, c.c_void_p, c.POINTER(c.c_double), c.c_size_t, c.POINTER(myo_blob)],
+    "myo_author_find_or_add_shape": [c.c_int32, c.c_void_p, c.POINTER(myo_setting), c.c_size_t, c.c_double, c.POINTER(c.c_size_t)],
     "myo_falloff_init": [c.c_int32, c.POINTER(myo_falloff), c.c_size_t],
     "myo_author_add_falloff": [c.c_int32, c.c_void_p, c.c_char_p, c.POINTER(myo_falloff)],
     "myo_author_split": [c.c_int32, c.c_void_p, c.POINTER(c.c_size_t)],

@@ -70,6 +70,10 @@ def _texts(names: Sequence[str]) -> tuple[Any, int]:
     return (ctypes.c_char_p * len(names))(*map(text, names)), len(names)
 
 
+def _settings(settings: Settings) -> Any:
+    return listed(_abi.myo_setting, [_abi.myo_setting(text(slider), value) for slider, value in settings.items()])
+
+
 def _points(points: ArrayLike, name: str) -> Array:
     return check_shape(readable(points), name, None, 3)
 
@@ -138,11 +142,7 @@ class Author:
             curve=choice(curve, CURVES, "curve"),
         )
         for field, settings in [("pose", pose or {}), ("start", start or {})]:
-            setattr(
-                controller,
-                field,
-                listed(_abi.myo_setting, [_abi.myo_setting(text(slider), value) for slider, value in settings.items()]),
-            )
+            setattr(controller, field, _settings(settings))
             setattr(controller, f"{field}_count", len(settings))
         self._named(lib.myo_author_add_controller, kind, name, controller)
 
@@ -151,6 +151,16 @@ class Author:
         with self.scene._lock:
             self._named(lib.myo_author_add_key, kind, name, position)
             return self.scene.names("simplex_shape")[-1]
+
+    def find_or_add_shape(self, pose: Settings, *, tolerance: float = 1e-6) -> str:
+        """Returns the shape that a sculpt at these slider values belongs to: the one whose pose they are.
+
+        If there is none, it adds a key for one slider, or a combo or a floater for several, named after them in order.
+        """
+        with self.scene._lock:
+            arguments = _settings(pose), len(pose), tolerance
+            shape: int = result(ctypes.c_size_t, self._call, lib.myo_author_find_or_add_shape, *arguments).value
+            return self.scene.names("simplex_shape")[shape]
 
     def add_group(self, kind: Controller, name: str) -> None:
         self._named(lib.myo_author_add_group, kind, name)

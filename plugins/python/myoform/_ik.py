@@ -1,8 +1,7 @@
 """What IK is asked for, and what it achieved."""
 
 from collections.abc import Sequence
-from copy import deepcopy
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -87,21 +86,23 @@ class IkOutcome:
 class IkHistory:
     """What one solve leaves for the next. Start with an empty one, and pass it to each solve, which updates it."""
 
-    # The last solve's result, the pose that it was made from, its goals and its residual.
-    solved: Array | None = None
+    # The last solve's result, the pose that it was made from, and its residual.
+    result: Array | None = None
     input: Array | None = None
-    goals: Sequence[Goal | None] = ()
     residual: float = 0.0
+    # Its goals, as the library's structs.
+    _goals: Sequence[_abi.myo_goal] = field(default=(), init=False, repr=False)
 
     def _write_to(self, request: _abi.myo_ik_request, node_count: int) -> None:
         request.previous_residual = self.residual
-        for name, pose in [("previous", self.solved), ("previous_input", self.input)]:
+        for name, pose in [("previous", self.result), ("previous_input", self.input)]:
             if pose is not None:
                 setattr(request, name, pointer(checked(pose, name, node_count), _abi.myo_transform))
 
-    def _record(self, solved: Array, pose: Array, goals: Sequence[Goal | None], residual: float) -> None:
-        # Copies, because the caller may go on to change its own.
-        self.solved, self.input, self.goals, self.residual = solved.copy(), pose.copy(), deepcopy(goals), residual
+    def _record(self, request: _abi.myo_ik_request, pose: Array, solved: Array, residual: float) -> None:
+        # The poses are copied, because the caller may go on to change its own.
+        self.result, self.input, self.residual = solved.copy(), pose.copy(), residual
+        self._goals = [_abi.myo_goal.from_buffer_copy(each) for each in request.goals[: request.goal_count]]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from ._arrays import Array, Layout, affine, buffer, check_shape, matrices_out, p
 from ._backend import Backend
 from ._descriptions import Convention, Mesh, Mush, Node, Shape, SkinMethod, Weights
 from ._ik import Contact, Goal, IkHistory, IkMode, IkOutcome, Obstacle
-from ._library import Error, Handle, blob, choice, constants, index, lib, lines, new
+from ._library import Error, Handle, blob, choice, constants, index, lib, lines, listed, new
 from ._scene import Json, json_text
 from ._transforms import TRANSFORM, checked
 
@@ -252,12 +252,38 @@ class IkSolver(Handle):
         """
         solved, report = checked(pose, "pose").copy(), _ik.Report(len(goals))
         request = _ik.request(mode, goals, obstacles, push_out)
-        (history or IkHistory(previous, previous_input, residual=previous_residual))._write_to(request, len(solved))
+        (history or IkHistory(previous, previous_input, previous_residual))._write_to(request, len(solved))
         lib.myo_ik_solve(self, request, pointer(solved, _abi.myo_transform), len(solved), *report.arguments)
         outcome = report.outcome()
         if history:
-            history._record(solved, pose, goals, outcome.residual)
+            history._record(request, pose, solved, outcome.residual)
         return solved, outcome
+
+    def drag(
+        self,
+        pose: Array,
+        goals: Sequence[Goal | None],
+        history: IkHistory,
+        *,
+        mode: IkMode = "live",
+        obstacles: Sequence[Obstacle] = (),
+        push_out: bool = False,
+    ) -> tuple[Array, IkOutcome, bool]:
+        """As `solve`, while a user drags a goal: a limb that would pop goes on from `history` instead.
+
+        The last result says whether the pose has settled. If not, show the pose of `solve` when the drag ends; or, in
+        the tracking mode, call again to come nearer.
+        """
+        solved, report, is_settled = checked(pose, "pose").copy(), _ik.Report(len(goals)), ctypes.c_uint32()
+        request = _ik.request(mode, goals, obstacles, push_out)
+        history._write_to(request, len(solved))
+        # The library reads one for each handle, which it checks the new goals against.
+        previous_goals = listed(_abi.myo_goal, history._goals) if 0 < len(goals) == len(history._goals) else None
+        transforms = pointer(solved, _abi.myo_transform), len(solved)
+        lib.myo_ik_drag(self, request, previous_goals, *transforms, *report.arguments, is_settled)
+        outcome = report.outcome()
+        history._record(request, pose, solved, outcome.residual)
+        return solved, outcome, bool(is_settled.value)
 
     def contacts(self, pose: Array, *, obstacles: Sequence[Obstacle] = ()) -> list[Contact]:
         """Lists the collision spheres that touch each other or an obstacle in a pose."""

@@ -1,6 +1,7 @@
 //! Constrained and two-bone IK, its set-up and its files.
 
 mod degenerate;
+mod drag;
 mod figures;
 mod files;
 mod goals;

@@ -1,5 +1,6 @@
 //! Each stage alone, against plain references and its own promises.
 
+mod armature;
 mod clips;
 mod differential_ik;
 mod kinematics;

@@ -1,7 +1,7 @@
 //! IK for dragged handles. It runs apart from the rig, so that a new method or handle repacks no skin.
 
 use anyhow::Result;
-use myoform_core::ik::{Goal, Handle, History, Mode, Outcome, Request, Scratch, Setup, Solver, Status};
+use myoform_core::ik::{Drag, Goal, Handle, Mode, Outcome, Request, Scratch, Setup, Solver};
 use myoform_core::skeleton::{Skeleton, Transform};
 
 use super::message::IkSettings;
@@ -11,8 +11,7 @@ pub struct Reach {
     nodes: Vec<usize>,
     solver: Solver,
     scratch: Scratch,
-    /// A drag goes on from the last solve, so that it does not jump.
-    history: History,
+    drag: Drag,
 }
 
 impl Reach {
@@ -25,7 +24,7 @@ impl Reach {
             setup.spheres.clear();
         }
         let solver = Solver::new(skeleton, &setup)?;
-        Ok(Self { settings, nodes, scratch: solver.scratch(skeleton), solver, history: History::default() })
+        Ok(Self { settings, nodes, scratch: solver.scratch(skeleton), solver, drag: Drag::default() })
     }
 
     pub fn is_for(&self, settings: IkSettings, nodes: &[usize]) -> bool {
@@ -37,7 +36,7 @@ impl Reach {
         match earlier
             .filter(|earlier| earlier.settings == self.settings && self.nodes.starts_with(&earlier.nodes))
         {
-            Some(Self { history, .. }) => Self { history, ..self },
+            Some(Self { drag, .. }) => Self { drag, ..self },
             None => self,
         }
     }
@@ -49,12 +48,9 @@ impl Reach {
         goals: &[Goal],
         locals: &mut [Transform],
     ) -> Result<(Outcome, bool)> {
-        let (request, before) =
-            (Request { goals, mode: Mode::Tracking, ..Request::default() }, self.history.residual);
-        let outcome = self.solver.track(skeleton, &request, locals, &mut self.history, &mut self.scratch)?;
-        let settled =
-            outcome.status == Status::Reached || (outcome.residual - before).abs() <= 1e-3 * outcome.residual;
-        Ok((outcome, settled))
+        let request = Request { goals, mode: Mode::Tracking, ..Request::default() };
+        let dragged = self.drag.solve(&self.solver, skeleton, &request, locals, &mut self.scratch)?;
+        Ok((dragged.outcome, dragged.is_settled))
     }
 }
 

@@ -7,28 +7,27 @@ follow their joint, the segments of bendy bones, the bones that sliders read, an
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Action, Context, Depsgraph, Object
-from mathutils import Matrix
 
-from ..base import animation, arrays, frames, shape_keys
+from ..base import animation, frames
 from ..base.library import Array, Refusal, myoform
-from ..base.vertex_groups import VertexGroups
 from ..ik import document
 from ..ik import solver as solvers
 from ..shapes import deformation
 from ..shapes import system as systems
-from ..skin import binding, description, stack
+from ..skin import description, stack
 from ..skin.skeleton import Joints
 from . import sliding
+from .export_parts import PartReader, dropped_modifiers, world_of
+from .names import unique
 
-# They keep the vertices, so Blender's result can be compared with the file's while they are on.
+# These modifiers keep the number of vertices, so they can stay on while Blender's result is compared with the file's.
 _DEFORMERS = {"ARMATURE", "CAST", "CLOTH", "CORRECTIVE_SMOOTH", "CURVE", "DISPLACE", "HOOK", "LAPLACIANDEFORM"}
 _DEFORMERS |= {"LAPLACIANSMOOTH", "LATTICE", "MESH_DEFORM", "SHRINKWRAP", "SIMPLE_DEFORM", "SMOOTH", "SURFACE_DEFORM"}
 _DEFORMERS |= {"WARP", "WAVE"}
@@ -39,29 +38,6 @@ class Report:
     notes: list[str] = field(default_factory=list)
     # The farthest that a vertex of the file is from Blender's, in the scene's units.
     error: float = 0.0
-
-
-@dataclass
-class _Follower:
-    """A node under a joint. `name` is the joint's own if it may turn out to be that joint."""
-
-    name: str
-    joint: str
-    rest: Array
-    # For each clip, its matrix in the armature's space on each frame.
-    samples: list[list[Array]] = field(default_factory=list)
-    node: int = 0
-
-
-@dataclass
-class _Part:
-    obj: Object
-    mesh: myoform.Mesh
-    skin: binding.Skin | None
-    followers: list[_Follower]
-    # Gives the weights of a system that is not exported, or of none.
-    combine: Callable[[Depsgraph], Any]
-    weights: list[list[Array]] = field(default_factory=list)
 
 
 @dataclass
@@ -81,85 +57,17 @@ class _Export:
             filter(None, (obj.myoform.mesh.system for obj in meshes if not obj.myoform.mesh.baked)), None
         )
         self.sliders = systems.Sliders(self.system) if self.system else None
-        self.followers: dict[tuple[str, int | None], _Follower] = {}
-        self.parts = [self._part(obj) for obj in meshes]
+        reader = PartReader(context, armature, self.joints, self.system, self.report.notes)
+        self.parts, self.followers = [reader.part(obj) for obj in meshes], reader.followers
         listed = self.system.myoform.system.sliders if self.system else ()
         self.readers = [slider for slider in listed if slider.armature and slider.armature == armature]
         for slider in self.readers:
             systems.bone_matrices(slider, slider.armature)
         self.read_bones = {
-            name: self._bone(name) for slider in self.readers for name in (slider.bone, slider.reference) if name
+            name: reader.bone(name) for slider in self.readers for name in (slider.bone, slider.reference) if name
         }
         self.baked_sliders = [slider.name for slider in listed if slider.armature and slider not in self.readers]
         self.report.notes += [f'Baked: slider "{name}" reads a bone of another armature' for name in self.baked_sliders]
-
-    def _bone(self, name: str, segment: int | None = None, share: float = 0.0) -> _Follower:
-        if (name, segment) not in self.followers and self.armature:
-            bone = self.armature.data.bones[name]
-            rest = np.array(bone.matrix_local @ Matrix.Translation((0, share * bone.length, 0)))
-            label = name if segment is None else f"{name}.{segment}"
-            self.followers[name, segment] = _Follower(label, self.joints.joint_of[name], rest)
-        return self.followers[name, segment]
-
-    def _world(self, depsgraph: Depsgraph) -> Matrix:
-        return self.armature.evaluated_get(depsgraph).matrix_world if self.armature else Matrix()
-
-    def _part(self, obj: Object) -> _Part:
-        depsgraph, notes, own = self.context.evaluated_depsgraph_get(), self.report.notes, obj.myoform.mesh
-        if obj.data.is_editmode or (own.baked and own.armature and not stack.armature_modifiers(obj)):
-            raise Refusal(f'"{obj.name}" is in Edit Mode, or baked to a key for each frame. Undo that first.')
-        is_skinned, mirrors = (
-            bool(self.armature and stack.armature_of(obj) == self.armature),
-            description.leading_mirrors(obj),
-        )
-        notes += [f'Applied: modifier "{name}" of "{obj.name}"' for name in mirrors]
-        notes += [f'Dropped: modifier "{each.name}" of "{obj.name}"' for each in _dropped(obj, is_skinned)]
-        to_armature = np.array(self._world(depsgraph).inverted_safe() @ obj.matrix_world)
-        space = to_armature if is_skinned else np.eye(4)
-        definition = systems.definition_of(own.system) if own.system and not own.baked else None
-        names = {shape_keys.key_name(name): name for name in definition.shapes} if definition else {}
-
-        with description.whole(self.context, obj) as source:
-            groups, rest, keys = VertexGroups(source), shape_keys.basis(source), shape_keys.by_name(source)
-            shapes = shape_keys.read(source, ((names.get(name, name), key) for name, key in keys.items()), groups)
-            mesh = myoform.Mesh(obj.name, binding.transformed(space, rest), shapes=shapes, **arrays.faces(source.data))
-            if layer := source.data.uv_layers.active:
-                mesh.uvs, corners = np.unique(arrays.read(layer.uv, "vector", 2), axis=0, return_inverse=True)
-                mesh.uv_corners = corners.ravel()
-            bound = binding.Skin(source, rest, groups) if is_skinned else None
-        for shape, value in zip(shapes, deformation.key_values(obj, depsgraph)[1:], strict=True):
-            shape.weight, shape.targets[0].point_deltas = value, shape.targets[0].point_deltas @ space[:3, :3].T
-
-        if bound and bound.joint_count:
-            followers = [
-                self._bone(bone.name, *((joint, joint / (bone.joint_count - 1)) if bone.joint_count > 1 else ()))
-                for bone in bound.bones
-                for joint in range(bone.joint_count)
-            ]
-            binds = np.linalg.inv([follower.rest for follower in followers])
-            weights = bound.weights(
-                self.armature and self.armature.evaluated_get(self.context.evaluated_depsgraph_get()), mesh.points
-            )
-            mesh.skin, mesh.mush = (
-                myoform.Skin(weights, [], binds, method=bound.method, convention="blender"),
-                bound.mush,
-            )
-            if count := sum(bone.joint_count > 1 for bone in bound.bones):
-                notes.append(f'Baked: {count} bendy bones of "{obj.name}", as a joint for each segment')
-        else:
-            bone = obj.parent_bone if obj.parent == self.armature and obj.parent_type == "BONE" else ""
-            if bone and self.armature:
-                posed = self.armature.pose.bones[bone]
-                to_armature = np.array(posed.bone.matrix_local @ posed.matrix.inverted_safe()) @ to_armature
-            bound, followers = None, [_Follower(f"{obj.name} ", self.joints.joint_of.get(bone, ""), to_armature)]
-            mesh.points = rest
-            self.followers[obj.name, -1] = followers[0]
-
-        if definition is None or own.system == self.system:
-            return _Part(obj, mesh, bound, followers, lambda _: 0)
-        notes.append(f'Baked: the combinations of "{obj.name}", since a rig has one system')
-        compiled, sliders = deformation.Deformation(obj, definition, is_absolute=True), systems.Sliders(own.system)
-        return _Part(obj, mesh, bound, followers, lambda graph: compiled.combined(sliders.values(own.system, graph)))
 
     def sample(self, take: _Take, depsgraphs: Iterator[Depsgraph]) -> None:
         for each in self.followers.values():
@@ -167,7 +75,10 @@ class _Export:
         for part in self.parts:
             part.weights.append([])
         for depsgraph in depsgraphs:
-            armature, world = self.armature and self.armature.evaluated_get(depsgraph), self._world(depsgraph)
+            armature, world = (
+                self.armature and self.armature.evaluated_get(depsgraph),
+                world_of(self.armature, depsgraph),
+            )
             take.poses.append(self.joints.evaluated_pose(self.armature, depsgraph))
             matrices = {
                 id(each): np.array(armature.pose.bones[name].matrix)
@@ -193,25 +104,21 @@ class _Export:
                 )
 
     def add_slides(self, instance: myoform.Instance, takes: Sequence[_Take]) -> bool:
-        """Whether any mesh has gained shapes for what slides along its bendy bones."""
+        """Adds shapes for what slides along bendy bones, and returns whether any mesh needed them."""
         armature = self.armature and self.armature.evaluated_get(self.context.evaluated_depsgraph_get())
         step, has_added = frames.seconds_per_frame(self.context.scene), False
         for index, part in enumerate(self.parts):
-            mesh, slides = part.mesh, []
-            if not (part.skin and mesh.skin and mesh.shapes and part.skin.joint_count > len(part.skin.bones)):
+            mesh = part.mesh
+            if not (part.skin and part.skin.bendy_bones and mesh.skin and mesh.shapes):
                 continue
-            shapes = myoform.Blendshapes(mesh.shapes, len(mesh.points))
+            slides = sliding.Slides(mesh, mesh.skin, part.skin.in_armature_space(part.to_armature))
             for clip, take in enumerate(takes):
                 for place, frame in enumerate(take.frames):
                     instance.sample(frame * step, clip)
                     instance.evaluate()
-                    matrices = (
-                        np.array([each.samples[clip][place] for each in part.followers]) @ mesh.skin.inverse_binds
-                    )
-                    shaped = shapes.deform(instance.shape_weights(index), mesh.points)
-                    slides.append(part.skin.slide(armature, matrices, mesh.points, shaped))
-            size = float(np.ptp(mesh.points, axis=0).max())
-            if added := sliding.as_shapes(slides, size, {shape.name for shape in mesh.shapes}):
+                    joints = np.array([each.samples[clip][place] for each in part.followers])
+                    slides.record(armature, joints @ mesh.skin.inverse_binds, instance.shape_weights(index))
+            if added := slides.as_shapes():
                 mesh.shapes, has_added = [*mesh.shapes, *(shape for shape, _ in added)], True
                 rows = zip(*(weights for _, weights in added), strict=True)
                 part.weights = [[np.append(row, next(rows)) for row in clip] for clip in part.weights]
@@ -221,7 +128,7 @@ class _Export:
         return has_added
 
     def scene(self, takes: Sequence[_Take]) -> myoform.Scene:
-        nodes = self.joints.described(self.armature, self._world(self.context.evaluated_depsgraph_get()))
+        nodes = self.joints.described(self.armature, world_of(self.armature, self.context.evaluated_depsgraph_get()))
         skeleton = myoform.Skeleton(nodes)
         channels = [description.channels(np.array(take.poses)) for take in takes]
 
@@ -241,9 +148,7 @@ class _Export:
                 np.allclose(matrices, np.eye(4), rtol=0, atol=5e-6) for matrices in local
             ):
                 continue
-            each.node, name = len(nodes), each.name.strip()
-            while name in names:
-                name += "+"
+            each.node, name = len(nodes), unique(each.name.strip(), names)
             names.add(name)
             nodes.append(myoform.Node(name, parent, matrix=at_rest[parent] @ each.rest, kind="other"))
             for listed, matrices in zip(channels, local, strict=True):
@@ -289,11 +194,6 @@ class _Export:
                 )
             )
         return scene
-
-
-def _dropped(obj: Object, is_skinned: bool) -> list[Any]:
-    kept = {*description.leading_mirrors(obj), *(each.name for each in stack.armature_modifiers(obj)[:is_skinned])}
-    return [each for each in stack.mesh_modifiers(obj) if each.show_viewport and each.name not in kept]
 
 
 def _ik(armature: Object, joints: Joints) -> document.Document:
@@ -348,7 +248,7 @@ def save(
             raise Refusal(f'"{obj.name}" is disabled in the viewport, so it cannot be sampled. Enable it.')
     export, takes = _Export(context, armature, meshes), _takes(armature, numbers, all_actions)
     report = export.report
-    dropped = (each for part in export.parts for each in _dropped(part.obj, bool(part.skin)))
+    dropped = (each for part in export.parts for each in dropped_modifiers(part.obj, bool(part.skin)))
     with stack.turned_off(each for each in dropped if each.type not in _DEFORMERS):
         for take in takes:
             with _playing(context, armature, take) as depsgraphs:

@@ -12,7 +12,7 @@ from bpy.types import Context, Object
 from mathutils import Quaternion
 
 from ..base import animation, frames
-from ..base.library import Refusal
+from ..base.library import Refusal, myoform
 from ..skin import description
 from . import controls, holds, playback
 from .solver import Solution, Solver
@@ -35,12 +35,9 @@ def track(context: Context, armature: Object, numbers: range) -> list[Solution]:
     """Solves the first frame as it plays live, and each other frame from the one before. IK must be paused."""
     if armature.data.pose_position == "REST":
         raise Refusal(f'"{armature.name}" is in Rest Position. Switch it to Pose Position.')
-    solver, solutions = Solver(armature), list[Solution]()
+    solver, history = Solver(armature), myoform.IkHistory()
     with frames.playing(context, numbers) as depsgraphs:
-        for depsgraph in depsgraphs:
-            pose = solver.read(armature, depsgraph)
-            solutions.append(solver.solve(armature, depsgraph, pose, solutions[-1] if solutions else None))
-    return solutions
+        return [solver.track(armature, depsgraph, history) for depsgraph in depsgraphs]
 
 
 def _largest_jump(solutions: list[Solution], numbers: range) -> tuple[float, str, int]:

@@ -9,13 +9,10 @@ from dataclasses import dataclass
 from bpy.types import Action, Depsgraph, Object
 
 from ..base import library
+from ..base.library import myoform
 from . import holds
 from . import solver as solvers
 from .solver import Solution, Solver
-
-# Live IK has no memory, so it must jump where a dragged limb has two ways round the body. When a joint would move
-# this many times as far as the goal, the limb goes on from where it was instead, for as long as the drag lasts.
-_LEVERAGE = 3
 
 _paused: set[int] = set()
 
@@ -27,8 +24,7 @@ class Playback:
     solver: Solver | None = None
     solution: Solution | None = None
     problem: str = ""
-    # Whether the solution is a drag's, and not what playback gives.
-    is_provisional: bool = False
+    history: myoform.IkHistory | None = None
     # The bones that may be held, and the dependency graph that the solution is for.
     held: list[str] | None = None
     depsgraph: int = 0
@@ -130,12 +126,11 @@ def run(
         depsgraph.update()
 
     for armature, playback, solver, pose in due:
-        last, playback.solution, playback.depsgraph = playback.solution, None, depsgraph.as_pointer()
+        playback.solution, playback.depsgraph = None, depsgraph.as_pointer()
+        # A drag lasts for as long as the animator's pose stays the same.
+        playback.history = history = (pose and playback.history) or myoform.IkHistory()
         try:
-            playback.solution = solver.solve(armature, depsgraph, pose or solver.read(armature, depsgraph))
-            playback.is_provisional = bool(pose and last and playback.solution.leverage(last) > _LEVERAGE)
-            if last and playback.is_provisional:
-                playback.solution = solver.nudged(last, playback.solution, _LEVERAGE)
+            playback.solution = solver.drag(armature, depsgraph, pose or solver.read(armature, depsgraph), history)
         except library.ERRORS as error:
             playback.problem = str(error)
             continue

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -52,17 +52,9 @@ class Solution:
     given: Pose
     nodes: Array
     outcome: myoform.IkOutcome
-    goals: list[myoform.Goal | None]
     obstacles: dict[str, Any]
-
-    def leverage(self, former: Solution) -> float:
-        """How many times as far as the goals any joint has gone. It is 0 unless whole goals were merely dragged."""
-        pairs = [pair for pair in zip(self.goals, former.goals, strict=True) if any(pair)]
-        moves = [Vector(a.position) - Vector(b.position) for a, b in pairs if a and b and a.blend == b.blend == 1]
-        if len(moves) < len(pairs) or not (dragged := max((move.length for move in moves), default=0)):
-            return 0
-        now, before = (self.solver.skeleton.forward(each.nodes)[:, :3, 3] for each in (self, former))
-        return float(np.linalg.norm(now - before, axis=1).max() / dragged)
+    # Whether it went on from a drag's last pose, and so is not what playback gives.
+    is_provisional: bool = False
 
     @cached_property
     def moves(self) -> dict[str, Matrix]:
@@ -142,17 +134,30 @@ class Solver:
         matrices = {name: bones[name].matrix.copy() for name in (*self.joints.names, *self.held_bones)}
         return Pose(matrices, self.joints.pose(matrices, Matrix()))
 
-    def nudged(self, last: Solution, wish: Solution, leverage: float) -> Solution:
-        """Toward the goals of `wish`, but from where the limbs last were, and with about this leverage at most."""
-        solve = partial(self.ik.solve, obstacles=[*wish.obstacles.values()], mode="live")
-        found = Solution(self, wish.given, *solve(last.nodes, wish.goals), wish.goals, wish.obstacles)
-        if (excess := found.leverage(last) / leverage) > 1:
-            part_way, _ = solve(last.nodes, [goal and replace(goal, blend=1 / excess) for goal in wish.goals])
-            found.nodes, _ = solve(part_way, [None] * len(wish.goals), push_out=True)
-        return found
+    def drag(self, armature: Object, depsgraph: Depsgraph, pose: Pose, history: myoform.IkHistory) -> Solution:
+        """Solves live. With the `history` of a drag, a limb that would pop goes on from where it was instead."""
+        goals, obstacles, push_out = self._inputs(armature, depsgraph)
+        nodes, outcome, is_settled = self.ik.drag(
+            pose.nodes, goals, history, obstacles=[*obstacles.values()], push_out=push_out
+        )
+        return Solution(self, pose, nodes, outcome, obstacles, is_provisional=not is_settled)
 
-    def solve(self, armature: Object, depsgraph: Depsgraph, pose: Pose, previous: Solution | None = None) -> Solution:
-        """Live or, from the `previous` frame, tracking."""
+    def track(self, armature: Object, depsgraph: Depsgraph, history: myoform.IkHistory) -> Solution:
+        """Solves the frame after that of `history`. The first frame is solved live, as the animator saw it."""
+        pose, (goals, obstacles, push_out) = self.read(armature, depsgraph), self._inputs(armature, depsgraph)
+        nodes, outcome = self.ik.solve(
+            pose.nodes,
+            goals,
+            mode="live" if history.result is None else "tracking",
+            obstacles=[*obstacles.values()],
+            push_out=push_out,
+            history=history,
+        )
+        return Solution(self, pose, nodes, outcome, obstacles)
+
+    @staticmethod
+    def _inputs(armature: Object, depsgraph: Depsgraph) -> tuple[list[myoform.Goal | None], dict[str, Any], bool]:
+        """The goals and the obstacles by name, in the armature's space, and whether to push the body out of itself."""
         evaluated = armature.evaluated_get(depsgraph)
         own, to_armature = armature.myoform.ik, evaluated.matrix_world.inverted_safe()
 
@@ -161,18 +166,13 @@ class Solver:
 
         goals: list[myoform.Goal | None] = []
         for entry in own.goals:
-            wish = entry.target and entry.target.evaluated_get(depsgraph).myoform.goal
-            if not (wish and wish.blend):
+            options = entry.target and entry.target.evaluated_get(depsgraph).myoform.goal
+            if not (options and options.blend):
                 goals.append(None)
                 continue
             location, turn, _ = placed(entry.target).decompose()
-            orientation = (*turn[1:], turn.w) if wish.use_rotation else None
-            pole = placed(entry.pole).translation[:] if wish.use_pole and entry.pole else None
-            goals.append(myoform.Goal(location[:], orientation=orientation, pole=pole, blend=wish.blend))
+            orientation = (*turn[1:], turn.w) if options.use_rotation else None
+            pole = placed(entry.pole).translation[:] if options.use_pole and entry.pole else None
+            goals.append(myoform.Goal(location[:], orientation=orientation, pole=pole, blend=options.blend))
         obstacles = {each.object.name: obstacle(each, placed(each.object)) for each in own.obstacles if each.object}
-        history: dict[str, Any] = {"mode": "live"}
-        if previous:
-            history = {"mode": "tracking", "previous": previous.nodes, "previous_input": previous.given.nodes}
-            history["previous_residual"] = previous.outcome.residual
-        request = {"obstacles": [*obstacles.values()], "push_out": evaluated.myoform.ik.keep_out, **history}
-        return Solution(self, pose, *self.ik.solve(pose.nodes, goals, **request), goals, obstacles)
+        return goals, obstacles, evaluated.myoform.ik.keep_out

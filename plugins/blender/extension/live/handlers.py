@@ -248,7 +248,7 @@ def _evaluate(scene: Scene, depsgraph: Depsgraph, *, is_new_frame: bool) -> None
             playbacks = [(armature, _state.rigs[armature.session_uid]) for armature in rigs]
             if playback.run(playbacks, depsgraph, updated, may_edit=is_viewport) and meshes:
                 depsgraph.update()
-            if may_wait and any(each.is_provisional for _, each in playbacks):
+            if may_wait and any(each.solution and each.solution.is_provisional for _, each in playbacks):
                 _catch_up_later()
             _deform_all(meshes, depsgraph, _Pass(may_wait, bones_may_differ))
     finally:

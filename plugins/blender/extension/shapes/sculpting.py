@@ -100,24 +100,18 @@ def _change(context: Context, copy: Object, pose: dict[str, Any]) -> Array:
     if not skinned or skinned[1].joint_count != len(matrices):
         raise Refusal(f'The bones of "{obj.name}" have changed since the sculpt began. Undo that, or cancel.')
     armature = skinned[0].evaluated_get(context.evaluated_depsgraph_get())
-    return skinned[1].change_for(armature, matrices, np.array(pose["space"]), unposed, stroke)
-
-
-def _word(slider: str, value: float) -> str:
-    return slider if value == 1 else f"{slider}_{'n' * (value < 0)}{round(100 * abs(value))}"
+    start = armature, matrices, np.array(pose["space"]), unposed
+    # The stroke is added to the skin as it is now, in case its weights were edited during the sculpt.
+    return np.asarray(skinned[1].invert(*start, skinned[1].deform(*start) + stroke) - unposed)
 
 
 def _shape_at(author: myoform.Author, sliders: dict[str, float]) -> str:
     """The shape of this pose. It is added if there is none: an in-between, a combo or a floater."""
     pose = {name: rounded for name, value in sliders.items() if (rounded := round(value, _DIGITS))}
-    for part in author.explain(pose):
-        if {name: round(value, _DIGITS) for name, value in author.pose(part.shape).items()} == pose:
-            return part.shape
-    if len(pose) == 1:
-        return author.add_key("slider", *next(iter(pose.items())))
-    name = "_".join(_word(*setting) for setting in pose.items())
-    author.add("combo", name, {slider: max(-1, min(1, value)) for slider, value in pose.items()})
-    return name
+    if len(pose) > 1:
+        # A combo is at full strength beyond its targets, which cannot exceed 1.
+        pose = {name: max(-1, min(1, value)) for name, value in pose.items()}
+    return author.find_or_add_shape(pose, tolerance=0.5 * 10**-_DIGITS)
 
 
 def commit(context: Context, copy: Object) -> str:

@@ -63,7 +63,7 @@ def simple_figure(context: Context, armature: Object, joints: Joints) -> myoform
             joints.nodes.get(joints.joint_of[bone.name], 0) for bone in bound.bones for _ in range(bone.joint_count)
         ]
         if nodes:
-            weights = bound.weights(armature.evaluated_get(context.evaluated_depsgraph_get()), points)
+            weights = bound.weights(armature.evaluated_get(context.evaluated_depsgraph_get()), to_armature)
             scene.add_mesh(
                 myoform.Mesh(obj.name, points, skin=myoform.Skin(weights, nodes, np.linalg.inv(rests[nodes])), **faces)
             )

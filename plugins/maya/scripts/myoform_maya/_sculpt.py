@@ -42,22 +42,8 @@ def _face(mesh: str) -> _Face:
 
 
 def _shape_at(scene: myoform.Scene, pose: Mapping[str, float]) -> str:
-    """The shape whose pose this is. For several sliders, a combination is added if there is none."""
-    author = myoform.Author(scene)
-    for shape in dict.fromkeys(each.shape for each in author.explain(pose)):
-        own = author.pose(shape)
-        if own.keys() == pose.keys() and all(abs(own[slider] - pose[slider]) < 1e-6 for slider in pose):
-            return shape
-    if not pose:
-        raise myoform.Error("every slider is 0; set those of the shape or the combination that you want to sculpt")
-    if len(pose) == 1:
-        return author.add_key("slider", *next(iter(pose.items())))
-    parts = ((slider, round(100 * value)) for slider, value in sorted(pose.items()))
-    name = "_".join(
-        slider if percent == 100 else f"{slider}_{percent}".replace("_-", "_n") for slider, percent in parts
-    )
-    author.add("combo", name, pose)
-    return name
+    """The shape whose pose this is. If it has to be added, its name has the sliders in alphabetical order."""
+    return myoform.Author(scene).find_or_add_shape(dict(sorted(pose.items())))
 
 
 def extract_sculpt(mesh: str, shape: str | None = None) -> Report:
