@@ -96,8 +96,8 @@ def test_a_painted_blend_mixes_the_two(tube):
 
 
 def test_posing_and_edits_show_at_once_and_remove_restores(tube):
-    twin = tube.copy()
-    bpy.context.scene.collection.objects.link(twin)
+    duplicate = tube.copy()
+    bpy.context.scene.collection.objects.link(duplicate)
     stack = [(each.name, each.object, each.show_viewport) for each in tube.modifiers]
     activate(tube)
     ops.add_deformer()
@@ -113,10 +113,10 @@ def test_posing_and_edits_show_at_once_and_remove_restores(tube):
         lambda: setattr(bones["lower"].bone, "use_deform", False),
         lambda: setattr(tube.parent.data, "pose_position", "REST"),
     ]:
-        before = shown(twin)
+        before = shown(duplicate)
         edit()
-        assert distance(shown(tube), shown(twin)) < 1e-5
-        assert distance(shown(twin), before) > 1e-3
+        assert distance(shown(tube), shown(duplicate)) < 1e-5
+        assert distance(shown(duplicate), before) > 1e-3
     ops.remove_deformer()
     assert [(each.name, each.object, each.show_viewport) for each in tube.modifiers] == stack
     assert not any("carrier" in obj.name for obj in bpy.data.objects)

@@ -86,14 +86,14 @@ def test_renaming_duplicating_and_reopening(figure, tmp_path):
 
     activate(figure, rig, system)
     bpy.ops.object.duplicate()
-    figure.name, bpy.context.object.name = "Body", "Twin"
-    twin = bpy.context.object
-    for obj in (twin.parent, twin.myoform.mesh.system):
+    figure.name, bpy.context.object.name = "Body", "Duplicate"
+    duplicate = bpy.context.object
+    for obj in (duplicate.parent, duplicate.myoform.mesh.system):
         obj.animation_data.action = None
         obj.animation_data.use_nla = False
     for _ in range(2):
         assert distance(film(body(), FRAMES), expected) < 1e-6
-        assert distance(film(bpy.data.objects["Twin"], FRAMES), [expected[-1]] * 3) < 1e-6
+        assert distance(film(bpy.data.objects["Duplicate"], FRAMES), [expected[-1]] * 3) < 1e-6
         reopen(tmp_path / "scene.blend", save=True)
 
 

@@ -12,7 +12,7 @@ use crate::buffer::{myo_input, myo_output};
 use crate::describe::{myo_influence, myo_mesh, myo_mush_options, myo_skin_options, myo_weights};
 use crate::matrices::{self, myo_layout};
 use crate::status::{Result, destroy, guard, invalid, myo_status};
-use crate::tagged::{self, Tagged};
+use crate::tagged::{self, AnyBits, size_tagged};
 
 /// Skins one mesh as Blender's Armature modifier does: in the armature's space, and with bendy bones. It can then
 /// apply delta mush.
@@ -85,9 +85,8 @@ impl Default for myo_armature_space {
     }
 }
 
-// SAFETY: it is repr(C) and starts with its size. The other fields are doubles, a nullable function pointer and a raw
-// pointer, all of 8 bytes, so there is no padding.
-unsafe impl Tagged for myo_armature_space {}
+impl AnyBits for myo_locate {}
+size_tagged! { myo_armature_space: to_armature, locate, user }
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
