@@ -56,11 +56,11 @@ impl Body {
         let (mut points, mut normals, mut weights) = (Vec::new(), Vec::new(), Weights::default());
         let per_bone = count.div_ceil(nodes.len() - 1);
         for (joint, parent) in (0..nodes.len()).filter_map(|joint| Some((joint, nodes[joint].parent?))) {
-            let mut kin: Vec<_> =
+            let mut nearest: Vec<_> =
                 [joint, parent].into_iter().flat_map(neighbours).flat_map(neighbours).collect();
-            kin.extend([joint, parent].into_iter().flat_map(neighbours));
-            kin.sort_unstable();
-            kin.dedup();
+            nearest.extend([joint, parent].into_iter().flat_map(neighbours));
+            nearest.sort_unstable();
+            nearest.dedup();
             let bone = position(joint) - position(parent);
             let frame = Quat::rotation_between(&Vec3::z(), &bone).unwrap_or_default();
             for index in 0..per_bone.min(count - points.len()) {
@@ -70,18 +70,16 @@ impl Body {
                     + bone * ((index / RING * RING) as f64 / per_bone as f64)
                     + normal * 0.02;
                 let distance = |joint: usize| (position(joint) - point).norm();
-                kin.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)));
-                let pulls: Vec<_> = kin[..4]
+                nearest.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)));
+                let influences: Vec<_> = nearest[..4]
                     .iter()
                     .map(|&joint| (joint, (0.5 + rng.f64()) / distance(joint).powi(2)))
                     .collect();
-                let total: f64 = pulls.iter().map(|pull| pull.1).sum();
-                weights.push(
-                    pulls.iter().map(|&(joint, pull)| Influence {
-                        joint: joint as u32,
-                        weight: (pull / total) as f32,
-                    }),
-                );
+                let total: f64 = influences.iter().map(|weight| weight.1).sum();
+                weights.push(influences.iter().map(|&(joint, weight)| Influence {
+                    joint: joint as u32,
+                    weight: (weight / total) as f32,
+                }));
                 points.push(point.cast().into());
                 normals.push(normal.cast().into());
             }
@@ -108,7 +106,7 @@ impl Body {
             points: points.into_iter().cycle().take(count).collect(),
             normals: Vec::new(),
             weights: tiled
-                .map(|pulls| pulls.iter().map(|&(joint, weight)| Influence { joint, weight }))
+                .map(|influences| influences.iter().map(|&(joint, weight)| Influence { joint, weight }))
                 .collect(),
         }
     }

@@ -1,3 +1,5 @@
+//! Times the reading of a generated BVH file.
+
 use std::io::Write;
 use std::path::Path;
 

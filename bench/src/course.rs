@@ -45,11 +45,11 @@ fn rate(scene: &Scene) -> Result<f64> {
     let (mut instance, mut outputs) = (rig.instance(), rig.outputs());
     let rng = &mut fastrand::Rng::with_seed(3);
     let mut reachable_goals = || -> Result<Pose> {
-        let mut witness = rig.pose();
-        for node in &mut witness.nodes[1..] {
+        let mut goal_pose = rig.pose();
+        for node in &mut goal_pose.nodes[1..] {
             node.rotation.set(node.rotation.quaternion() * random::rotation(rng, 30.0));
         }
-        rig.evaluate(&witness, &mut instance, &mut [], &backend)?;
+        rig.evaluate(&goal_pose, &mut instance, &mut [], &backend)?;
         let mut pose = rig.pose();
         pose.goals = scene
             .ik

@@ -18,10 +18,11 @@ const METHODS: [(&str, Method, Mode); 5] = [
     ("constrained", Method::Constrained, Mode::Cold),
     ("constrained, live", Method::Constrained, Mode::Live),
 ];
+/// The number of reachable poses, and the steps of the sweep through a straight limb.
 const POSES: usize = 100;
 const SWEEP: usize = 200;
 
-/// `folder` holds the rigs. Prints a table, with lengths as shares of the first handle's chain.
+/// `folder` holds the rigs. Prints a table, with lengths as fractions of the first handle's chain.
 pub fn run(folder: &Path) -> Result<()> {
     println!("{:<30}{:>22}{:>42}", "", "reachable goals", "one goal pulled out of reach");
     println!(
@@ -59,11 +60,11 @@ fn reachable_goals(scene: &Scene, skeleton: &Skeleton) -> Result<Vec<Vec<Goal>>>
     // The course rigs list parents first.
     let trunk = (0..scene.nodes.len()).take_while(|&node| children(node) == 1).count() + 1;
     let mut goals = || {
-        let mut witness = skeleton.stored_pose().to_vec();
-        for local in &mut witness[trunk..] {
+        let mut goal_pose = skeleton.stored_pose().to_vec();
+        for local in &mut goal_pose[trunk..] {
             local.rotation.set(local.rotation.quaternion() * random::rotation(rng, 30.0));
         }
-        skeleton.forward(&witness, &mut world)?;
+        skeleton.forward(&goal_pose, &mut world)?;
         Ok(scene
             .ik
             .handles

@@ -15,7 +15,7 @@ use myoform_viewer::{Encoder, Renderer};
 
 use crate::worker::{save, serve, time};
 
-/// Vertices around a limb of 100,106.
+/// The vertices around each ring, which give a limb of 100,106 in all.
 const DENSE: u32 = 258;
 const POSES: u32 = 8;
 const METHODS: [(&str, Method, bool); 5] = [
@@ -72,7 +72,7 @@ fn limb(around: u32, (_, method, is_mushed): (&str, Method, bool)) -> Scene {
     scene
 }
 
-/// Of the middle half of the limb's length, where the joint is, as a share of what it has at rest.
+/// The relative change from rest in the volume of the limb's middle half, where the joint is.
 fn volume_change(mesh: &Mesh, posed: &[[f32; 3]]) -> f64 {
     let volume = |points: &[[f32; 3]]| -> f64 {
         let triangles = mesh.faces.triangles(&mesh.faces.corners).into_iter();

@@ -1,3 +1,5 @@
+//! Times sparse blendshapes on a generated sheet.
+
 use std::path::Path;
 
 use anyhow::Result;
@@ -10,6 +12,7 @@ use myoform_tests::{random, reference};
 
 use crate::worker::{save, serve, time};
 
+/// The shapes of the face, and how many of them have a weight in one pose.
 const SHAPES: usize = 1_100;
 const ACTIVE: usize = 60;
 const POSES: usize = 16;

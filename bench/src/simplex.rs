@@ -1,3 +1,5 @@
+//! Times the simplex solver on a reference definition.
+
 use std::hint::black_box;
 use std::path::Path;
 

@@ -1,3 +1,5 @@
+//! Times skinning, after checking its result against the reference.
+
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::hint::black_box;
 use std::path::Path;

@@ -27,7 +27,8 @@ fn human_and_walk(reference: &Path) -> Result<[Scene; 2]> {
     Ok([read("gltf/makehuman_arkit52.glb")?, read("bvh/cmu_12_01_walk.bvh")?])
 }
 
-/// Per frame, with the clean-up and its report. The character's spheres are fitted once, before.
+/// Times retargeting per frame, with the clean-up and its report. The character's spheres are fitted once,
+/// beforehand.
 pub fn retarget(reference: &Path) -> Result<()> {
     let [human, walk] = human_and_walk(reference)?;
     let retargeter = Retargeter::new(&human)?;
@@ -74,7 +75,7 @@ fn character(reference: &Path) -> Result<Scene> {
 struct Actor {
     pose: Pose,
     instance: Instance,
-    /// Empty for one that an engine skins.
+    /// The deformed meshes. There are none for a character that an engine skins.
     meshes: Vec<MeshOutput>,
 }
 
@@ -132,8 +133,8 @@ pub fn run(reference: &Path) -> Result<()> {
             best = std::cmp::min_by(best, spent, |a, b| a.iter().sum::<f64>().total_cmp(&b.iter().sum()));
         }
         let total: f64 = best.iter().sum();
-        let shares = best.map(|part| format!("{:>6.0}%", 100.0 * part / total)).join(" ");
-        println!("{name:<20}{:>10.0}{shares}", total * 1e6 / frames as f64);
+        let percentages = best.map(|part| format!("{:>6.0}%", 100.0 * part / total)).join(" ");
+        println!("{name:<20}{:>10.0}{percentages}", total * 1e6 / frames as f64);
     }
     Ok(())
 }

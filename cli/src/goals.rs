@@ -116,7 +116,8 @@ impl Args {
 
     /// Leaves the scene a handle for each joint that is moved: the set-up's own, if it has one there.
     pub fn choose_handles(&self, scene: &mut Scene) -> Result<()> {
-        // Damping and tolerances depend on all the handles, so a rig keeps its own to give what its hosts get.
+        // Damping and tolerances depend on all the handles, so the rig's own are kept, to give the result that a host
+        // gets.
         let mut handles = if self.ik.is_none() { scene.ik.handles.clone() } else { Vec::new() };
         for joint in self.moved_joints() {
             let node = names::joint(scene, joint)?;
@@ -176,7 +177,7 @@ fn assign<T: Copy>(
 }
 
 /// Warns of the goals at full blend that were missed, and of an overlap that is left.
-pub fn warn_of_misses(scene: &Scene, pose: &Pose, instance: &Instance, file: &Path) {
+pub fn warn_of_unmet_goals(scene: &Scene, pose: &Pose, instance: &Instance, file: &Path) {
     let (file, status) = (file.display(), instance.ik_outcome().status);
     let joint = |node: usize| match scene.nodes[node].name.as_str() {
         "" => format!("joint {}", scene.joints().partition_point(|&joint| joint < node)),

@@ -29,7 +29,7 @@ pub struct Args {
 /// A motion, fitted to a character.
 pub struct Fitted {
     pub clip: Clip,
-    /// For the user to read: the map, and the rest.
+    /// The text that tells the user which joint follows which.
     pub map: String,
     pub remarks: Vec<String>,
 }
@@ -39,7 +39,8 @@ impl Args {
         self.motion.as_deref()
     }
 
-    /// The clip that `--clip` names, or else the first. A motion's is put before the scene's own.
+    /// The clip that `--clip` names, or else the first. With `--motion`, the retargeted clip is put before the
+    /// scene's own.
     pub fn choose_clip(&self, scene: &mut Scene, file: &Path, clip: Option<&str>) -> Result<Option<usize>> {
         let Some(path) = self.path() else {
             let named = clip

@@ -9,7 +9,7 @@ pub struct Tracker<'a> {
     rig: &'a Rig,
     /// Sets a pose to a frame.
     sample: &'a dyn Fn(usize, &mut Pose) -> Result<()>,
-    /// With the goals, and no history.
+    /// The starting pose, which has the goals and no history.
     first: Pose,
     pose: Pose,
     instance: Instance,

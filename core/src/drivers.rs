@@ -1,9 +1,15 @@
-//! Pose readers: a joint's swing or twist, as the value of a slider.
+//! Pose readers, which turn a joint's swing or twist into the value of a slider.
+//!
+//! The joint's rotation from rest is split by the swing-twist decomposition. The chosen part, as a rotation vector,
+//! is projected onto the target's and divided by the target's angle.
 
 use std::f64::consts::{PI, TAU};
 
 use crate::error::{Error, Result, check_finite};
 use crate::math::{Affine, Quat, Vec3, polar_rotation, quat_from_matrix, rotation_vector};
+
+/// The target must be this many radians from the rest. Readings are divided by that angle, so less magnifies noise.
+const MIN_TARGET_ANGLE: f64 = 1e-3;
 
 /// Drives a slider from a joint's final matrix, so constraints and IK count and no Euler angle can flip.
 #[derive(Debug, Clone, PartialEq)]
@@ -16,13 +22,13 @@ pub struct PoseReader {
     pub reference: Option<usize>,
     /// Which part of the rotation counts.
     pub part: Part,
-    /// Along the bone, in the joint's frame.
+    /// The direction of the bone, in the joint's frame.
     pub axis: Vec3,
     /// The [`relative_rotation`] at which it reads 0.
     pub rest: Quat,
-    /// The one at which it reads 1.
+    /// The [`relative_rotation`] at which it reads 1.
     pub target: Quat,
-    /// The least and the greatest value that it gives. From −1 for a slider with a negative side.
+    /// The minimum and maximum value that it gives. For a slider with a negative side, the minimum is −1.
     pub range: [f64; 2],
 }
 
@@ -59,7 +65,7 @@ impl PoseReader {
             ("axis, rest and target", "each must have a direction")
         } else if self.range[0] > self.range[1] {
             ("range", "its least value lies above its greatest")
-        } else if self.measure(self.target).norm() < 1e-3 {
+        } else if self.measure(self.target).norm() < MIN_TARGET_ANGLE {
             ("target", "it does not differ from the rest in the part that is read")
         } else {
             return Ok(());
@@ -71,12 +77,12 @@ impl PoseReader {
     pub fn read(&self, joint: &Affine, reference: &Affine) -> f64 {
         let (full, now) = (self.measure(self.target), self.measure(relative_rotation(joint, reference)));
         let (span, mut angle) = (full.norm(), now.dot(&full.normalize()));
-        let [least, greatest] = self.range;
+        let [min, max] = self.range;
         if self.part == Part::Twist {
-            let middle = span * least.midpoint(greatest);
+            let middle = span * min.midpoint(max);
             angle -= TAU * ((angle - middle + PI) / TAU).floor();
         }
-        (angle / span).max(least).min(greatest)
+        (angle / span).max(min).min(max)
     }
 
     /// The part of a relative rotation that is read, as a rotation vector.

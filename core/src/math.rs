@@ -1,4 +1,4 @@
-//! Transforms. Right-handed, on column vectors, in radians.
+//! Vectors, rotations and affine maps. They are right-handed, act on column vectors and use radians.
 
 use std::ops::Mul;
 
@@ -10,6 +10,15 @@ pub type Vec3 = nalgebra::Vector3<f64>;
 pub type Mat3 = nalgebra::Matrix3<f64>;
 /// A rotation.
 pub type Quat = nalgebra::UnitQuaternion<f64>;
+
+/// A map whose determinant is below this, once its largest entry is 1, counts as singular. It takes the slower SVD,
+/// because Newton's iteration needs its inverse.
+const SINGULAR_DETERMINANT: f64 = 1e-12;
+/// These two only bound the time for pathological matrices. Others converge well within them.
+const MAX_POLAR_ITERATIONS: usize = 20;
+const MAX_SVD_ITERATIONS: usize = 100;
+/// Newton's iteration stops once its squared gap is below this. Less costs an iteration, and gains only rounding.
+const POLAR_TOLERANCE: f64 = 1e-14;
 
 /// The rotation of the quaternion `[x, y, z, w]`, which need not have unit length.
 ///
@@ -88,7 +97,7 @@ impl Affine {
         self.linear * point + self.translation
     }
 
-    /// The inverse map, unless this one flattens space.
+    /// The inverse map, or `None` if this one is singular.
     pub fn inverse(&self) -> Option<Self> {
         let linear = self.linear.try_inverse()?;
         Some(Self { linear, translation: -(linear * self.translation) }).filter(Self::is_finite)
@@ -106,7 +115,7 @@ impl Affine {
 
     /// Whether no entry's magnitude is above `limit`, or NaN.
     pub(crate) fn is_within(&self, limit: f64) -> bool {
-        // Without an early exit, so that it is vectorised.
+        // There is no early exit, so that the loop is vectorised.
         let within = |entries: &[f64]| entries.iter().fold(true, |all, entry| all & (entry.abs() <= limit));
         within(self.linear.as_slice()) & within(self.translation.as_slice())
     }
@@ -138,11 +147,11 @@ pub fn polar_rotation(linear: &Mat3) -> Mat3 {
         return Mat3::identity();
     }
     let mut rotation = linear / largest;
-    if rotation.determinant().abs() < 1e-12 {
-        return rotation_of_flat_map(&rotation);
+    if rotation.determinant().abs() < SINGULAR_DETERMINANT {
+        return rotation_of_singular_map(&rotation);
     }
     // Newton's iteration with Frobenius scaling: Higham, "Computing the polar decomposition", 1986.
-    for _ in 0..20 {
+    for _ in 0..MAX_POLAR_ITERATIONS {
         let [x, y, z] = [0, 1, 2].map(|column| rotation.column(column).into_owned());
         let cofactors = Mat3::from_columns(&[y.cross(&z), z.cross(&x), x.cross(&y)]);
         let inverse_transpose = cofactors / x.dot(&cofactors.column(0));
@@ -150,16 +159,16 @@ pub fn polar_rotation(linear: &Mat3) -> Mat3 {
         let (scaled, scaled_inverse) = (rotation * balance, inverse_transpose / balance);
         rotation = (scaled + scaled_inverse) * 0.5;
         // Convergence is quadratic: what remains after this step is about the square of this gap.
-        if (scaled - scaled_inverse).norm_squared() < 1e-14 {
+        if (scaled - scaled_inverse).norm_squared() < POLAR_TOLERANCE {
             break;
         }
     }
     rotation * rotation.determinant().signum()
 }
 
-fn rotation_of_flat_map(linear: &Mat3) -> Mat3 {
+fn rotation_of_singular_map(linear: &Mat3) -> Mat3 {
     let Some(nalgebra::SVD { u: Some(mut left), v_t: Some(right), .. }) =
-        linear.try_svd(true, true, f64::EPSILON, 100)
+        linear.try_svd(true, true, f64::EPSILON, MAX_SVD_ITERATIONS)
     else {
         return Mat3::identity();
     };
@@ -170,7 +179,7 @@ fn rotation_of_flat_map(linear: &Mat3) -> Mat3 {
     left * right
 }
 
-/// The smallest box around some points; for none, the origin.
+/// The axis-aligned bounding box of some points. That of no points is the origin.
 #[derive(Debug, Clone, Copy)]
 pub struct Bounds {
     /// The minimum along each axis.

@@ -28,7 +28,7 @@ impl Faces {
         self.sizes.push((self.corners.len() - before) as u32);
     }
 
-    /// The faces as fans, from a value for each corner, such as [`Self::corners`].
+    /// Triangulates each face as a fan. `corners` has an index for each corner, as [`Self::corners`] does.
     pub fn triangles(&self, corners: &[u32]) -> Vec<[u32; 3]> {
         let faces = self.ranges().filter_map(|face| corners.get(face)?.split_first());
         faces.flat_map(|(&first, rest)| rest.windows(2).map(move |edge| [first, edge[0], edge[1]])).collect()

@@ -110,8 +110,8 @@ pub fn evaluate(scene: &Scene) -> myoform_core::Result<()> {
     };
     check(&pose)?;
     for (index, clip) in scene.clips.iter().enumerate().take(3) {
-        for share in [0.0, 0.37, 1.0] {
-            rig.sample(index, clip.start + share * (clip.end - clip.start), &mut pose)?;
+        for fraction in [0.0, 0.37, 1.0] {
+            rig.sample(index, clip.start + fraction * (clip.end - clip.start), &mut pose)?;
             check(&pose)?;
         }
     }

@@ -88,12 +88,15 @@ fn nodes() -> Vec<Node> {
 fn meshes() -> Vec<Mesh> {
     let points = vec![[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.5], [0.0, 0.0, 0.0]];
     let skinned = |method, convention, placement| {
-        let pulls = |vertex: u32| {
+        let influences = |vertex: u32| {
             (0..vertex.min(2)).map(move |joint| Influence { joint, weight: (vertex + joint) as f32 })
         };
         let skin = Skin {
             joints: [3, 1].map(|node| SkinJoint { node, inverse_bind: sheared(node as f64) }).into(),
-            weights: Weights { dqs_shares: vec![0.0, 0.25, 0.5, 0.75, 1.0], ..(0..5).map(pulls).collect() },
+            weights: Weights {
+                dqs_shares: vec![0.0, 0.25, 0.5, 0.75, 1.0],
+                ..(0..5).map(influences).collect()
+            },
             options: skin::Options { method, convention, envelope: 0.75 },
             placement,
         };
@@ -181,7 +184,7 @@ fn definition() -> Definition {
 }
 
 fn setup() -> Setup {
-    let range = |least: f64, greatest: f64| [least, greatest].map(f64::to_radians);
+    let range = |min: f64, max: f64| [min, max].map(f64::to_radians);
     let cone = Limits::SwingTwist {
         twist: range(-30.0, 45.0),
         swing_y: range(-80.0, 70.0),

@@ -12,12 +12,12 @@ use myoform_core::{clip, ik};
 
 use crate::random::{between, direction, rotation, vector};
 
-/// In the cube from −1 to 1.
+/// Points in the cube from −1 to 1.
 pub fn points(rng: &mut Rng, count: usize) -> Vec<[f32; 3]> {
     (0..count).map(|_| vector(rng, 1.0).cast().into()).collect()
 }
 
-/// Of unit length.
+/// Normals of unit length.
 pub fn normals(rng: &mut Rng, count: usize) -> Vec<[f32; 3]> {
     (0..count).map(|_| direction(rng).cast().into()).collect()
 }
@@ -34,7 +34,7 @@ pub fn matrices(rng: &mut Rng, count: usize, degrees: f64, stretch: f64) -> Vec<
     (0..count).map(matrix).collect()
 }
 
-/// Up to `most` distinct influences on each vertex, not normalised, and sometimes none.
+/// Up to `max_influences` distinct influences on each vertex, not normalised, and sometimes none.
 ///
 /// They come from a window of `spread` joints that slides along the mesh: a narrow one gives the kernels
 /// coherent blocks, and a wide one scattered ones.
@@ -42,17 +42,17 @@ pub fn weights(
     rng: &mut Rng,
     vertex_count: usize,
     joint_count: usize,
-    most: usize,
+    max_influences: usize,
     spread: usize,
 ) -> Weights {
     let mut weights = Weights::default();
     for vertex in 0..vertex_count {
         let first = vertex * (joint_count - spread + 1) / vertex_count;
-        let count = if rng.u8(..40) == 0 { 0 } else { rng.usize(1..=most) };
+        let count = if rng.u8(..40) == 0 { 0 } else { rng.usize(1..=max_influences) };
         let mut joints = rng.choose_multiple(first..first + spread, count);
         rng.shuffle(&mut joints);
-        let pull = |joint| Influence { joint: joint as u32, weight: between(rng, 0.02, 2.0) as f32 };
-        weights.push(joints.into_iter().map(pull));
+        let influence = |joint| Influence { joint: joint as u32, weight: between(rng, 0.02, 2.0) as f32 };
+        weights.push(joints.into_iter().map(influence));
         weights.dqs_shares.push(rng.f32());
     }
     weights
@@ -192,13 +192,16 @@ pub fn limb(around: u32, blend: f64, method: skin::Method) -> Scene {
         faces.push([poles, next, spoke]);
         faces.push([poles + 1, poles - around + spoke, poles - around + next]);
     }
-    let pulls = |point: &[f32; 3]| {
+    let influences = |point: &[f32; 3]| {
         let weight = (0.5 + point[1] / (2.0 * blend as f32)).clamp(0.0, 1.0);
         [skin::Influence { joint: 0, weight: 1.0 - weight }, skin::Influence { joint: 1, weight }]
     };
     let skin = Skin {
         joints: [0, 1].map(|node| SkinJoint { node, inverse_bind: Affine::IDENTITY }).into(),
-        weights: skin::Weights { dqs_shares: vec![0.5; points.len()], ..points.iter().map(pulls).collect() },
+        weights: skin::Weights {
+            dqs_shares: vec![0.5; points.len()],
+            ..points.iter().map(influences).collect()
+        },
         options: skin::Options { method, ..skin::Options::default() },
         placement: None,
     };

@@ -31,13 +31,14 @@ pub fn skin(
         if total == 0.0 {
             return (point, normal);
         }
-        let pull = |&Influence { joint, weight }| (&joints[joint as usize], f64::from(weight) / total);
-        let pulls: Vec<_> = influences.iter().filter(|influence| influence.weight != 0.0).map(pull).collect();
-        let dual = || dual_quaternion(&pulls, options.convention, point, normal);
+        let resolve = |&Influence { joint, weight }| (&joints[joint as usize], f64::from(weight) / total);
+        let weighted: Vec<_> =
+            influences.iter().filter(|influence| influence.weight != 0.0).map(resolve).collect();
+        let dual = || dual_quaternion(&weighted, options.convention, point, normal);
         let skinned = match options.method {
-            Method::Linear => linear(&pulls, point, normal),
+            Method::Linear => linear(&weighted, point, normal),
             Method::DualQuaternion => dual(),
-            _ => mix(linear(&pulls, point, normal), dual(), weights.dqs_shares[vertex]),
+            _ => mix(linear(&weighted, point, normal), dual(), weights.dqs_shares[vertex]),
         };
         mix((point, normal), skinned, options.envelope)
     });
@@ -55,29 +56,32 @@ fn decompose(matrix: &Affine) -> Joint {
     Joint { matrix: *matrix, rotation, stretch: turn.transpose() * matrix.linear }
 }
 
-fn mix(from: (Vec3, Vec3), to: (Vec3, Vec3), share: f32) -> (Vec3, Vec3) {
-    (from.0.lerp(&to.0, share.into()), from.1.lerp(&to.1, share.into()).normalize())
+fn mix(from: (Vec3, Vec3), to: (Vec3, Vec3), fraction: f32) -> (Vec3, Vec3) {
+    (from.0.lerp(&to.0, fraction.into()), from.1.lerp(&to.1, fraction.into()).normalize())
 }
 
 fn carry_normal(linear: Mat3, normal: Vec3) -> Vec3 {
     linear.try_inverse().map_or(normal, |inverse| (inverse.transpose() * normal).normalize())
 }
 
-fn linear(pulls: &[(&Joint, f64)], point: Vec3, normal: Vec3) -> (Vec3, Vec3) {
-    let skinned = pulls.iter().map(|(joint, weight)| joint.matrix.apply(&point) * *weight).sum();
-    (skinned, carry_normal(pulls.iter().map(|(joint, weight)| joint.matrix.linear * *weight).sum(), normal))
+fn linear(weighted: &[(&Joint, f64)], point: Vec3, normal: Vec3) -> (Vec3, Vec3) {
+    let skinned = weighted.iter().map(|(joint, weight)| joint.matrix.apply(&point) * *weight).sum();
+    (
+        skinned,
+        carry_normal(weighted.iter().map(|(joint, weight)| joint.matrix.linear * *weight).sum(), normal),
+    )
 }
 
 fn dual_quaternion(
-    pulls: &[(&Joint, f64)],
+    weighted: &[(&Joint, f64)],
     convention: Convention,
     point: Vec3,
     normal: Vec3,
 ) -> (Vec3, Vec3) {
-    let heaviest = pulls.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap().0;
-    let stretch: Mat3 = pulls.iter().map(|(joint, weight)| joint.stretch * *weight).sum();
+    let heaviest = weighted.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap().0;
+    let stretch: Mat3 = weighted.iter().map(|(joint, weight)| joint.stretch * *weight).sum();
     let mut sum = DualQuaternion::identity() * 0.0;
-    for &(joint, weight) in pulls {
+    for &(joint, weight) in weighted {
         let (translation, guide) = match convention {
             Convention::Maya => (joint.matrix.translation, *heaviest.rotation),
             Convention::Blender => (joint.matrix.apply(&point) - joint.rotation * point, sum.real),

@@ -130,7 +130,7 @@ export class App {
     return this.ask({ type, given: source.given, uploaded: source.main });
   }
 
-  /** If it fails, nothing changes. @param {Source} source */
+  /** Opens a character. If that fails, nothing changes. @param {Source} source */
   open(source) {
     return this.inTurn(async () => this.#adopt(source, await this.send("open", source)));
   }
@@ -159,7 +159,7 @@ export class App {
     return { type: "pose", clip, time, ik, skins, mush, mode, spheres, ...lists };
   }
 
-  /** For callers whose turn it is. @returns {Promise<Frame>} */
+  /** Fetches a frame at once, so the caller must run inside `inTurn`. @returns {Promise<Frame>} */
   async fetchFrame() {
     const frame = (this.frame = await this.ask(this.poseRequest()));
     this.emit("frame");

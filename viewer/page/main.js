@@ -16,7 +16,7 @@ import { bindPointer } from "./pointer.js";
 import { mountOverlay } from "./scene/overlay.js";
 import { Stage } from "./scene/stage.js";
 
-// Such as a browser without WebGL, which would otherwise leave an empty page.
+// Show uncaught errors, such as a lack of WebGL, which would otherwise leave an empty page.
 addEventListener("error", (event) => report(event.error ?? event.message));
 
 export const app = new App();

@@ -2,8 +2,9 @@
 
 import { byId, make } from "./dom.js";
 
-/** In CSS pixels. */
+/** A joint is picked within this many CSS pixels. More makes it easier to hit, and to hit by accident. */
 const PICK_RADIUS = 14;
+/** A press that moves this many CSS pixels is a drag, not a click. */
 const CLICK_SLACK = 4;
 
 /** @param {import("./app.js").App} app @param {import("./scene/stage.js").Stage} stage */
@@ -17,11 +18,11 @@ export function bindPointer(app, stage) {
     if (target instanceof HTMLElement && target.dataset.joint) return Number(target.dataset.joint);
     if (target !== stage.canvas || !app.display.skeleton) return null;
     const pointer = stage.pointerAt(event);
-    let [nearest, least] = [/** @type {number | null} */ (null), PICK_RADIUS];
+    let [nearest, minDistance] = [/** @type {number | null} */ (null), PICK_RADIUS];
     for (const figure of stage.figures) {
       for (const [joint, { tip }] of app.character.joints.entries()) {
         const distance = stage.toScreen(figure.jointPosition(joint))?.distanceTo(pointer) ?? Infinity;
-        if (!tip && distance < least) [nearest, least] = [joint, distance];
+        if (!tip && distance < minDistance) [nearest, minDistance] = [joint, distance];
       }
     }
     return nearest;

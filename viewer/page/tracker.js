@@ -3,12 +3,12 @@
 import { make } from "./dom.js";
 
 const FOLDER = "/@mediapipe/hands/";
-/** Below this, the side of the frame before stands: a wrong one would bend the fingers backwards. */
-const SURE_OF_SIDE = 0.8;
+/** With less confidence the previous frame's side is kept, because a wrong one would bend the fingers backwards. */
+const MIN_SIDE_CONFIDENCE = 0.8;
 
 /** @returns {Promise<(picture: HTMLVideoElement) => Promise<Landmarks | undefined>>} */
 export async function loadTracker() {
-  // A script element could not say why it failed.
+  // The script is fetched first, because a script element could not say why it failed.
   const response = await fetch(`${FOLDER}hands.js`);
   if (!response.ok) throw new Error(await response.text());
   await new Promise((onload, onerror) => document.head.append(make("script", { src: response.url, onload, onerror })));
@@ -24,7 +24,7 @@ export async function loadTracker() {
     if (!points) return void (found = undefined);
     // It takes every picture for a mirrored one, and has y down and z away from the camera.
     const { label, score } = multiHandedness[0];
-    const side = found && score < SURE_OF_SIDE ? found.side : label === "Left" ? "Right" : "Left";
+    const side = found && score < MIN_SIDE_CONFIDENCE ? found.side : label === "Left" ? "Right" : "Left";
     found = { side, points: points.map(({ x, y, z }) => [x, -y, -z]) };
   });
   await model.initialize();

@@ -11,7 +11,7 @@ pub struct Joint {
     pub node: usize,
     /// The nearest joint above, in the same list.
     pub parent: Option<usize>,
-    /// An End Site. These come last, so that a joint's index is the one that the command line uses.
+    /// Whether it is an End Site. These come last, so that a joint's index is the one that the command line uses.
     pub tip: bool,
 }
 
@@ -25,8 +25,8 @@ pub fn list(scene: &Scene) -> Vec<Joint> {
     scene.joints().into_iter().chain(tips).map(joint).collect()
 }
 
-/// The joint that carries the body about: in the largest tree, the first with several children, as one above it
-/// may stay behind.
+/// The joint that carries the body: the first with several children, in the largest tree. A joint above it may stay
+/// at the origin while the body travels.
 pub fn root(joints: &[Joint]) -> Option<usize> {
     let mut children = vec![Vec::new(); joints.len()];
     for (index, joint) in joints.iter().enumerate() {

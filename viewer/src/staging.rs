@@ -10,13 +10,14 @@ use myoform_tools::humanoid::up_direction;
 
 use crate::joints::{self, Joint};
 
-/// The times of a clip that are searched for its lowest point and its up axis. More miss fewer dips, and open it slower.
+/// A clip is sampled this many times for its lowest point and its up axis. More catch briefer dips, and open it
+/// slower.
 const SAMPLES: usize = 12;
 
 /// Sets the pose for a fraction of the way through a motion, from 0 to 1.
 type PoseAt<'a> = &'a dyn Fn(f64, &mut Pose) -> Result<()>;
 
-/// From the file's world to the stage.
+/// The matrix from the file's world to the stage.
 pub fn place(scene: &Scene, rig: &Rig, pose_at: PoseAt) -> Result<Mat4> {
     let joints = joints::list(scene);
     let (mut pose, mut instance, mut meshes) = (rig.pose(), rig.instance(), rig.outputs());
@@ -33,9 +34,9 @@ pub fn place(scene: &Scene, rig: &Rig, pose_at: PoseAt) -> Result<Mat4> {
         rig.evaluate(&pose, &mut instance, &mut meshes, &Backend::default())?;
         let bounds = Bounds::of(visible_points(&joints, &instance, &meshes).map(|point| turn * point));
         start = if sample == 0 { bounds } else { start };
-        floor = floor.min(bounds.least.y);
+        floor = floor.min(bounds.min.y);
     }
-    let scale = (start.greatest - start.least).max_element().recip();
+    let scale = (start.max - start.min).max_element().recip();
     let foot = start.centre().with_y(floor);
     let scale = if scale.is_normal() { scale } else { 1.0 };
     let foot = if foot.is_finite() { foot } else { Vec3::ZERO };
@@ -63,26 +64,26 @@ fn narrow(vector: math::Vec3) -> Vec3 {
 
 #[derive(Clone, Copy)]
 pub struct Bounds {
-    pub least: Vec3,
-    pub greatest: Vec3,
+    pub min: Vec3,
+    pub max: Vec3,
 }
 
 impl Bounds {
-    pub const EMPTY: Self = Self { least: Vec3::INFINITY, greatest: Vec3::NEG_INFINITY };
+    pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
 
     pub fn of(points: impl Iterator<Item = Vec3>) -> Self {
         points.fold(Self::EMPTY, Self::with)
     }
 
     pub fn with(self, point: Vec3) -> Self {
-        Self { least: self.least.min(point), greatest: self.greatest.max(point) }
+        Self { min: self.min.min(point), max: self.max.max(point) }
     }
 
     pub fn centre(&self) -> Vec3 {
-        self.least.midpoint(self.greatest)
+        self.min.midpoint(self.max)
     }
 
     pub fn radius(&self) -> f32 {
-        self.least.distance(self.greatest) / 2.0
+        self.min.distance(self.max) / 2.0
     }
 }

@@ -25,7 +25,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let python = || Command::new(&args.python);
-    // Before minutes are spent on the build.
+    // Check for pip now, before minutes are spent on the build.
     workspace::run(python().args(["-m", "pip", "--version"]))?;
     let stage = std::path::absolute(target_folder().join("dist"))?;
     if stage.exists() {
@@ -75,7 +75,8 @@ pub fn run(args: &Args) -> Result<()> {
     publish(&finished, &args.output)
 }
 
-/// Only once all are built, so that a failure leaves no mixture of two builds.
+/// Copies the archives to `output`, with their checksums. It runs once all are built, so that a failure leaves no
+/// mixture of two builds.
 fn publish(finished: &Path, output: &Path) -> Result<()> {
     let mut sums = String::new();
     for archive in entries(finished)? {
@@ -96,7 +97,7 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
     if !from.is_dir() {
         return install::place(to, |path| fs::copy(from, path).map(drop));
     }
-    // What running Python or an editable install leaves among the sources.
+    // Skip what running Python or an editable install leaves among the sources.
     let is_source = |path: &PathBuf| {
         !path.ends_with("__pycache__")
             && !path.extension().is_some_and(|found| ["so", "dylib", "dll"].iter().any(|own| found == *own))

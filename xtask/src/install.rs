@@ -60,7 +60,7 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-/// Returns the folder of cargo's output.
+/// Builds the libraries and the command for release, and returns the folder of cargo's output.
 pub fn build(with_fbx: bool) -> Result<PathBuf> {
     let target = std::path::absolute(workspace::target_folder())?;
     workspace::run(
@@ -73,7 +73,8 @@ pub fn build(with_fbx: bool) -> Result<PathBuf> {
     Ok(target.join("release"))
 }
 
-/// Returns the shared library in `build`, which has its plain name there.
+/// Installs from `build` under `prefix`. Returns the path of the shared library in `build`, where its name has no
+/// version.
 pub fn install(build: &Path, prefix: &Path) -> Result<PathBuf> {
     let (root, scratch) = (workspace::root(), tempfile::tempdir()?);
     let built = |name: &str| build.join(file_name(name));
@@ -124,7 +125,8 @@ fn fill_in(template: &str) -> String {
         .replace("@SYSTEM_FLAGS@", &format!("-l{}", PLATFORM.system_libraries.join(" -l")))
 }
 
-/// By renaming, because writing over a library crashes the programs that have it loaded.
+/// Makes a file beside `path` and renames it into place, because writing over a library crashes the programs that
+/// have it loaded.
 pub fn place(path: &Path, make: impl FnOnce(&Path) -> std::io::Result<()>) -> Result<()> {
     let temporary = path.with_added_extension(format!("{}.new", std::process::id()));
     let folder = fs::create_dir_all(path.parent().unwrap_or(path));

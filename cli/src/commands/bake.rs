@@ -1,3 +1,5 @@
+//! `myoform bake`: writes a clip for an engine or a renderer.
+
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -16,10 +18,10 @@ use crate::output::{self, note, warn};
 use crate::tracker::Tracker;
 use crate::{goals, input, motion, names, options, rigging};
 
-/// In the name of the output, it stands for that of each motion in a folder.
+/// In the output's name, this stands for the name of each motion in a folder.
 const NAME: &str = "{}";
 const MOTION_EXTENSIONS: [&str; 5] = ["bvh", "fbx", "glb", "gltf", "myo"];
-/// Of the progress bar, for each file.
+/// The steps of the progress bar for each file.
 const STEPS: f64 = 1000.0;
 
 #[derive(clap::Args)]
@@ -149,8 +151,8 @@ impl Job<'_> {
             tracker.as_ref().map_or(Ok(()), |tracker| tracker.borrow_mut().solve(frame, pose))
         };
         let done = Cell::new(0.0);
-        let progress = |share: f64| {
-            let before = done.replace(done.get() + share * STEPS);
+        let progress = |fraction: f64| {
+            let before = done.replace(done.get() + fraction * STEPS);
             self.progress.inc(done.get() as u64 - before as u64);
         };
         let mut bake = Bake::new(scene, &rig, clip, backend);

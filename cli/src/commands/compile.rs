@@ -1,3 +1,5 @@
+//! `myoform compile`: puts a character and its parts into one rig file.
+
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};

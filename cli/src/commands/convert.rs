@@ -1,3 +1,5 @@
+//! `myoform simplex convert`: converts a simplex rig between formats.
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};

@@ -1,3 +1,5 @@
+//! `myoform demo`: generates a figure, animates it and times each stage.
+
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 

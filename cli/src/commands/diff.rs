@@ -1,3 +1,5 @@
+//! `myoform diff`: compares two skeletons.
+
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 

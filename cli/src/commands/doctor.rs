@@ -1,3 +1,5 @@
+//! `myoform doctor`: loads an installed library, and checks one result.
+
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::path::{Path, PathBuf};
 

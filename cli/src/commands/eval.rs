@@ -1,3 +1,5 @@
+//! `myoform eval`: poses a character once.
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -63,9 +65,9 @@ pub fn run(args: &Args) -> Result<()> {
     let (mut instance, mut meshes) = (rig.instance(), rig.outputs());
     rig.evaluate(&pose, &mut instance, &mut meshes, &Backend::with_threads(args.threads)?)
         .with_context(file)?;
-    goals::warn_of_misses(&scene, &pose, &instance, &args.file);
+    goals::warn_of_unmet_goals(&scene, &pose, &instance, &args.file);
     for (index, (mesh, output)) in scene.meshes.iter_mut().zip(&mut meshes).enumerate() {
-        // One that the level leaves out keeps its place in the list, empty.
+        // A mesh that the level leaves out keeps its place in the list, with no vertices.
         if rig.posed_mesh(index, &mut instance, &Backend::default())?.is_none() {
             (mesh.faces, mesh.uvs, *output) = Default::default();
         }

@@ -1,3 +1,5 @@
+//! `myoform ik`: proposes a set-up, or solves a set of problems.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};

@@ -1,3 +1,5 @@
+//! `myoform info`: lists what files hold.
+
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 

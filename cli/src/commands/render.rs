@@ -1,3 +1,5 @@
+//! `myoform render`: draws a clip to a video or to pictures.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -72,17 +74,18 @@ pub fn run(args: &Args) -> Result<()> {
 
 /// The times to draw, and how many of them make a second.
 fn schedule(clip: &Clip, args: &Args) -> Result<(Vec<f64>, f64)> {
+    // More pictures than this would take days to draw.
     const MAX_PICTURES: f64 = 1e7;
     let count = clip.frame_count();
     let [first, last] = args.frames.unwrap_or([0, count - 1]);
     ensure!(last < count, "there is no frame {last}; the clip has {count}, counted from 0");
-    let (own, fastest) = (clip.seconds_per_frame().recip(), args.output.1.fastest_rate());
-    if args.fps.is_none() && own > fastest {
+    let (own, max_rate) = (clip.seconds_per_frame().recip(), args.output.1.max_rate());
+    if args.fps.is_none() && own > max_rate {
         note(format!(
-            "this format cannot play {own:.0} frames a second, so the clip is sampled at {fastest}"
+            "this format cannot play {own:.0} frames a second, so the clip is sampled at {max_rate}"
         ));
     }
-    let rate = args.fps.unwrap_or(own.min(fastest));
+    let rate = args.fps.unwrap_or(own.min(max_rate));
     let steps = ((last - first) as f64 * rate / own + 1e-6).floor();
     ensure!(steps < MAX_PICTURES, "the clip would take {steps} pictures; choose some with --frames");
     Ok(((0..=steps as usize).map(|step| clip.time_of_frame(first) + step as f64 / rate).collect(), rate))

@@ -1,3 +1,5 @@
+//! `myoform simplex`: solves a definition, and dispatches the other commands on shape combinations.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};

@@ -1,3 +1,5 @@
+//! `myoform view`: starts the viewer.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -75,14 +77,14 @@ fn library(words: &[PathBuf]) -> Result<Library> {
     }
     if library.entries.is_empty() {
         let mut scene = figure::build()?;
-        // Without its one handle it is given those of any humanoid.
+        // Removing the figure's one handle makes the viewer propose those of any humanoid.
         scene.ik.handles.clear();
         library.entries.push(Entry::Scene("Demo figure".into(), scene.into()));
     }
     Ok(library)
 }
 
-/// A mistyped name is refused here; what is wrong inside a file, the page shows.
+/// Adds a file to the list. A mistyped name is refused here, and the page reports any fault inside the file.
 fn add(entries: &mut Vec<Entry>, path: &Path) -> Result<()> {
     path.metadata().ok().with_context(|| format!("{}: there is no such file or folder", path.display()))?;
     match entries.last_mut() {

@@ -8,7 +8,7 @@ use super::skeleton::{Bone, Limb};
 use super::smoothstep::ease;
 use super::surface_nets;
 
-/// Fine enough to keep the fingers apart.
+/// The grid's spacing in metres. A coarser grid is quicker, and merges the fingers.
 const SPACING: f64 = 0.009;
 
 pub fn mesh(bones: &[Bone]) -> Mesh {
@@ -42,7 +42,8 @@ fn smooth_min(a: f64, b: f64, width: f64) -> f64 {
     a.min(b) - overlap * overlap * width / 4.0
 }
 
-/// The nearest bone and its kin, each fading out over a distance that suits their thickness.
+/// The influences of the nearest bone and its near relatives, each fading out over a distance that suits its
+/// thickness.
 fn influences(bones: &[Bone], point: Vec3) -> Vec<Influence> {
     let distance = |bone: &Bone| bone.flesh.iter().map(|limb| limb.distance(point)).fold(f64::MAX, f64::min);
     let distances: Vec<_> = bones.iter().map(distance).collect();
@@ -50,8 +51,8 @@ fn influences(bones: &[Bone], point: Vec3) -> Vec<Influence> {
     let is_above = |upper: usize, lower: usize| {
         std::iter::successors(Some(lower), |&bone| bones[bone].parent).take(3).any(|bone| bone == upper)
     };
-    let kin = (0..bones.len()).filter(|&bone| is_above(bone, nearest) || is_above(nearest, bone));
-    let influences = kin.map(|bone| {
+    let related = (0..bones.len()).filter(|&bone| is_above(bone, nearest) || is_above(nearest, bone));
+    let influences = related.map(|bone| {
         let reach = 1.5 * bones[bone].flesh[0].radii[0].min(bones[nearest].flesh[0].radii[0]);
         Influence {
             joint: bone as u32,

@@ -25,7 +25,7 @@ const SLIDERS: [(&str, &[Key]); 4] = [
     ("blink", &[("blink", 1.0), ("blink_50", 0.5)]),
 ];
 
-/// The last is a floater. Each comes after all that are active at its pose.
+/// The combos, each after all those that are active at its pose. The last is a floater.
 const COMBOS: [(&str, [(usize, f64); 2]); 4] = [
     ("jawOpen_smile", [(JAW_OPEN, 1.0), (SMILE, 1.0)]),
     ("jawOpen_smile_n100", [(JAW_OPEN, 1.0), (SMILE, -1.0)]),

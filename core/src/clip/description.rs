@@ -3,15 +3,15 @@
 /// Keyed values for any part of a pose. Before its first key and after its last, a channel holds still.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Clip {
-    /// May be empty, and need not be unique.
+    /// The name, which may be empty and need not be unique.
     pub name: String,
-    /// Seconds on the file's own timeline.
+    /// The time at which it starts, in seconds on the file's own timeline.
     pub start: f64,
-    /// Likewise.
+    /// The time at which it ends, on the same timeline.
     pub end: f64,
     /// Seconds per frame, if the file has frames.
     pub frame_time: Option<f64>,
-    /// Applied in order.
+    /// The channels. They are applied in order, so a later one overrides an earlier one.
     pub channels: Vec<Channel>,
 }
 
@@ -20,9 +20,9 @@ pub struct Clip {
 pub struct Channel {
     /// What the keys set.
     pub target: Target,
-    /// How they are joined.
+    /// How values are interpolated between the keys.
     pub interpolation: Interpolation,
-    /// When they are.
+    /// The times of the keys.
     pub times: Times,
     /// [`Target::width`] numbers per key. A cubic key has three such groups: the slope per second as it
     /// arrives, the value, and the slope as it leaves.
@@ -39,7 +39,7 @@ pub enum Target {
     Scale(usize),
     /// The rotation of this node, as xyzw. Linear keys take the shorter arc, at even speed.
     Quaternion(usize),
-    /// The Euler angles of this node, as motion capture samples them. Linear keys are joined as
+    /// The Euler angles of this node, as motion capture samples them. Linear keys are interpolated as
     /// rotations, not angle by angle, so that a wrap from 179° to −179° does not spin.
     Angles(usize),
     /// One number of a node's transform, as an animator keys it.
@@ -48,7 +48,7 @@ pub enum Target {
         node: usize,
         /// Which of its vectors.
         property: Property,
-        /// 0 for x.
+        /// The component: 0 for x, 1 for y and 2 for z.
         axis: usize,
     },
     /// The weights of consecutive shapes of one mesh.
@@ -62,7 +62,7 @@ pub enum Target {
     },
     /// The value of this slider.
     Slider(usize),
-    /// The local matrix of this node, as three rows of four, which may hold shear. Keys are joined number by
+    /// The local matrix of this node, as three rows of four, which may hold shear. Keys are interpolated number by
     /// number, so a large turn between two of them belongs on a parent.
     Matrix(usize),
 }
@@ -76,23 +76,24 @@ pub enum Property {
     Scale,
 }
 
-/// How keys are joined.
+/// How values are interpolated between keys.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Interpolation {
-    /// Each holds until the next.
+    /// Each key holds until the next.
     Step,
-    /// By straight lines, or arcs for rotations.
+    /// Values follow straight lines, and rotations follow arcs (slerp).
     Linear,
-    /// By Hermite splines.
+    /// Values follow cubic Hermite splines.
     Cubic,
 }
 
 /// When a channel's keys are, in seconds.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Times {
-    /// One on each of this many frames of the clip, from its start.
+    /// There is one key on each of this many frames, from the clip's start.
     Frames(usize),
-    /// Never falling. Two keys at one time make a jump, and the later one holds there.
+    /// The times are listed, and never decrease. Two keys at one time make a jump, and the later one applies at that
+    /// time.
     Listed(Vec<f64>),
 }
 

@@ -1,4 +1,4 @@
-//! Evaluates checked clips.
+//! Evaluates checked clips, with step, linear (slerp for rotations) or cubic Hermite interpolation.
 
 use super::{Channel, Clip, Interpolation, Property, Target, Times};
 use crate::math::{Affine, Quat, Vec3, quat_from_xyzw};

@@ -6,7 +6,7 @@ use super::{Collider, Obstacle, Setup, Sphere};
 use crate::math::{Affine, Vec3};
 
 impl Sphere {
-    /// Its centre and radius in the world, given every node's world matrix, of which its own must be one.
+    /// The sphere's centre and radius in the world. `world` has every node's matrix.
     pub fn placed(&self, world: &[Affine]) -> (Vec3, f64) {
         let matrix = &world[self.node];
         (matrix.apply(&self.offset), self.radius * matrix.linear.determinant().abs().cbrt())
@@ -33,14 +33,16 @@ impl Obstacle {
     }
 }
 
-/// Length and direction. Centres that coincide part along an arbitrary, skew line.
+/// The length and the direction of a vector. One that is too short to have a direction gets a fixed one along no
+/// axis, so that coincident centres are still pushed apart.
 pub(super) fn split(vector: Vec3) -> (f64, Vec3) {
     let length = vector.norm();
     (length, if length > 1e-12 { vector * length.recip() } else { Vec3::new(2.0, 3.0, 6.0) / 7.0 })
 }
 
 impl Setup {
-    /// The share of their radii within which spheres count as touching.
+    /// Spheres count as touching when their gap is below this fraction of their radii. The solver leaves contacts at
+    /// a gap near zero, so with less they would flicker in a display.
     pub const TOUCHING: f64 = 0.02;
 
     /// Each node whose spheres touch or overlap something that they are kept out of, with that thing. `world` has
@@ -69,7 +71,7 @@ impl Setup {
 pub struct Overlaps(Vec<[usize; 2]>);
 
 impl Overlaps {
-    /// Lists them.
+    /// Lists the pairs, leaving out those on one node and those that are excluded.
     pub fn new(setup: &Setup) -> Self {
         let excluded: HashSet<_> = setup.excluded_pairs.iter().flat_map(|&[a, b]| [(a, b), (b, a)]).collect();
         let is_kept_apart = |pair: &[usize; 2]| {

@@ -8,7 +8,7 @@ use crate::math::{Quat, Vec3};
 /// The inputs of one solve, beside the pose.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Request<'a> {
-    /// One for each handle, or none at all.
+    /// One goal for each handle, or none at all.
     pub goals: &'a [Goal],
     /// Obstacles for this solve alone, counted after those of the set-up.
     pub obstacles: &'a [Obstacle],
@@ -32,7 +32,7 @@ impl Request<'_> {
 /// How the constrained method searches. Each mode is a pure function of its inputs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Mode {
-    /// For a single pose: restarts until the goals are met. Nearby goals may give distant poses.
+    /// For a single pose. It restarts until the goals are met, so nearby goals may give distant poses.
     #[default]
     Cold,
     /// As `Cold`, but goes on restarting to find a pose nearer to the input.
@@ -47,17 +47,18 @@ pub enum Mode {
 /// Where a handle should be, in the world. The default asks for nothing.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Goal {
-    /// Of the handle.
+    /// The position that the handle should reach.
     pub position: Option<Vec3>,
-    /// Of the handle's node.
+    /// The orientation that the handle's node should take.
     pub orientation: Option<Quat>,
     /// The point that the elbow or knee faces. It yields to everything else.
     pub pole: Option<Vec3>,
-    /// Goals of one priority that conflict minimise the sum of their squared errors, times this.
+    /// The weight of its squared error in the sum that conflicting goals of one priority minimise.
     pub weight: f64,
     /// A goal gives way to those of higher priority.
     pub priority: i32,
-    /// From 0, exactly as if there were no goal, to 1. In between, limits and overlaps are blended too.
+    /// How far the goal applies, from 0, which is exactly as if there were none, to 1. In between, the joints' angles
+    /// are blended, so the pose may overlap.
     pub blend: f64,
 }
 
@@ -113,9 +114,9 @@ pub enum Status {
     Overlapping {
         /// The node of one sphere of the deepest pair.
         node: usize,
-        /// What that sphere is in.
+        /// What that sphere penetrates.
         other: Collider,
-        /// In the rig's units.
+        /// The depth of the penetration, in the rig's units.
         depth: f64,
     },
 }
@@ -132,7 +133,7 @@ pub enum Collider {
 /// How far one handle ended from its goal. Zero in what the goal does not ask for.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Residual {
-    /// In the rig's units.
+    /// The distance from the goal's position, in the rig's units.
     pub distance: f64,
     /// Radians from the goal's orientation.
     pub angle: f64,

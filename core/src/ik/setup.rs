@@ -49,7 +49,7 @@ pub enum Method {
 pub struct Handle {
     /// The node that carries it.
     pub node: usize,
-    /// In the node's frame.
+    /// The point's position, in the node's frame.
     pub offset: Vec3,
     /// The shoulder and elbow, or hip and knee, for poles and for two-bone IK. By default the two nodes above.
     pub limb: Option<[usize; 2]>,
@@ -82,7 +82,7 @@ pub struct Joint {
     pub pre_bend: [f64; 3],
 }
 
-/// Ranges are `[minimum, maximum]`, in radians.
+/// The limits of a joint's three angles. Ranges are `[minimum, maximum]`, in radians.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Limits {
     /// A ball joint without limits or gimbal lock.
@@ -93,11 +93,12 @@ pub enum Limits {
     Euler { order: RotateOrder, x: Option<[f64; 2]>, y: Option<[f64; 2]>, z: Option<[f64; 2]> },
     /// A twist about x, then a swing of x inside a cone. Free of gimbal lock: for shoulders and hips.
     SwingTwist {
-        /// About x, within ±π.
+        /// The range of the twist about x, within ±π.
         twist: [f64; 2],
-        /// About y. Both swing ranges hold zero and stay short of ±π; a quarter ellipse joins their ends.
+        /// The range of the swing about y. Both swing ranges must contain zero and stay short of ±π. Quarter ellipses
+        /// join their ends to form the cone.
         swing_y: [f64; 2],
-        /// About z.
+        /// The range of the swing about z.
         swing_z: [f64; 2],
     },
 }
@@ -109,7 +110,7 @@ pub struct Sphere {
     pub node: usize,
     /// The centre, in the node's frame.
     pub offset: Vec3,
-    /// In the node's units.
+    /// The radius, in the node's units.
     pub radius: f64,
     /// Nodes whose spheres this one may overlap, as the top of an arm does the chest.
     pub ignores: Vec<usize>,
@@ -288,7 +289,7 @@ fn nodes_of<'a, T, N: IntoIterator<Item = usize>>(
         .flat_map(move |(index, item)| nodes(item).into_iter().map(move |node| (index, node)))
 }
 
-/// Also refuses a vector so long that its square overflows.
+/// Whether a vector is finite, and short enough that its square is too.
 pub(super) fn is_finite(vector: &Vec3) -> bool {
     vector.norm_squared().is_finite()
 }

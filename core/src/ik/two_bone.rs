@@ -172,8 +172,8 @@ impl Limb {
         // Only the parts of the bones across the hinge take part in the law of cosines.
         let [upper, lower] = [upper_bone, lower_bone].map(|bone| bone - hinge * bone.dot(&hinge));
         let along_hinge = (upper_bone + lower_bone).dot(&hinge);
-        let longest = (upper.norm() + lower.norm()).hypot(along_hinge);
-        let distance = soften(goal.norm(), longest, self.handle.soft * longest);
+        let max_reach = (upper.norm() + lower.norm()).hypot(along_hinge);
+        let distance = soften(goal.norm(), max_reach, self.handle.soft * max_reach);
         let growth = (goal.norm() / distance - 1.0).max(0.0).min(self.handle.stretch);
         let cosine = (distance.powi(2) - along_hinge.powi(2) - upper.norm_squared() - lower.norm_squared())
             / (2.0 * upper.norm() * lower.norm());
@@ -208,11 +208,11 @@ impl Shape {
     }
 }
 
-/// Follows `distance` until `soft` short of `longest`, then nears that exponentially, with no kink.
-fn soften(distance: f64, longest: f64, soft: f64) -> f64 {
-    match distance - (longest - soft) {
+/// Follows `distance` until `soft` short of `max_reach`, then nears that exponentially, with no kink.
+fn soften(distance: f64, max_reach: f64, soft: f64) -> f64 {
+    match distance - (max_reach - soft) {
         beyond if beyond <= 0.0 => distance,
-        beyond => longest - soft * (-beyond / soft).exp(),
+        beyond => max_reach - soft * (-beyond / soft).exp(),
     }
 }
 

@@ -108,15 +108,15 @@ impl Musher {
 fn choose_tangents(ring: &[u32], smooth: &[Cell]) -> Option<[[u32; 2]; 2]> {
     let any = *ring.first()?;
     let at = |vertex: u32| widen(&[0, 1, 2].map(|axis| smooth[vertex as usize].0[axis]));
-    let greatest = |measure: &dyn Fn(Vec3) -> f64| {
+    let argmax = |measure: &dyn Fn(Vec3) -> f64| {
         ring.iter().copied().max_by(|&a, &b| measure(at(a)).total_cmp(&measure(at(b)))).unwrap_or(any)
     };
     let centre = ring.iter().map(|&vertex| at(vertex)).sum::<Vec3>() / ring.len() as f64;
-    let head = greatest(&|point| (point - centre).norm_squared());
-    let tail = greatest(&|point| (point - at(head)).norm_squared());
+    let head = argmax(&|point| (point - centre).norm_squared());
+    let tail = argmax(&|point| (point - at(head)).norm_squared());
     let chord = at(head) - at(tail);
     let across = |point: Vec3| chord.cross(&(point - at(tail))).cross(&chord);
-    let left = greatest(&|point| across(point).norm_squared());
-    let right = greatest(&|point| -across(at(left)).dot(&point));
+    let left = argmax(&|point| across(point).norm_squared());
+    let right = argmax(&|point| -across(at(left)).dot(&point));
     Some([[head, tail], [left, right]])
 }

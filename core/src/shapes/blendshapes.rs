@@ -136,7 +136,7 @@ impl Posed<'_> {
     }
 }
 
-/// Fills `indices` with those of the weights of greatest magnitude, greatest first, and leaves out zeros.
+/// Fills `indices` with those of the weights of largest magnitude, largest first, and leaves out zeros.
 /// Returns how many it found. Of equal weights the earlier wins.
 pub fn largest_weights(weights: &[f64], indices: &mut [u32]) -> usize {
     let mut found = 0;

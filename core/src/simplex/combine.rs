@@ -1,8 +1,11 @@
-//! Terms in, one value out.
+//! Combines the sliders of a combo or a traversal into one value. `docs/simplex.md` has the formulas.
 
 use super::{Combine, EPSILON, Mode};
 
-/// `(input − offset) · scale`
+/// [`Mode::Smooth`] replaces `|z|` by `√(z² + SMOOTHING)`. The value must stay as it is, to match Blur's solver.
+const SMOOTHING: f64 = 0.025;
+
+/// One slider's part in a combination: `(input − offset) · scale`.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Term {
     pub slider: usize,
@@ -11,12 +14,12 @@ pub(super) struct Term {
 }
 
 impl Term {
-    /// Rises from 0 as the slider moves towards the side of `value`. Zero counts as positive.
+    /// A term that rises from 0 as the slider moves towards the sign of `value`. Zero counts as positive.
     pub fn towards(slider: usize, value: f64) -> Self {
         Self { slider, offset: 0.0, scale: if value < 0.0 { -1.0 } else { 1.0 } }
     }
 
-    /// Capped at 1.
+    /// The term's value, capped at 1.
     #[inline]
     pub fn value(&self, inputs: &[f64]) -> f64 {
         lesser((inputs[self.slider] - self.offset) * self.scale, 1.0)
@@ -28,12 +31,12 @@ impl Term {
     }
 }
 
-/// Numbers the positive and negative sides of all sliders.
+/// The index of a slider's positive or negative side, among the sides of all sliders.
 pub(super) fn side(slider: usize, value: f64) -> usize {
     2 * slider + usize::from(value < 0.0)
 }
 
-/// One instruction, where `f64::min` spends several on NaN, which cannot occur here.
+/// The minimum, in one instruction. `f64::min` spends several on NaN, which cannot occur here.
 #[inline]
 pub(super) fn lesser(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
@@ -71,7 +74,7 @@ fn smooth_min(low: f64, high: f64) -> f64 {
     if low <= EPSILON {
         return 0.0;
     }
-    let rounded_abs = |z: f64| (z * z + 0.025).sqrt();
+    let rounded_abs = |z: f64| (z * z + SMOOTHING).sqrt();
     (rounded_abs(high) + rounded_abs(low) - rounded_abs(high - low) - rounded_abs(0.0))
         / (2.0 * (rounded_abs(1.0) - rounded_abs(0.0)))
 }

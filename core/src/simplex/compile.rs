@@ -10,7 +10,7 @@ use super::solver::{CompiledTraversal, PlainCombo, SimpleCombo, Solver, WorkList
 use super::{Combine, Combo, Controller, Definition, EPSILON, Mode, Traversal};
 use crate::error::{Error, Result, check_index, label};
 
-/// The walk takes time in the square of this.
+/// Bounds the time of a solve, which grows with the square of the floaters in one space.
 const MAX_FLOATERS_IN_A_SPACE: usize = 1024;
 
 impl Solver {
@@ -43,7 +43,7 @@ impl Solver {
                 walk: Walk::default(),
                 warnings: Vec::new(),
             },
-            popularity: vec![0; definition.sliders.len()],
+            combo_counts: vec![0; definition.sliders.len()],
             space_of_sides: HashMap::new(),
         };
         for (index, slider) in definition.sliders.iter().enumerate() {
@@ -56,7 +56,7 @@ impl Solver {
             }
         }
         for &(slider, _) in definition.combos.iter().flat_map(|combo| &combo.targets) {
-            compiler.popularity.get_mut(slider).into_iter().for_each(|count| *count += 1);
+            compiler.combo_counts.get_mut(slider).into_iter().for_each(|count| *count += 1);
         }
         for (index, combo) in definition.combos.iter().enumerate() {
             compiler.add_combo(combo, &label("combo", index, &combo.controller.name))?;
@@ -73,7 +73,7 @@ struct Compiler<'a> {
     solver: Solver,
     rests_at_zero: Vec<bool>,
     /// In how many combos each slider takes part.
-    popularity: Vec<usize>,
+    combo_counts: Vec<usize>,
     space_of_sides: HashMap<Vec<Option<usize>>, usize>,
 }
 
@@ -89,11 +89,12 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    /// Where to file something that does nothing unless all of `required` are above 0.
+    /// The work list for an item that has no effect unless all of `required` are above 0.
     ///
-    /// Sliders that many combos share, such as the jaw's, tend to be the active ones, so they are avoided.
+    /// It is the list of the slider with the fewest combos. Sliders that many combos use, such as the jaw's, tend to
+    /// be active, so their lists are seldom skipped.
     fn work<'t>(&mut self, required: impl IntoIterator<Item = &'t Term>) -> &mut WorkList {
-        match required.into_iter().filter_map(Term::side).min_by_key(|side| self.popularity[side / 2]) {
+        match required.into_iter().filter_map(Term::side).min_by_key(|side| self.combo_counts[side / 2]) {
             Some(side) => &mut self.solver.by_side[side],
             None => &mut self.solver.always,
         }

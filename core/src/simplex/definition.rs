@@ -1,3 +1,5 @@
+//! The description of a Simplex system.
+
 /// Fields that do not affect solving, such as groups, colours and falloffs, and any that are unknown.
 pub type EditorFields = serde_json::Map<String, serde_json::Value>;
 
@@ -39,27 +41,27 @@ pub enum Mode {
 pub struct NamedShape {
     /// Meshes' shapes of this name receive the weight.
     pub name: String,
-    /// The remaining fields.
+    /// The fields that only editors use.
     pub editor: EditorFields,
 }
 
 /// Shapes at positions along one controller's value.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Progression {
-    /// For editors.
+    /// The name, which only editors use.
     pub name: String,
-    /// Each a shape and its position, in any order. Normally includes the rest shape at 0.
+    /// Pairs of a shape and its position, in any order. They normally include the rest shape at 0.
     pub keys: Vec<(usize, f64)>,
     /// How weights pass from key to key.
     pub interpolation: Interpolation,
-    /// The remaining fields.
+    /// The fields that only editors use.
     pub editor: EditorFields,
 }
 
 /// How weights pass from key to key. Beyond the outermost keys all are linear.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Interpolation {
-    /// Between the two nearest keys.
+    /// Linear interpolation between the two nearest keys.
     Linear,
     /// Uniform Catmull-Rom.
     #[default]
@@ -77,7 +79,7 @@ pub struct Controller {
     pub progression: usize,
     /// A disabled controller drives nothing, and a disabled slider reads as 0.
     pub enabled: bool,
-    /// The remaining fields.
+    /// The fields that only editors use.
     pub editor: EditorFields,
 }
 
@@ -96,9 +98,9 @@ pub type Slider = Controller;
 pub struct Combo {
     /// Its name and progression.
     pub controller: Controller,
-    /// Each a slider and its value at the combo's pose. Any value but ±1 makes the combo a floater.
+    /// Pairs of a slider and its value at the combo's pose. Any value but ±1 makes the combo a floater.
     pub targets: Vec<(usize, f64)>,
-    /// Floaters ignore it.
+    /// How the sliders' values are combined. Floaters ignore it.
     pub combine: Combine,
 }
 
@@ -107,13 +109,13 @@ pub struct Combo {
 pub struct Traversal {
     /// Its name and progression.
     pub controller: Controller,
-    /// Each a slider and its value. One that is named only in `end` starts at 0.
+    /// Pairs of a slider and its value at the start. A slider that is named only in `end` starts at 0.
     pub start: Vec<(usize, f64)>,
-    /// Likewise. A slider with the same value on both sides is held.
+    /// Pairs of a slider and its value at the end. A slider with the same value at both ends is held.
     pub end: Vec<(usize, f64)>,
     /// Sliders that are held at a value although they also move, which `start` and `end` cannot say.
     pub also_held: Vec<(usize, f64)>,
-    /// For the moving sliders, and for the held ones.
+    /// How the moving sliders are combined into a position, and the held ones into a scale.
     pub combine: Combine,
 }
 

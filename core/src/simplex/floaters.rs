@@ -1,8 +1,8 @@
 //! Floaters: combos whose pose lies inside the cube of their sliders.
 //!
-//! The cube is cut into one simplex per ordering of its axes, and each floater in turn splits the simplices
-//! that contain it. A floater's value is its barycentric weight in the last simplex around the input. That
-//! triangulation grows factorially, so only the one simplex is followed, split by split.
+//! The cube is cut into one simplex per ordering of its axes (the Kuhn triangulation), and each floater in turn
+//! splits the simplices that contain it. A floater's value is its barycentric weight in the final simplex around
+//! the input. The whole triangulation grows factorially, so only that one simplex is followed, split by split.
 
 use super::EPSILON;
 use super::combine::Term;
@@ -80,9 +80,9 @@ impl Walk {
             let Some((_, corner)) = ratios.min_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
             owners[corner] = Some(floater);
             for row in later.chunks_exact_mut(corners) {
-                let share = row[corner] / pivot[corner];
-                row.iter_mut().zip(&*pivot).for_each(|(weight, pivot)| *weight -= share * pivot);
-                row[corner] = share;
+                let ratio = row[corner] / pivot[corner];
+                row.iter_mut().zip(&*pivot).for_each(|(weight, pivot)| *weight -= ratio * pivot);
+                row[corner] = ratio;
             }
         }
         for (owner, &weight) in owners.iter().zip(&barycentric[floaters * corners..]) {

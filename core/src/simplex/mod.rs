@@ -1,4 +1,7 @@
-//! The combination solver: slider values in, shape weights out.
+//! The combination solver, which turns slider values into shape weights.
+//!
+//! It evaluates the definitions of Blur Studio's Simplex. Each slider, combo and traversal gets a value from the
+//! sliders, and its progression turns that value into the weights of its shapes. `docs/simplex.md` has the formulas.
 
 mod combine;
 mod compile;
@@ -14,5 +17,5 @@ pub use definition::{
 };
 pub use solver::{Scratch, Solver};
 
-/// The tolerance of Blur's solver, which results must follow.
+/// Values this close count as equal. It must stay the tolerance of Blur's solver, so that results agree.
 const EPSILON: f64 = 1e-6;

@@ -1,4 +1,6 @@
-//! A controller's value in, shape weights out.
+//! Turns a controller's value into shape weights, by linear or uniform Catmull-Rom interpolation of its keys.
+//!
+//! Each segment between two keys is compiled to four cubics, one for each shape that it can reach.
 
 use super::{Interpolation, Progression};
 use crate::error::{Error, Result, check_index};
@@ -19,9 +21,9 @@ struct Key {
 /// A compiled [`Progression`].
 #[derive(Debug, Clone)]
 pub(super) enum Curve {
-    /// From the rest shape at 0 to one shape, which is what most controllers drive.
+    /// A straight line from the rest shape at 0 to one shape, which is what most controllers drive.
     Ramp { shape: usize, slope: f64 },
-    /// In rising order. The first has no lower end.
+    /// Any other curve, as segments in ascending order. The first has no lower end.
     Segments(Box<[Segment]>),
 }
 
@@ -96,8 +98,9 @@ pub(super) type Deferred = ([u32; 4], [f64; 4]);
 /// Shape weights, as curves add to them.
 pub(super) struct Sums<'a> {
     pub weights: &'a mut [f64],
-    /// Room for every curve. A store to a place that a search has yet to find holds up the loads after it,
-    /// which costs a fifth of the solve.
+    /// The segments' weights, which `finish` adds; there is room for every curve. Adding them at once would store to
+    /// an address that depends on the search for the segment. That stalls later loads, and costs a fifth of the
+    /// solve.
     pub deferred: &'a mut [Deferred],
     pub deferred_count: usize,
 }
@@ -114,7 +117,8 @@ impl Sums<'_> {
 }
 
 impl Segment {
-    /// The rest shape's weight is overwritten anyway, and all controllers adding to it would wait for each other.
+    /// Redirects the rest shape's key to another shape, with zero weight. The rest shape's weight is overwritten
+    /// anyway, and adding to it would make every controller wait for the one before.
     fn leave_out_rest(&mut self) {
         let other = self.shapes.into_iter().max().unwrap_or_default();
         for (key, shape) in self.shapes.iter_mut().enumerate().filter(|(_, shape)| **shape == 0) {

@@ -12,7 +12,7 @@ impl Definition {
         let needed: Vec<_> =
             self.progressions.iter().map(|progression| drives_any(&progression.keys)).collect();
         let is_needed = |controller: &Controller| needed[controller.progression];
-        // Floaters take weight from each other, so a space stays whole.
+        // Floaters affect each other's weights, so all those of one space are kept if any is needed.
         let floaters = self.combos.iter().filter(|combo| combo.is_floater() && is_needed(&combo.controller));
         let spaces: HashSet<_> = floaters.map(space).collect();
 

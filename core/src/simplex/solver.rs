@@ -1,3 +1,5 @@
+//! The compiled solver, and one solve.
+
 use std::ops::Range;
 
 use super::combine::{Term, combine, greater, lesser, side};
@@ -25,9 +27,9 @@ pub struct Solver {
     pub(super) by_side: Vec<WorkList>,
     /// What can have an effect with every slider at 0.
     pub(super) always: WorkList,
-    /// All that `by_side` holds, like with like.
+    /// Everything that `by_side` holds, sorted so that items which take the same branches are together.
     pub(super) every_side: WorkList,
-    /// Large enough for every space.
+    /// The floaters' working memory, large enough for every space. Each scratch gets a copy.
     pub(super) walk: Walk,
     pub(super) warnings: Vec<String>,
 }
@@ -42,10 +44,11 @@ pub(super) struct WorkList {
     pub idle_sliders: Vec<usize>,
 }
 
-/// Most combos: the exact minimum of up to four sides, driving one shape. It takes no branch to solve.
+/// The commonest kind of combo: the exact minimum of up to four sliders, driving one shape. It is solved without a
+/// branch.
 #[derive(Debug, Clone)]
 pub(super) struct SimpleCombo {
-    /// Repeated to make four.
+    /// The sliders' sides. If there are fewer than four, they are repeated.
     pub sides: [u32; 4],
     pub shape: u32,
     pub slope: f64,
@@ -166,7 +169,7 @@ struct Pass<'a> {
     largest: f64,
 }
 
-// Inlined, so that its fields stay in registers.
+// The methods are inlined, so that the fields stay in registers.
 impl Pass<'_> {
     #[inline(always)]
     fn drive_slider(&mut self, slider: usize) {

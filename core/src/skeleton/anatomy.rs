@@ -3,6 +3,10 @@
 use super::{NodeKind, Skeleton, WorldPose};
 use crate::math::{Affine, Vec3};
 
+/// The default stiffness of a joint with no bones below it. With less, the last joint of a chain does most of the
+/// turning.
+const MIN_STIFFNESS: f64 = 0.05;
+
 /// The hierarchy of a skeleton, measured in its stored pose.
 #[derive(Debug)]
 pub struct Anatomy<'a> {
@@ -88,10 +92,10 @@ impl<'a> Anatomy<'a> {
         Some(lengths.fold(0.0, f64::max)).filter(|length| length.is_normal()).unwrap_or(1.0)
     }
 
-    /// A default IK stiffness. It grows with the length of the bones below the joint, so that the trunk turns less than
-    /// the child_joints. The constant keeps the last joint of a chain from being entirely free.
+    /// A default IK stiffness. It grows with the length of the bones below the joint, so that the trunk turns less
+    /// than the limbs.
     pub fn stiffness(&self, node: usize, chain_length: f64) -> f64 {
-        self.subtree_lengths[node] / chain_length + 0.05
+        self.subtree_lengths[node] / chain_length + MIN_STIFFNESS
     }
 
     /// A node's world matrix in the stored pose.

@@ -1,6 +1,12 @@
+//! The description of a node and its transform.
+
 use super::Rotation;
 use crate::error::{Error, Result};
 use crate::math::{Affine, Quat, Vec3};
+
+/// Axes whose cosine is below this count as perpendicular. It allows for a matrix that was stored in single
+/// precision; more would discard real shear.
+const MAX_SHEAR: f64 = 1e-6;
 
 /// One node of a rig's tree.
 ///
@@ -12,7 +18,7 @@ use crate::math::{Affine, Quat, Vec3};
 /// ```
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Node {
-    /// May be empty, and need not be unique.
+    /// The name, which may be empty and need not be unique.
     pub name: String,
     /// Index of the parent, which may come later in the list.
     pub parent: Option<usize>,
@@ -45,11 +51,11 @@ pub enum NodeKind {
 /// The part of a node that is posed.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Transform {
-    /// In the parent's frame.
+    /// The translation, in the parent's frame.
     pub translation: Vec3,
-    /// Between the node's pre- and post-rotation.
+    /// The rotation, which is applied between the node's pre- and post-rotation.
     pub rotation: Rotation,
-    /// Along the node's own axes. May be zero or negative.
+    /// The scale along the node's own axes. It may be zero or negative.
     pub scale: Vec3,
     /// A matrix that takes the place of everything else about the node.
     pub matrix: Option<Matrix>,
@@ -69,11 +75,11 @@ pub enum Matrix {
 pub struct Pivots {
     /// The point that rotation leaves in place.
     pub rotation_pivot: Vec3,
-    /// Added after rotating.
+    /// A translation that is added after rotating.
     pub rotation_offset: Vec3,
     /// The point that scaling leaves in place.
     pub scale_pivot: Vec3,
-    /// Added after scaling.
+    /// A translation that is added after scaling.
     pub scale_offset: Vec3,
 }
 
@@ -106,8 +112,8 @@ impl Transform {
         let mut scale = Vec3::from_fn(|axis, _| local.linear.column(axis).norm());
         scale.x = scale.x.copysign(local.linear.determinant());
         let axes = [0, 1, 2].map(|axis| local.linear.column(axis) / scale[axis]);
-        // The tolerance is that of a matrix stored in single precision. A zero scale fails it as NaN.
-        if !(0..3).all(|axis| axes[axis].dot(&axes[(axis + 1) % 3]).abs() < 1e-6) {
+        // A zero scale makes an axis NaN, which also fails this test.
+        if !(0..3).all(|axis| axes[axis].dot(&axes[(axis + 1) % 3]).abs() < MAX_SHEAR) {
             return Self { matrix: Some(Matrix::Local(local)), ..Self::default() };
         }
         let rotation = Quat::new_normalize(*Quat::from_basis_unchecked(&axes));

@@ -1,4 +1,4 @@
-//! Forward kinematics for some of the nodes, while the rest ride on them.
+//! Forward kinematics for a level of detail: some nodes are posed, and the rest follow their parents rigidly.
 
 use super::node::Transform;
 use super::tree::{Skeleton, WorldPose};
@@ -8,9 +8,9 @@ use crate::math::Affine;
 #[derive(Debug, Clone)]
 pub(crate) struct Reduced {
     is_posed: Vec<bool>,
-    /// Parents first.
+    /// The nodes that are posed, parents first.
     posed: Vec<usize>,
-    /// Parents first, each with its stored matrix in its parent's frame.
+    /// The other nodes, parents first, each with its stored matrix in its parent's frame.
     followers: Vec<(usize, Affine)>,
 }
 

@@ -1,4 +1,9 @@
+//! Rotations as Euler angles or quaternions, and the conversions between them.
+
 use crate::math::{Mat3, Quat, Vec3, quat_from_matrix};
+
+/// A middle angle whose cosine is below this counts as gimbal lock. With less, rounding would decide the first angle.
+const GIMBAL_LOCK: f64 = 1e-9;
 
 /// The axes of an Euler rotation in the order they are applied, as Maya names them: `Xyz` is `Rz · Ry · Rx`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -46,17 +51,21 @@ impl RotateOrder {
         let mut angles = Vec3::zeros();
         angles[j] = (-parity * rotation[(k, i)]).atan2(cos_middle);
         // In gimbal lock the outer angles are interchangeable: the first keeps its value.
-        angles[i] =
-            if cos_middle > 1e-9 { (parity * rotation[(k, j)]).atan2(rotation[(k, k)]) } else { near[i] };
+        angles[i] = if cos_middle > GIMBAL_LOCK {
+            (parity * rotation[(k, j)]).atan2(rotation[(k, k)])
+        } else {
+            near[i]
+        };
         let mut rest = *rotation;
         turn_about_own_axis(&mut rest, i, -angles[i]);
         angles[k] = (-parity * rest[(i, j)]).atan2(rest[(j, j)]);
 
-        let mut twin = angles.add_scalar(PI);
-        twin[j] = PI - angles[j];
+        // Every rotation has a second set of angles, with the outer two half a turn away.
+        let mut flipped = angles.add_scalar(PI);
+        flipped[j] = PI - angles[j];
         let unwrap = |angle: f64, near: f64| angle + TAU * ((near - angle) / TAU).round();
-        let [angles, twin] = [angles, twin].map(|candidate| candidate.zip_map(near, unwrap));
-        if (twin - near).norm_squared() < (angles - near).norm_squared() { twin } else { angles }
+        let [angles, flipped] = [angles, flipped].map(|candidate| candidate.zip_map(near, unwrap));
+        if (flipped - near).norm_squared() < (angles - near).norm_squared() { flipped } else { angles }
     }
 }
 

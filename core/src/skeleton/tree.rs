@@ -217,7 +217,7 @@ fn origin_from_pivot(pivots: &Pivots, local: &Transform) -> Vec3 {
         - pivots.rotation_pivot
 }
 
-/// Keeps the given order wherever parents already come first.
+/// Sorts the nodes topologically, and keeps the given order wherever parents already come first.
 fn order_parents_first(nodes: &[Node]) -> Result<Vec<usize>> {
     let mut order = Vec::with_capacity(nodes.len());
     let mut reached_from = vec![None; nodes.len()];

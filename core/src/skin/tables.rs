@@ -12,6 +12,9 @@ use crate::math::{Affine, Mat3, Quat, Vec3, polar_rotation};
 /// A stretch this close to the identity is taken for the rounding of a single-precision matrix. A smaller value would
 /// send such joints through the slower kernel, and a larger one would drop real scale.
 const RIGID_TOLERANCE: f64 = 1e-6;
+/// A bind pose whose axes are further than this from orthonormal counts as sheared. Less would refuse matrices that a
+/// file has rounded.
+const MAX_BIND_SHEAR: f64 = 1e-4;
 
 /// Tables in which no joint moves.
 pub(super) fn at_rest(joint_count: usize) -> Tables {
@@ -84,7 +87,7 @@ fn rotation_of(linear: &Mat3, bone: Option<&Mat3>) -> (Quat, Option<Mat3>) {
 /// The axes of a bone in its bind pose, or `None` if that pose is sheared or mirrored, which it never is in Blender.
 pub(super) fn bone_axes(inverse_bind: &Affine) -> Option<Mat3> {
     let axes = inverse_bind.linear.transpose() / inverse_bind.linear.determinant().abs().cbrt();
-    ((axes.tr_mul(&axes) - Mat3::identity()).amax() < 1e-4 && axes.determinant() > 0.0)
+    ((axes.tr_mul(&axes) - Mat3::identity()).amax() < MAX_BIND_SHEAR && axes.determinant() > 0.0)
         .then(|| polar_rotation(&axes))
 }
 

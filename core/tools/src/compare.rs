@@ -1,4 +1,7 @@
-//! How two skeletons differ.
+//! Compares two skeletons.
+//!
+//! Joints are matched by name, and the rest by their place in the tree. A longest increasing subsequence of the
+//! matches then gives the fewest joints that are out of order.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -24,31 +27,31 @@ pub struct Difference {
 pub fn compare(first: &Scene, second: &Scene) -> myoform_core::Result<Vec<Difference>> {
     let units = first.metres_per_unit.zip(second.metres_per_unit);
     let (a, b) = (Side::new(first, 1.0)?, Side::new(second, units.map_or(1.0, |(a, b)| b / a))?);
-    let partners = partners(&a.joints, &b.joints);
-    let in_order = longest_rising_run(&partners);
+    let matches = matches(&a.joints, &b.joints);
+    let in_order = longest_increasing_subsequence(&matches);
     let tolerance = TOLERANCE * a.lengths.iter().copied().fold(0.0, f64::max);
 
     let mut differences = Vec::new();
     let mut matched = vec![false; b.joints.len()];
-    for (index, &partner) in partners.iter().enumerate() {
+    for (index, &counterpart) in matches.iter().enumerate() {
         let mut differs = |kind, how: String| {
             let text = format!("{} {how}", a.label(Some(index)));
             differences.push(Difference { kind, joint: Some(index), text });
         };
-        let Some(partner) = partner else {
+        let Some(counterpart) = counterpart else {
             differs("missing", "is only in the first".into());
             continue;
         };
-        matched[partner] = true;
-        let (own, other) = (&a.joints[index], &b.joints[partner]);
+        matched[counterpart] = true;
+        let (own, other) = (&a.joints[index], &b.joints[counterpart]);
         if own.name != other.name {
             differs("name", format!("is named {:?} in the second", other.name));
         }
         if !in_order[index] {
-            differs("order", format!("is joint {index} in the first and {partner} in the second"));
+            differs("order", format!("is joint {index} in the first and {counterpart} in the second"));
         }
-        let (before, after) = (a.lengths[index], b.lengths[partner]);
-        if own.parent.map(|parent| partners[parent]) != other.parent.map(Some) {
+        let (before, after) = (a.lengths[index], b.lengths[counterpart]);
+        if own.parent.map(|parent| matches[parent]) != other.parent.map(Some) {
             let (before, after) = (a.label(own.parent), b.label(other.parent));
             differs("parent", format!("hangs from {before} in the first and from {after} in the second"));
         } else if (before - after).abs() > tolerance {
@@ -103,13 +106,13 @@ impl<'a> Side<'a> {
 }
 
 /// For each of `first`, its counterpart in `second`.
-fn partners(first: &[Joint], second: &[Joint]) -> Vec<Option<usize>> {
+fn matches(first: &[Joint], second: &[Joint]) -> Vec<Option<usize>> {
     let mut by_name = HashMap::<&str, VecDeque<usize>>::new();
     second
         .iter()
         .enumerate()
         .for_each(|(index, joint)| by_name.entry(joint.name).or_default().push_back(index));
-    let mut partners: Vec<_> = first.iter().map(|joint| by_name.get_mut(joint.name)?.pop_front()).collect();
+    let mut matches: Vec<_> = first.iter().map(|joint| by_name.get_mut(joint.name)?.pop_front()).collect();
 
     let mut left_over: Vec<_> = by_name.into_values().flatten().collect();
     left_over.sort_unstable();
@@ -120,20 +123,20 @@ fn partners(first: &[Joint], second: &[Joint]) -> Vec<Option<usize>> {
     let mut children = HashMap::<_, Vec<usize>>::new();
     first.iter().enumerate().for_each(|(index, joint)| children.entry(joint.parent).or_default().push(index));
 
-    // From the roots down, so that a whole renamed limb is recognised.
+    // The match works from the roots down, so that a whole renamed limb is recognised.
     let mut parents = vec![None];
     while let Some(parent) = parents.pop() {
         for &child in children.get(&parent).into_iter().flatten() {
-            let other_parent = parent.map_or(Some(None), |parent: usize| partners[parent].map(Some));
-            partners[child] = partners[child].or_else(|| by_parent.get_mut(&other_parent?)?.pop_front());
+            let other_parent = parent.map_or(Some(None), |parent: usize| matches[parent].map(Some));
+            matches[child] = matches[child].or_else(|| by_parent.get_mut(&other_parent?)?.pop_front());
             parents.push(Some(child));
         }
     }
-    partners
+    matches
 }
 
 /// Marks a longest increasing subsequence, by patience sorting, so that one moved joint is one difference.
-fn longest_rising_run(values: &[Option<usize>]) -> Vec<bool> {
+fn longest_increasing_subsequence(values: &[Option<usize>]) -> Vec<bool> {
     // `ends[n]` ends the run of n + 1 values whose last is the smallest.
     let (mut ends, mut before) = (Vec::<usize>::new(), vec![None; values.len()]);
     for index in (0..values.len()).filter(|&index| values[index].is_some()) {

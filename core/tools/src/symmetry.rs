@@ -1,4 +1,5 @@
-//! Pairs the vertices of a symmetrical mesh.
+//! Pairs the vertices of a symmetrical mesh, by matching the mesh to its mirror image as [`crate::join`] matches
+//! copies.
 
 use myoform_core::error::{Error, Result, check_index};
 use myoform_core::math::{Bounds, widen};
@@ -8,7 +9,8 @@ use crate::join::{Matcher, TOLERANCE};
 
 /// Each vertex's counterpart across the plane through the middle of the mesh's bounds. Axis 0 is x.
 ///
-/// Where a seam splits the counterpart, it is the part on the same side of the seam, or else the first.
+/// If a seam splits the counterpart into several vertices, the one on the same side of the seam is chosen, or else
+/// the first.
 pub fn counterparts(mesh: &Mesh, axis: usize) -> Result<Vec<u32>> {
     check_index("axis", axis, 3)?;
     mesh.check_surface()?;

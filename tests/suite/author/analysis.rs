@@ -43,7 +43,7 @@ fn a_fit_to_a_mesh_out_of_reach_is_within_bounds_and_beats_a_grid() {
     let scene = face(&FACE);
     let target = extract(&scene, 0, &[-1.6, 0.5, 1.4]).unwrap();
     let found = fit(&scene, 0, &target).unwrap();
-    assert!(found.sliders.iter().zip([-1.0, 0.0, 0.0]).all(|(&value, least)| (least..=1.0).contains(&value)));
+    assert!(found.sliders.iter().zip([-1.0, 0.0, 0.0]).all(|(&value, min)| (min..=1.0).contains(&value)));
     for cell in 0..11 * 11 * 11 {
         let [brow, jaw, smile] = [1, 11, 121].map(|stride| f64::from(cell / stride % 11) / 10.0);
         let points = extract(&scene, 0, &[2.0 * brow - 1.0, jaw, smile]).unwrap();

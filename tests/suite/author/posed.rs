@@ -36,12 +36,12 @@ fn arm(options: Options) -> Scene {
         let (sin, cos) = (f64::from(vertex % 8) * TAU / 8.0).sin_cos();
         Vec3::new(along(vertex), 0.2 * sin, 0.2 * cos).cast().into()
     };
-    let pulls = |vertex| {
+    let influences = |vertex| {
         let weight = (0.5 + along(vertex)).clamp(0.0, 1.0) as f32;
         [Influence { joint: 0, weight: 1.0 - weight }, Influence { joint: 1, weight }]
     };
     let joints = [0, 1].map(|node| SkinJoint { node, inverse_bind: Affine::IDENTITY }).into();
-    let skin = Skin { joints, weights: (0..168).map(pulls).collect(), options, placement: None };
+    let skin = Skin { joints, weights: (0..168).map(influences).collect(), options, placement: None };
     Scene {
         nodes: vec![Node::joint("upper", None, Vec3::zeros()), Node::joint("lower", Some(0), Vec3::zeros())],
         meshes: vec![Mesh {

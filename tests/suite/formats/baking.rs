@@ -108,9 +108,11 @@ fn a_bvh_puts_every_joint_where_it_was() {
     for time in [0.0, 0.5, 1.0] {
         let (expected, found) = (at(&scene, time, |_| {}).0, at(&back, time, |_| {}).0);
         for joint in (3..25).filter(|&joint| joint != 4) {
-            let twin = back.nodes.iter().position(|node| node.name == scene.nodes[joint].name).unwrap();
+            let counterpart =
+                back.nodes.iter().position(|node| node.name == scene.nodes[joint].name).unwrap();
             assert!(
-                (found.world_matrices()[twin].translation - expected.world_matrices()[joint].translation)
+                (found.world_matrices()[counterpart].translation
+                    - expected.world_matrices()[joint].translation)
                     .norm()
                     < 1e-5
             );

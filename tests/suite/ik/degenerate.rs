@@ -28,9 +28,9 @@ fn zero_length_bones_leave_the_rest_of_the_limb_working() {
             figure.setup.method = method;
             let pole = matches!(method, Method::Constrained | Method::TwoBone).then_some(Vec3::z());
             let solved = figure.solve(&figure.stored(), &[Goal { pole, ..Goal::at(Vec3::y()) }], mode);
-            let miss = (figure.tips(&solved.locals)[0] - Vec3::y()).norm();
+            let error = (figure.tips(&solved.locals)[0] - Vec3::y()).norm();
             let expected = 1.0 - lengths[0] - lengths[1];
-            assert!((miss - expected).abs() < 1e-3, "{lengths:?}, {method:?}, {mode:?}: {miss}");
+            assert!((error - expected).abs() < 1e-3, "{lengths:?}, {method:?}, {mode:?}: {error}");
         }
     }
 }
@@ -217,17 +217,17 @@ fn pivots_joint_orients_mirrors_and_uneven_scales_are_seen_through() {
         if run % 4 == 0 {
             input[2].matrix = Some(Matrix::Local(Affine::from_translation(Vec3::y() * 0.3)));
         }
-        let mut witness = input.clone();
+        let mut goal_pose = input.clone();
         for joint in [1, 4, 5] {
             let turn = Quat::from_scaled_axis(Vec3::from_fn(|_, _| rng.f64() - 0.5));
-            witness[joint].rotation.set(input[joint].rotation.quaternion() * turn);
+            goal_pose[joint].rotation.set(input[joint].rotation.quaternion() * turn);
         }
-        let goal = figure.tips(&witness)[0];
+        let goal = figure.tips(&goal_pose)[0];
         let solved = figure.solve(&input, &[Goal::at(goal)], MODES[run % 2]);
-        let miss = (figure.tips(&solved.locals)[0] - goal).norm();
+        let error = (figure.tips(&solved.locals)[0] - goal).norm();
         assert!(
-            miss < 1e-4 && (miss - solved.outcome.residual).abs() < 1e-9,
-            "run {run}: {miss}, {:?}",
+            error < 1e-4 && (error - solved.outcome.residual).abs() < 1e-9,
+            "run {run}: {error}, {:?}",
             solved.outcome
         );
         for (node, (before, after)) in input.iter().zip(&solved.locals).enumerate() {

@@ -24,8 +24,8 @@ pub fn ball(range: f64) -> Limits {
     euler([-range, range], [-range, range], [-range, range])
 }
 
-pub fn hinge(least: f64, greatest: f64) -> Limits {
-    euler([least, greatest], [0.0; 2], [0.0; 2])
+pub fn hinge(min: f64, max: f64) -> Limits {
+    euler([min, max], [0.0; 2], [0.0; 2])
 }
 
 impl Figure {
@@ -143,7 +143,7 @@ impl Figure {
         let mut figure = Self::rooted(0.18, 0.0);
         let palm = figure.chain("palm", 0, Vec3::zeros(), &[([0.0, 0.08, 0.0], 0.02, ball(0.6))]).node;
         for (finger, length) in [0.04, 0.045, 0.042, 0.033].into_iter().enumerate() {
-            let bone = |share: f64, limits| ([0.0, share * length, 0.0], 0.008, limits);
+            let bone = |fraction: f64, limits| ([0.0, fraction * length, 0.0], 0.008, limits);
             let knuckle = euler([-0.3, 1.5], [0.0; 2], [-0.3, 0.3]);
             let bones = [bone(1.0, knuckle), bone(0.65, hinge(0.0, 1.7)), bone(0.5, hinge(0.0, 1.3))];
             let at = Vec3::new(0.033 - 0.022 * finger as f64, 0.09, 0.0);
@@ -245,9 +245,9 @@ impl Figure {
             .filter(|(pair, _)| self.setup.excluded_pairs.binary_search(pair).is_err())
     }
 
-    /// The narrowest gap, as a share of the size; negative for an overlap.
+    /// The narrowest gap, as a fraction of the size; negative for an overlap.
     pub fn clearance(&self, locals: &[Transform]) -> f64 {
-        self.gaps(&self.world(locals)).fold(1.0, |least, (_, gap)| (gap / self.size).min(least))
+        self.gaps(&self.world(locals)).fold(1.0, |min, (_, gap)| (gap / self.size).min(min))
     }
 
     pub fn is_valid(&self, locals: &[Transform]) -> bool {
@@ -266,13 +266,12 @@ impl Figure {
         self.clearance(&self.locals(angles)) > 1e-3
     }
 
-    /// A valid pose, drawn evenly from `share` of every range.
-    pub fn random_pose(&self, rng: &mut Rng, share: f64) -> Angles {
+    /// A valid pose, drawn evenly from `fraction` of every range.
+    pub fn random_pose(&self, rng: &mut Rng, fraction: f64) -> Angles {
         let mut draw = |joint: &Joint| loop {
-            let angles =
-                ranges(&joint.limits).map(|[least, greatest]| least + rng.f64() * (greatest - least));
+            let angles = ranges(&joint.limits).map(|[min, max]| min + rng.f64() * (max - min));
             if keeps(&joint.limits, &angles.into()) {
-                break Vec3::from(angles) * share;
+                break Vec3::from(angles) * fraction;
             }
         };
         let poses = std::iter::repeat_with(|| self.setup.joints.iter().map(&mut draw).collect::<Angles>());
@@ -317,12 +316,9 @@ fn ranges(limits: &Limits) -> [[f64; 2]; 3] {
 
 fn keeps(limits: &Limits, angles: &Vec3) -> bool {
     let ranges = ranges(limits);
-    let share = |axis: usize| angles[axis] / ranges[axis][usize::from(angles[axis] > 0.0)];
-    ranges
-        .iter()
-        .zip(angles)
-        .all(|([least, greatest], angle)| (least - 1e-6..=greatest + 1e-6).contains(angle))
-        && !(matches!(limits, Limits::SwingTwist { .. }) && share(1).hypot(share(2)) > 1.0 + 1e-6)
+    let fraction = |axis: usize| angles[axis] / ranges[axis][usize::from(angles[axis] > 0.0)];
+    ranges.iter().zip(angles).all(|([min, max], angle)| (min - 1e-6..=max + 1e-6).contains(angle))
+        && !(matches!(limits, Limits::SwingTwist { .. }) && fraction(1).hypot(fraction(2)) > 1.0 + 1e-6)
 }
 
 /// The handles of a biped.

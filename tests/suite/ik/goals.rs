@@ -18,9 +18,9 @@ fn orientation(figure: &Figure, locals: &[Transform], handle: usize) -> Quat {
 fn orientations_are_met_with_or_without_a_position() {
     let (figure, rng) = (person(), &mut Rng::with_seed(1));
     for run in 0..40 {
-        let witness = figure.locals(&figure.random_pose(rng, 0.7));
-        let wanted = orientation(&figure, &witness, LEFT_HAND);
-        let position = (run % 2 == 0).then(|| figure.tips(&witness)[LEFT_HAND]);
+        let goal_pose = figure.locals(&figure.random_pose(rng, 0.7));
+        let wanted = orientation(&figure, &goal_pose, LEFT_HAND);
+        let position = (run % 2 == 0).then(|| figure.tips(&goal_pose)[LEFT_HAND]);
         let goals =
             figure.only(&[(LEFT_HAND, Goal { position, orientation: Some(wanted), ..Goal::default() })]);
         let solved = figure.solve(&figure.stored(), &goals, Mode::Cold);
@@ -139,9 +139,9 @@ fn a_swing_stops_on_its_cone_in_every_direction() {
         let goal = pivot + axes * Quat::from_scaled_axis(Vec3::new(0.0, cos, sin) * 2.0) * Vec3::x() * 0.42;
         let solved = figure.solve(&figure.stored(), &[Goal::at(goal)], Mode::Cold);
         let swing = figure.angles(&solved.locals)[hip - 1];
-        let share = (swing.y / if swing.y > 0.0 { 0.91 } else { 1.3 })
+        let fraction = (swing.y / if swing.y > 0.0 { 0.91 } else { 1.3 })
             .hypot(swing.z / if swing.z > 0.0 { 1.3 } else { 1.04 });
-        assert!((0.999..1.000_001).contains(&share), "direction {step} ends at {share} of the cone");
+        assert!((0.999..1.000_001).contains(&fraction), "direction {step} ends at {fraction} of the cone");
     }
 }
 
@@ -191,7 +191,7 @@ fn distance(obstacle: &Obstacle, point: Vec3) -> f64 {
         Obstacle::Sphere { centre, radius } => (point - centre).norm() - radius,
         Obstacle::Capsule { from, to, radius } => {
             let along = (0..=2000).map(|step| from.lerp(&to, f64::from(step) / 2000.0));
-            along.fold(f64::MAX, |least, at| (point - at).norm().min(least)) - radius
+            along.fold(f64::MAX, |min, at| (point - at).norm().min(min)) - radius
         }
     }
 }
@@ -204,9 +204,7 @@ fn obstacles_are_kept_out_of() {
     let forearm = figure.world(&free)[figure.node("left arm2")].translation.lerp(&IN_FRONT, 0.35);
     let clearance = |figure: &Figure, locals: &[Transform], obstacle| {
         let balls = figure.balls(&figure.world(locals));
-        balls
-            .iter()
-            .fold(f64::MAX, |least, (centre, radius)| (distance(obstacle, *centre) - radius).min(least))
+        balls.iter().fold(f64::MAX, |min, (centre, radius)| (distance(obstacle, *centre) - radius).min(min))
     };
     let obstacles = [
         (Obstacle::Sphere { centre: forearm, radius: 0.04 }, Status::Reached),

@@ -82,9 +82,7 @@ fn soft_reach_takes_the_snap_out_and_stretch_closes_the_gap() {
     let reach = |figure: &Figure, x: f64| figure.tips(&solve(figure, Goal::at(Vec3::x() * x)))[0].x;
     let snap = |figure: &Figure| {
         let fold = |x: f64| solve(figure, Goal::at(Vec3::x() * x))[1].rotation.quaternion().angle();
-        (800..1300)
-            .map(|step| f64::from(step) / 1e3)
-            .fold(0.0, |most, x| (fold(x) - fold(x + 1e-3)).max(most))
+        (800..1300).map(|step| f64::from(step) / 1e3).fold(0.0, |max, x| (fold(x) - fold(x + 1e-3)).max(max))
     };
     assert!(snap(&figure) > 0.08 && (reach(&figure, 1.5) - 1.0).abs() < 1e-9);
     figure.setup.handles[0].soft = 0.1;

@@ -242,10 +242,10 @@ fn rigifys_deforming_spine_follows_the_one_that_carries_the_limbs() {
     let (clip, _) =
         Retargeter::new(&character).unwrap().retarget(&PLAIN.scene(), &Options::default()).unwrap();
     for world in play(&character, &clip) {
-        let twin = world[world.len() - 1];
+        let copy = world[world.len() - 1];
         assert!(
-            (twin.translation - world[0].translation).norm() < 1e-3
-                && (twin.linear - world[0].linear).amax() < 1e-6
+            (copy.translation - world[0].translation).norm() < 1e-3
+                && (copy.linear - world[0].linear).amax() < 1e-6
         );
     }
 }

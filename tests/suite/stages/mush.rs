@@ -118,8 +118,8 @@ fn at_the_bind_pose_it_is_the_identity_for_any_shapes_and_under_any_similarity()
         };
         for backend in backends() {
             let (found, expected) = (evaluate(&scene, &backend, change), evaluate(&plain, &backend, change));
-            let miss = farthest(&found.points, &expected.points) / (2.0 * scale.abs() as f32);
-            assert!(miss < 1e-5, "{miss} at scale {scale} with {iterations} iterations");
+            let error = farthest(&found.points, &expected.points) / (2.0 * scale.abs() as f32);
+            assert!(error < 1e-5, "{error} at scale {scale} with {iterations} iterations");
             assert!(farthest(&found.normals, &expected.normals) < 1e-2, "normals at scale {scale}");
         }
     }
@@ -178,10 +178,10 @@ fn the_mask_blends_and_zero_is_exact() {
     let masked = evaluate(&scene, &backend, bend).points;
     scene.meshes[0].mush = None;
     let skinned = evaluate(&scene, &backend, bend).points;
-    for (vertex, share) in mask.into_iter().enumerate() {
+    for (vertex, weight) in mask.into_iter().enumerate() {
         let expected = [0, 1, 2]
-            .map(|axis| skinned[vertex][axis] + share * (full[vertex][axis] - skinned[vertex][axis]));
-        assert!(farthest(&[expected], &[masked[vertex]]) <= 1e-6 * share, "vertex {vertex}");
+            .map(|axis| skinned[vertex][axis] + weight * (full[vertex][axis] - skinned[vertex][axis]));
+        assert!(farthest(&[expected], &[masked[vertex]]) <= 1e-6 * weight, "vertex {vertex}");
     }
 }
 

@@ -73,9 +73,9 @@ fn every_option() -> impl Iterator<Item = Options> {
 fn every_kernel_matches_the_reference() {
     let rng = &mut Rng::with_seed(1);
     // Coherent, scattered, and with far more influences than is usual.
-    for (most, spread) in [(1, 2), (4, 5), (4, 60), (24, 30)] {
+    for (max_influences, spread) in [(1, 2), (4, 5), (4, 60), (24, 30)] {
         for stretch in [0.0, 0.5] {
-            let weights = generate::weights(rng, 700, 60, most, spread);
+            let weights = generate::weights(rng, 700, 60, max_influences, spread);
             let matrices = generate::matrices(rng, 60, 70.0, stretch);
             let case = Case::new(rng, weights, matrices);
             every_option().for_each(|options| case.assert_matches_reference(options, 5e-6));
@@ -147,13 +147,13 @@ fn a_joint_scaled_to_nothing_gives_finite_vertices() {
 #[test]
 fn what_has_no_weight_or_no_envelope_stays_exactly_at_rest() {
     let rng = &mut Rng::with_seed(6);
-    let pulls = |vertex: usize| match vertex % 3 {
+    let influences = |vertex: usize| match vertex % 3 {
         0 => vec![],
         1 => vec![Influence { joint: 0, weight: 0.0 }],
         _ => vec![Influence { joint: 1, weight: 0.3 }],
     };
     let matrices = generate::matrices(rng, 2, 90.0, 0.5);
-    let case = Case::new(rng, (0..90).map(pulls).collect(), matrices);
+    let case = Case::new(rng, (0..90).map(influences).collect(), matrices);
     for backend in backends() {
         for options in every_option().filter(|options| options.envelope == 1.0) {
             let (points, _) = case.skin(&case.skinner(), options, false, &backend);
@@ -167,10 +167,10 @@ fn what_has_no_weight_or_no_envelope_stays_exactly_at_rest() {
 }
 
 #[test]
-fn a_joint_listed_twice_pulls_with_the_sum_of_its_weights() {
+fn a_joint_listed_twice_gets_the_sum_of_its_weights() {
     let rng = &mut Rng::with_seed(7);
-    let weights = |pulls: &[(u32, f32)]| -> Weights {
-        std::iter::once(pulls.iter().map(|&(joint, weight)| Influence { joint, weight })).collect()
+    let weights = |influences: &[(u32, f32)]| -> Weights {
+        std::iter::once(influences.iter().map(|&(joint, weight)| Influence { joint, weight })).collect()
     };
     let matrices = generate::matrices(rng, 2, 90.0, 0.0);
     let twice = Case::new(rng, weights(&[(0, 0.25), (1, 0.5), (0, 0.25)]), matrices);

@@ -39,7 +39,9 @@ fn a_pose_switches_the_skin_as_compiling_again_would() {
         skin.options = options;
         let other = Rig::new(&changed).unwrap();
         let mut expected: Vec<MeshOutput> = other.outputs();
-        other.evaluate(&busy_pose(&other), &mut other.instance(), &mut expected, &Backend::default()).unwrap();
+        other
+            .evaluate(&busy_pose(&other), &mut other.instance(), &mut expected, &Backend::default())
+            .unwrap();
         assert!(evaluate(Some(options)) == expected && expected != stored, "{options:?}");
     }
     assert!(evaluate(None) == stored);
@@ -51,7 +53,8 @@ fn an_envelope_that_overflows_is_an_error() {
     let mut pose = busy_pose(&rig);
     pose.nodes[0].translation.x = 100.0;
     pose.skin_options[0] = Some(Options { envelope: 3e38, ..Options::default() });
-    let error = rig.evaluate(&pose, &mut rig.instance(), &mut rig.outputs(), &Backend::default()).unwrap_err();
+    let error =
+        rig.evaluate(&pose, &mut rig.instance(), &mut rig.outputs(), &Backend::default()).unwrap_err();
     assert!(error.to_string().contains("is not finite"), "{error}");
 }
 
@@ -70,7 +73,8 @@ fn steps_run_in_order_and_a_level_leaves_out_what_depends_on_a_skipped_one() {
         let (mut pose, mut seen) = (busy_pose(&rig), Vec::new());
         pose.level = Some(0);
         let (instance, meshes) = (&mut rig.instance(), &mut rig.outputs());
-        rig.evaluate_observed(&pose, instance, meshes, &Backend::default(), &mut |stage| seen.push(stage)).unwrap();
+        rig.evaluate_observed(&pose, instance, meshes, &Backend::default(), &mut |stage| seen.push(stage))
+            .unwrap();
         seen.dedup();
         assert_eq!(seen, expected);
     }

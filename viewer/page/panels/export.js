@@ -3,7 +3,8 @@
 import { button, byId, choice, input, make, report } from "../dom.js";
 import { shortName } from "./files.js";
 
-const FASTEST_GIF = 50;
+const MAX_GIF_RATE = 50;
+// A download's data is kept for this long, because the browser does not say when it has been read.
 const DOWNLOAD_MS = 60_000;
 
 /**
@@ -28,7 +29,7 @@ export function mountExport(app, stage, pause) {
 
   const clipRate = () => Number((1 / (app.clip?.step ?? 1 / 30)).toPrecision(5));
   function suggestRate() {
-    input("rate").valueAsNumber = Math.min(clipRate(), format === "gif" ? FASTEST_GIF : Infinity);
+    input("rate").valueAsNumber = Math.min(clipRate(), format === "gif" ? MAX_GIF_RATE : Infinity);
   }
 
   async function record() {

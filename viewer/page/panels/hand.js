@@ -5,7 +5,7 @@ import { button, byId, report } from "../dom.js";
 import { loadTracker } from "../tracker.js";
 import { download } from "./export.js";
 
-const LONGEST_TAKE_SECONDS = 600;
+const MAX_TAKE_SECONDS = 600;
 /** @type {Record<string, string>} */
 const CAMERA_FAULTS = {
   NotAllowedError: "The camera was refused. Allow it for this page in the browser's settings, and try again.",
@@ -20,7 +20,7 @@ export function mountHand(app) {
   const video = byId("camera", HTMLVideoElement);
   /** @type {ReturnType<typeof loadTracker> | undefined} */
   let tracker;
-  /** From the press of the button until the camera is off again. @type {{stream?: MediaStream} | undefined} */
+  /** Set from the press of the button until the camera is off again. @type {{stream?: MediaStream} | undefined} */
   let run;
   /** @type {Sighting[]} */
   let take = [];
@@ -55,7 +55,7 @@ export function mountHand(app) {
     const hand = Math.max(character.hands.indexOf(seen.side), 0);
     app.change(({ hands }) => hands.set(hand, { hand, time: 0, landmarks }));
     if (recordingSince === undefined || time < recordingSince) return;
-    if (time - recordingSince > LONGEST_TAKE_SECONDS) recordingSince = undefined;
+    if (time - recordingSince > MAX_TAKE_SECONDS) recordingSince = undefined;
     else take.push({ hand, time: time - recordingSince, landmarks });
   }
 
@@ -81,7 +81,8 @@ export function mountHand(app) {
       if (seen) await follow(seen, time).catch((error) => error instanceof ConnectionLost || report(error));
       if (run === own)
         show(seen ? `Tracking a ${seen.side.toLowerCase()} hand.` : "No hand in view: the pose is held.");
-      // The model runs on this thread, so drawing and input get as much time again, and at least one frame.
+      // The model runs on this thread, so wait as long as it took, and at least one frame, to let drawing and input
+      // run.
       await new Promise((resolve) => setTimeout(() => requestAnimationFrame(resolve), 1000 * Math.min(took, 0.1)));
     }
   }
@@ -119,5 +120,5 @@ export function mountHand(app) {
   show();
 }
 
-/** So that the longest take fits in one message. @param {string} _ @param {unknown} value */
+/** Rounds numbers, so that the longest take fits in one message. @param {string} _ @param {unknown} value */
 const shortened = (_, value) => (typeof value === "number" ? Number(value.toFixed(5)) : value);

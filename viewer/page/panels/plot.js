@@ -13,7 +13,7 @@ function heatMap(weights, side) {
   const image = new ImageData(width, height);
   for (let pixel = 0; pixel < width * height; pixel++) {
     const [x, y] = [(pixel % width) / width, 1 - (Math.floor(pixel / width) + 1) / height].map(
-      (share) => share * (side - 1),
+      (fraction) => fraction * (side - 1),
     );
     const [corner, across, up] = [Math.floor(y) * side + Math.floor(x), x % 1, y % 1];
     const row = (/** @type {number} */ at) => weights[at] * (1 - across) + weights[at + 1] * across;
@@ -119,14 +119,14 @@ export function mountPlot(app) {
     if (event.buttons !== 1) return;
     canvas.setPointerCapture(event.pointerId);
     const scale = canvas.width / canvas.clientWidth;
-    const shares = [
+    const fractions = [
       (event.offsetX * scale - AREA.left) / AREA.width,
       1 - (event.offsetY * scale - AREA.top) / AREA.height,
     ];
     app.change(({ controls }) =>
       plot?.sliders.forEach((slider, axis) => {
         const [min, max] = app.character.controls[slider].range;
-        controls.set(slider, min + (max - min) * Math.min(Math.max(shares[axis], 0), 1));
+        controls.set(slider, min + (max - min) * Math.min(Math.max(fractions[axis], 0), 1));
       }),
     );
   };

@@ -47,7 +47,7 @@ export function mountShapes(app) {
     });
     const bars = frame.shapes.map(([name, weight]) => {
       const bar = make("div", {}, nameTag(name), make("output", {}, weight.toFixed(3)));
-      bar.style.setProperty("--share", `${Math.abs(weight) * 100}%`);
+      bar.style.setProperty("--weight", `${Math.abs(weight) * 100}%`);
       return bar;
     });
     byId("active").replaceChildren(

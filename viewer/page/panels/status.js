@@ -35,7 +35,7 @@ export function mountStatus(app, stage) {
     byId("methods").textContent = parts.filter(Boolean).join("  ·  ");
   });
 
-  // Figures that changed with every frame could not be read.
+  // The figures are refreshed on a timer, because they would be unreadable if they changed with every frame.
   let [draws, since] = [0, performance.now()];
   stage.afterDraw.push(() => draws++);
   setInterval(() => {

@@ -151,7 +151,7 @@ export class Figure extends THREE.Group {
     const isBare = !display.mesh || this.surfaces.length === 0;
     for (const { skin, wire } of this.surfaces) {
       [skin.visible, wire.visible] = [display.mesh, display.wireframe];
-      // The spheres are inside the mesh, which turns to glass for them.
+      // The spheres are inside the mesh, so it is made transparent while they are shown.
       const isGlass = this.spheres.count > 0;
       if (isGlass !== skin.material.transparent) {
         Object.assign(skin.material, {
@@ -192,7 +192,7 @@ export class Figure extends THREE.Group {
     });
   }
 
-  /** What the meshes fill or, without any, the joints. */
+  /** The bounds of the meshes or, without any, of the joints. */
   bounds() {
     const box = new THREE.Box3();
     for (const { geometry } of this.surfaces)

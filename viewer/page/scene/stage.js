@@ -150,13 +150,13 @@ export class Stage {
     this.#controls.update();
   }
 
-  /** In CSS pixels from the canvas's corner. @param {MouseEvent} event */
+  /** The pointer's place, in CSS pixels from the canvas's corner. @param {MouseEvent} event */
   pointerAt(event) {
     const { left, top } = this.canvas.getBoundingClientRect();
     return new Vector2(event.clientX - left, event.clientY - top);
   }
 
-  /** Likewise; nothing for a point behind the camera. @param {THREE.Vector3} point */
+  /** A point's place on the canvas in CSS pixels, unless it is behind the camera. @param {THREE.Vector3} point */
   toScreen(point) {
     const { x, y, z } = point.clone().project(this.camera);
     if (Math.abs(z) > 1) return undefined;
@@ -189,7 +189,8 @@ export class Stage {
     const [first] = this.figures;
     const step = first.rootPosition().sub(first.position).sub(this.#floor.position).setY(0);
     this.#floor.position.add(step);
-    // Not while a handle is pinned: a root that IK moves would pull the view from under the pointer.
+    // The camera does not follow while a handle is pinned, because IK moves the root and the view would slide under
+    // the pointer.
     if (this.#app.display.follow && this.#app.inputs.goals.size === 0) {
       [this.camera.position, this.#controls.target].forEach((point) => point.add(step));
     }

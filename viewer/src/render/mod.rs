@@ -14,11 +14,15 @@ use crate::joints::{self, Joint};
 use crate::staging::{self, Bounds, origin};
 use shading::{Camera, Surface};
 
-/// How many moments of the motion the camera is fitted to.
+/// The camera is fitted to this many times of the motion. More keep brief gestures in view, and start slower.
 const SAMPLES: usize = 24;
 
 /// Sets a pose of the rig for a time, in seconds.
 pub type Posing<'a> = &'a dyn Fn(f64, &mut Pose) -> Result<()>;
+
+/// The camera follows a character whose path has a larger radius than this, where its size is 1. With less, it also
+/// follows one that only sways, and the floor appears to move.
+const MIN_TRAVEL: f32 = 0.25;
 
 /// Draws the frames of one motion, on a floor, with a camera that keeps the character in view.
 pub struct Renderer<'a> {
@@ -32,7 +36,7 @@ pub struct Renderer<'a> {
     to_stage: Mat4,
     /// The node that the camera moves with, if the character travels.
     followed: Option<usize>,
-    /// What the motion fills, seen from the followed node.
+    /// The bounds of the whole motion, relative to the followed node.
     bounds: Bounds,
     size: [usize; 2],
 }
@@ -48,9 +52,9 @@ impl<'a> Renderer<'a> {
     ) -> Result<Self> {
         let joints = joints::list(scene);
         ensure!(!joints.is_empty() || !scene.meshes.is_empty(), "it has no mesh and no joint to draw");
-        let time = |share: f64| start + share * (end - start);
+        let time = |fraction: f64| start + fraction * (end - start);
         let mut renderer = Self {
-            to_stage: staging::place(scene, rig, &|share, pose| posing(time(share), pose))?,
+            to_stage: staging::place(scene, rig, &|fraction, pose| posing(time(fraction), pose))?,
             triangles: scene.meshes.iter().map(|mesh| mesh.faces.triangles(&mesh.faces.corners)).collect(),
             followed: joints::root(&joints).map(|root| joints[root].node),
             bounds: Bounds::EMPTY,
@@ -72,8 +76,8 @@ impl<'a> Renderer<'a> {
                 (still, moving) = (still.with(point), moving.with(point - anchor));
             }
         }
-        // Following a character that only sways would make the floor swim.
-        renderer.followed = renderer.followed.filter(|_| path.radius() > 0.25);
+        // A character that stays in place gets a still camera.
+        renderer.followed = renderer.followed.filter(|_| path.radius() > MIN_TRAVEL);
         renderer.bounds = if renderer.followed.is_some() { moving } else { still };
         Ok(renderer)
     }

@@ -1,4 +1,4 @@
-//! Finds the nearest triangle at each pixel.
+//! Finds the nearest triangle at each pixel, with edge functions and a depth buffer.
 
 use glam::{Mat4, Vec2, Vec3, Vec4Swizzles};
 
@@ -8,8 +8,8 @@ pub struct Hit {
     /// From 0 at the near plane to 1 at the far one. Infinite where there is nothing.
     pub depth: f32,
     pub triangle: u32,
-    /// The shares of the triangle's corners, corrected for perspective.
-    pub shares: Vec3,
+    /// The barycentric coordinates in the triangle, corrected for perspective.
+    pub barycentric: Vec3,
 }
 
 /// Pixel coordinates, from the top left, of a point in normalised device coordinates.
@@ -20,7 +20,7 @@ pub fn to_pixels(device: Vec2, [width, height]: [usize; 2]) -> Vec2 {
 /// One hit per pixel, row by row. Both sides of a triangle show; one that reaches behind the eye is left out.
 pub fn rasterise(points: &[Vec3], triangles: &[[u32; 3]], to_clip: Mat4, size: [usize; 2]) -> Vec<Hit> {
     let [width, height] = size;
-    let mut hits = vec![Hit { depth: f32::INFINITY, triangle: 0, shares: Vec3::ZERO }; width * height];
+    let mut hits = vec![Hit { depth: f32::INFINITY, triangle: 0, barycentric: Vec3::ZERO }; width * height];
     let project = |point: &Vec3| {
         let clip = to_clip * point.extend(1.0);
         (to_pixels(clip.xy() / clip.w, size), clip.z / clip.w, clip.w.recip())
@@ -28,21 +28,21 @@ pub fn rasterise(points: &[Vec3], triangles: &[[u32; 3]], to_clip: Mat4, size: [
     let projected: Vec<_> = points.iter().map(project).collect();
     for (triangle, corners) in (0..).zip(triangles) {
         let [(a, za, wa), (b, zb, wb), (c, zc, wc)] = corners.map(|corner| projected[corner as usize]);
-        let (depths, nearness) = (Vec3::new(za, zb, zc), Vec3::new(wa, wb, wc));
+        let (depths, inverse_w) = (Vec3::new(za, zb, zc), Vec3::new(wa, wb, wc));
         let area = (b - a).perp_dot(c - a);
-        if !area.is_normal() || nearness.min_element() <= 0.0 {
+        if !area.is_normal() || inverse_w.min_element() <= 0.0 {
             continue;
         }
-        let (least, greatest) = ((a.min(b).min(c) - 0.5).ceil(), a.max(b).max(c) + 0.5);
-        for y in least.y as usize..(greatest.y as usize).min(height) {
-            for x in least.x as usize..(greatest.x as usize).min(width) {
+        let (min, max) = ((a.min(b).min(c) - 0.5).ceil(), a.max(b).max(c) + 0.5);
+        for y in min.y as usize..(max.y as usize).min(height) {
+            for x in min.x as usize..(max.x as usize).min(width) {
                 let centre = Vec2::new(x as f32 + 0.5, y as f32 + 0.5);
                 let (a, b, c) = (a - centre, b - centre, c - centre);
-                let shares = Vec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b)) / area;
-                let (depth, hit) = (shares.dot(depths), &mut hits[y * width + x]);
-                if shares.min_element() >= 0.0 && depth < hit.depth {
-                    let shares = shares * nearness;
-                    *hit = Hit { depth, triangle, shares: shares / shares.element_sum() };
+                let barycentric = Vec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b)) / area;
+                let (depth, hit) = (barycentric.dot(depths), &mut hits[y * width + x]);
+                if barycentric.min_element() >= 0.0 && depth < hit.depth {
+                    let barycentric = barycentric * inverse_w;
+                    *hit = Hit { depth, triangle, barycentric: barycentric / barycentric.element_sum() };
                 }
             }
         }

@@ -1,4 +1,7 @@
-//! The studio: camera, lights, floor and shadow. Colours are linear, and match the page's.
+//! The studio: camera, lights, floor and shadow.
+//!
+//! Shading is Blinn-Phong, and the shadow is a shadow map with percentage-closer filtering. Colours are linear, and
+//! they and the lights' strengths are chosen by eye to match the page's.
 
 use glam::{Mat4, Vec2, Vec3, Vec3Swizzles};
 
@@ -14,15 +17,23 @@ const TO_RIM_LIGHT: Vec3 = Vec3::new(0.78, 0.25, -0.57);
 const TO_EYE: Vec3 = Vec3::new(0.30, 0.17, 0.9387);
 const FIELD_OF_VIEW: f32 = 0.5;
 const GRID: f32 = 0.25;
-/// Samples along each side of a pixel.
+/// The samples along each side of a pixel. More give smoother edges, and time grows with their square.
 const SUPERSAMPLING: usize = 2;
+/// The texels along each side of the shadow map. More give a sharper shadow, and take longer.
 const SHADOW_SIZE: usize = 768;
+/// The view is this much larger than the motion's bounds. Less may crop a pose between those that were sampled.
+const FRAME_MARGIN: f32 = 1.08;
+/// The shadow map covers this many radii of the bounds. More includes longer shadows, with coarser texels.
+const SHADOW_REACH: f32 = 1.2;
+/// A point is moved this many texels along its normal before it is looked up in the shadow map. Less makes a surface
+/// shadow itself, and more detaches shadows from what casts them.
+const SHADOW_BIAS: f32 = 3.0;
 
 /// Everything that stands on the floor.
 #[derive(Default)]
 pub struct Surface {
     points: Vec<Vec3>,
-    /// Zero for flat shading.
+    /// A normal for each point. A zero normal means flat shading.
     normals: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,
     colours: Vec<Vec3>,
@@ -57,12 +68,11 @@ impl Camera {
     /// Shows all of `bounds`, moved by `shift`.
     pub fn framing(bounds: &Bounds, shift: Vec3, size: [usize; 2]) -> Self {
         let (aspect, radius) = (size[0] as f32 / size[1] as f32, bounds.radius().max(0.1));
-        let (half, view) =
-            ((bounds.greatest - bounds.least) / 2.0, Mat4::look_to_rh(Vec3::ZERO, -TO_EYE, Vec3::Y));
+        let (half, view) = ((bounds.max - bounds.min) / 2.0, Mat4::look_to_rh(Vec3::ZERO, -TO_EYE, Vec3::Y));
         let distance_for = |corner: u8| {
             let signs = Vec3::from([1, 2, 4].map(|bit| if corner & bit == 0 { -1.0 } else { 1.0 }));
             let seen = view.transform_vector3(half * signs);
-            seen.z + 1.08 * (seen.x.abs() / aspect).max(seen.y.abs()) / (FIELD_OF_VIEW / 2.0).tan()
+            seen.z + FRAME_MARGIN * (seen.x.abs() / aspect).max(seen.y.abs()) / (FIELD_OF_VIEW / 2.0).tan()
         };
         let distance = (0..8).map(distance_for).fold(2.0 * radius, f32::max);
         let target = bounds.centre() + shift;
@@ -72,7 +82,7 @@ impl Camera {
     }
 }
 
-/// What the key light sees.
+/// The shadow map of the key light.
 struct Shadow {
     to_clip: Mat4,
     hits: Vec<Hit>,
@@ -82,21 +92,21 @@ struct Shadow {
 
 impl Shadow {
     fn cast(surface: &Surface, camera: &Camera) -> Self {
-        let reach = camera.radius * 1.2;
+        let reach = camera.radius * SHADOW_REACH;
         let to_clip = Mat4::orthographic_rh(-reach, reach, -reach, reach, -reach, reach)
             * Mat4::look_to_rh(camera.target, -TO_KEY_LIGHT, Vec3::Y);
         let hits = rasterise(&surface.points, &surface.triangles, to_clip, [SHADOW_SIZE; 2]);
         Self { to_clip, hits, texel: 2.0 * reach / SHADOW_SIZE as f32 }
     }
 
-    /// The share of the light that reaches a point, under a tent filter four texels wide.
+    /// The fraction of the light that reaches a point, under a tent filter four texels wide.
     fn light_at(&self, point: Vec3, normal: Vec3) -> f32 {
-        let seen = self.to_clip.transform_point3(point + normal * (3.0 * self.texel));
+        let seen = self.to_clip.transform_point3(point + normal * (SHADOW_BIAS * self.texel));
         let at = to_pixels(seen.xy(), [SHADOW_SIZE; 2]) - 0.5;
         if !(at.min_element() >= 1.0 && at.max_element() < (SHADOW_SIZE - 2) as f32) {
             return 1.0;
         }
-        let tent = |share: f32| [1.0 - share, 2.0 - share, 1.0 + share, share];
+        let tent = |fraction: f32| [1.0 - fraction, 2.0 - fraction, 1.0 + fraction, fraction];
         let (across, down) = (tent(at.x.fract()), tent(at.y.fract()));
         let first = (at.y as usize - 1) * SHADOW_SIZE + at.x as usize - 1;
         let mut light = 0.0;
@@ -144,8 +154,9 @@ pub fn picture(surface: &Surface, camera: &Camera) -> Vec<u8> {
 
 fn clay(surface: &Surface, hit: &Hit, camera: &Camera, shadow: &Shadow) -> Vec3 {
     let [a, b, c] = surface.triangles[hit.triangle as usize].map(|corner| corner as usize);
-    let mix =
-        |values: &[Vec3]| values[a] * hit.shares.x + values[b] * hit.shares.y + values[c] * hit.shares.z;
+    let mix = |values: &[Vec3]| {
+        values[a] * hit.barycentric.x + values[b] * hit.barycentric.y + values[c] * hit.barycentric.z
+    };
     let (points, point) = (&surface.points, mix(&surface.points));
     let to_eye = (camera.eye - point).normalize();
     let flat = (points[b] - points[a]).cross(points[c] - points[a]).normalize_or_zero();

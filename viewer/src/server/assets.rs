@@ -32,7 +32,8 @@ const THREE: Package = Package {
         ),
     ],
 };
-/// Its successor, `tasks-vision`, has no models and reports its use to Google.
+/// The hand tracker. Its successor, `tasks-vision`, is not used, because that package has no models and reports its
+/// use to Google.
 const HANDS: Package = Package {
     name: "@mediapipe/hands",
     version: "0.4.1675469240",
@@ -72,7 +73,7 @@ pub struct WebAssets {
 
 enum Source {
     Folder(PathBuf),
-    /// With what to tell before anything is fetched.
+    /// The usual places are searched. The function tells the user before anything is fetched.
     Search(fn(&str)),
 }
 
@@ -106,7 +107,7 @@ impl WebAssets {
         Ok(loaded.clone().unwrap_or_default())
     }
 
-    /// By a package's name and the path in it. This may wait for a download.
+    /// The file at `path`, which is a package's name and a path in it. This may wait for a download.
     pub(super) fn get(&self, path: &str) -> Result<Option<Bytes>> {
         if let Some(index) = HANDS.index_of(path) {
             return Ok(Some(self.hands()?.swap_remove(index)));

@@ -56,20 +56,21 @@ impl Server {
         let router = Router::new()
             .route("/socket", get(upgrade))
             .fallback(get(move |uri: Uri| std::future::ready(serve(uri))))
-            .layer(middleware::from_fn(refuse_strangers))
+            .layer(middleware::from_fn(check_host_and_origin))
             .with_state(Arc::new(library));
         self.listener.set_nonblocking(true)?;
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?.block_on(async {
             let listener = tokio::net::TcpListener::from_std(self.listener)?;
-            // Otherwise the tail of each frame would wait for an acknowledgement.
+            // With Nagle's algorithm, the tail of each frame would wait for an acknowledgement.
             let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
             Ok(axum::serve(listener, router).await?)
         })
     }
 }
 
-/// The Host check stops DNS rebinding, and the Origin check other sites' scripts. Any port will do, for tunnels.
-async fn refuse_strangers(request: Request, next: Next) -> Response {
+/// The Host check stops DNS rebinding, and the Origin check stops other sites' scripts. Any port is accepted, so that
+/// tunnels work.
+async fn check_host_and_origin(request: Request, next: Next) -> Response {
     let headers = request.headers();
     let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
     let name =
@@ -90,10 +91,10 @@ async fn upgrade(
         return StatusCode::FORBIDDEN.into_response();
     }
     let socket = socket.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES);
-    socket.on_upgrade(|socket| converse(socket, Session::new(library)))
+    socket.on_upgrade(|socket| serve_socket(socket, Session::new(library)))
 }
 
-async fn converse(mut socket: WebSocket, mut session: Session) {
+async fn serve_socket(mut socket: WebSocket, mut session: Session) {
     while let Some(Ok(message)) = socket.recv().await {
         let Message::Binary(request) = message else { continue };
         // A large file takes a while, and other tabs must not wait for it.

@@ -26,6 +26,9 @@ use super::take::{self, Sighting};
 use crate::joints::{self, Joint};
 use crate::staging;
 
+/// A shape with less weight is not listed as active, because it would round to zero at three decimals.
+const MIN_SHOWN_WEIGHT: f64 = 5e-4;
+
 pub struct Character {
     document: Document,
     skeleton: Skeleton,
@@ -37,7 +40,7 @@ pub struct Character {
     /// What `rig` was compiled with.
     overrides: Overrides,
     rig: Rig,
-    /// One for each skinning method shown. Never empty.
+    /// The results for each skinning method that is shown. There is always at least one.
     variants: Vec<Variant>,
     pose: Pose,
     reach: Option<Reach>,
@@ -101,7 +104,7 @@ impl Character {
         &self.document.scene
     }
 
-    /// All that no frame changes. The payload is each mesh's triangles.
+    /// Describes everything that is the same in every frame. The payload is each mesh's triangles.
     pub fn describe(&self) -> Vec<u8> {
         let scene = self.scene();
         let triangles: Vec<_> =
@@ -294,7 +297,7 @@ impl Character {
         self.reach.insert(reach).solve(&self.skeleton, &goals, &mut self.pose.nodes)
     }
 
-    /// Each name once, with its weight, unless that is next to nothing.
+    /// The name and weight of each active shape. A name that several meshes have is listed once.
     fn active_shapes(&self) -> Vec<(String, f64)> {
         let (scene, instance) = (self.scene(), &self.variants[0].instance);
         let on_meshes =
@@ -305,7 +308,7 @@ impl Character {
         let mut seen = HashSet::new();
         on_meshes
             .chain(defined.zip(instance.simplex_weights()).enumerate())
-            .filter(|(_, (_, weight))| weight.abs() >= 5e-4)
+            .filter(|(_, (_, weight))| weight.abs() >= MIN_SHOWN_WEIGHT)
             .map(|(index, (name, &weight))| (controls::shape_label(name, index), weight))
             .filter(|(name, _)| seen.insert(name.clone()))
             .collect()

@@ -45,7 +45,7 @@ impl Control {
     }
 }
 
-/// The scene must have compiled.
+/// Lists the controls of a scene, which must have compiled.
 pub fn list(scene: &Scene) -> Vec<Control> {
     let (mut controls, mut driven) = (Vec::new(), HashSet::new());
     if let Some(definition) = &scene.simplex {
@@ -62,7 +62,7 @@ pub fn list(scene: &Scene) -> Vec<Control> {
         for (index, shape) in
             mesh.shapes.iter().enumerate().filter(|(_, shape)| !driven.contains(&shape.name))
         {
-            // Shapes without names have nothing in common.
+            // Shapes of one name get one control, but each unnamed shape gets its own.
             let key = (&shape.name, shape.name.is_empty().then_some((mesh_index, index)));
             let control = *named.entry(key).or_insert_with(|| {
                 let (name, group) = (shape_label(&shape.name, index), format!("Shapes {}", mesh.name));
@@ -89,9 +89,8 @@ fn group_of(definition: &Definition, slider: usize) -> Option<&str> {
 
 fn range_of(definition: &Definition, slider: usize) -> [f64; 2] {
     let keys = &definition.progressions[definition.sliders[slider].progression].keys;
-    let [least, greatest] =
-        keys.iter().fold([0.0; 2], |[least, greatest], &(_, at)| [at.min(least), at.max(greatest)]);
-    [least, if least == greatest { 1.0 } else { greatest }]
+    let [min, max] = keys.iter().fold([0.0; 2], |[min, max], &(_, at)| [at.min(min), at.max(max)]);
+    [min, if min == max { 1.0 } else { max }]
 }
 
 /// The combo's weight over the ranges of two sliders, in rows of rising `y`, with its other sliders at its pose.
@@ -116,8 +115,8 @@ pub fn plot(scene: &Scene, combo: usize, [x, y]: [usize; 2], mode: Mode) -> Resu
     let (mut weights, mut scratch) = (vec![0.0; probe + 1], solver.scratch());
     let sample = |index: usize| {
         for (slider, step) in [(x, index % PLOT_SIDE), (y, index / PLOT_SIDE)] {
-            let [least, greatest] = range_of(&definition, slider);
-            sliders[slider] = least + (greatest - least) * step as f64 / (PLOT_SIDE - 1) as f64;
+            let [min, max] = range_of(&definition, slider);
+            sliders[slider] = min + (max - min) * step as f64 / (PLOT_SIDE - 1) as f64;
         }
         solver.solve(&sliders, &mut weights, &mut scratch)?;
         Ok(weights[probe] as f32)

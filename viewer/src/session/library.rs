@@ -33,14 +33,14 @@ pub enum Entry {
 }
 
 impl Entry {
-    /// Reads it now.
+    /// Loads the scene, and passes each warning to `warn`.
     pub fn load(&self, warn: impl FnMut(&String)) -> Result<Scene> {
         let document = Document::of(self)?;
         document.warnings.iter().for_each(warn);
         Ok(document.scene)
     }
 
-    /// As the page lists it.
+    /// The name under which the page lists it.
     pub fn name(&self) -> String {
         match self {
             Self::Files(path, _) => path.display().to_string(),

@@ -33,7 +33,7 @@ pub struct Session {
 }
 
 impl Session {
-    /// With nothing open.
+    /// A session with no character open.
     pub fn new(library: Arc<Library>) -> Self {
         Self {
             library,

@@ -12,7 +12,8 @@ use serde::Deserialize;
 
 const FRAME_TIME: f64 = 1.0 / 30.0;
 const MAX_SECONDS: f64 = 600.0;
-/// A longer wait means that the hand was lost, and held its pose.
+/// Landmarks are interpolated across gaps up to this long. A longer gap means that the hand was lost, so it holds its
+/// pose.
 const MAX_BLEND_SECONDS: f64 = 0.5;
 
 /// One of the character's hands, by its index, as it was seen.

@@ -24,16 +24,16 @@ enum Sink {
 }
 
 impl Encoder {
-    /// For frames of `size` pixels, `rate` to the second.
+    /// An encoder for frames of `size` pixels, at `rate` frames a second.
     pub fn new(format: Format, size: [usize; 2], rate: f64) -> Result<Self> {
-        let (longest, fastest) = (Format::MAX_SIDE, format.fastest_rate());
+        let (max_side, max_rate) = (Format::MAX_SIDE, format.max_rate());
         ensure!(
-            size.iter().all(|side| (1..=longest).contains(side)),
-            "a frame's sides must be 1 to {longest} pixels"
+            size.iter().all(|side| (1..=max_side).contains(side)),
+            "a frame's sides must be 1 to {max_side} pixels"
         );
         ensure!(
-            (0.01..=fastest).contains(&rate),
-            "this format takes 0.01 to {fastest} frames per second, not {rate}"
+            (0.01..=max_rate).contains(&rate),
+            "this format takes 0.01 to {max_rate} frames per second, not {rate}"
         );
         let sink = match format {
             Format::Png => Sink::Archive(Box::new(ZipWriter::new(tempfile::tempfile()?))),

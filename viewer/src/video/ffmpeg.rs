@@ -36,7 +36,7 @@ impl Process {
         let folder = tempfile::tempdir()?;
         let mut command = Command::new("ffmpeg");
         command.args(arguments.split(' ')).arg(folder.path().join("video"));
-        // To a file, because a full pipe that nobody reads would stall it.
+        // The log goes to a file, because a full pipe that nobody reads would stall ffmpeg.
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(File::create(folder.path().join("log"))?);
         match command.spawn() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => bail!(MISSING),
@@ -54,7 +54,7 @@ impl Process {
 
     pub fn finish(mut self) -> Result<File> {
         self.wait()?;
-        // A copy, because Windows cannot remove a folder while a file in it is open.
+        // The video is copied out, because Windows cannot remove a folder while a file in it is open.
         let mut copy = tempfile::tempfile()?;
         io::copy(&mut File::open(self.folder.path().join("video"))?, &mut copy)?;
         Ok(copy)
@@ -70,7 +70,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        // Neither does anything once it has finished.
+        // Both calls are harmless if ffmpeg has finished already.
         let _ = self.child.kill();
         let _ = self.child.wait();
     }

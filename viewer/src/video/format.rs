@@ -19,7 +19,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// The most pixels along a side of a frame.
+    /// The maximum number of pixels along a side of a frame.
     pub const MAX_SIDE: usize = 4096;
 
     /// The format that a file's extension names.
@@ -27,8 +27,8 @@ impl Format {
         serde_json::from_value(path.extension()?.to_str()?.to_lowercase().into()).ok()
     }
 
-    /// The most frames per second. Players slow a GIF down if its frames are shorter than 0.02 s.
-    pub fn fastest_rate(self) -> f64 {
+    /// The maximum number of frames per second. Players slow a GIF down if its frames are shorter than 0.02 s.
+    pub fn max_rate(self) -> f64 {
         if self == Self::Gif { 50.0 } else { 1000.0 }
     }
 }

@@ -1,4 +1,5 @@
-//! GIF, with the first frame's palette throughout, so that colours do not flicker.
+//! Writes a GIF. The palette comes from the first frame, by NeuQuant, and is kept throughout so that colours do not
+//! flicker.
 
 use std::fs::File;
 use std::io::BufWriter;
@@ -6,7 +7,7 @@ use std::io::BufWriter;
 use anyhow::Result;
 use color_quant::NeuQuant;
 
-/// The palette is learnt from every so many pixels.
+/// The palette is learnt from one pixel in this many. A higher value is quicker, and gives a worse palette.
 const SAMPLING: i32 = 4;
 
 pub struct Writer {

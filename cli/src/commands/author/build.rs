@@ -1,3 +1,5 @@
+//! `myoform simplex build`: makes a rig from sculpts.
+
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 

@@ -11,6 +11,10 @@ use myoform_tools::author::{Indistinct, Sculpt};
 use super::rig_file::blame;
 use crate::output::warn;
 
+/// A sculpt counts as renumbered if it has fewer than one in this many of the mesh's faces. A lower value catches
+/// partial renumberings, and may refuse another triangulation.
+const COMMON_FACES_ONE_IN: usize = 10;
+
 /// The name of the shape that a file is the sculpt of.
 pub fn shape_name(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into()
@@ -43,7 +47,8 @@ pub fn read(paths: &[PathBuf], mesh: &Mesh) -> Result<Vec<Sculpt>> {
     paths.iter().map(read).collect()
 }
 
-/// Only faces of the same sizes can be compared: an exporter may triangulate, or leave them out.
+/// Whether the sculpt's vertices are in another order than the mesh's. Only faces of the same sizes can be compared,
+/// because an exporter may triangulate them or leave them out.
 fn is_renumbered(sculpt: &Mesh, mesh: &Mesh) -> bool {
     let sorted_faces = |mesh: &Mesh| {
         let sorted = |corners: std::ops::Range<usize>| {
@@ -56,8 +61,9 @@ fn is_renumbered(sculpt: &Mesh, mesh: &Mesh) -> bool {
     if sculpt.faces.sizes != mesh.faces.sizes || sculpt.faces == mesh.faces {
         return false;
     }
-    // Two triangulations of one mesh share many faces, and two numberings hardly any.
-    10 * sorted_faces(sculpt).intersection(&sorted_faces(mesh)).count() < mesh.faces.sizes.len()
+    // Two triangulations of one mesh have many faces in common, and two numberings of its vertices hardly any.
+    COMMON_FACES_ONE_IN * sorted_faces(sculpt).intersection(&sorted_faces(mesh)).count()
+        < mesh.faces.sizes.len()
 }
 
 pub fn warn_of(indistinct: &Indistinct) {

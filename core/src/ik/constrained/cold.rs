@@ -52,6 +52,25 @@ const RESTART_ERROR_RATIO: f64 = 0.3;
 /// A goal this far from its handle has its limb pre-bent in full. Less makes small moves bend a straight limb
 /// visibly, and more leaves it stuck straight.
 const FULL_ACTIVATION_ERROR: f64 = 0.02;
+/// On the way to a goal that is out of reach, the compliance starts at the first value, is multiplied by the second
+/// with each step, and stops at the third. Stiffer values get nearer, and make the steps oscillate.
+const APPROACH_FIRST_COMPLIANCE: f64 = 1e-3;
+const APPROACH_STIFFENING: f64 = 0.6;
+const APPROACH_MIN_COMPLIANCE: f64 = 1e-5;
+/// The contacts' compliance there, relative to the goals'. With more, a distant goal drags limbs into the body.
+const APPROACH_CONTACT_RATIO: f64 = 1e-3;
+/// The trust radius there. More arrives in fewer steps, and overshoots from side to side.
+const APPROACH_TRUST: f64 = 0.1;
+/// A descent's [`Step::uniform_damping`]. With less, light joints swing wildly; with more, they converge slowly.
+const DESCENT_DAMPING: f64 = 0.02;
+/// A descent solves each programme to half of its error, after clamping that to this range. Lower values give more
+/// exact steps, which cost more iterations.
+const DESCENT_TOLERANCE: [f64; 2] = [0.002, 0.1];
+/// The first steps with contacts raise the error, so this many never count as stalls. More delay a restart.
+const CONTACT_GRACE_STEPS: usize = 4;
+/// One restart in this many picks its chains at random, which frees a limb that another is blocking. A lower value
+/// discards more chains that were right.
+const RANDOM_RESTART_PERIOD: usize = 4;
 
 impl Solve<'_> {
     /// Descends until the goals are met and at least `min_attempts` have been made; keeps the best pose.
@@ -66,7 +85,7 @@ impl Solve<'_> {
                 break;
             }
             self.scratch.best.copy_from_slice(&self.scratch.pose);
-            self.randomise(&mut rng, best.0.is_solved() || attempt % 4 == 0);
+            self.randomise(&mut rng, best.0.is_solved() || attempt % RANDOM_RESTART_PERIOD == 0);
             let tried =
                 (self.descend(if attempt % 2 == 1 { CONTACT_FREE_STEPS } else { 0 }), self.deviation());
             if is_better(tried, best) {
@@ -102,15 +121,16 @@ impl Solve<'_> {
         self.reset_multipliers();
         for index in 0..MAX_STEPS {
             self.measure();
-            let compliance = (1e-3 * 0.6_f64.powi(index as i32)).max(1e-5);
-            let contact_compliance = 1e-3 * compliance;
+            let compliance = (APPROACH_FIRST_COMPLIANCE * APPROACH_STIFFENING.powi(index as i32))
+                .max(APPROACH_MIN_COMPLIANCE);
+            let contact_compliance = APPROACH_CONTACT_RATIO * compliance;
             self.step(&Step {
                 compliance,
                 contact_compliance,
                 posture: 1.0,
                 damping: 0.0,
                 curvature: OUT_OF_REACH_CURVATURE,
-                trust_radius: 0.1,
+                trust_radius: APPROACH_TRUST,
                 poles: Poles::Aimed,
                 ..Step::PROJECTION
             });
@@ -140,18 +160,17 @@ impl Solve<'_> {
                 contact_compliance: compliance * (compliance / MEETING_COMPLIANCE).max(1.0),
                 posture: 1.0,
                 damping: 0.0,
-                uniform_damping: 0.02,
+                uniform_damping: DESCENT_DAMPING,
                 trust_radius: FIRST_TRUST / (1.0 + TRUST_DECAY * age),
                 pre_bend: (2.0 - age).max(0.0),
                 poles: if index < POLE_FREE_STEPS { Poles::Ignored } else { Poles::Aimed },
-                tolerance: 0.5 * residuals.worst.clamp(0.002, 0.1),
+                tolerance: 0.5 * residuals.worst.clamp(DESCENT_TOLERANCE[0], DESCENT_TOLERANCE[1]),
                 ..Step::PROJECTION
             });
             let before = residuals;
             residuals = if index + 1 < contact_free_steps { self.measure_goals() } else { self.measure() };
             let merit = |residuals: Residuals| residuals.squares + residuals.overlap.powi(2);
-            // The first steps with contacts raise the error, so they never count as stalls.
-            let stalled = index > contact_free_steps + 4
+            let stalled = index > contact_free_steps + CONTACT_GRACE_STEPS
                 && residuals.worst > STALL_DISTANCE
                 && merit(residuals) > STALL_RATIO * merit(before);
             stalls = if stalled { stalls + 1 } else { 0 };

@@ -19,7 +19,7 @@ const RIGID_ENOUGH: f64 = 1e-6;
 /// One moving joint, or the translation of a floating root, placed in the world.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Link {
-    /// Always an earlier link.
+    /// The parent link, which always comes earlier in the list.
     pub parent: usize,
     /// Where the frame is, seen from the parent's, when the coordinates are zero.
     mount: Affine,

@@ -42,9 +42,13 @@ const CARRYING: Step = Step {
 /// joints, so the stiff ones spring back, while the light ones, at which a descent could bifurcate, hardly move.
 const RELAXING: Step =
     Step { posture: 1.0, damping: 0.0, uniform_damping: 4.0, pre_bend: HELD_PRE_BEND, ..CARRYING };
-/// The most that the final settling may change an angle. Settling branches on the error, so this bounds the size of a
+/// The maximum change of an angle in the final settling. Settling branches on the error, so this bounds the size of a
 /// pop. With less, more goals are missed.
 const STEP_BOUND: f64 = 0.04;
+/// Over the closing steps, the compliance and the trust radius shrink by these factors. Less compliance meets more
+/// goals, and a smaller radius gives smaller pops.
+const CLOSING_STIFFENING: f64 = 1e-3;
+const CLOSING_SHRINK: f64 = 0.25;
 
 impl Solve<'_> {
     pub fn live(&mut self) -> Residuals {
@@ -68,16 +72,16 @@ impl Solve<'_> {
             self.step(&Step { pre_bend: HELD_PRE_BEND, poles: Poles::Aimed, trust_radius, ..CARRYING });
             self.measure();
         }
-        // The closing steps stiffen the goals a thousandfold, and fade out everything that holds the limbs back.
+        // The closing steps stiffen the goals, and fade out everything that holds the limbs back.
         for index in 1..=CLOSING_STEPS {
             let progress = f64::from(index) / f64::from(CLOSING_STEPS);
             let (compliance, fading) =
-                (CARRYING.compliance * 1e-3_f64.powf(progress), (1.0 - progress).powi(4));
+                (CARRYING.compliance * CLOSING_STIFFENING.powf(progress), (1.0 - progress).powi(4));
             self.step(&Step {
                 compliance,
                 contact_compliance: compliance,
                 posture: CARRYING.posture * fading,
-                trust_radius: trust_radius * 0.25_f64.powf(progress),
+                trust_radius: trust_radius * CLOSING_SHRINK.powf(progress),
                 pre_bend: HELD_PRE_BEND * fading,
                 curvature: OUT_OF_REACH_CURVATURE,
                 poles: Poles::Aimed,

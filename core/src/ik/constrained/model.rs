@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::ik::{Handle, Joint, Limits, Obstacle, Setup, Sphere};
 use crate::skeleton::{Anatomy, Skeleton};
 
-/// Three for a position, three for an orientation and one for a pole.
+/// The rows of one goal: three for a position, three for an orientation and one for a pole.
 pub(super) const ROWS_PER_GOAL: usize = 7;
 /// Bounds what grows with the square of a count, to about 128 MiB.
 const MAX_ROWS_OR_BODIES: usize = 4096;
@@ -20,17 +20,19 @@ const DEFAULT_STIFFNESS_SCALE: f64 = 1.5;
 /// The joints from a person's hips to a hand. The schedules are tuned for this depth, and take smaller steps on deeper
 /// chains.
 const TYPICAL_DEPTH: f64 = 8.0;
+/// Stiffnesses are clamped to this range around the typical one. A wider one makes the programme ill-conditioned.
+const STIFFNESS_RANGE: [f64; 2] = [1e-6, 1e6];
 
 #[derive(Debug, Clone)]
 pub(in crate::ik) struct Model {
     pub(super) node_count: usize,
     /// The nodes with a handle, a sphere or limits, and all their ancestors, parents first.
     pub(super) nodes: Vec<usize>,
-    /// In the order of `nodes`. The first stands for the world and never moves.
+    /// The links' degrees of freedom, in the order of `nodes`. The first link stands for the world and never moves.
     pub(super) links: Vec<Dofs>,
-    /// With the default limbs filled in.
+    /// The handles, with the default limbs filled in.
     pub(super) handles: Vec<Handle>,
-    /// Sorted by node.
+    /// The spheres, sorted by node.
     pub(super) spheres: Vec<Sphere>,
     /// The spheres of each node that has any.
     pub(super) bodies: Vec<Range<usize>>,
@@ -170,7 +172,9 @@ fn choose_links(
     });
     let typical = (logarithms.clone().sum::<f64>() / logarithms.count().max(1) as f64).exp();
     for dofs in &mut links {
-        dofs.stiffness.apply(|stiffness| *stiffness = (*stiffness / typical).clamp(1e-6, 1e6));
+        dofs.stiffness.apply(|stiffness| {
+            *stiffness = (*stiffness / typical).clamp(STIFFNESS_RANGE[0], STIFFNESS_RANGE[1])
+        });
     }
     links
 }

@@ -24,8 +24,15 @@ const EASING_OUT: [f64; 6] = [1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7];
 /// An overlap that cannot be cleared must shrink to this fraction, or the input pose is kept. Nearer to 1, the
 /// animator's pose is changed for no visible gain.
 const MIN_OVERLAP_GAIN: f64 = 0.9;
-/// Each halves the distance by which backing off overshoots, and costs one search for contacts.
+/// The bisections with which a pose is backed off. Each halves the overshoot, and costs one search for contacts.
 const BISECTIONS: usize = 12;
+/// A projection solves each programme to this fraction of the error, which counts up to `MAX_TOLERATED_ERROR`. Lower
+/// values give more exact steps, which cost more iterations.
+const RELATIVE_TOLERANCE: f64 = 0.01;
+const MAX_TOLERATED_ERROR: f64 = 0.01;
+/// The trust radius while the start is cleared of overlaps. More frees a deep limb in fewer steps, and pushes it
+/// further than it must go.
+const CLEARING_TRUST: f64 = 0.2;
 
 impl Solve<'_> {
     /// Meets the goals exactly if it can. If not, drops them, lowest priority first, until the rest are
@@ -64,7 +71,7 @@ impl Solve<'_> {
                 break;
             }
             let before = residuals.worst.max(residuals.overlap);
-            let tolerance = base.tolerance.max(0.01 * before.min(0.01));
+            let tolerance = base.tolerance.max(RELATIVE_TOLERANCE * before.min(MAX_TOLERATED_ERROR));
             let moved = self.step(&Step { trust_radius, tolerance, ..*base });
             residuals = self.measure();
             if residuals.worst.max(residuals.overlap) > SLOW * before {
@@ -82,7 +89,7 @@ impl Solve<'_> {
         if first.is_valid() {
             return;
         }
-        let clearing = Step { trust_radius: 0.2, ..Step::PROJECTION };
+        let clearing = Step { trust_radius: CLEARING_TRUST, ..Step::PROJECTION };
         self.scratch.posture_target.copy_from_slice(&self.scratch.start);
         for contact_compliance in EASING_OUT {
             self.step(&Step { contact_compliance, posture: 1.0, damping: 0.0, ..clearing });

@@ -5,7 +5,7 @@ use super::search::Solve;
 use super::targets::{GOAL_TOLERANCE, Poles};
 use crate::math::Vec3;
 
-/// The compliance of a goal that is meant to damping_weight exactly. Less makes the programme ill-conditioned, and more leaves
+/// The compliance of a goal that is meant to hold exactly. Less makes the programme ill-conditioned, and more leaves
 /// a residual above the goals' tolerance.
 pub(super) const RIGID: f64 = 1e-7;
 /// A swing beyond this fraction of its cone gets a row. A lower value adds rows that never bind, and with a higher

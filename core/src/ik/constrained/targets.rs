@@ -22,6 +22,9 @@ const POLE_COMPLIANCE: f64 = 1e-4;
 /// A pole's effect fades out within this distance of the limb's axis, where it gives no direction. With less the limb
 /// flips abruptly there.
 const POLE_FADE: f64 = 0.01;
+/// A goal is at most this many times more compliant than the heaviest of its priority, so that a weight near zero
+/// cannot overflow.
+const MAX_WEIGHT_RATIO: f64 = 1e9;
 
 /// What a step does about the poles.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -118,7 +121,8 @@ pub(super) fn enable(targets: &mut [Target], goals: &[Goal], min_blend: f64) {
         let weight_ratio =
             peers.fold(0.0, |heaviest, goal| goal.weight.max(heaviest)) / goals[target.handle].weight;
         target.enabled = target.blend >= min_blend;
-        target.compliance_factor = weight_ratio.min(1e9) * step.powi(levels_above(target.priority));
+        target.compliance_factor =
+            weight_ratio.min(MAX_WEIGHT_RATIO) * step.powi(levels_above(target.priority));
     }
 }
 
@@ -198,7 +202,8 @@ impl Target {
 }
 
 /// The swivel error: the arc length by which the middle joint must circle the limb's axis to face `pole`, and its
-/// gradient by the position of each of the three joints. It vanishes smoothly as the limb straightens or the pole nears the axis.
+/// gradient by the position of each of the three joints. It vanishes smoothly as the limb straightens or the pole
+/// nears the axis.
 fn swivel([upper, middle, end]: &[Vec3; 3], pole: &Vec3) -> Option<(f64, [Vec3; 3])> {
     let reach = (end - upper).norm();
     let axis = (end - upper).try_normalize(1e-9)?;

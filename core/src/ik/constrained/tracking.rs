@@ -23,8 +23,8 @@ const INERTIA: f64 = 3.0;
 /// A goal this far from its handle in the input pose has its limb pre-bent in full. Less bends limbs whose goals
 /// hardly differ from the animation, and more lets them lock straight.
 const FULL_ACTIVATION_ERROR: f64 = 0.05;
-/// The `bending` of [`Solve::set_posture_target`]. With less, a knee that has straightened stays so while the foot curls up in its
-/// place. More leaves limbs visibly bent.
+/// The `bending` of [`Solve::set_posture_target`]. With less, a knee that has straightened stays so while the foot
+/// curls up in its place. More leaves limbs visibly bent.
 const BENDING: f64 = 1.05;
 /// The frames that are tracked on the spot before the first result. More leave less creep, and cost time once.
 const SETTLING_FRAMES: usize = 16;
@@ -36,6 +36,27 @@ const PROJECTION_STEPS: usize = 6;
 const CAREFUL_STEPS: i32 = 12;
 /// Folding a limb must cut the squared error to this fraction. Nearer to 1, a limb flickers between the two poses.
 const MIN_FOLDING_GAIN: f64 = 0.95;
+/// The compliance of the quick steps, and the lowest of the careful ones. More lets the posture term hold a handle
+/// further from its goal, which leaves more for the projection.
+const MIN_COMPLIANCE: f64 = 1e-6;
+/// The careful schedule's compliance starts at the first value, and is multiplied by the second with each step. A
+/// softer schedule trembles less, and lags more.
+const CAREFUL_COMPLIANCE: f64 = 0.03;
+const CAREFUL_STIFFENING: f64 = 0.35;
+/// The compliance of the trial step. With less, a goal that needs a flip looks like fast motion.
+const TRIAL_COMPLIANCE: f64 = 1e-2;
+/// A limb that is caught straight is folded to this multiple of its pre-bend. More frees it more surely, and moves it
+/// further.
+const FOLDING: f64 = 2.0;
+/// The contacts' compliance is this fraction of the goals', and at most the second value. Softer contacts let a goal
+/// drag a limb into the body.
+const CONTACT_RATIO: f64 = 0.3;
+const MAX_CONTACT_COMPLIANCE: f64 = 3e-6;
+/// Each programme is solved to this fraction of the error, which counts up to `MAX_TOLERATED_ERROR`, but no finer
+/// than `MIN_TOLERANCE`. Lower values give more exact steps, which cost more iterations.
+const RELATIVE_TOLERANCE: f64 = 0.02;
+const MAX_TOLERATED_ERROR: f64 = 0.1;
+const MIN_TOLERANCE: f64 = 1e-5;
 
 impl Solve<'_> {
     /// Solves the first frame. Tracking prefers slightly different poses from a cold solve, and would creep towards one
@@ -67,7 +88,10 @@ impl Solve<'_> {
         let bounded = Step { trust_radius: STEP_BOUND, bound: STEP_BOUND, ..Step::PROJECTION };
         let mut residuals = first;
         for _ in 0..QUICK_STEPS {
-            self.step(&Step { trust_radius: 0.5 * STEP_BOUND, ..following(1e-6, residuals, &bounded) });
+            self.step(&Step {
+                trust_radius: 0.5 * STEP_BOUND,
+                ..following(MIN_COMPLIANCE, residuals, &bounded)
+            });
             residuals = self.measure();
         }
         residuals = self.project(&bounded, PROJECTION_STEPS);
@@ -79,7 +103,7 @@ impl Solve<'_> {
         // A well damped trial step measures how far the goals have moved: unlike the exact solution, it stays short
         // when reaching them takes a flip. Error that is left over from the previous frame does not count as motion.
         let new_fraction = 1.0 - lag / self.restart().worst.max(lag).max(f64::MIN_POSITIVE);
-        let needed = self.step(&Step { compliance: 1e-2, trust_radius: 1.0, ..Step::PROJECTION });
+        let needed = self.step(&Step { compliance: TRIAL_COMPLIANCE, trust_radius: 1.0, ..Step::PROJECTION });
         let bound = match needed {
             _ if needed * new_fraction > CUT_STEP => CUT_FACTOR * needed,
             BRISK_STEP.. => WIDE_STEP_BOUND,
@@ -92,7 +116,7 @@ impl Solve<'_> {
         }
         // A limb may be caught straight. If folding it does not help, the goal is out of its reach.
         self.scratch.best.copy_from_slice(&self.scratch.pose);
-        let folded = self.stiffen(&bounded, 2.0);
+        let folded = self.stiffen(&bounded, FOLDING);
         if folded.is_valid() && folded.squares < MIN_FOLDING_GAIN * plain.squares {
             return folded;
         }
@@ -104,7 +128,7 @@ impl Solve<'_> {
     fn stiffen(&mut self, bounded: &Step, pre_bend: f64) -> Residuals {
         let mut residuals = self.restart();
         for index in 0..CAREFUL_STEPS {
-            let compliance = (0.03 * 0.35_f64.powi(index)).max(1e-6);
+            let compliance = (CAREFUL_COMPLIANCE * CAREFUL_STIFFENING.powi(index)).max(MIN_COMPLIANCE);
             let pre_bend = if index < CAREFUL_STEPS / 2 { pre_bend } else { 0.0 };
             self.step(&Step {
                 pre_bend,
@@ -121,11 +145,11 @@ impl Solve<'_> {
 fn following(compliance: f64, residuals: Residuals, base: &Step) -> Step {
     Step {
         compliance,
-        contact_compliance: (0.3 * compliance).min(3e-6),
+        contact_compliance: (CONTACT_RATIO * compliance).min(MAX_CONTACT_COMPLIANCE),
         posture: 1.0 + INERTIA,
         damping: 0.0,
         poles: Poles::Aimed,
-        tolerance: (0.02 * residuals.worst.min(0.1)).max(1e-5),
+        tolerance: (RELATIVE_TOLERANCE * residuals.worst.min(MAX_TOLERATED_ERROR)).max(MIN_TOLERANCE),
         ..*base
     }
 }

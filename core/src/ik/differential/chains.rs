@@ -18,7 +18,7 @@ pub(super) struct Chains {
 #[derive(Debug, Clone)]
 pub(super) struct ChainJoint {
     pub node: usize,
-    /// Scales the joint's Jacobian columns, so that one which carries much of the body turns little.
+    /// Scales the joint's Jacobian columns, so that a joint which carries much of the body turns little.
     pub column_scale: f64,
     /// For the joint at which the skeleton first branches, and those above it, the first joint of each branch.
     /// Such a joint holds still unless each has a goal, or reaching with a hand would swing the legs.
@@ -30,11 +30,11 @@ impl Chains {
         let anatomy = Anatomy::new(skeleton);
         let length = anatomy.longest_chain(handles.iter().map(|handle| (handle.node, handle.offset)));
         // A joint cannot move its own origin.
-        let movers = |handle: &Handle| {
+        let moving_nodes = |handle: &Handle| {
             anatomy.path_to_root(handle.node).skip(usize::from(handle.offset.amax() == 0.0))
         };
         let moves_a_handle =
-            anatomy.with_ancestors(handles.iter().filter_map(|handle| movers(handle).next()));
+            anatomy.with_ancestors(handles.iter().filter_map(|handle| moving_nodes(handle).next()));
         let placed = anatomy.with_ancestors(handles.iter().map(|handle| handle.node));
         let first_branchings = anatomy.first_branchings();
 
@@ -51,7 +51,7 @@ impl Chains {
                 }
             }
         }
-        let above = |handle| movers(handle).filter_map(|node| joint_index[node]).collect();
+        let above = |handle| moving_nodes(handle).filter_map(|node| joint_index[node]).collect();
         let above_handle = handles.iter().map(above).collect();
         Self { nodes: order.filter(|&node| placed[node]).collect(), joints, above_handle, length }
     }

@@ -22,7 +22,7 @@ const GOAL_TOLERANCE: f64 = 1e-7;
 /// A longer error, as a fraction of the longest chain, is clamped to this, because the Jacobian holds only nearby.
 /// Less takes more steps, and more overshoots.
 const MAX_ERROR: f64 = 0.25;
-/// The most radians by which one step changes an angle. It trades steps against overshoot in the same way.
+/// The maximum change of an angle in one step, in radians. Less takes more steps, and more overshoots.
 const MAX_TURN: f64 = 0.35;
 /// The radians by which every angle is disturbed, to leave a singular pose. With less, the limb falls back into it.
 const NUDGE: f64 = 0.05;
@@ -32,6 +32,19 @@ const MAX_STEPS: usize = 200;
 const MAX_HALVINGS: usize = 12;
 /// Bounds the matrices, which are dense, to 128 MiB each.
 const MAX_EQUATIONS: usize = 4096;
+/// The pose found after a nudge is kept if it cuts the squared error below this fraction. A value nearer to 1 accepts
+/// a disturbed pose for a tiny gain.
+const NUDGE_IMPROVEMENT: f64 = 0.99;
+/// The damping is multiplied by the first factor after a step that had to be shortened, and otherwise by the second.
+/// Faster growth stops oscillation sooner, and faster decay converges sooner once it has stopped.
+const DAMPING_GROWTH: f64 = 4.0;
+const DAMPING_DECAY: f64 = 0.7;
+/// A step may turn this many times as far as the one before. More recovers sooner from a short step, and wastes more
+/// halvings.
+const TURN_GROWTH: f64 = 4.0;
+/// A descent stops once a step removes less than this fraction of the squared error. Less creeps nearer to a goal
+/// that is out of reach, in more steps.
+const MIN_PROGRESS: f64 = 1e-6;
 
 #[derive(Debug, Clone)]
 pub(super) struct Solver {
@@ -65,14 +78,14 @@ struct Axes {
     pivot: Vec3,
     to_world: Mat3,
     from_world: Mat3,
-    /// In the joint's turned frame, scaled as its Jacobian columns are.
+    /// The three axes of rotation in the joint's turned frame, scaled as its Jacobian columns are.
     directions: [Vec3; 3],
 }
 
 impl Solver {
     pub fn new(skeleton: &Skeleton, setup: &Setup, method: Step) -> Result<Self> {
         let limit = |what: &str, count: usize| match MAX_EQUATIONS / 3 {
-            most if count > most => Err(Error::new("IK", format!("{count} {what}; the limit is {most}"))),
+            max if count > max => Err(Error::new("IK", format!("{count} {what}; the limit is {max}"))),
             _ => Ok(()),
         };
         limit("handles", setup.handles.len())?;
@@ -173,14 +186,14 @@ impl Descent<'_> {
         self.choose_columns();
         let now = self.descend(tolerance);
         if now.worst > tolerance {
-            // A straight limb cannot see that bending would bring its tip nearer.
+            // A straight limb is singular: to first order, no bend brings its tip nearer. So nudge it and try again.
             for (saved, joint) in self.scratch.before_nudge.iter_mut().zip(joints) {
                 *saved = self.locals[joint.node].rotation;
             }
             self.scratch.before_step.copy_from_slice(&self.scratch.before_nudge);
             self.scratch.step.fill(NUDGE);
             self.turn(1.0);
-            if self.descend(tolerance).squares >= 0.99 * now.squares {
+            if self.descend(tolerance).squares >= NUDGE_IMPROVEMENT * now.squares {
                 for (saved, joint) in self.scratch.before_nudge.iter().zip(joints) {
                     self.locals[joint.node].rotation = *saved;
                 }
@@ -237,9 +250,13 @@ impl Descent<'_> {
                 break;
             };
             // A limb that stretches for a distant goal overshoots from side to side unless it is damped more.
-            alpha = if fraction < first_fraction { 4.0 * alpha } else { self.solver.alpha.max(0.7 * alpha) };
-            largest_turn = (4.0 * fraction * turn).min(MAX_TURN);
-            let stalled = improved.squares > (1.0 - 1e-6) * now.squares;
+            alpha = if fraction < first_fraction {
+                DAMPING_GROWTH * alpha
+            } else {
+                self.solver.alpha.max(DAMPING_DECAY * alpha)
+            };
+            largest_turn = (TURN_GROWTH * fraction * turn).min(MAX_TURN);
+            let stalled = improved.squares > (1.0 - MIN_PROGRESS) * now.squares;
             now = improved;
             if stalled {
                 break;

@@ -3,10 +3,11 @@
 
 use super::dense::{add_scaled, cholesky_solve, dot, orthogonalise_rows};
 
-/// The pseudo-inverse leaves out singular values below this share of the largest.
+/// The pseudo-inverse leaves out singular values below this fraction of the largest. Less takes wild steps near a
+/// singular pose, and more gives up directions that the limb could move in.
 const SINGULAR_CUTOFF: f64 = 1e-4;
 
-/// The differential ones of the [`Method`](crate::ik::Method)s.
+/// Those of the [`Method`](crate::ik::Method)s that are differential.
 #[derive(Debug, Clone, Copy)]
 pub(in crate::ik) enum Step {
     Tikhonov,

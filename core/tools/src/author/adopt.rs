@@ -10,8 +10,8 @@ use super::tokens::key_name;
 
 /// Gives a scene the definition that the names of a mesh's own shapes describe; see [`infer`].
 ///
-/// If they `are_sculpts`, each is the whole face at its pose and the correctives are solved for. Otherwise they
-/// are correctives already. A shape's own in-betweens become shapes such as `smile_50`.
+/// If `are_sculpts` is set, each shape is the whole face at its pose, and the correctives are solved for. Otherwise
+/// the shapes are correctives already. A shape's own in-betweens become shapes such as `smile_50`.
 pub fn adopt_shapes(
     scene: &mut Scene,
     mesh: usize,

@@ -1,4 +1,4 @@
-//! What is wrong with a definition, and where it solves differently from Blur's solver.
+//! Finds the faults of a definition, and the places where it solves differently from Blur's solver.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -8,6 +8,17 @@ use myoform_core::simplex::{Combine, Combo, Controller, Definition, Mode, NamedS
 
 use super::items::{Items, Kind, definition_of};
 use super::poses::{Poses, Terms, dense, is_same, weights_at};
+
+/// A shape with less weight than this counts as not firing. It only has to exceed the solver's rounding.
+const MIN_FIRING_WEIGHT: f64 = 1e-6;
+/// The order of floaters is reported if it changes a weight by more than this. Less reports changes that nobody sees.
+const MIN_ORDER_EFFECT: f64 = 1e-3;
+/// The test of that order samples this many inputs, divided by the number of floaters but at least
+/// `MIN_ORDER_SAMPLES`. More samples find narrower differences, and take longer.
+const ORDER_BUDGET: usize = 2000;
+const MIN_ORDER_SAMPLES: usize = 20;
+/// Slider values this close count as equal, as they do in the solver.
+const SAME_VALUE: f64 = 1e-6;
 
 /// Something that the author of a rig should know.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
@@ -32,7 +43,7 @@ pub enum Severity {
 }
 
 impl Severity {
-    /// In lower case.
+    /// The severity's name, in lower case.
     pub fn word(self) -> &'static str {
         ["problem", "note", "difference"][self as usize]
     }
@@ -46,7 +57,7 @@ impl Findings {
     }
 }
 
-/// Everything about a scene's definition that is worth a look, problems first.
+/// Checks a scene's definition, and returns the findings with the problems first.
 pub fn check(scene: &Scene) -> Result<Vec<Finding>> {
     let definition = definition_of(scene)?;
     let solver = Solver::new(definition)?;
@@ -112,18 +123,18 @@ fn check_shapes(
             add(Severity::Note, "its controller, or a slider of that, is disabled");
         } else if weights_at(solver, &dense(pose, solver.slider_count()))?
             .iter()
-            .all(|&(other, weight)| other != shape || weight.abs() < 1e-6)
+            .all(|&(other, weight)| other != shape || weight.abs() < MIN_FIRING_WEIGHT)
         {
             add(Severity::Problem, "it never fires at its own pose");
         }
-        if let Some(twin) =
+        if let Some(duplicate) =
             (1..shape).find(|&other| poses[other].as_ref().is_some_and(|other| is_same(other, pose)))
         {
             add(
                 Severity::Problem,
                 &format!(
                     "it has the pose of {:?}, so no sculpt can tell them apart",
-                    definition.shapes[twin].name
+                    definition.shapes[duplicate].name
                 ),
             );
         }
@@ -163,7 +174,7 @@ fn check_floaters(definition: &Definition, findings: &mut Findings) -> Result<()
     }
     for floaters in spaces.values().filter(|floaters| floaters.len() > 1) {
         let gap = order_dependence(&floaters.iter().map(|(_, pose)| pose).collect::<Vec<_>>())?;
-        if gap > 1e-3 {
+        if gap > MIN_ORDER_EFFECT {
             let others: Vec<_> = floaters[1..].iter().map(|(name, _)| format!("{name:?}")).collect();
             let cause = format!(
                 "its order with {} matters: reversed, a weight changes by as much as {gap:.2}",
@@ -196,8 +207,8 @@ fn order_dependence(poses: &[&Terms]) -> Result<f64> {
     let forwards = Solver::new(&space)?;
     space.combos.reverse();
     let (backwards, mut gap) = (Solver::new(&space)?, 0.0);
-    for sample in 1..=2000 / count.min(100) {
-        // Multiples of irrational numbers fill the cube evenly.
+    for sample in 1..=(ORDER_BUDGET / count).max(MIN_ORDER_SAMPLES) {
+        // The fractional parts of multiples of irrational numbers (a Kronecker sequence) fill the cube evenly.
         let inputs: Vec<_> =
             (0..axes).map(|axis| (sample as f64 * (axis as f64 + 2.5).ln()).fract()).collect();
         let [a, b] = [weights_at(&forwards, &inputs)?, weights_at(&backwards, &inputs)?]
@@ -215,9 +226,9 @@ fn check_traversals(definition: &Definition, findings: &mut Findings) {
         let [start, end] =
             [0.0, 1.0].map(|position| dense(&definition.pose_at(id, position), definition.sliders.len()));
         let sliders = definition.sliders_of(id);
-        let is_held = |slider: usize| (end[slider] - start[slider]).abs() <= 1e-6;
+        let is_held = |slider: usize| (end[slider] - start[slider]).abs() <= SAME_VALUE;
         let span = |&slider: &usize| if is_held(slider) { end[slider] } else { end[slider] - start[slider] };
-        if sliders.iter().map(span).any(|span| (span.abs() - 1.0).abs() > 1e-6) {
+        if sliders.iter().map(span).any(|span| (span.abs() - 1.0).abs() > SAME_VALUE) {
             match definition.normalize_traversals {
                 true => add(
                     Severity::Difference,

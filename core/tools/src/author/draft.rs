@@ -13,14 +13,14 @@ use crate::editor::groups;
 
 pub(super) struct Draft {
     pub definition: Definition,
-    /// For each slider, the one of the scene's definition that it stands for.
+    /// For each slider, its index in the scene's definition, or `None` if it is new.
     pub slider_origins: Vec<Option<usize>>,
-    /// Likewise for each shape.
+    /// For each shape, its index in the scene's definition, or `None` if it is new.
     pub shape_origins: Vec<Option<usize>>,
 }
 
 impl Draft {
-    /// A scene without a definition starts an empty one.
+    /// Starts from a copy of the scene's definition, or from an empty one if it has none.
     pub fn of(scene: &Scene) -> Result<Self> {
         let definition = scene.simplex.clone().unwrap_or_else(empty_definition);
         definition.compile()?;
@@ -76,7 +76,8 @@ impl Draft {
         (id.0, count - 1)
     }
 
-    /// Removes controllers, and the progressions and shapes that only they had. Nothing that stays may read them.
+    /// Removes controllers, and the progressions and shapes that only they used. No remaining controller may read a
+    /// removed slider.
     pub fn remove_controllers(&mut self, removed: &[Id]) {
         let definition = &mut self.definition;
         let mut keeps_progression = vec![true; definition.progressions.len()];
@@ -190,7 +191,7 @@ impl Draft {
     }
 }
 
-/// Returns the new index of each item that stays.
+/// Keeps the items that are marked in `keeps`, and returns a map from their old indices to their new ones.
 fn retain<T>(keeps: &[bool], items: &mut Vec<T>) -> Vec<usize> {
     let mut each = keeps.iter();
     items.retain(|_| each.next() == Some(&true));

@@ -13,18 +13,23 @@ use super::poses::{Poses, is_same};
 use super::tokens::{self, key_name};
 use crate::editor::groups;
 
+/// Keys this close count as being at one position, which is refused.
+const SAME_POSITION: f64 = 1e-6;
+
 /// A slider, a combo or a traversal to be added. It refers to sliders by name.
 #[derive(Debug, Clone, Default)]
 pub struct NewController<'a> {
-    /// Its shape gets this name too; a traversal's, which is halfway along, with `_50` after it.
+    /// The controller's name, which its shape gets too. A traversal's shape lies halfway along, so it gets `_50`
+    /// after it.
     pub name: &'a str,
-    /// A combo's targets, of which any but ±1 makes a floater; or where a traversal ends.
+    /// For a combo, its targets; any value other than ±1 makes it a floater. For a traversal, the pose at which it
+    /// ends.
     pub pose: Vec<(&'a str, f64)>,
     /// Where a traversal starts.
     pub start: Vec<(&'a str, f64)>,
-    /// For combos and traversals.
+    /// How a combo or a traversal combines its sliders' values.
     pub combine: Combine,
-    /// Between its keys.
+    /// How the shapes' weights are interpolated between the keys.
     pub interpolation: Interpolation,
 }
 
@@ -107,7 +112,7 @@ pub fn add_key(scene: &mut Scene, kind: Kind, controller: &str, position: f64) -
     let mut draft = Draft::of(scene)?;
     let id = draft.definition.find_controller(kind, controller)?;
     let positions: Vec<_> = draft.definition.keys(id).iter().map(|&(_, position)| position).collect();
-    if positions.iter().any(|other| (other - position).abs() < 1e-6) {
+    if positions.iter().any(|other| (other - position).abs() < SAME_POSITION) {
         return Err(kind.error(controller, format!("it has a key at {position} already")));
     }
     let name = key_name(controller, position);
@@ -135,7 +140,7 @@ pub fn rename(scene: &mut Scene, kind: Kind, name: &str, new_name: &str) -> Resu
         _ => {
             let former = definition.clone();
             for id in dependants(&former, (kind, index)) {
-                // `smile` is also a word of the slider `smile_wide`, whose combos must keep theirs.
+                // Renaming `smile` must not change the names of combos on another slider such as `smile_wide`.
                 let others = former.sliders_of(id).into_iter().map(|slider| &former.sliders[slider].name);
                 let longer: Vec<_> = others
                     .filter(|other| *other != name && tokens::replace(other, name, "") != **other)
@@ -178,8 +183,8 @@ pub fn set_enabled(scene: &mut Scene, kind: Kind, name: &str, enabled: bool) -> 
     draft.commit(scene)
 }
 
-/// Deletes something, from the meshes, clips and levels too, and keeps the remaining sculpts. A slider takes
-/// the combos, traversals and pose readers that use it along. A group's members move to another group.
+/// Deletes an item, from the meshes, clips and levels too, and keeps the remaining sculpts. Deleting a slider also
+/// deletes the combos, traversals and pose readers that use it. A group's members move to another group.
 pub fn delete(scene: &mut Scene, kind: Kind, name: &str) -> Result<()> {
     let mut draft = Draft::of(scene)?;
     let index = draft.definition.find(kind, name)?;

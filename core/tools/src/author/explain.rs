@@ -25,7 +25,7 @@ pub struct Contribution {
 /// Every contribution at these slider values, in the order of the shapes.
 pub fn explain(definition: &Definition, sliders: &[f64]) -> Result<Vec<Contribution>> {
     Solver::new(definition)?;
-    // The solver itself answers, on a copy in which no two controllers share a shape.
+    // Solving a copy in which every controller has shapes of its own separates the controllers' contributions.
     let ids = definition.ids();
     let solve_with = |progressions: Vec<Progression>, count: usize| {
         let mut copy =

@@ -8,6 +8,9 @@ use super::draft::Draft;
 use super::tokens::{self, SIDES};
 use crate::editor::falloffs::{self, Entry, Form};
 
+/// Each bisection adds one bit to a curve's parameter. This many are well beyond the precision of a weight.
+const BISECTIONS: i32 = 38;
+
 /// For each vertex, the fraction of a shape that goes to the first side: left, up or front.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Falloff {
@@ -15,7 +18,7 @@ pub enum Falloff {
     Planar {
         /// Where the fraction is 0.
         from: f64,
-        /// Where it is 1.
+        /// Where the fraction is 1.
         to: f64,
         /// Where the two handles of its Bézier curve lie, as fractions of the way from one to the other.
         handles: [f64; 2],
@@ -24,7 +27,7 @@ pub enum Falloff {
     Painted {
         /// The mesh.
         mesh: usize,
-        /// From 0 to 1, for each vertex.
+        /// The fraction at each vertex, from 0 to 1.
         weights: Vec<f32>,
     },
 }
@@ -115,7 +118,8 @@ fn ease(place: f64, low: f64, high: f64) -> f64 {
         return place.clamp(0.0, 1.0);
     }
     let along = |t: f64| 3.0 * (1.0 - t) * t * ((1.0 - t) * low + t * high) + t * t * t;
-    // By bisection, because the cubic's closed form divides by zero with handles at a third and two thirds.
-    let t = (2..40).fold(0.5, |t, step| t + 0.5_f64.powi(step).copysign(place - along(t)));
+    // The curve's parameter is found by bisection, because the cubic's closed form divides by zero when the handles
+    // are at a third and two thirds.
+    let t = (2..2 + BISECTIONS).fold(0.5, |t, step| t + 0.5_f64.powi(step).copysign(place - along(t)));
     t * t * (3.0 - 2.0 * t)
 }

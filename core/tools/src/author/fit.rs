@@ -1,8 +1,9 @@
-//! The slider values that come closest to a mesh.
+//! Finds the slider values that come closest to a mesh, by bounded nonlinear least squares.
 //!
-//! The squared distance is a quadratic in the shapes' weights, so the vertices are looked at only once. The weights
-//! have corners in the sliders, which stop a descent, so Levenberg-Marquardt steps alternate with scans of each
-//! slider's whole range.
+//! It minimises `|D·w(s) − t|²` over the sliders `s`, where `D` holds the deltas, `w` is the simplex solver and `t`
+//! is the mesh's offset from rest. That is quadratic in `w`, so the vertices are read only once, to form `DᵀD` and
+//! `Dᵀt`. `w` is only piecewise smooth, and a descent stops at its corners, so Levenberg-Marquardt steps alternate
+//! with a grid search over each slider's whole range.
 
 use myoform_core::error::Result;
 use myoform_core::math::widen;
@@ -15,6 +16,20 @@ use super::items::{Items, Kind, definition_of};
 use super::poses::Terms;
 use super::sculpts::{Sculpt, deltas_of, extract, mesh_of};
 
+/// A round is a descent of at most `MAX_STEPS` steps, and then a grid search. More of either get closer to a mesh
+/// that the rig cannot make exactly, and take longer.
+const MAX_ROUNDS: usize = 12;
+const MAX_STEPS: usize = 40;
+/// The Tikhonov term of the first guess, relative to the largest diagonal entry of `DᵀD`. It keeps shapes that depend
+/// on each other solvable; more biases the guess towards zero.
+const RIDGE: f64 = 1e-9;
+/// A move must lower the cost by this much, on the same scale. With less, the search chases rounding errors.
+const MIN_GAIN: f64 = 1e-13;
+/// The step of the finite differences. A longer one straddles corners, and a shorter one magnifies rounding.
+const DIFFERENCE_STEP: f64 = 1e-5;
+/// The Levenberg-Marquardt dampings, tried in turn until one lowers the cost. Higher ones give shorter, safer steps.
+const DAMPINGS: [f64; 6] = [1e-9, 1e-3, 1e-1, 1.0, 10.0, 100.0];
+
 /// What [`fit`] found.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -23,7 +38,7 @@ pub struct Fit {
     pub sliders: Vec<f64>,
     /// The root mean square of the distances that are left.
     pub distance: f64,
-    /// The greatest of them.
+    /// The largest distance that is left.
     pub worst: f64,
 }
 
@@ -34,8 +49,8 @@ pub fn fit(scene: &Scene, mesh: usize, points: &[[f32; 3]]) -> Result<Fit> {
     let (definition, surface) = (definition_of(scene)?, mesh_of(scene, mesh)?);
     let wanted = Sculpt::new("to fit", surface, points)?.offsets;
     let solver = definition.compile()?;
-    let (gram, pull) = normal_equations(&deltas_of(surface, definition)?, &wanted, points.len());
-    let mut search = Search::new(definition, &solver, gram, pull);
+    let (gram, right_side) = normal_equations(&deltas_of(surface, definition)?, &wanted, points.len());
+    let mut search = Search::new(definition, &solver, gram, right_side);
 
     let starts = [Some(vec![0.0; solver.slider_count()]), search.start_from_free_weights(definition)];
     let found =
@@ -76,7 +91,7 @@ struct Search<'a> {
     scratch: Scratch,
     bounds: Vec<[f64; 2]>,
     gram: DMatrix<f64>,
-    pull: DVector<f64>,
+    right_side: DVector<f64>,
 }
 
 /// Slider values, their weights, and half the gradient of the squared distance in the weights.
@@ -86,10 +101,16 @@ struct Point {
     gradient: DVector<f64>,
 }
 
+/// The grid search tries this many values on each side of a slider. More find narrower minima, and take longer.
 const SCAN_STEPS: usize = 20;
 
 impl<'a> Search<'a> {
-    fn new(definition: &Definition, solver: &'a Solver, gram: DMatrix<f64>, pull: DVector<f64>) -> Self {
+    fn new(
+        definition: &Definition,
+        solver: &'a Solver,
+        gram: DMatrix<f64>,
+        right_side: DVector<f64>,
+    ) -> Self {
         let bounds = (0..definition.sliders.len()).map(|slider| {
             let keys = definition.keys((Kind::Slider, slider)).iter().map(|&(_, position)| position);
             // A slider may have no shapes of its own, and act only in combos.
@@ -100,11 +121,11 @@ impl<'a> Search<'a> {
                 .filter(|_| definition.sliders[slider].enabled);
             reach.fold([0.0, 0.0], |[low, high]: [f64; 2], value| [low.min(value), high.max(value)])
         });
-        Self { solver, scratch: solver.scratch(), bounds: bounds.collect(), gram, pull }
+        Self { solver, scratch: solver.scratch(), bounds: bounds.collect(), gram, right_side }
     }
 
     fn weights(&mut self, sliders: &[f64]) -> DVector<f64> {
-        let mut weights = DVector::zeros(self.pull.len());
+        let mut weights = DVector::zeros(self.right_side.len());
         self.solver
             .solve(sliders, weights.as_mut_slice(), &mut self.scratch)
             .expect("the sliders are finite and counted");
@@ -114,7 +135,7 @@ impl<'a> Search<'a> {
 
     fn point(&mut self, sliders: Vec<f64>) -> Point {
         let weights = self.weights(&sliders);
-        Point { gradient: &self.gram * &weights - &self.pull, sliders, weights }
+        Point { gradient: &self.gram * &weights - &self.right_side, sliders, weights }
     }
 
     /// How the weights change on going to `sliders`.
@@ -130,33 +151,33 @@ impl<'a> Search<'a> {
     }
 
     /// How the squared distance changes with the weights.
-    fn rise(&self, from: &Point, change: &Terms) -> f64 {
+    fn cost_change(&self, from: &Point, change: &Terms) -> f64 {
         2.0 * slope(from, change) + self.product(change, change)
     }
 
-    /// Solves for the weights as if they were free, and has each slider match those of its own shapes.
-    /// For a mesh that the rig can make, that is the answer or next to it.
+    /// A first guess: solves for the weights without constraints, then gives each slider the value that best matches
+    /// the weights of its own shapes. For a mesh that the rig can make, that is the answer or close to it.
     fn start_from_free_weights(&mut self, definition: &Definition) -> Option<Vec<f64>> {
         let ridge = DMatrix::from_diagonal_element(
-            self.pull.len(),
-            self.pull.len(),
-            1e-9 * self.gram.diagonal().max(),
+            self.right_side.len(),
+            self.right_side.len(),
+            RIDGE * self.gram.diagonal().max(),
         );
-        let free = (&self.gram + ridge).cholesky()?.solve(&self.pull);
+        let free = (&self.gram + ridge).cholesky()?.solve(&self.right_side);
         let values = (0..self.bounds.len()).map(|slider| {
             let (own, mut alone) =
                 (definition.shapes_of((Kind::Slider, slider)), vec![0.0; self.bounds.len()]);
-            let misses = self.grid(slider).map(|value| {
+            let errors = self.grid(slider).map(|value| {
                 alone[slider] = value;
                 let weights = self.weights(&alone);
                 (own.iter().map(|&shape| (weights[shape] - free[shape]).powi(2)).sum::<f64>(), value)
             });
-            misses.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |(_, value)| value)
+            errors.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |(_, value)| value)
         });
         Some(values.collect())
     }
 
-    /// 0 first, so that it wins a tie.
+    /// The values that the grid search tries for a slider. Zero comes first, so that it wins a tie.
     fn grid(&self, slider: usize) -> impl Iterator<Item = f64> + use<> {
         let sides = self.bounds[slider].into_iter().filter(|&end| end != 0.0);
         [0.0].into_iter().chain(
@@ -164,11 +185,11 @@ impl<'a> Search<'a> {
         )
     }
 
-    /// Returns the sliders and their squared distance, less a constant.
+    /// Searches from `start`. Returns the sliders and their squared distance, minus the constant `|t|²`.
     fn descend(&mut self, start: Vec<f64>) -> (Vec<f64>, f64) {
         let mut at = self.point(start);
-        for _ in 0..12 {
-            for _ in 0..40 {
+        for _ in 0..MAX_ROUNDS {
+            for _ in 0..MAX_STEPS {
                 let Some(next) = self.step(&at) else { break };
                 at = next;
             }
@@ -176,24 +197,24 @@ impl<'a> Search<'a> {
                 break;
             }
         }
-        let cost = at.weights.dot(&(&at.gradient - &self.pull));
+        let cost = at.weights.dot(&(&at.gradient - &self.right_side));
         (at.sliders, cost)
     }
 
-    /// Less than this is rounding.
-    fn least_gain(&self) -> f64 {
-        1e-13 * self.gram.diagonal().max()
+    /// The smallest decrease of the cost that is more than rounding.
+    fn min_gain(&self) -> f64 {
+        MIN_GAIN * self.gram.diagonal().max()
     }
 
     /// Moves each slider alone to the best of a few places. Returns whether any moved.
     fn scan(&mut self, at: &mut Point) -> bool {
         let mut moved = false;
         for slider in 0..self.bounds.len() {
-            let (mut trial, mut best) = (at.sliders.clone(), (-self.least_gain(), None));
+            let (mut trial, mut best) = (at.sliders.clone(), (-self.min_gain(), None));
             for value in self.grid(slider) {
                 trial[slider] = value;
                 let change = self.change(at, &trial);
-                best = Some((self.rise(at, &change), Some(value)))
+                best = Some((self.cost_change(at, &change), Some(value)))
                     .filter(|found| found.0 < best.0)
                     .unwrap_or(best);
             }
@@ -205,13 +226,12 @@ impl<'a> Search<'a> {
         moved
     }
 
-    /// One damped Gauss-Newton step, if any gains.
+    /// Takes one damped Gauss-Newton step, or returns `None` if no damping lowers the cost.
     fn step(&mut self, at: &Point) -> Option<Point> {
-        const NUDGE: f64 = 1e-5;
         let (mut free, mut columns) = (Vec::new(), Vec::<Terms>::new());
         for (slider, [low, high]) in self.bounds.clone().into_iter().enumerate() {
-            // At a corner the two sides differ, so the one that leads down is taken.
-            let nudges = [NUDGE, -NUDGE]
+            // At a corner the two one-sided derivatives differ, so the one that descends is taken.
+            let nudges = [DIFFERENCE_STEP, -DIFFERENCE_STEP]
                 .into_iter()
                 .filter(|nudge| (low..=high).contains(&(at.sliders[slider] + nudge)));
             let sides = nudges.map(|nudge| {
@@ -232,17 +252,17 @@ impl<'a> Search<'a> {
         let curvature =
             DMatrix::from_fn(free.len(), free.len(), |a, b| self.product(&columns[a], &columns[b]));
         let gradient = DVector::from_fn(free.len(), |index, _| slope(at, &columns[index]));
-        [1e-9, 1e-3, 1e-1, 1.0, 10.0, 100.0].into_iter().find_map(|damping| {
+        DAMPINGS.into_iter().find_map(|damping| {
             let damped = &curvature
                 + DMatrix::from_diagonal(
-                    &curvature.diagonal().map(|entry| damping * entry + self.least_gain()),
+                    &curvature.diagonal().map(|entry| damping * entry + self.min_gain()),
                 );
             let (step, mut trial) = (damped.cholesky()?.solve(&gradient), at.sliders.clone());
             for (&slider, step) in free.iter().zip(&step).filter(|(_, step)| step.is_finite()) {
                 trial[slider] = (trial[slider] - step).clamp(self.bounds[slider][0], self.bounds[slider][1]);
             }
             let change = self.change(at, &trial);
-            (self.rise(at, &change) < -self.least_gain()).then(|| self.point(trial))
+            (self.cost_change(at, &change) < -self.min_gain()).then(|| self.point(trial))
         })
     }
 }

@@ -49,7 +49,7 @@ pub(super) fn rename_group(definition: &mut Definition, group: usize, name: &str
     check_new_name(definition, name).map(|()| groups::rename(definition, group, name))
 }
 
-/// Its members move to the first other group that suits them.
+/// Deletes a group, and moves its members to the first other group of their kind.
 pub(super) fn delete_group(definition: &mut Definition, group: usize) -> Result<()> {
     for id in members(definition, group) {
         let list = groups::list(definition);

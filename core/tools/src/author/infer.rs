@@ -1,4 +1,7 @@
-//! A definition from the names of its shapes.
+//! Infers a definition from the names of its shapes.
+//!
+//! Names are parsed shortest first. Each is segmented into the sliders found so far, by dynamic programming over its
+//! words. A name with no such reading is a new slider, and one with several is an error.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,6 +19,9 @@ const MAX_TOKENS: usize = 32;
 
 /// Sliders, each with its value.
 type Reading<'a> = Vec<(&'a str, f64)>;
+
+/// An error lists at most this many unclear names, so that it stays readable.
+const MAX_QUESTIONS: usize = 20;
 
 /// Reads sliders, negative sides, in-betweens and combos from names such as `smile`, `smile_50`, `brow_n100` and
 /// `jawOpen_smile`. A name that could mean two things is an error that asks which; `sliders` answers some, by
@@ -39,8 +45,11 @@ pub fn infer(names: &[&str], sliders: &[&str]) -> Result<Definition> {
     if questions.is_empty() {
         return build(&known, &poses);
     }
-    let listed: Vec<_> =
-        questions.iter().take(20).map(|(name, question)| format!("{name:?}: {question}")).collect();
+    let listed: Vec<_> = questions
+        .iter()
+        .take(MAX_QUESTIONS)
+        .map(|(name, question)| format!("{name:?}: {question}"))
+        .collect();
     let more = if questions.len() > listed.len() {
         format!(" And {} more.", questions.len() - listed.len())
     } else {
@@ -53,7 +62,8 @@ fn without_position(name: &str) -> &str {
     name.rsplit_once('_').filter(|(_, last)| position(last).is_some()).map_or(name, |(base, _)| base)
 }
 
-/// Names are read shortest first, so `known` has every slider that this one could be made of.
+/// Parses one name, and adds it to `known` if it is a new slider. Names are read shortest first, so `known` already
+/// has every slider that this one could be made of.
 fn read<'a>(name: &'a str, known: &mut BTreeSet<&'a str>) -> std::result::Result<Reading<'a>, String> {
     if let Some(&slider) = known.get(name) {
         return Ok(vec![(slider, 1.0)]);

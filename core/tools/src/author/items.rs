@@ -23,7 +23,7 @@ pub enum Kind {
 pub(super) const CONTROLLERS: [Kind; 3] = [Kind::Slider, Kind::Combo, Kind::Traversal];
 
 impl Kind {
-    /// In lower case.
+    /// The kind's name, in lower case.
     pub fn word(self) -> &'static str {
         ["slider", "combo", "traversal", "shape", "group"][self as usize]
     }
@@ -47,9 +47,9 @@ pub(super) trait Items {
     fn controller_mut(&mut self, id: Id) -> &mut Controller;
     fn ids(&self) -> Vec<Id>;
     fn keys(&self, id: Id) -> &[(usize, f64)];
-    /// The shapes that a controller drives, without the rest shape. One may recur.
+    /// The shapes that a controller drives, without the rest shape. A shape may be listed twice.
     fn shapes_of(&self, id: Id) -> Vec<usize>;
-    /// The sliders that a controller reads. One may recur.
+    /// The sliders that a controller reads. A slider may be listed twice.
     fn sliders_of(&self, id: Id) -> Vec<usize>;
     /// Each list of sliders and values that a controller has.
     fn settings_mut(&mut self, id: Id) -> Vec<&mut Vec<(usize, f64)>>;

@@ -24,14 +24,15 @@ pub enum Side {
 }
 
 impl Side {
-    /// 0 for x.
+    /// The axis that separates this side from its opposite: 0 for x, 1 for y and 2 for z.
     pub fn axis(self) -> usize {
         self as usize / 2
     }
 }
 
-/// Gives each controller of the side `from` a twin on the other side, unless it has one, and overwrites the twin's
-/// deltas on `mesh` with mirrored ones. `opposites` has each vertex's counterpart. Returns the shapes written.
+/// Gives each controller of the side `from` a counterpart on the other side, unless it has one, and overwrites the
+/// counterpart's deltas on `mesh` with mirrored ones. `opposites` has each vertex's mirror image. Returns the names
+/// of the shapes written.
 ///
 /// A combo that has both sides in its name is left alone.
 pub fn mirror(scene: &mut Scene, mesh: usize, from: Side, opposites: &[u32]) -> Result<Vec<String>> {
@@ -43,7 +44,7 @@ pub fn mirror(scene: &mut Scene, mesh: usize, from: Side, opposites: &[u32]) -> 
     })?;
     let [own, other] = [0, 1].map(|flip| SIDES[axis][1 + (from as usize + flip) % 2]);
     let is_one_sided = |name: &str| tokens::has(name, own) && !tokens::has(name, other);
-    let twin = |name: &str| tokens::replace(name, own, other);
+    let counterpart = |name: &str| tokens::replace(name, own, other);
 
     let former = draft.definition.clone();
     let (deltas, mut mirrored) = (deltas_of(surface, &former)?, Vec::new());
@@ -56,22 +57,26 @@ pub fn mirror(scene: &mut Scene, mesh: usize, from: Side, opposites: &[u32]) -> 
                     format!("its shape {name:?} must have the word {own} too, and not {other}"),
                 ));
             }
-            mirrored.extend(deltas[shape].map(|target| (twin(name), reflect(target, axis, opposites))));
+            mirrored
+                .extend(deltas[shape].map(|target| (counterpart(name), reflect(target, axis, opposites))));
         }
-        match draft.definition.find(id.0, &twin(&controller.name)) {
-            Ok(existing) => add_missing_keys(&mut draft, id, (id.0, existing), twin),
+        match draft.definition.find(id.0, &counterpart(&controller.name)) {
+            Ok(existing) => add_missing_keys(&mut draft, id, (id.0, existing), counterpart),
             Err(_) => {
-                let copy = draft.duplicate(id, twin, false);
-                let twins = former.sliders_of(id).into_iter().map(|slider| {
-                    Ok((slider, draft.definition.find(Kind::Slider, &twin(&former.sliders[slider].name))?))
+                let copy = draft.duplicate(id, counterpart, false);
+                let counterparts = former.sliders_of(id).into_iter().map(|slider| {
+                    Ok((
+                        slider,
+                        draft.definition.find(Kind::Slider, &counterpart(&former.sliders[slider].name))?,
+                    ))
                 });
-                let twins: HashMap<_, _> = twins.collect::<Result<_>>()?;
+                let counterparts: HashMap<_, _> = counterparts.collect::<Result<_>>()?;
                 draft
                     .definition
                     .settings_mut(copy)
                     .into_iter()
                     .flatten()
-                    .for_each(|(slider, _)| *slider = twins[slider]);
+                    .for_each(|(slider, _)| *slider = counterparts[slider]);
             }
         }
     }
@@ -80,14 +85,16 @@ pub fn mirror(scene: &mut Scene, mesh: usize, from: Side, opposites: &[u32]) -> 
     store(&mut scene.meshes[mesh], mirrored).map(|()| names)
 }
 
-fn add_missing_keys(draft: &mut Draft, source: Id, twin: Id, rename: impl Fn(&str) -> String) {
+fn add_missing_keys(draft: &mut Draft, source: Id, counterpart: Id, rename: impl Fn(&str) -> String) {
     for (shape, position) in
         draft.definition.keys(source).to_vec().into_iter().filter(|&(shape, _)| shape > 0)
     {
         let name = rename(&draft.definition.shapes[shape].name);
         if draft.definition.find(Kind::Shape, &name).is_err() {
-            let (key, progression) =
-                ((draft.add_shape(name, None), position), draft.definition.controller(twin).progression);
+            let (key, progression) = (
+                (draft.add_shape(name, None), position),
+                draft.definition.controller(counterpart).progression,
+            );
             draft.definition.progressions[progression].keys.push(key);
         }
     }
@@ -99,7 +106,7 @@ fn reflect(target: &Target, axis: usize, opposites: &[u32]) -> Target {
         let flipped = (0..3).map(|own| if own == axis { -delta[own] } else { delta[own] });
         dense[vertex as usize].iter_mut().zip(flipped).for_each(|(sum, number)| *sum += number);
     }
-    // Each vertex asks for its counterpart's, which also serves vertices that are split along a seam on one side only.
+    // Each vertex reads its opposite's delta, which also works where a seam splits the vertices of one side only.
     let moved = (0..)
         .zip(opposites)
         .map(|(vertex, &opposite)| (vertex, dense[opposite as usize]))

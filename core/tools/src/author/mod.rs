@@ -1,8 +1,8 @@
 //! Authoring shape combinations: from sculpts to a rig that hits every one.
 //!
 //! A scene stores each shape as *deltas*. A shape's *pose* is the slider values at its key, and its *sculpt* is
-//! the whole mesh at that pose. Artists think in sculpts, so every change here keeps the sculpts that it is not
-//! about, and solves for the deltas that follow. A shape that a mesh does not have is not sculpted there yet,
+//! the whole mesh at that pose. Artists think in sculpts, so a change to one shape keeps the other sculpts as
+//! they are, by solving for new deltas. A shape that a mesh does not have is not sculpted there yet,
 //! and simply shows what the other shapes produce.
 //!
 //! Everything goes by name, so names must be unique. A function that fails leaves the scene as it was.

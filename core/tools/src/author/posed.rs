@@ -1,4 +1,4 @@
-//! Sculpts that were made on the posed, skinned mesh.
+//! Takes a sculpt that was made on the posed, skinned mesh back to the bind pose, by inverting the deformation.
 
 use myoform_core::Backend;
 use myoform_core::error::{Error, Result};
@@ -12,7 +12,8 @@ use super::poses::weights_at;
 use super::sculpts::{Indistinct, Sculpt, System, deltas_of, mesh_of, set_sculpts};
 use super::solve::Sum;
 
-/// With less of a shape than this in a pose, a sculpt there would be blown up a hundredfold.
+/// A shape must have at least this effect in the pose. The correction is divided by that effect, so a lower value
+/// accepts poses that magnify the sculpt more than a hundredfold.
 const MIN_WEIGHT: f64 = 0.01;
 
 /// Changes one shape so that the mesh is `points`, in the world, at these local transforms and slider values, and
@@ -35,8 +36,8 @@ pub fn set_posed_sculpt(
     let (mut pose, mut instance) = (rig.pose(), rig.instance());
     (pose.nodes, pose.sliders) = (nodes.into(), sliders.into());
     rig.evaluate(&pose, &mut instance, &mut [], &Backend::default())?;
-    let share = share(&system, &old, index, &weights_at(&system.solver, instance.sliders())?);
-    if share.abs() < MIN_WEIGHT {
+    let sensitivity = sensitivity(&system, &old, index, &weights_at(&system.solver, instance.sliders())?);
+    if sensitivity.abs() < MIN_WEIGHT {
         return Err(
             Kind::Shape.error(shape, "it is not active in this pose, so it cannot hold a sculpt made there")
         );
@@ -47,7 +48,7 @@ pub fn set_posed_sculpt(
     let changes = posed.changes_for(points).map_err(|error| error.within(format!("sculpt {shape:?}")))?;
 
     let mut sum = Sum::new(points.len());
-    sum.add(&Shape::from_dense("", &changes, &[]).targets[0], share.recip());
+    sum.add(&Shape::from_dense("", &changes, &[]).targets[0], sensitivity.recip());
     for &(other, weight) in &system.rows[index] {
         old[other].into_iter().for_each(|target| sum.add(target, weight));
     }
@@ -55,7 +56,7 @@ pub fn set_posed_sculpt(
 }
 
 /// How far the mesh moves, at these weights, when one sculpt moves by 1 and the others stay.
-fn share(system: &System, old: &[Option<&Target>], shape: usize, weights: &[(usize, f64)]) -> f64 {
+fn sensitivity(system: &System, old: &[Option<&Target>], shape: usize, weights: &[(usize, f64)]) -> f64 {
     let still = Target { at_weight: 1.0, ..Target::default() };
     let unit = Target { vertices: vec![0], point_deltas: vec![[1.0, 0.0, 0.0]], ..still.clone() };
     let old: Vec<_> = old.iter().map(|deltas| deltas.map(|_| &still)).collect();

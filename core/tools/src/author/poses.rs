@@ -1,4 +1,4 @@
-//! Where each shape is meant to be seen, and what the solver gives there.
+//! The pose of each shape, which is the slider values at its key, and the weights that the solver gives there.
 
 use std::collections::BTreeMap;
 
@@ -7,11 +7,13 @@ use myoform_core::simplex::{Definition, Solver};
 
 use super::items::{Id, Items, Kind};
 
-/// Indices, rising, each with a number that is not 0.
+/// A sparse vector: ascending indices, each with a value that is not 0.
 pub(super) type Terms = Vec<(usize, f64)>;
 
-/// Far below any weight that shows, and above the solver's rounding.
+/// Smaller values are dropped. This is far below any weight that shows, and above the solver's rounding.
 const NEGLIGIBLE: f64 = 1e-12;
+/// Poses whose sliders are this close count as the same, so that rounding does not tell them apart.
+const SAME_VALUE: f64 = 1e-9;
 
 /// The slider values at which a definition's shapes are at full strength.
 pub(super) trait Poses {
@@ -52,7 +54,7 @@ impl Poses for Definition {
 }
 
 pub(super) fn is_same(a: &[(usize, f64)], b: &[(usize, f64)]) -> bool {
-    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && (a.1 - b.1).abs() < 1e-9)
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && (a.1 - b.1).abs() < SAME_VALUE)
 }
 
 pub(super) fn dense(terms: &[(usize, f64)], count: usize) -> Vec<f64> {

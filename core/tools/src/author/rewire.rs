@@ -75,7 +75,7 @@ pub(super) fn rewire(
     Ok(())
 }
 
-/// A name that the definition never had stands for itself.
+/// The names that replace `name`. One that the definition never had is kept as it is.
 fn new_names(name: &str, renames: &Renames) -> Vec<String> {
     renames.get(name).cloned().unwrap_or_else(|| vec![name.into()])
 }
@@ -92,7 +92,7 @@ fn rewire_mesh(mesh: &mut Mesh, renames: &Renames) -> Vec<Vec<usize>> {
     places
 }
 
-/// A channel whose shapes have moved becomes one for each of them.
+/// Splits a channel into one for each shape, if the indices of its shapes have changed.
 fn rewire_channel(channel: Channel, mesh: usize, first: usize, places: &[Vec<usize>]) -> Vec<Channel> {
     if (first..).zip(places).all(|(former, places)| places[..] == [former]) {
         return vec![channel];

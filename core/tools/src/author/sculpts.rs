@@ -1,4 +1,4 @@
-//! Sculpts into a mesh, and out of it.
+//! Converts between a mesh's sculpts and its stored deltas.
 
 use std::collections::HashMap;
 
@@ -28,7 +28,7 @@ pub struct Sculpt {
 pub type Indistinct = Vec<Vec<String>>;
 
 impl Sculpt {
-    /// From a point for each vertex of `mesh`, before any skin.
+    /// Makes a sculpt from a point for each vertex of `mesh`, before skinning.
     pub fn new(shape: &str, mesh: &Mesh, points: &[[f32; 3]]) -> Result<Self> {
         let fault = |cause| Error::new(format!("sculpt {shape:?}"), cause);
         if points.len() != mesh.points.len() {

@@ -1,8 +1,8 @@
 //! The sparse solve of `W · deltas = sculpts − rest`, where each row of `W` is the weights at one shape's pose.
 //!
 //! `W` is nearly triangular: a combo's pose fires its sliders, but theirs do not fire it. So it is cut into its
-//! strongly connected blocks, which are solved one by one, each after those that it reads. Each block reads the
-//! deltas of the earlier ones as they will be stored, so that rounding does not add up.
+//! strongly connected components (Kosaraju's algorithm), and solved by block forward substitution. Each block
+//! reads the deltas of the earlier ones as they will be stored, so that rounding errors do not accumulate.
 
 use std::collections::BTreeMap;
 
@@ -11,6 +11,12 @@ use myoform_core::shapes::Target;
 use nalgebra::DMatrix;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
+
+/// A smaller coefficient is what rounding leaves of terms that cancel, and is dropped.
+const NEGLIGIBLE: f64 = 1e-12;
+/// A pivot must exceed this fraction of its column's largest entry. Nearer to 1 is more stable, and lets rounding
+/// choose between equal rows.
+const PIVOT_THRESHOLD: f64 = 0.5;
 
 /// One shape's equation: `Σ weights · deltas = sculpt`.
 pub(super) struct Equation<'a> {
@@ -23,7 +29,7 @@ pub(super) struct Equation<'a> {
 pub(super) enum Wanted<'a> {
     /// These offsets from the rest mesh.
     Given(&'a Target),
-    /// What these weights made of the old deltas.
+    /// The sculpt that these weights gave with the old deltas.
     AsBefore(&'a [(usize, f64)]),
 }
 
@@ -34,11 +40,12 @@ pub(super) struct Solution {
     pub dependent: Vec<Vec<usize>>,
 }
 
-/// A pivot below this leaves its shape undetermined.
+/// A pivot below this leaves its shape undetermined. A lower value separates shapes with more similar poses, at the
+/// price of huge deltas that cancel each other.
 const MIN_PIVOT: f64 = 1e-6;
 
-/// `old` has an entry for each index in the equations. A shape without an equation keeps its deltas.
-/// A change to a sculpt of less than `tolerance` is not stored.
+/// Solves for the new deltas. `old` has an entry for each shape index that the equations use. A shape without an
+/// equation keeps its deltas, and a change to a sculpt of less than `tolerance` is not stored.
 pub(super) fn solve(
     equations: &[Option<Equation>],
     old: &[Option<&Target>],
@@ -49,8 +56,9 @@ pub(super) fn solve(
     let mut sum = Sum::new(vertex_count);
     for block in blocks(equations) {
         let own: Vec<_> = block.iter().filter_map(|&shape| equations[shape].as_ref()).collect();
-        let misses: Vec<_> = own.iter().map(|equation| miss(equation, old, &solution.deltas)).collect();
-        if misses.iter().all(BTreeMap::is_empty) {
+        let residuals: Vec<_> =
+            own.iter().map(|equation| residual(equation, old, &solution.deltas)).collect();
+        if residuals.iter().all(BTreeMap::is_empty) {
             continue;
         }
         let weight = |row: usize, column: usize| {
@@ -63,11 +71,12 @@ pub(super) fn solve(
         let solved = block.iter().enumerate().filter(|&(column, _)| inverse.row(column).amax() > 0.0).map(
             |(column, &shape)| {
                 let mut terms = BTreeMap::from([(Source::Old(shape), 1.0)]);
-                for (miss, share) in misses.iter().zip(&inverse.row(column)) {
-                    miss.iter()
-                        .for_each(|(&source, factor)| *terms.entry(source).or_default() += share * factor);
+                for (residual, coefficient) in residuals.iter().zip(&inverse.row(column)) {
+                    residual.iter().for_each(|(&source, factor)| {
+                        *terms.entry(source).or_default() += coefficient * factor
+                    });
                 }
-                for (source, factor) in terms.into_iter().filter(|(_, factor)| factor.abs() > 1e-12) {
+                for (source, factor) in terms.into_iter().filter(|(_, factor)| factor.abs() > NEGLIGIBLE) {
                     let target = match source {
                         Source::Old(shape) => old[shape],
                         Source::New(shape) => solution.deltas[shape].as_ref(),
@@ -98,8 +107,9 @@ impl<'a> Equation<'a> {
     }
 }
 
-/// What the sculpt lacks, as a sum of deltas. Terms cancel here, so an untouched shape costs nothing.
-fn miss(equation: &Equation, old: &[Option<&Target>], new: &[Option<Target>]) -> BTreeMap<Source, f64> {
+/// The equation's residual, as a linear combination of sculpts and deltas. Terms cancel here, before any vertex is
+/// read, so an unchanged shape costs nothing.
+fn residual(equation: &Equation, old: &[Option<&Target>], new: &[Option<Target>]) -> BTreeMap<Source, f64> {
     let mut terms = BTreeMap::new();
     match equation.sculpt {
         Wanted::Given(_) => terms.extend([(Source::Sculpt(equation.shape), 1.0)]),
@@ -113,12 +123,12 @@ fn miss(equation: &Equation, old: &[Option<&Target>], new: &[Option<Target>]) ->
             .or_default() -= weight;
     }
     terms.retain(|source, factor| {
-        factor.abs() > 1e-12 && !matches!(*source, Source::Old(shape) if old[shape].is_none())
+        factor.abs() > NEGLIGIBLE && !matches!(*source, Source::Old(shape) if old[shape].is_none())
     });
     terms
 }
 
-/// Each sorted, and after those that it reads.
+/// The strongly connected components of the equations, each after those that it depends on, with its shapes sorted.
 fn blocks(equations: &[Option<Equation>]) -> Vec<Vec<usize>> {
     let mut graph = DiGraph::<(), (), usize>::default();
     equations.iter().for_each(|_| _ = graph.add_node(()));
@@ -136,21 +146,22 @@ fn blocks(equations: &[Option<Equation>]) -> Vec<Vec<usize>> {
     sorted.filter(|block| equations[block[0]].is_some()).collect()
 }
 
-/// Gauss-Jordan elimination that gives an undetermined unknown nothing, where least squares would spread a
-/// sculpt over several shapes. Also returns the sets of rows that depend on each other.
+/// Inverts by Gauss-Jordan elimination and sets undetermined unknowns to zero, where least squares would spread a
+/// sculpt over several shapes. Also returns the sets of rows that are linearly dependent.
 fn generalised_inverse(mut matrix: DMatrix<f64>) -> (DMatrix<f64>, Vec<Vec<usize>>) {
     let size = matrix.nrows();
-    let (mut mixes, mut free_rows, mut pivots) =
+    let (mut row_operations, mut free_rows, mut pivots) =
         (DMatrix::identity(size, size), Vec::from_iter(0..size), Vec::new());
     for column in 0..size {
         let largest = free_rows.iter().map(|&row| matrix[(row, column)].abs()).fold(MIN_PIVOT, f64::max);
         // The earliest row that is good enough, so that rounding does not choose between equal ones.
-        let Some(place) = free_rows.iter().position(|&row| matrix[(row, column)].abs() > 0.5 * largest)
+        let Some(place) =
+            free_rows.iter().position(|&row| matrix[(row, column)].abs() > PIVOT_THRESHOLD * largest)
         else {
             continue;
         };
         let (pivot, entries) = (free_rows.remove(place), matrix.column(column).into_owned());
-        for part in [&mut matrix, &mut mixes] {
+        for part in [&mut matrix, &mut row_operations] {
             let unit = part.row(pivot) / entries[pivot];
             *part -= &entries * &unit;
             part.set_row(pivot, &unit);
@@ -158,8 +169,9 @@ fn generalised_inverse(mut matrix: DMatrix<f64>) -> (DMatrix<f64>, Vec<Vec<usize
         pivots.push((column, pivot));
     }
     let mut inverse = DMatrix::zeros(size, size);
-    pivots.into_iter().for_each(|(column, row)| inverse.set_row(column, &mixes.row(row)));
-    let involved = |&row: &usize| (0..size).filter(|&other| mixes[(row, other)].abs() > MIN_PIVOT).collect();
+    pivots.into_iter().for_each(|(column, row)| inverse.set_row(column, &row_operations.row(row)));
+    let involved =
+        |&row: &usize| (0..size).filter(|&other| row_operations[(row, other)].abs() > MIN_PIVOT).collect();
     (inverse, free_rows.iter().map(involved).collect())
 }
 
@@ -179,11 +191,11 @@ impl Sum {
         }
     }
 
-    /// The vertices that move farther than `least`. The sum starts again from nothing.
-    pub fn take(&mut self, least: f64) -> Target {
+    /// Returns the deltas that are longer than `threshold`, and resets the sum to zero.
+    pub fn take(&mut self, threshold: f64) -> Target {
         let mut target = Target { at_weight: 1.0, ..Target::default() };
         for (vertex, delta) in (0..).zip(&mut self.0) {
-            if delta.norm_squared() > least * least {
+            if delta.norm_squared() > threshold * threshold {
                 target.vertices.push(vertex);
                 target.point_deltas.push(delta.cast().into());
             }

@@ -13,7 +13,7 @@ pub const DEFAULT_HANDLES: [f64; 2] = [0.33, 0.66];
 #[derive(Debug, Clone, Copy)]
 pub struct Entry<'a> {
     pub name: &'a str,
-    /// 0 for x. `None` if it names no axis that is known.
+    /// The axis: 0 for x, 1 for y and 2 for z, or `None` if the falloff names no known axis.
     pub axis: Option<usize>,
     pub form: Form<'a>,
 }

@@ -81,7 +81,7 @@ pub fn rename(definition: &mut Definition, group: usize, name: &str) {
     }
 }
 
-/// The group must have no members.
+/// Removes a group, which must have no members.
 pub fn remove(definition: &mut Definition, group: usize) {
     list_mut(&mut definition.editor, GROUPS).remove(group);
     renumber(definition, |other| other - usize::from(other > group));

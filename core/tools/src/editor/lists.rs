@@ -8,7 +8,7 @@ pub(super) const FALLOFFS: &str = "falloffs";
 /// The key of a controller's index into the groups.
 pub(super) const GROUP: &str = "group";
 
-/// Empty if there is no such list.
+/// The list under `key`, which is empty if there is none.
 pub(super) fn list<'a>(editor: &'a EditorFields, key: &str) -> &'a [Value] {
     editor.get(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }

@@ -1,4 +1,7 @@
 //! One finger's three joints and their limits, in the palm's frame.
+//!
+//! From the knuckle outwards, each bone is aimed along the tracked one in closed form, and its two angles are
+//! clamped.
 
 use myoform_core::math::{Affine, Mat3, Vec3};
 use myoform_core::skeleton::turn_about_own_axis;
@@ -6,11 +9,16 @@ use myoform_core::skeleton::turn_about_own_axis;
 /// For each joint: how far it flexes towards the palm, and then how far it turns aside. Radians.
 pub(super) type Angles = [f64; 6];
 
-/// In degrees. The joints beyond a knuckle are hinges, with a little play for fingers that are not quite straight.
+/// The range of each of the [`Angles`], in degrees. Wider ranges follow unusual hands, and let more tracking errors
+/// through. The joints beyond a knuckle are hinges, with a little play for fingers that are not quite straight.
 const FINGER_LIMITS: [[f64; 2]; 6] =
     [[-30.0, 100.0], [-35.0, 35.0], [-5.0, 115.0], [-10.0, 10.0], [-15.0, 90.0], [-10.0, 10.0]];
 const THUMB_LIMITS: [[f64; 2]; 6] =
     [[-55.0, 60.0], [-55.0, 55.0], [-30.0, 75.0], [-30.0, 30.0], [-40.0, 90.0], [-20.0, 20.0]];
+
+/// A flexion below this many radians is read as one past half a turn. It lies about opposite the middle of the
+/// joints' ranges, so that an angle out of range is clamped to the nearer limit.
+const MIN_FLEX: f64 = -2.4;
 
 /// A bone's frame has y along it, and flexes towards its z.
 #[derive(Debug, Clone)]
@@ -24,7 +32,7 @@ pub(super) struct Finger {
 }
 
 impl Finger {
-    /// Finger 0 is the thumb.
+    /// Makes a finger from its joints and tip in the stored pose. Finger 0 is the thumb.
     pub fn new(finger: usize, points: [Vec3; 4]) -> Self {
         let (base, limits) =
             if finger == 0 { (thumb_base(), THUMB_LIMITS) } else { (Mat3::identity(), FINGER_LIMITS) };
@@ -64,7 +72,7 @@ impl Finger {
         })
     }
 
-    /// Its joints and its tip.
+    /// The positions of its joints and its tip at these angles.
     pub fn points(&self, angles: &Angles) -> [Vec3; 4] {
         let bones = self.bones(angles);
         std::array::from_fn(|point| bones[point.min(2)].apply(&self.points[point]))
@@ -83,7 +91,7 @@ fn aim(frame: &Mat3, direction: &Vec3) -> [f64; 2] {
     let own = frame.tr_mul(direction);
     let flex = own.z.atan2(own.y);
     // A joint that seems to be folded right back has been flexed too far, and must stop at that limit.
-    let flex = if flex < -2.4 { flex + std::f64::consts::TAU } else { flex };
+    let flex = if flex < MIN_FLEX { flex + std::f64::consts::TAU } else { flex };
     [flex, (-own.x).atan2(own.y.hypot(own.z))]
 }
 

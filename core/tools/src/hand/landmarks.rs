@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::humanoid::fingers::{INDEX, LITTLE, MIDDLE};
 
+/// A palm that is narrower than this fraction of its length has no normal that rounding would leave intact.
+const MIN_WIDTH: f64 = 1e-6;
+
 /// Which hand.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the names say it all")]
@@ -18,10 +21,10 @@ pub enum Side {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(from = "PlainLandmarks", into = "PlainLandmarks")]
 pub struct Landmarks {
-    /// MediaPipe's: the wrist, and then four for each finger from its base, from the thumb to the little finger.
-    /// In any unit, with x to the camera's right, y up and z towards the camera.
+    /// The points in MediaPipe's order: the wrist, and then four for each finger from its base, from the thumb to the
+    /// little finger. They may be in any unit, with x to the camera's right, y up and z towards the camera.
     pub points: [Vec3; 21],
-    /// Of the person, not of a mirrored picture.
+    /// Which of the person's hands it is. A mirrored picture does not change that.
     pub side: Side,
 }
 
@@ -31,7 +34,7 @@ pub struct Landmarks {
 pub(super) struct Palm {
     pub wrist: Vec3,
     pub axes: Mat3,
-    /// From the wrist to the middle knuckle. It is the unit of length in this frame.
+    /// The distance from the wrist to the middle knuckle, which is the unit of length in this frame.
     pub size: f64,
 }
 
@@ -39,7 +42,7 @@ impl Palm {
     pub(super) fn new(wrist: Vec3, knuckles: [Vec3; 5], side: Side) -> Option<Self> {
         let size = (knuckles[MIDDLE] - wrist).norm();
         let along = (knuckles[MIDDLE] - wrist) / size;
-        let out = ((knuckles[INDEX] - knuckles[LITTLE]) / size).cross(&along).try_normalize(1e-6)?;
+        let out = ((knuckles[INDEX] - knuckles[LITTLE]) / size).cross(&along).try_normalize(MIN_WIDTH)?;
         let axes = Mat3::from_columns(&[along.cross(&out), along, out * side.sign()]);
         (size.is_normal() && out.norm().is_normal()).then_some(Self { wrist, axes, size })
     }
@@ -48,7 +51,7 @@ impl Palm {
         self.axes.tr_mul(&(point - self.wrist)) / self.size
     }
 
-    /// A rotation in this frame, as one of the world.
+    /// Converts a rotation from this frame to the world.
     pub(super) fn turn(&self, local: &Mat3) -> Quat {
         quat_from_matrix(&(self.axes * local * self.axes.transpose()))
     }

@@ -12,9 +12,9 @@ use super::finger::{Angles, Finger};
 const NEAR: [f64; 2] = [0.15, 0.5];
 /// More steps close the gap more exactly where joints are at their limits, and take longer.
 const STEPS: usize = 16;
-/// More steadies straight fingers, and converges more slowly.
+/// The damping of the least-squares steps. More steadies straight fingers, and converges more slowly.
 const DAMPING: f64 = 1e-3;
-/// Longer steps overshoot, because bones move on arcs.
+/// The maximum distance that one step closes. Longer steps arrive sooner but overshoot, because bones move on arcs.
 const MAX_STEP: f64 = 0.1;
 
 /// `seen` are the tracked fingertips. The index finger comes last, so that it wins.

@@ -1,4 +1,7 @@
 //! Turns the joints of a rig's hand to follow a tracked one.
+//!
+//! It copies bone directions in the palm's frame, so the two hands may have any proportions. A short IK solve then
+//! closes any pinch, and the wrist takes the tracked palm's rotation with its swing limited.
 
 use myoform_core::error::{Result, check_count};
 use myoform_core::math::{Mat3, Quat, Vec3, quat_from_matrix, rotation_between, rotation_vector};
@@ -19,10 +22,10 @@ const WRIST_SWING: f64 = 1.3;
 pub struct Hand {
     wrist: usize,
     side: Side,
-    /// In the stored pose, as is everything below.
+    /// The palm in the stored pose. The fingers and the parts are measured in that pose too.
     palm: Palm,
     fingers: [Finger; 5],
-    /// For each node of the rig.
+    /// For each node of the rig, how the hand moves it, if it does.
     parts: Vec<Option<Part>>,
 }
 
@@ -32,7 +35,8 @@ struct Part {
     /// The finger and the bone that it moves with; `None` for the palm.
     bone: Option<(usize, usize)>,
     orientation: Quat,
-    /// In the palm's frame. Only for a node that does not hang from the joint before it, and so must be carried.
+    /// The position in the palm's frame. It is set only for a node that is no descendant of the finger's previous
+    /// joint, as in WebXR's hand, and so must be moved as well as turned.
     position: Option<Vec3>,
 }
 
@@ -51,7 +55,7 @@ impl Hand {
         let position = |node: usize| anatomy.matrix(node).translation;
         let points = chains.fingers.each_ref().map(|chain| chain.points(anatomy));
         let palm_of = |side| Palm::new(position(chains.wrist), points.map(|finger| finger[0]), side);
-        // Fingers and thumb lean towards the palm.
+        // Fingers and thumb curl towards the palm, which tells left from right when the names do not.
         let as_right = palm_of(Side::Right)?;
         let lean: f64 = points.iter().flatten().map(|point| as_right.local(point).z).sum();
         let side = match chains.side {
@@ -83,18 +87,19 @@ impl Hand {
         Some(Self { wrist: chains.wrist, side, palm, fingers, parts })
     }
 
-    /// Its node.
+    /// The node of the wrist.
     pub fn wrist(&self) -> usize {
         self.wrist
     }
 
-    /// As its names say, or else as its shape does.
+    /// Which hand it is, according to its joints' names or else its shape.
     pub fn side(&self) -> Side {
         self.side
     }
 
-    /// Sets the fingers in `locals`, within their limits, so that fingertips that touch the thumb's do on the rig
-    /// too. The wrist turns from its pose there as far as the tracked one has from facing the camera, fingers up.
+    /// Poses the fingers in `locals`, within their limits. A fingertip that touches the thumb in the landmarks
+    /// touches it on the rig too. The wrist turns from its pose in `locals` by as much as the tracked hand has turned
+    /// from facing the camera with its fingers up.
     ///
     /// `skeleton` must be of the nodes that the hand was found in. `world` gets the result. Allocates nothing.
     pub fn pose(
@@ -137,7 +142,7 @@ impl Hand {
     }
 }
 
-/// In the palm's frame.
+/// The rotation of the tracked hand away from facing the camera, in the palm's frame and with its swing limited.
 fn wrist_turn(tracked: &Palm, side: Side) -> Mat3 {
     let facing_camera = Mat3::from_diagonal(&Vec3::new(side.sign(), 1.0, 1.0));
     let turn = quat_from_matrix(&(facing_camera * tracked.axes));

@@ -12,16 +12,16 @@ use super::poses::Sampled;
 
 const TOES: [&str; 2] = ["toe", "ball"];
 
-/// Left comes before right.
+/// The nodes of a humanoid's parts. In each pair, left comes before right.
 pub(crate) struct Body {
     pub limbs: Humanoid,
-    /// From the hips to the chest, which carries the arms.
+    /// The joints from the hips to the chest, which carries the arms.
     pub spine: Vec<usize>,
-    /// From the chest to the head.
+    /// The joints from the chest to the head.
     pub neck: Vec<usize>,
     pub clavicles: [Option<usize>; 2],
     pub toes: [Option<usize>; 2],
-    /// From the thumb on, each with its three joints, if it has them all.
+    /// The three joints of each finger, thumb first. A finger with fewer joints is `None`.
     pub fingers: [[Option<[usize; 3]>; 5]; 2],
 }
 
@@ -63,12 +63,12 @@ impl Body {
         })
     }
 
-    /// Halfway between the tops of two limbs.
+    /// The point halfway between the two shoulders or the two hips.
     pub fn between(limbs: &[[usize; 3]; 2], pose: &Sampled) -> Vec3 {
         (pose.world[limbs[0][0]].translation + pose.world[limbs[1][0]].translation) / 2.0
     }
 
-    /// From the hips to the shoulders.
+    /// The vector from the hips to the shoulders.
     pub fn trunk(&self, pose: &Sampled) -> Vec3 {
         Self::between(&self.limbs.arms, pose) - Self::between(&self.limbs.legs, pose)
     }

@@ -1,4 +1,4 @@
-//! Finds a rig's wrists and the joints of their fingers.
+//! Finds a rig's wrists and the joints of their fingers, by keywords in their names or else by the shape of the tree.
 
 use myoform_core::math::Vec3;
 use myoform_core::skeleton::{Anatomy, Node};
@@ -17,6 +17,15 @@ const PALM: [&str; 3] = ["inhand", "metacarpal", "palm"];
 const METACARPAL_RATIO: f64 = 0.75;
 /// WebXR's joints are siblings, and only these words tell their order.
 const ALONG: [&str; 5] = ["metacarpal", "proximal", "intermediate", "distal", "tip"];
+/// A tip node must be this far from the last joint, as a fraction of the bone before. A nearer one gives no reliable
+/// direction, so the tip is then guessed at `GUESSED_TIP_LENGTH`, which is about a human's proportion.
+const MIN_TIP_LENGTH: f64 = 0.1;
+const GUESSED_TIP_LENGTH: f64 = 0.9;
+/// A longer chain is not taken for a finger by its shape. More would take tails and tentacles for fingers.
+const MAX_FINGER_NODES: usize = 6;
+/// The radians by which a finger may diverge from the middle one, in a hand that is found by its shape. More accepts
+/// widely spread hands, and also things that are no hands.
+const MAX_SPLAY: f64 = 0.8;
 
 pub(crate) struct Chains {
     pub wrist: usize,
@@ -38,8 +47,8 @@ impl Chain {
         let position = |node: usize| anatomy.matrix(node).translation;
         let [first, second, last] = [0, 1, 2].map(|joint| position(self.joints[joint]));
         let tip = self.joints.get(3).map(|&node| position(node));
-        let tip = tip.filter(|tip| (tip - last).norm() > 0.1 * (last - second).norm());
-        [first, second, last, tip.unwrap_or(last + 0.9 * (last - second))]
+        let tip = tip.filter(|tip| (tip - last).norm() > MIN_TIP_LENGTH * (last - second).norm());
+        [first, second, last, tip.unwrap_or(last + GUESSED_TIP_LENGTH * (last - second))]
     }
 }
 
@@ -99,7 +108,7 @@ impl<'a> Search<'a> {
     }
 
     fn by_name(&self, side: Side) -> Option<Chains> {
-        // Rigify holds each finger several times over.
+        // Rigify has several copies of each finger, of which only the `DEF-` bones deform the mesh.
         let deforms = |node: &usize| self.nodes[*node].name.starts_with("DEF-");
         let mut own: Vec<_> = (0..self.nodes.len()).filter(|&node| self.names[node].0 == side).collect();
         if own.iter().any(deforms) {
@@ -139,7 +148,7 @@ impl<'a> Search<'a> {
         let next = |node: &usize| {
             self.children[*node].iter().copied().min_by_key(|&child| self.children[child].is_empty())
         };
-        std::iter::successors(Some(node), next).take(7).collect()
+        std::iter::successors(Some(node), next).take(MAX_FINGER_NODES + 1).collect()
     }
 
     /// Takes `wrist` for a hand if five short chains start at it, of which four run side by side.
@@ -147,7 +156,7 @@ impl<'a> Search<'a> {
         let lines = self.children[wrist].iter().map(|&child| self.line_from(child));
         let mut fingers: Vec<_> = lines.filter(|line| line.len() >= 3).collect();
         let is_foot = ["foot", "toe", "ankle", "ball"].iter().any(|word| self.names[wrist].1.contains(word));
-        if is_foot || fingers.len() != 5 || fingers.iter().any(|line| line.len() > 6) {
+        if is_foot || fingers.len() != 5 || fingers.iter().any(|line| line.len() > MAX_FINGER_NODES) {
             return None;
         }
         let knuckle = |line: &Vec<usize>| Some(self.chain(line.clone(), wrist, false)?.joints[0]);
@@ -164,7 +173,7 @@ impl<'a> Search<'a> {
             let [base, _, _, tip] = chains.fingers[finger].points(self.anatomy);
             tip - base
         };
-        (1..5).all(|finger| direction(finger).angle(&direction(MIDDLE)) < 0.8).then_some(chains)
+        (1..5).all(|finger| direction(finger).angle(&direction(MIDDLE)) < MAX_SPLAY).then_some(chains)
     }
 
     fn chains(&self, wrist: usize, fingers: Vec<Vec<usize>>) -> Option<Chains> {

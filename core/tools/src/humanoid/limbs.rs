@@ -40,7 +40,7 @@ impl Humanoid {
                 .flat_map(|name| among.iter().copied().filter(move |&node| is(node, name)))
                 .collect::<Vec<_>>()
         };
-        // Rigify holds each limb several times over; the bones that deform come first.
+        // Rigify has several copies of each limb, so the `DEF-` bones, which deform the mesh, are tried first.
         let mut all: Vec<_> = (0..nodes.len()).collect();
         all.sort_by_key(|&node| !nodes[node].name.starts_with("DEF-"));
         let limb = |[upper, middle, end]: LimbNames, side| {

@@ -31,7 +31,8 @@ pub(crate) fn parse(name: &str) -> (Side, String) {
             word => rest += word,
         }
     }
-    // MakeHuman numbers the two halves of each bone; Rigify's `.001` is a second half.
+    // MakeHuman splits a bone into `01` and `02`, and the first stands for the bone. Rigify's `.001` is a second
+    // half, so it keeps its number.
     match rest.strip_suffix("01") {
         Some(first_half) if !first_half.ends_with('0') => (side, first_half.to_owned()),
         _ => (side, rest),

@@ -1,4 +1,4 @@
-//! What a humanoid's own animation says about it: how it stands and how its limbs fold.
+//! Samples a humanoid's own animation, to find a pose in which it stands and the axes about which its limbs fold.
 
 use myoform_core::error::Result;
 use myoform_core::math::{Affine, Mat3, Quat, Vec3, polar_rotation};
@@ -8,10 +8,25 @@ use myoform_core::skeleton::{Skeleton, Transform};
 
 use super::Humanoid;
 
-/// How many transforms are sampled from all clips together.
+/// How many transforms are sampled from all clips together. More catch briefer extremes of a motion, and take more
+/// time and memory.
 const SAMPLED_TRANSFORMS: usize = 100_000;
-/// The sine of the bend from which a limb shows its hinge.
+/// A limb shows its hinge once the sine of its bend exceeds this. A lower value uses more poses, including nearly
+/// straight ones whose hinge is mostly noise.
 const CLEARLY_BENT: f64 = 0.3;
+/// The next five bounds say what counts as standing. Looser ones find a standing pose in more files, and measure the
+/// body's axes in a worse one.
+///
+/// The unit vectors across the shoulders and across the hips must sum to this length: they are within about 50°.
+const MIN_ACROSS_SUM: f64 = 1.8;
+/// The minimum sine of the angle between the spine and the body's left.
+const MIN_SPINE_SINE: f64 = 0.9;
+/// The maximum cosine between a leg's bones and the spine, so that the legs point down.
+const MAX_LEG_COSINE: f64 = -0.6;
+/// The minimum cosine between an upper arm and its own side, so that it does not cross the body.
+const MIN_ARM_OUTWARD_COSINE: f64 = -0.3;
+/// The maximum cosine between an upper arm and the spine, so that it is not raised overhead.
+const MAX_ARM_UPWARD_COSINE: f64 = 0.7;
 
 #[derive(Clone)]
 pub(crate) struct Sampled {
@@ -69,21 +84,22 @@ impl Sampled {
         Some([(middle - upper).try_normalize(0.0)?, (end - middle).try_normalize(0.0)?])
     }
 
-    /// The body's left, up and forward, if it stands in this pose. Some formats store a pose that is no pose
-    /// at all, with every bone along one axis.
+    /// The body's left, up and forward, if it stands in this pose. Some files store a rest pose with every bone along
+    /// one axis, which does not count.
     pub fn standing_axes(&self, Humanoid { arms, legs, .. }: &Humanoid) -> Option<Mat3> {
         let at = |limb: &[usize; 3]| self.world[limb[0]].translation;
         let shoulders = (at(&arms[0]) - at(&arms[1])).try_normalize(0.0)?;
         let hips = (at(&legs[0]) - at(&legs[1])).try_normalize(0.0)?;
         let spine = (at(&arms[0]) + at(&arms[1]) - at(&legs[0]) - at(&legs[1])).try_normalize(0.0)?;
-        let left = (shoulders + hips).try_normalize(1.8)?;
-        let forward = left.cross(&spine).try_normalize(0.9)?;
+        let left = (shoulders + hips).try_normalize(MIN_ACROSS_SUM)?;
+        let forward = left.cross(&spine).try_normalize(MIN_SPINE_SINE)?;
         let hangs = |leg: &[usize; 3]| {
-            self.bones(*leg).is_some_and(|bones| bones.iter().all(|bone| bone.dot(&spine) < -0.6))
+            self.bones(*leg).is_some_and(|bones| bones.iter().all(|bone| bone.dot(&spine) < MAX_LEG_COSINE))
         };
         let is_out = |side: usize, outwards: Vec3| {
-            self.bones(arms[side])
-                .is_some_and(|[upper, _]| upper.dot(&outwards) > -0.3 && upper.dot(&spine) < 0.7)
+            self.bones(arms[side]).is_some_and(|[upper, _]| {
+                upper.dot(&outwards) > MIN_ARM_OUTWARD_COSINE && upper.dot(&spine) < MAX_ARM_UPWARD_COSINE
+            })
         };
         let stands = legs.iter().all(hangs) && is_out(0, left) && is_out(1, -left);
         stands.then(|| Mat3::from_columns(&[left, forward.cross(&left), forward]))
@@ -122,7 +138,7 @@ impl Neutral {
     }
 }
 
-/// With x along `bone`, and y as near to `hinge` as it can be.
+/// The frame with x along `bone`, and y as near to `hinge` as it can be.
 pub(crate) fn bone_frame(bone: &Vec3, hinge: &Vec3) -> Option<Mat3> {
     let z = bone.cross(hinge).try_normalize(1e-6)?;
     Some(Mat3::from_columns(&[*bone, z.cross(bone), z]))

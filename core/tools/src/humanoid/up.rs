@@ -1,4 +1,5 @@
-//! Which way is up, in a file that may not say.
+//! Guesses the up axis of a file that does not state one, from the direction of a humanoid's trunk or else from the
+//! head and a foot. The viewer and the retargeter both use this rule.
 
 use myoform_core::error::Result;
 use myoform_core::math::{Affine, Vec3};
@@ -12,6 +13,9 @@ use super::poses::Sampled;
 /// A trunk is upright if the cosine of its angle from the vertical is above this. A lower value counts more of a
 /// stooped take, and takes more leaning bodies for standing ones.
 const UPRIGHT: f64 = 0.9;
+/// Y stays the up axis if the body is upright along it in at least one pose out of this many. A higher value keeps Y
+/// for takes that mostly lie down, but lets a few stray frames hide another axis.
+const RARELY: usize = 20;
 
 /// The direction away from the ground: the one that the file states, or else a guess from `poses`, each of which has
 /// every node's world matrix.
@@ -31,15 +35,16 @@ pub(crate) fn up_of(scene: &Scene, body: Option<&Body>, poses: &[Sampled]) -> Ve
     scene.up.map(|up| up.direction()).or_else(guess).unwrap_or_else(Vec3::y)
 }
 
-/// The axis along which the body is upright in most poses, unless it is upright along Y in one of twenty or more.
+/// The axis along which the body is upright in at least half of the poses, provided that it is rarely upright along
+/// Y.
 fn from_trunk(body: &Body, poses: &[Sampled]) -> Option<Vec3> {
     let count = |up: &Vec3| poses.iter().filter(|pose| is_upright(body, pose, up)).count();
     let usual = nearest_axis(&poses.iter().map(|pose| body.trunk(pose)).sum());
-    (20 * count(&Vec3::y()) < poses.len() && 2 * count(&usual) >= poses.len()).then_some(usual)
+    (RARELY * count(&Vec3::y()) < poses.len() && 2 * count(&usual) >= poses.len()).then_some(usual)
 }
 
-/// For other creatures, Z if the head is above a foot along it. No other axis is tried, since an animal may well lie
-/// along that.
+/// The guess for other creatures: Z, if the head is above a foot along it. X is not tried, because the line from a
+/// foot to the head of an animal may well be horizontal.
 fn from_head_and_foot(scene: &Scene, pose: &Sampled) -> Option<Vec3> {
     let joints = scene.joints();
     let find = |words: [&str; 2]| {

@@ -1,20 +1,23 @@
-//! Limits that leave room for a motion.
+//! Widens joint limits until they contain a motion.
 
 use std::f64::consts::PI;
 
 use myoform_core::ik::{Joint, Limits};
 use myoform_core::skeleton::Rotation;
 
-/// Radians by which a limit that had to be widened clears the motion, for the frames that were not sampled.
-const SPARE: f64 = 0.02;
+/// A widened limit clears the motion by this many radians. More covers the frames that were not sampled, and loosens
+/// the limit.
+const MARGIN: f64 = 0.02;
+/// An angle may pass its limit by this much without widening it.
+const ROUNDING: f64 = 1e-9;
 
 /// Widens a joint's limits until they hold all of `rotations`.
 pub(crate) fn admit(joint: &mut Joint, rotations: impl Iterator<Item = Rotation>) {
-    let widen = |[least, greatest]: &mut [f64; 2], angle: f64| {
-        if angle < *least - 1e-9 {
-            *least = (angle - SPARE).max(-PI);
-        } else if angle > *greatest + 1e-9 {
-            *greatest = (angle + SPARE).min(PI);
+    let widen = |[min, max]: &mut [f64; 2], angle: f64| {
+        if angle < *min - ROUNDING {
+            *min = (angle - MARGIN).max(-PI);
+        } else if angle > *max + ROUNDING {
+            *max = (angle + MARGIN).min(PI);
         }
     };
     let planned = *joint;
@@ -30,9 +33,9 @@ pub(crate) fn admit(joint: &mut Joint, rotations: impl Iterator<Item = Rotation>
                 widen(twist, angles.x);
                 let [y, z] = [(swing_y, angles.y), (swing_z, angles.z)]
                     .map(|(range, angle)| (&mut range[usize::from(angle > 0.0)], angle));
-                let share = (y.1 / *y.0).hypot(z.1 / *z.0);
-                for (limit, _) in [y, z].into_iter().filter(|_| share > 1.0) {
-                    *limit = (*limit * (share + SPARE)).clamp(SPARE - PI, PI - SPARE);
+                let cone_ratio = (y.1 / *y.0).hypot(z.1 / *z.0);
+                for (limit, _) in [y, z].into_iter().filter(|_| cone_ratio > 1.0) {
+                    *limit = (*limit * (cone_ratio + MARGIN)).clamp(MARGIN - PI, PI - MARGIN);
                 }
             }
         }

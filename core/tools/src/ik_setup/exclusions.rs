@@ -7,14 +7,16 @@ use myoform_core::skeleton::Anatomy;
 
 use crate::humanoid::Humanoid;
 
-/// Flesh gives way around a joint: spheres up to this many joints apart ignore each other if, at rest,
-/// their gap is less than `CREASE` of the smaller one's radius.
+/// Flesh folds around a joint, so spheres up to this many joints apart ignore each other if their gap at rest is less
+/// than `CREASE` times the smaller radius. Higher values let joints bend further, and let more real overlaps through.
 const NEIGHBOURHOOD: usize = 3;
 const CREASE: f64 = 0.5;
-/// The share of an upper arm that presses into the trunk when the arm hangs.
+/// This fraction of an upper arm, from the shoulder, may press into the trunk. Less holds a hanging arm away from the
+/// body, and more lets it sink in.
 const ARMPIT: f64 = 0.45;
 
-/// A character is bound with its arms raised, where nothing shows that they will touch its sides.
+/// Lets the top of each arm overlap the trunk. The test for touching at rest cannot find this, because characters are
+/// bound with their arms raised.
 pub(super) fn exclude_armpits(setup: &mut Setup, anatomy: &Anatomy, Humanoid { arms, legs, .. }: &Humanoid) {
     for &[shoulder, elbow, _] in arms {
         let trunk = anatomy
@@ -34,7 +36,7 @@ pub(super) fn exclude_armpits(setup: &mut Setup, anatomy: &Anatomy, Humanoid { a
     }
 }
 
-/// `margin` is the gap below which any two spheres count as touching.
+/// Excludes the spheres that touch at rest, which means a gap below `margin`, and the nodes that one joint separates.
 pub(super) fn exclude_touching(setup: &mut Setup, anatomy: &Anatomy, margin: f64) {
     let locked: BTreeSet<_> =
         setup.joints.iter().filter(|joint| joint.locked == [true; 3]).map(|joint| joint.node).collect();
@@ -43,10 +45,11 @@ pub(super) fn exclude_touching(setup: &mut Setup, anatomy: &Anatomy, margin: f64
         bodies.entry(sphere.node).or_default().push(index);
     }
     let balls: Vec<_> = setup.spheres.iter().map(|sphere| sphere.placed(anatomy.matrices())).collect();
-    let movers = |node| -> BTreeSet<_> {
+    let moving_joints = |node| -> BTreeSet<_> {
         anatomy.path_to_root(node).filter(|node| anatomy.is_joint(*node) && !locked.contains(node)).collect()
     };
-    let bodies: Vec<_> = bodies.into_iter().map(|(node, spheres)| (node, spheres, movers(node))).collect();
+    let bodies: Vec<_> =
+        bodies.into_iter().map(|(node, spheres)| (node, spheres, moving_joints(node))).collect();
 
     setup.excluded_pairs.clear();
     for (index, first) in bodies.iter().enumerate() {
@@ -57,7 +60,8 @@ pub(super) fn exclude_touching(setup: &mut Setup, anatomy: &Anatomy, margin: f64
                 let ((a, a_radius), (b, b_radius)) = (balls[a], balls[b]);
                 (a - b).norm() - a_radius - b_radius < margin.max(crease * a_radius.min(b_radius))
             };
-            // The node lower in the tree gives way: the top of the arm ignores the chest, and the rest does not.
+            // Only the touching spheres of the deeper node are excused: the top of the arm ignores the chest, and the
+            // rest of the arm does not.
             let (outer, inner) =
                 if first.2.len() > second.2.len() { (first, second) } else { (second, first) };
             let touching: Vec<_> =

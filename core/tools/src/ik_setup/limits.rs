@@ -11,17 +11,23 @@ use super::admit;
 use crate::humanoid::Humanoid;
 use crate::humanoid::poses::{self, Neutral, Sampled, bone_frame};
 
-/// Degrees, about the body's left, up and forward, shared out among the joints of each part.
+/// Ranges in degrees about the body's left, up and forward, divided evenly among the joints of a part. Wider ranges
+/// reach more goals, with less natural poses.
 type Ranges = [[f64; 2]; 3];
 const SPINE: Ranges = [[-35.0, 65.0], [-50.0, 50.0], [-35.0, 35.0]];
 const NECK: Ranges = [[-55.0, 55.0], [-75.0, 75.0], [-40.0, 40.0]];
 const LEFT_CLAVICLE: Ranges = [[-10.0, 10.0], [-30.0, 20.0], [-10.0, 30.0]];
 const ANKLE: Ranges = [[-30.0, 45.0], [-25.0, 25.0], [-25.0, 25.0]];
+/// Stiffnesses, where a shoulder's is 1. A stiffer joint leaves more of a reach to the others, so the trunk bends
+/// last.
+const SPINE_STIFFNESS: f64 = 40.0;
+const NECK_STIFFNESS: f64 = 3.0;
+const CLAVICLE_STIFFNESS: f64 = 5.0;
 
 /// What differs between an arm and a leg. Directions are in the body's frame, for the left side.
 struct LimbPlan {
     neutral: Neutral,
-    /// The middle of the cone.
+    /// The direction of the upper bone at the middle of its swing cone.
     centre: [f64; 3],
     /// Degrees of twist, of swing in the direction of the fold, and of swing across it.
     ball: Ranges,
@@ -29,7 +35,7 @@ struct LimbPlan {
     fold: f64,
     twist: f64,
     pre_bend: f64,
-    /// Of the upper, middle and end joint.
+    /// The stiffness of the upper, middle and end joint.
     stiffness: [f64; 3],
 }
 
@@ -57,16 +63,18 @@ const OFF_HINGE: f64 = 15.0;
 
 struct Body<'a> {
     skeleton: &'a Skeleton,
-    /// The pose that the body is measured in, and all that it is known to take.
+    /// The pose in which the body is measured.
     standing: &'a Sampled,
+    /// All the poses that the body is known to take.
     poses: &'a [Sampled],
     world: WorldPose,
-    /// Left, up and forward.
+    /// The body's left, up and forward, as columns.
     axes: Mat3,
     joints: Vec<Joint>,
 }
 
-/// `None` if the body stands in none of `poses`. The first is ignored unless it stands in that one.
+/// Proposes the joints' limits, or returns `None` if the body stands in none of `poses`. The limits are widened to
+/// hold all of the poses, except a first one in which it does not stand.
 pub(super) fn propose(
     skeleton: &Skeleton,
     anatomy: &Anatomy,
@@ -85,23 +93,22 @@ pub(super) fn propose(
         (|a, b| anatomy.common_ancestor(a, b), |top, node| anatomy.below(top, node));
     let chest = common_ancestor(arms[0][0], arms[1][0])?;
     let hips = common_ancestor(chest, common_ancestor(legs[0][0], legs[1][0])?)?;
-    body.share_out(&below(hips, chest), SPINE, 40.0);
+    body.distribute(&below(hips, chest), SPINE, SPINE_STIFFNESS);
     if let Some(head) = head.filter(|&head| common_ancestor(head, chest) == Some(chest)) {
-        body.share_out(&below(chest, head), NECK, 3.0);
+        body.distribute(&below(chest, head), NECK, NECK_STIFFNESS);
     }
     for (side, mirror) in [1.0, -1.0].into_iter().enumerate() {
         let [x, y, z] = LEFT_CLAVICLE;
-        let mirrored =
-            |[least, greatest]: [f64; 2]| if side == 0 { [least, greatest] } else { [-greatest, -least] };
-        body.share_out(
+        let mirrored = |[min, max]: [f64; 2]| if side == 0 { [min, max] } else { [-max, -min] };
+        body.distribute(
             below(chest, arms[side][0]).get(1..2).unwrap_or_default(),
             [x, mirrored(y), mirrored(z)],
-            5.0,
+            CLAVICLE_STIFFNESS,
         );
         let forearm = body.limb(arms[side], &ARM, mirror)?;
         body.add(arms[side][2], &forearm, &forearm, cone(WRIST), ARM.stiffness[2]);
         body.limb(legs[side], &LEG, mirror)?;
-        body.share_out(&legs[side][2..], ANKLE, LEG.stiffness[2]);
+        body.distribute(&legs[side][2..], ANKLE, LEG.stiffness[2]);
     }
 
     let mut joints = body.joints;
@@ -120,7 +127,7 @@ pub(super) fn propose(
 }
 
 impl Body<'_> {
-    fn share_out(&mut self, nodes: &[usize], ranges: Ranges, stiffness: f64) {
+    fn distribute(&mut self, nodes: &[usize], ranges: Ranges, stiffness: f64) {
         let [x, y, z] =
             ranges.map(|range| Some(range.map(|degrees| degrees.to_radians() / nodes.len() as f64)));
         let axes = self.axes;

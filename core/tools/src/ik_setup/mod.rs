@@ -1,4 +1,4 @@
-//! A set-up without tedium: limits from a humanoid's joint names, and spheres from its skin.
+//! Proposes an IK set-up: joint limits from a humanoid's joint names, and collision spheres from its skin.
 
 mod admit;
 mod exclusions;
@@ -20,7 +20,7 @@ pub use spheres::Coverage;
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Proposal {
-    /// No spheres overlap in the stored pose, and the limits are wide enough for the scene's own clips.
+    /// The set-up. No spheres overlap in the stored pose, and the limits are wide enough for the scene's own clips.
     pub setup: Setup,
     /// Whether the joints' names were recognised. If not, the joints have no limits.
     pub is_humanoid: bool,

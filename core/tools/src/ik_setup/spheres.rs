@@ -1,5 +1,7 @@
-//! Fits spheres to a surface: of the largest balls that fit inside it, which lie on its medial axis, a greedy
-//! set cover picks those that come near the most skin.
+//! Fits spheres to a surface. The candidates are maximal inscribed balls, whose centres lie on the medial axis, and a
+//! greedy set cover picks those that cover the most skin.
+//!
+//! The constants' lengths are fractions of the square root of the surface's area, which for a person is about 1.3 m.
 
 use std::collections::BTreeMap;
 
@@ -9,15 +11,15 @@ use myoform_core::skeleton::Anatomy;
 
 use super::surface::Sample;
 
-/// Lengths are shares of the square root of the surface's area, which for a person is about 1.3 m.
-/// A ball may break through the skin by this much, so that a wrinkle does not keep it small.
+/// A ball may break through the skin by this much. With less, a wrinkle keeps it small; with more, it bulges out.
 const WRINKLE: f64 = 0.003;
-/// Every ball grows by this much, to fill the creases between it and its neighbours.
+/// Every ball grows by this much. More fills the creases between neighbouring balls, and makes limbs touch early.
 const GROWTH: f64 = 0.004;
-/// Skin this near to a sphere is covered.
+/// Skin this near to a sphere counts as covered. Less gives a closer fit, with more spheres.
 const TOLERANCE: f64 = 0.004;
-/// A ball that is chosen for its area must cover at least this share of the skin that no other does.
+/// A ball that is chosen for its area must newly cover at least this fraction of the skin. Less adds small spheres.
 const MIN_GAIN: f64 = 0.0012;
+/// The maximum numbers of spheres chosen for area and for tips. More fit better, and slow every solve.
 const MAX_FOR_AREA: usize = 160;
 const MAX_FOR_TIPS: usize = 40;
 
@@ -25,9 +27,9 @@ const MAX_FOR_TIPS: usize = 40;
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Coverage {
-    /// The share of the skin's area that is inside a sphere, or within `tolerance` of one.
+    /// The fraction of the skin's area that is inside a sphere, or within `tolerance` of one.
     pub share: f64,
-    /// About 5 mm on a person.
+    /// The distance within which skin counts as covered. It is about 5 mm on a person.
     pub tolerance: f64,
     /// The distance from the spheres within which 99% of the skin lies.
     pub gap_99: f64,
@@ -52,7 +54,7 @@ impl Ball {
 
 pub(super) fn fit(samples: &[Sample], area: f64, anatomy: &Anatomy) -> Option<(Vec<Sphere>, Coverage)> {
     let size = area.sqrt();
-    let mut balls = cover_most(samples, size);
+    let mut balls = cover_greedily(samples, size);
     let gap = |sample| balls.iter().map(|ball| ball.gap(sample)).reduce(f64::min);
     let mut gaps = samples.iter().map(gap).collect::<Option<Vec<_>>>()?;
     cover_tips(samples, size, &mut balls, &mut gaps);
@@ -71,8 +73,8 @@ pub(super) fn fit(samples: &[Sample], area: f64, anatomy: &Anatomy) -> Option<(V
     Some((spheres, coverage))
 }
 
-/// Again and again, takes the ball that covers the most skin that is still bare.
-fn cover_most(samples: &[Sample], size: f64) -> Vec<Ball> {
+/// Repeatedly takes the ball that covers the most skin that is not yet covered.
+fn cover_greedily(samples: &[Sample], size: f64) -> Vec<Ball> {
     let candidates = samples.iter().step_by(2).filter_map(|sample| inscribe(sample, samples, size));
     let mut candidates: Vec<_> = candidates.collect();
     let (mut is_covered, mut balls) = (vec![false; samples.len()], Vec::new());
@@ -92,9 +94,9 @@ fn cover_most(samples: &[Sample], size: f64) -> Vec<Ball> {
 fn cover_tips(samples: &[Sample], size: f64, balls: &mut Vec<Ball>, gaps: &mut [f64]) {
     let mut farthest_first: Vec<_> = (0..samples.len()).collect();
     farthest_first.sort_by(|&a, &b| gaps[b].total_cmp(&gaps[a]));
-    let most = balls.len() + MAX_FOR_TIPS;
+    let max_count = balls.len() + MAX_FOR_TIPS;
     for index in farthest_first {
-        if balls.len() < most
+        if balls.len() < max_count
             && gaps[index] > TOLERANCE * size
             && let Some(ball) = inscribe(&samples[index], samples, size)
         {
@@ -129,8 +131,8 @@ fn inscribe(at: &Sample, samples: &[Sample], size: f64) -> Option<Ball> {
     let reach = (radius + (GROWTH + TOLERANCE) * size).powi(2);
     let covers: Vec<_> =
         (0..samples.len()).filter(|&index| (samples[index].point - centre).norm_squared() <= reach).collect();
-    // A ball that is really inside is held on more sides than one, and most of the skin around it faces away.
-    // One that grew outwards from the buried back of a thin part, such as a brow, has the skin facing it.
+    // A ball inside the body touches skin on opposite sides, and most of that skin faces away from its centre. That
+    // rules out a ball that grew outwards from the buried back of a thin part, such as a brow.
     let faces_away = |index: usize| samples[index].normal.dot(&(samples[index].point - centre)) > 0.0;
     let is_held =
         covers.iter().any(|&index| faces_away(index) && samples[index].normal.dot(&at.normal) < 0.0);

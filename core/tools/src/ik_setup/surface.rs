@@ -1,4 +1,4 @@
-//! Points spread evenly over the surface that joints carry, in the stored pose.
+//! Samples the surface that joints carry, in the stored pose: stratified by area, and uniformly within each triangle.
 
 use fastrand::Rng;
 use myoform_core::Backend;
@@ -8,14 +8,15 @@ use myoform_core::rig::Rig;
 use myoform_core::scene::{Attachment, Mesh, Scene};
 use myoform_core::skeleton::Anatomy;
 
-/// On a person, about one to every two centimetres.
+/// On a person this gives about one sample every two centimetres. More resolve thinner parts, and the time of the fit
+/// grows with their square.
 const SAMPLES: usize = 5000;
 
 pub(super) struct Sample {
     pub point: Vec3,
-    /// Outwards.
+    /// The outward unit normal.
     pub normal: Vec3,
-    /// The joint with the greatest pull on it.
+    /// The joint with the largest skin weight at the nearest corner of its triangle.
     pub node: usize,
 }
 
@@ -25,7 +26,7 @@ struct Triangle {
 }
 
 impl Triangle {
-    /// Twice the area, along the normal.
+    /// The normal, with a length of twice the area.
     fn area(&self) -> Vec3 {
         (self.corners[1] - self.corners[0]).cross(&(self.corners[2] - self.corners[0]))
     }
@@ -57,11 +58,16 @@ pub(super) fn sample(scene: &Scene, rig: &Rig, anatomy: &Anatomy) -> Result<(Vec
         covered += triangle.area().norm();
         while (samples.len() as f64 + 0.5) * spacing < covered {
             let (along, across) = (rng.f64().sqrt(), rng.f64());
-            let shares = Vec3::new(1.0 - along, along * across, along * (1.0 - across));
+            let barycentric = Vec3::new(1.0 - along, along * across, along * (1.0 - across));
             samples.push(Sample {
-                point: triangle.corners.iter().zip(&shares).map(|(corner, share)| corner * *share).sum(),
+                point: triangle
+                    .corners
+                    .iter()
+                    .zip(&barycentric)
+                    .map(|(corner, weight)| corner * *weight)
+                    .sum(),
                 normal: triangle.area().normalize(),
-                node: triangle.nodes[shares.imax()],
+                node: triangle.nodes[barycentric.imax()],
             });
         }
     }
@@ -78,13 +84,13 @@ fn carriers(mesh: &Mesh, anatomy: &Anatomy) -> Vec<Option<usize>> {
         Attachment::Skin(skin) => (skin.weights.vertices())
             .map(|influences| influences.iter().max_by(|a, b| a.weight.total_cmp(&b.weight)))
             .map(|strongest| {
-                Some(skin.joints[strongest.filter(|pull| pull.weight > 0.0)?.joint as usize].node)
+                Some(skin.joints[strongest.filter(|influence| influence.weight > 0.0)?.joint as usize].node)
             })
             .collect(),
     }
 }
 
-/// A mirrored mesh is wound the other way, which gives it a negative volume.
+/// Reverses the triangles if their signed volume is negative, as that of a mirrored mesh is.
 fn turn_outwards(triangles: &mut [Triangle]) {
     let middle = triangles.iter().map(|triangle| triangle.corners[0]).sum::<Vec3>() / triangles.len() as f64;
     if triangles.iter().map(|triangle| triangle.area().dot(&(triangle.corners[0] - middle))).sum::<f64>()

@@ -1,7 +1,8 @@
-//! The change of units, axes and origin that lays a face on its character.
+//! Finds the change of units, axes and origin that lays a face on its character, by hypothesis and test.
 //!
-//! One edge of the face is tried against every edge of the character. A pair that is parallel, after some turn by
-//! right angles, fixes a scale and an offset, which ever more distant vertices then refine or refute.
+//! One edge of the face is tried against every edge of the character. A pair that is parallel after some turn by
+//! right angles gives a scale and an offset. Vertices at growing distances then either refine those by least squares,
+//! or rule them out.
 
 use myoform_core::error::{Error, Result};
 use myoform_core::math::{Bounds, Mat3, Vec3, widen};
@@ -10,9 +11,11 @@ use myoform_core::scene::Mesh;
 
 use super::points::{Points, TOLERANCE};
 
-/// How many tolerances a vertex may miss by while the fit still rests on a few others.
+/// While a fit rests on only a few vertices, the next may be this many tolerances from its counterpart. Less rejects
+/// true fits of rounded data, and more lets false ones survive longer.
 const SLACK: f64 = 4.0;
-/// A piece of a regular grid fits everywhere, and listing all the ways would take minutes.
+/// With more candidate alignments than this the face counts as ambiguous. A piece of a regular grid fits everywhere,
+/// and listing all the ways would take minutes.
 const MAX_GUESSES: usize = 1000;
 
 /// The map `point ↦ scale · axes · point + offset`.
@@ -24,16 +27,17 @@ pub(super) struct Alignment {
 }
 
 impl Alignment {
-    /// The one under which every vertex of `face` lies on a vertex of `meshes`. Of several it is the plainest.
+    /// Finds the alignment under which every vertex of `face` lies on a vertex of `meshes`. If there are several, the
+    /// one that changes the least is chosen.
     pub fn find(face: &Mesh, meshes: &[Mesh]) -> Result<Self> {
         let search = Search::new(face, meshes);
         let unmoved = Self { scale: 1.0, axes: Mat3::identity(), offset: Vec3::zeros() };
-        if search.strays(&unmoved).next().is_none() {
+        if search.unmatched(&unmoved).next().is_none() {
             return Ok(unmoved);
         }
         let mut guesses = search.guesses(face, meshes)?;
-        guesses.sort_by_key(|guess| search.strangeness(guess));
-        for equals in guesses.chunk_by(|a, b| search.strangeness(a) == search.strangeness(b)) {
+        guesses.sort_by_key(|guess| search.implausibility(guess));
+        for equals in guesses.chunk_by(|a, b| search.implausibility(a) == search.implausibility(b)) {
             let mut fitting = equals.iter().filter_map(|guess| Some((guess, search.confirmed(guess)?)));
             let Some((guess, found)) = fitting.next() else { continue };
             if fitting.any(|(other, _)| !search.agree(guess, other)) {
@@ -41,14 +45,15 @@ impl Alignment {
             }
             return Ok(found);
         }
-        let misses = guesses.first().into_iter().chain([&unmoved]);
-        let strays = misses.map(|guess| search.strays(guess).collect::<Vec<_>>()).min_by_key(Vec::len);
-        Err(match strays.as_deref() {
-            Some(strays @ [first, ..]) if 2 * strays.len() < search.vertices.len() => Error::new(
+        let fallbacks = guesses.first().into_iter().chain([&unmoved]);
+        let unmatched =
+            fallbacks.map(|guess| search.unmatched(guess).collect::<Vec<_>>()).min_by_key(Vec::len);
+        Err(match unmatched.as_deref() {
+            Some(unmatched @ [first, ..]) if 2 * unmatched.len() < search.vertices.len() => Error::new(
                 format!("vertex {first}"),
                 format!(
                     "the character has no vertex there; {} of {} are missing, so one of the two was edited",
-                    strays.len(),
+                    unmatched.len(),
                     search.vertices.len()
                 ),
             ),
@@ -80,7 +85,7 @@ struct Search {
     /// The face's vertices, except any that no polygon uses, which exporters drop.
     vertices: Vec<(usize, Vec3)>,
     bounds: Bounds,
-    /// In the face's units.
+    /// How far a vertex may be from its counterpart, in the face's units.
     tolerance: f64,
     character: Points,
     character_bounds: Bounds,
@@ -107,28 +112,31 @@ impl Search {
         self.character.nearest(&alignment.apply(point), tolerances * self.tolerance * alignment.scale)
     }
 
-    fn strays(&self, alignment: &Alignment) -> impl Iterator<Item = usize> {
-        let strays =
+    fn unmatched(&self, alignment: &Alignment) -> impl Iterator<Item = usize> {
+        let unmatched =
             self.vertices.iter().filter(|(_, point)| self.counterpart(alignment, point, 1.0).is_none());
-        strays.map(|&(vertex, _)| vertex)
+        unmatched.map(|&(vertex, _)| vertex)
     }
 
     /// Every alignment that lays an anchoring edge on an edge of the character, and a sample of vertices too.
     fn guesses(&self, face: &Mesh, meshes: &[Mesh]) -> Result<Vec<Alignment>> {
-        let (turns, mut guesses) = (turns(), Vec::new());
+        let (right_angle_rotations, mut guesses) = (right_angle_rotations(), Vec::new());
         for [from, to] in anchors(face) {
             let (probes, length) = (self.probes(&from), (to - from).norm());
             let direction = (to - from) / length;
-            let (signature, play) = (sorted_magnitudes(&direction), SLACK * self.tolerance / length);
+            let (signature, relative_error) =
+                (sorted_magnitudes(&direction), SLACK * self.tolerance / length);
             for [start, end] in meshes.iter().flat_map(|mesh| edges(&mesh.faces, &mesh.points)) {
                 let Some(along) = (end - start).try_normalize(0.0) else { continue };
-                if (sorted_magnitudes(&along) - signature).norm() > play {
+                if (sorted_magnitudes(&along) - signature).norm() > relative_error {
                     continue;
                 }
                 for (start, end, along) in [(start, end, along), (end, start, -along)] {
-                    let parallel = turns.iter().filter(|&axes| (axes * direction - along).norm() <= play);
+                    let parallel = right_angle_rotations
+                        .iter()
+                        .filter(|&axes| (axes * direction - along).norm() <= relative_error);
                     guesses.extend(parallel.filter_map(|&axes| {
-                        self.grown(Fit::new(axes, [(from, start), (to, end)]), &probes, play)
+                        self.grown(Fit::new(axes, [(from, start), (to, end)]), &probes, relative_error)
                     }));
                 }
                 if guesses.len() > MAX_GUESSES {
@@ -147,11 +155,13 @@ impl Search {
         ranks.map_while(|rank| points.get(rank)).chain(points.last()).copied().collect()
     }
 
-    /// `play` is the relative error that the fit may start with.
-    fn grown(&self, mut fit: Fit, probes: &[Vec3], play: f64) -> Option<Alignment> {
-        // On a regular grid most edges are parallel, and this spares nearly all of them the probes.
+    /// Refines `fit` with each probe in turn, or returns `None` if one has no counterpart. `relative_error` bounds
+    /// the error that the fit starts with.
+    fn grown(&self, mut fit: Fit, probes: &[Vec3], relative_error: f64) -> Option<Alignment> {
+        // On a regular grid most edges are parallel, so a cheap test of the bounds rejects most guesses before any
+        // probe.
         let first = fit.alignment()?;
-        let margin = (play * self.bounds.diagonal() + SLACK * self.tolerance) * first.scale;
+        let margin = (relative_error * self.bounds.diagonal() + SLACK * self.tolerance) * first.scale;
         if self.corners(&first).iter().any(|corner| self.character_bounds.distance(corner) > margin) {
             return None;
         }
@@ -167,7 +177,7 @@ impl Search {
         for (_, point) in &self.vertices {
             fit.add(point, &self.counterpart(guess, point, SLACK)?);
         }
-        fit.alignment().filter(|found| self.strays(found).next().is_none())
+        fit.alignment().filter(|found| self.unmatched(found).next().is_none())
     }
 
     fn corners(&self, alignment: &Alignment) -> [Vec3; 2] {
@@ -179,8 +189,9 @@ impl Search {
         a.axes == b.axes && corners.all(|(p, q)| (p - q).norm() <= SLACK * self.tolerance * a.scale)
     }
 
-    /// Exporters keep the origin more often than not; and they keep the axes, or else at least x.
-    fn strangeness(&self, alignment: &Alignment) -> (bool, bool, bool) {
+    /// A sort key that puts the likeliest alignment first. Exporters usually keep the origin, and they keep the axes
+    /// or at least x.
+    fn implausibility(&self, alignment: &Alignment) -> (bool, bool, bool) {
         // An error in the scale moves the origin in proportion to its distance.
         let reach = self.tolerance + TOLERANCE * self.bounds.middle().norm();
         let is_moved = alignment.offset.norm() > SLACK * reach * alignment.scale;
@@ -244,7 +255,7 @@ fn sides(polygon: &[u32], points: &[[f32; 3]]) -> impl Iterator<Item = [Vec3; 2]
     ends.map(|(&from, &to)| [from, to].map(|vertex| widen(&points[vertex as usize])))
 }
 
-/// What no turn by right angles changes.
+/// The sorted magnitudes of a direction's components, which no turn by right angles changes.
 fn sorted_magnitudes(direction: &Vec3) -> Vec3 {
     let mut magnitudes = direction.abs();
     magnitudes.as_mut_slice().sort_by(f64::total_cmp);
@@ -252,7 +263,7 @@ fn sorted_magnitudes(direction: &Vec3) -> Vec3 {
 }
 
 /// The 24 rotations that take axes to axes. Mirrors are left out: a face would fit with its sides exchanged.
-fn turns() -> Vec<Mat3> {
+fn right_angle_rotations() -> Vec<Mat3> {
     let directions = [Vec3::x(), Vec3::y(), Vec3::z(), -Vec3::x(), -Vec3::y(), -Vec3::z()];
     let pairs = directions.iter().flat_map(|x| directions.iter().map(move |y| (x, y)));
     pairs.filter(|(x, y)| x.dot(y) == 0.0).map(|(x, y)| Mat3::from_columns(&[*x, *y, x.cross(y)])).collect()

@@ -1,4 +1,7 @@
-//! Which vertices of a source surface each vertex of a mesh can be.
+//! Finds the vertices of a source surface that each vertex of a mesh may correspond to.
+//!
+//! The candidates are those at its position. Where several coincide, as on closed lips, constraint propagation over
+//! the neighbouring vertices narrows them down.
 
 use std::ops::Range;
 
@@ -9,10 +12,11 @@ use myoform_core::scene::Mesh;
 
 use super::points::Points;
 
-/// Telling apart the vertices at one position takes time in the cube of their number.
+/// More vertices than this at one position are refused, because telling them apart takes time in the cube of their
+/// number.
 const MAX_COINCIDENT: usize = 256;
 
-/// A source surface, already where the meshes are.
+/// A source surface that has been aligned with the meshes.
 pub(crate) struct Matcher<'a> {
     positions: &'a [Vec3],
     points: Points,
@@ -55,7 +59,8 @@ impl<'a> Matcher<'a> {
         if pending.is_empty() {
             return Ok(candidates);
         }
-        // Certainty spreads inwards from where coincident sheets part.
+        // Where two coincident sheets part, the vertices have one candidate. Narrowing spreads from those to their
+        // neighbours.
         let rings = Rings::new(&mesh.faces, mesh.points.len());
         while let Some(vertex) = pending.pop() {
             let ring = rings.around(vertex);
@@ -102,7 +107,7 @@ impl<'a> Rings<'a> {
         Self { faces, polygons_at }
     }
 
-    /// In ascending order.
+    /// The neighbours of a vertex, in ascending order.
     fn around(&self, vertex: u32) -> Vec<u32> {
         let polygons = self.polygons_at[vertex as usize].iter();
         set(polygons

@@ -60,7 +60,7 @@ pub(super) fn merge(base: &mut Definition, mut other: Definition) -> Result<()> 
     Ok(())
 }
 
-/// Where each of `names` is once those that are new follow `known`.
+/// The index of each of `names` in the merged list, in which the new names follow `known`.
 fn positions(known: Vec<String>, names: Vec<String>) -> Vec<usize> {
     let mut fresh = known.len()..;
     let known: HashMap<_, _> = known.into_iter().zip(0..).collect();
@@ -129,7 +129,7 @@ fn shared<'a, K: Ord, V>(
 
 /// All that decides a controller's weights, with names in the place of indices.
 struct Behaviour<'a> {
-    /// By position. The rest shape is `None`.
+    /// The shapes and their positions, sorted by position. The rest shape is `None`.
     keys: Vec<(Option<&'a str>, f64)>,
     interpolation: Interpolation,
     poses: Vec<BTreeMap<&'a str, f64>>,
@@ -137,7 +137,7 @@ struct Behaviour<'a> {
     enabled: bool,
 }
 
-/// By the kind and the name of the controller.
+/// The behaviour of each controller, keyed by its kind and name.
 fn behaviours(definition: &Definition) -> Result<BTreeMap<String, Behaviour<'_>>> {
     let Definition { shapes, progressions, sliders, combos, traversals, .. } = definition;
     let repeated = |place| Error::new(place, "two have this name, so definitions cannot be merged by name");

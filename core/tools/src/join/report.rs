@@ -1,3 +1,5 @@
+//! The report of how a face was joined to a mesh.
+
 use std::fmt::{self, Display};
 
 use myoform_core::error::label;
@@ -11,17 +13,17 @@ pub struct Joined {
     pub mesh: usize,
     /// That mesh's name.
     pub name: String,
-    /// For each of its vertices, the face's, if the face covers it.
+    /// For each vertex of the mesh, the face's vertex that it corresponds to, if any.
     pub vertex_map: Vec<Option<u32>>,
     /// How many of its vertices the face covers.
     pub matched: usize,
-    /// The mesh's units in one of the face's.
+    /// The length of one of the face's units, in the mesh's units.
     pub scale: f64,
     /// A rotation by right angles.
     pub axes: Mat3,
-    /// In the mesh's units.
+    /// The translation, in the mesh's units.
     pub offset: Vec3,
-    /// Between a vertex and its counterpart, in the mesh's units.
+    /// The largest distance between a vertex and its counterpart, in the mesh's units.
     pub worst_distance: f64,
     /// How many of the mesh's shapes moved the covered vertices already, and gave way to the face's.
     pub replaced: usize,
@@ -33,7 +35,7 @@ impl Display for Joined {
             let row = self.axes.row(row).transpose();
             format!("{}{}", if row.sum() < 0.0 { "-" } else { "" }, ["x", "y", "z"][row.iamax()])
         });
-        // The digits that the fit's noise leaves alone. Adding 0 turns −0 into 0.
+        // Rounding hides the digits that are only the fit's noise. Adding 0 turns −0 into 0.
         let rounded = |number: f64, step: f64| ((number / step).round() * step + 0.0) as f32;
         let scale = rounded(self.scale, 10_f64.powf(self.scale.log10().floor() - 4.0));
         let [x, y, z] = [0, 1, 2].map(|axis| rounded(self.offset[axis], 1e-4));

@@ -20,7 +20,7 @@ pub(super) fn shapes(
     let covered = candidates.iter().zip(0..).filter(|(candidates, _)| !candidates.is_empty());
     let covered: Vec<_> = covered.map(|(candidates, vertex)| (vertex, &candidates[..])).collect();
     let (mut deltas, mut replaced) = (vec![Vec3::zeros(); source.points.len()], 0);
-    // Names may repeat, and each of the mesh's shapes gives way once.
+    // Names may repeat, so each of the mesh's shapes is replaced at most once.
     let mut taken = HashSet::new();
     for shape in &source.shapes {
         let targets = shape.targets.iter().map(|target| {
@@ -36,10 +36,10 @@ pub(super) fn shapes(
             weight: shape.weight,
             targets: targets.collect::<Result<_>>()?,
         };
-        let namesake =
+        let same_name =
             (0..mesh.shapes.len()).find(|at| mesh.shapes[*at].name == shape.name && !taken.contains(at));
-        taken.insert(namesake.unwrap_or(mesh.shapes.len()));
-        match namesake {
+        taken.insert(same_name.unwrap_or(mesh.shapes.len()));
+        match same_name {
             Some(index) => replaced += usize::from(overlay(&mut mesh.shapes[index], shape, candidates)?),
             None => mesh.shapes.push(shape),
         }

@@ -20,6 +20,9 @@ use crate::humanoid::{parse, up_of};
 /// An ankle within this fraction of a leg's length from its resting height has its heel down. More mixes rolling feet
 /// into the measure of a flat one, and less leaves too few frames to measure.
 const HEEL_DOWN: f64 = 0.01;
+/// A clip is refused if its position keys shrink the legs below this fraction of their stored length. Less accepts
+/// clips whose motion would then be scaled up absurdly.
+const MIN_LEG_FRACTION: f64 = 0.1;
 
 /// One of the two skeletons, measured.
 struct Measured<'a> {
@@ -38,9 +41,9 @@ struct Measured<'a> {
 /// One leg of the motion.
 struct MotionLeg {
     length: f64,
-    /// Of the hip, the ankle and the toe.
+    /// The positions of the hip, the ankle and the toe on every frame.
     paths: [Vec<Vec3>; 3],
-    /// Of the ankle and the toe.
+    /// When the ankle and the toe are on the floor.
     contacts: [Contact; 2],
 }
 
@@ -79,7 +82,7 @@ pub(super) fn transfer(
         up,
         leg: other_body.mean_leg(&moving[0]),
     };
-    if other.leg < 0.1 * other_body.mean_leg(&stored) {
+    if other.leg < MIN_LEG_FRACTION * other_body.mean_leg(&stored) {
         return Err(Error::new("clip", "its position keys collapse the legs to a point"));
     }
     if !(own.leg / other.leg).is_normal() {

@@ -10,7 +10,7 @@ use super::source::bare_rig;
 #[derive(Debug)]
 pub(super) struct Character<'a> {
     pub scene: &'a Scene,
-    /// It has the nodes and the clips, but no meshes.
+    /// A rig with the character's nodes and clips, but no meshes.
     pub rig: Rig,
     pub skeleton: Skeleton,
 }

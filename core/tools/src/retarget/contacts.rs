@@ -18,7 +18,7 @@ const NOISE_TIME: f64 = 0.06;
 
 /// When an ankle or a toe is on the floor.
 pub(super) struct Contact {
-    /// For each frame.
+    /// Whether it is on the floor, for each frame.
     pub is_down: Vec<bool>,
     /// The height at which it rests.
     pub height: f64,

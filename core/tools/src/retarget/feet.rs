@@ -40,11 +40,11 @@ pub(super) struct Gait {
 pub(super) struct Foot {
     pub leg: [usize; 3],
     pub toe: Option<usize>,
-    /// From the axes of the ankle and of the toe to left, up and forward.
+    /// The rotations from the axes of the ankle and of the toe to left, up and forward.
     pub offsets: [Quat; 2],
-    /// Of the ankle and of the toe, for each frame.
+    /// Whether the ankle and the toe are on the floor, for each frame.
     pub is_down: [Vec<bool>; 2],
-    /// From the hip to the ankle in the motion, scaled to this leg, for each frame.
+    /// The vector from the hip to the ankle in the motion, scaled to this leg, for each frame.
     pub reaches: Vec<Vec3>,
 }
 
@@ -63,7 +63,7 @@ impl Foot {
 #[derive(Clone, Copy)]
 pub(super) struct Placement {
     pub ankle: Vec3,
-    /// Of the ankle and of the toe.
+    /// The orientations of the ankle and of the toe.
     pub orientations: [Quat; 2],
 }
 

@@ -14,11 +14,15 @@ use crate::humanoid::body::Body;
 use crate::humanoid::poses::{self, Neutral, Sampled, bone_frame};
 use crate::humanoid::{is_upright, nearest_axis};
 
+/// A foot shows its heading if the sine of its angle from the vertical is above this. Less trusts feet that point
+/// almost straight down, whose heading is mostly noise.
+const MIN_FOOT_SINE: f64 = 0.3;
+
 /// The poses in which a body is measured: one in which it stands, or else the upright frames of its motion.
 pub(super) struct Reference<'a> {
     pub poses: Vec<&'a Sampled>,
     pub stands: bool,
-    /// In the world of those poses.
+    /// The up direction, in the world of those poses.
     pub up: Vec3,
 }
 
@@ -32,7 +36,7 @@ impl<'a> Reference<'a> {
         Self { poses: if upright.is_empty() { moving.iter().collect() } else { upright }, stands: false, up }
     }
 
-    /// Left, up and forward.
+    /// The body's left, up and forward in `pose`, as columns.
     fn axes(&self, body: &Body, pose: &Sampled) -> Option<Mat3> {
         let across = |[left, right]: [[usize; 3]; 2]| {
             (pose.world[left[0]].translation - pose.world[right[0]].translation).try_normalize(0.0)
@@ -101,7 +105,7 @@ impl Offsets {
         let tip = body.toes[side].or(anatomy.child_joints[ankle].first().copied());
         let canonical = |_: &Self, pose: &Sampled| {
             let foot = tip.map(|tip| pose.world[tip].translation - pose.world[ankle].translation);
-            let points_ahead = |foot: &Vec3| foot.cross(&reference.up).norm() > 0.3 * foot.norm();
+            let points_ahead = |foot: &Vec3| foot.cross(&reference.up).norm() > MIN_FOOT_SINE * foot.norm();
             match foot.filter(points_ahead) {
                 Some(foot) => level(&reference.up, &foot),
                 None => reference.axes(body, pose),

@@ -13,7 +13,7 @@ const MAX_KNEE_SPEED: f64 = 5.0;
 
 /// One leg on one frame.
 struct Leg {
-    /// From the planned ankle to the hip.
+    /// The vector from the planned ankle to the hip.
     span: Vec3,
     length: f64,
 }
@@ -87,10 +87,10 @@ pub(super) fn drops(
         }
     }
     // Smoothing the running maximum, rather than the values, keeps the drop at least as large as each frame needs.
-    let greatest = |index: usize| track.window(index).map(|(other, _)| needed[other]).fold(0.0, f64::max);
+    let window_max = |index: usize| track.window(index).map(|(other, _)| needed[other]).fold(0.0, f64::max);
     natural
         .iter()
-        .zip(blur(frames.clone().map(greatest).collect()))
+        .zip(blur(frames.clone().map(window_max).collect()))
         .map(|(natural, more)| natural + more)
         .collect()
 }

@@ -19,7 +19,7 @@ use crate::prepare::{AutomaticIk, automatic_ik};
 /// Which motion is taken, and how.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Options {
-    /// Of the motion's scene.
+    /// The index of the clip in the motion's scene.
     pub clip: usize,
     /// Overrides the matching: a node of the character, and the motion's node that it follows, if any.
     pub map: Vec<(usize, Option<usize>)>,

@@ -14,6 +14,10 @@ const MAX_FRAMES: usize = 1_000_000;
 /// any does in the next frame. Lower values drop the real first frame of a fast take.
 const CALIBRATION_JUMP: f64 = 0.35;
 const CALIBRATION_RATIO: f64 = 4.0;
+/// A motion is measured on about this many transforms, in a number of poses within `SAMPLED_POSES`. More give
+/// steadier means, and take more time and memory.
+const SAMPLED_TRANSFORMS: usize = 20_000;
+const SAMPLED_POSES: [usize; 2] = [3, 300];
 
 pub(super) struct Source<'a> {
     pub scene: &'a Scene,
@@ -53,8 +57,8 @@ impl<'a> Source<'a> {
                     .map(|(a, b)| a.rotation.quaternion().angle_to(&b.rotation.quaternion()))
                     .fold(0.0, f64::max)
             };
-            let least = CALIBRATION_JUMP.max(CALIBRATION_RATIO * jump(&second, &third));
-            source.calibration = (jump(&first, &second) > least).then_some(first);
+            let threshold = CALIBRATION_JUMP.max(CALIBRATION_RATIO * jump(&second, &third));
+            source.calibration = (jump(&first, &second) > threshold).then_some(first);
         }
         Ok(source)
     }
@@ -63,7 +67,7 @@ impl<'a> Source<'a> {
         usize::from(self.calibration.is_some())
     }
 
-    /// Without the calibration frame, as every frame here is counted.
+    /// The number of frames without the calibration frame, which no frame index here counts.
     pub fn frame_count(&self) -> usize {
         self.clip.frame_count() - self.first()
     }
@@ -89,8 +93,11 @@ impl<'a> Source<'a> {
 
     /// At most a few hundred of `frames`, evenly spread.
     pub fn poses(&self, frames: impl ExactSizeIterator<Item = usize>) -> Result<Vec<Sampled>> {
-        let (mut poses, most) = (Vec::new(), (20_000 / self.scene.nodes.len().max(1)).clamp(3, 300));
-        let stride = frames.len().div_ceil(most).max(1);
+        let (mut poses, max_poses) = (
+            Vec::new(),
+            (SAMPLED_TRANSFORMS / self.scene.nodes.len().max(1)).clamp(SAMPLED_POSES[0], SAMPLED_POSES[1]),
+        );
+        let stride = frames.len().div_ceil(max_poses).max(1);
         self.each(frames.step_by(stride), |pose| poses.push(pose.clone()))?;
         Ok(poses)
     }

@@ -4,7 +4,8 @@ use myoform_core::clip::{Channel, Clip, Interpolation, Target, Times};
 use myoform_core::math::{Affine, Quat, Vec3};
 use myoform_core::skeleton::{Skeleton, Transform, WorldPose};
 
-/// Seconds, on either side of a frame, over which a correction is spread.
+/// A correction is spread over this many seconds on either side of a frame. More is smoother, and changes more of the
+/// motion.
 const SPREAD: f64 = 0.15;
 
 /// A local rotation and translation for some nodes on every frame.
@@ -12,7 +13,7 @@ const SPREAD: f64 = 0.15;
 pub(super) struct Track {
     pub frame_time: f64,
     pub nodes: Vec<usize>,
-    /// Frame after frame.
+    /// The key of each node, frame after frame.
     pub keys: Vec<(Quat, Vec3)>,
     /// Each node that is tied to another outside its own branch: that node, and its own place in that one's frame.
     pub followers: Vec<(usize, usize, Affine)>,
@@ -71,7 +72,7 @@ impl Track {
         })
     }
 
-    /// Of the node at this place in `nodes`.
+    /// The rotation on every frame of the node at this place in `nodes`.
     pub fn rotations(&self, place: usize) -> impl Iterator<Item = Quat> {
         self.keys.iter().skip(place).step_by(self.nodes.len()).map(|key| key.0)
     }
@@ -86,7 +87,7 @@ impl Track {
         frame.place_all();
     }
 
-    /// Brings the followers along first.
+    /// Stores a frame's keys, after moving the followers along with the nodes that they are tied to.
     pub fn store(&mut self, index: usize, frame: &mut Frame) {
         for &(node, leader, offset) in &self.followers {
             frame.place_all();

@@ -36,7 +36,7 @@ pub(super) struct Path {
 pub(super) struct Transfer {
     pub links: BTreeMap<usize, Link>,
     pub paths: Vec<Path>,
-    /// From the motion's world to the character's.
+    /// The rotation from the motion's world to the character's.
     pub turn: Quat,
     pub scale: f64,
     /// The nodes that get keys.
