@@ -21,6 +21,11 @@ enum Gesture {
 }
 const GESTURES: [Gesture; 4] = [Gesture::Fist, Gesture::Pinch, Gesture::Point, Gesture::Spread];
 
+/// A row of the table in `docs/hand-tracking.md`: for each gesture, the mean error and the worst hand's, in degrees.
+type Claims = [[f64; 2]; 4];
+/// The table gives one decimal.
+const ROUNDING: f64 = 0.05;
+
 /// A right hand facing the camera, with the wrist at the origin and the middle knuckle at y = 1.
 #[derive(Clone, Copy)]
 struct Person {
@@ -97,7 +102,7 @@ impl Person {
         });
         if gesture == Gesture::Pinch {
             let indices =
-                (4..20).map(|step| self.finger(1, 3.0, [6.0, 7.0, 4.0].map(|share| share * f64::from(step))));
+                (4..20).map(|step| self.finger(1, 3.0, [6.0, 7.0, 4.0].map(|rate| rate * f64::from(step))));
             let touching = indices.filter_map(|index| Some((self.thumb_to(index[3])?, index))).next();
             (fingers[0], fingers[1]) = touching.unwrap();
         }
@@ -174,9 +179,9 @@ impl Subject {
         self.landmarks.map(|node| world.matrices()[node].translation)
     }
 
-    fn check_gestures(&self, name: &str) {
+    fn check_gestures(&self, name: &str, claims: Claims) {
         let (mut rng, rest) = (Rng::with_seed(1), in_palm(&self.posed(None), self.side));
-        for gesture in GESTURES {
+        for (gesture, [max_mean, max_worst]) in GESTURES.into_iter().zip(claims) {
             let (mut means, mut gap) = (Vec::new(), 0.0_f64);
             for side in [Side::Left, Side::Right].repeat(20) {
                 let made = Person::like(&rest, Side::Right).unlike(&mut rng).make(gesture);
@@ -198,7 +203,8 @@ impl Subject {
             let worst = means.into_iter().fold(0.0, f64::max);
             println!("{name}, {gesture:?}: {mean:.1}°, {worst:.1}° at worst; thumb to index {gap:.4} palms");
             // The worst is higher, because a short finger meets a long thumb only by leaving the tracked directions.
-            assert!(mean < 5.0 && worst < 15.0 && (gesture != Gesture::Pinch || gap < 0.01));
+            assert!(mean < max_mean + ROUNDING && worst < max_worst + ROUNDING);
+            assert!(gesture != Gesture::Pinch || gap < 2e-4);
         }
     }
 }
@@ -225,20 +231,31 @@ fn gestures_reach_hands_of_other_proportions() {
             ["phalanx-proximal", "phalanx-intermediate", "phalanx-distal", "tip"][joint]
         ),
     };
+    let claims = [[0.1, 2.1], [4.7, 11.4], [0.1, 1.8], [0.0, 0.0]];
     for side in [Side::Left, Side::Right] {
-        plain(side).check_gestures("named");
-        Subject::generated(side, webxr, true, &mut rng).check_gestures("siblings");
-        Subject::generated(side, |_, _| String::new(), false, &mut rng).check_gestures("unnamed");
+        plain(side).check_gestures("named", claims);
+        Subject::generated(side, webxr, true, &mut rng).check_gestures("siblings", claims);
+        Subject::generated(side, |_, _| String::new(), false, &mut rng).check_gestures("unnamed", claims);
     }
 }
 
 #[test]
 fn gestures_reach_the_course_hand_and_the_webxr_hand() {
-    for (path, bases, wrist) in [
-        ("data/skin-config/hand/skin.config", [3, 7, 11, 19, 15], "2"),
-        ("data/gltf/webxr_hand_right.glb", [1, 6, 11, 16, 21], "wrist"),
+    for (path, bases, wrist, claims) in [
+        (
+            "data/skin-config/hand/skin.config",
+            [3, 7, 11, 19, 15],
+            "2",
+            [[0.0, 0.0], [3.4, 7.2], [0.0, 0.0], [0.0, 0.0]],
+        ),
+        (
+            "data/gltf/webxr_hand_right.glb",
+            [1, 6, 11, 16, 21],
+            "wrist",
+            [[0.9, 7.2], [4.7, 11.9], [0.2, 2.2], [0.0, 0.0]],
+        ),
     ] {
-        Subject::load(path, bases, wrist).inspect(|subject| subject.check_gestures(path));
+        Subject::load(path, bases, wrist).inspect(|subject| subject.check_gestures(path, claims));
     }
 }
 

@@ -7,8 +7,16 @@ use super::{Figure, Solved};
 
 const POP: f64 = 0.25;
 
+/// A rig's row of the table in `docs/ik.md`. No cold solve may fail there, and tracking may not pop.
+struct Claim {
+    /// The frames that tracking and live solving may leave short of their goals.
+    max_short_tracked: usize,
+    max_short_live: usize,
+    max_live_pops: usize,
+}
+
 /// `speed` is the radians a frame at which the motion that the goals come from turns its joints.
-fn check(figure: &Figure, poses: usize, motions: usize, speed: f64) {
+fn check(figure: &Figure, poses: usize, motions: usize, speed: f64, claim: Claim) {
     let rng = &mut Rng::with_seed(5);
     // Every fourth input has straight limbs.
     let input = |rng: &mut Rng, run: usize| {
@@ -45,34 +53,39 @@ fn check(figure: &Figure, poses: usize, motions: usize, speed: f64) {
          and {live} live with {live_pops} pops"
     );
     println!("{scores}");
-    assert!(reached * 100 >= poses * 99, "{scores}");
-    assert!(tracked * 100 >= frames * 99 && jump < POP, "{scores}");
-    assert!(live * 100 >= frames * 90 && live_pops * 100 <= frames * 2, "{scores}");
+    assert_eq!(reached, poses, "{scores}");
+    assert!(frames - tracked <= claim.max_short_tracked && jump < POP, "{scores}");
+    assert!(frames - live <= claim.max_short_live && live_pops <= claim.max_live_pops, "{scores}");
 }
 
 #[test]
 fn a_lanky_biped_in_centimetres() {
-    check(&Figure::biped(0.36, 0.5, 0.1).scaled(100.0), 200, 12, 0.08);
+    let claim = Claim { max_short_tracked: 0, max_short_live: 13, max_live_pops: 5 };
+    check(&Figure::biped(0.36, 0.5, 0.1).scaled(100.0), 200, 12, 0.08, claim);
 }
 
 #[test]
 fn a_stocky_biped() {
-    check(&Figure::biped(0.22, 0.3, 0.15), 200, 12, 0.08);
+    let claim = Claim { max_short_tracked: 2, max_short_live: 30, max_live_pops: 11 };
+    check(&Figure::biped(0.22, 0.3, 0.15), 200, 12, 0.08, claim);
 }
 
 #[test]
 fn a_quadruped_with_a_tail() {
-    check(&Figure::quadruped(), 200, 12, 0.08);
+    let claim = Claim { max_short_tracked: 0, max_short_live: 0, max_live_pops: 8 };
+    check(&Figure::quadruped(), 200, 12, 0.08, claim);
 }
 
 #[test]
 fn a_hand() {
-    check(&Figure::hand(), 200, 12, 0.08);
+    let claim = Claim { max_short_tracked: 1, max_short_live: 0, max_live_pops: 2 };
+    check(&Figure::hand(), 200, 12, 0.08, claim);
 }
 
 #[test]
 fn a_chain_of_200_joints() {
-    check(&Figure::rope(200), 40, 2, 0.02);
+    let claim = Claim { max_short_tracked: 0, max_short_live: 0, max_live_pops: 0 };
+    check(&Figure::rope(200), 40, 2, 0.02, claim);
 }
 
 #[test]
@@ -80,9 +93,9 @@ fn units_do_not_change_the_pose() {
     let (metres, rng) = (super::person(), &mut Rng::with_seed(2));
     let microns = metres.clone().scaled(1e6);
     for _ in 0..20 {
-        let witness = metres.random_pose(rng, 0.8);
+        let goal_pose = metres.random_pose(rng, 0.8);
         let [a, b] = [&metres, &microns].map(|figure| {
-            figure.angles(&figure.solve(&figure.stored(), &figure.goals(&witness), Mode::Live).locals)
+            figure.angles(&figure.solve(&figure.stored(), &figure.goals(&goal_pose), Mode::Live).locals)
         });
         assert!(super::figures::largest_change(&a, &b) < 1e-6);
     }

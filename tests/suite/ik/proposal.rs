@@ -211,21 +211,25 @@ fn a_hand_goes_around_the_skinned_torso() {
     let mut scene = myoform_formats::load(&path, &Disk).unwrap().content;
     let proposal = myoform_tools::ik_setup::propose(&scene).unwrap();
     let coverage = proposal.coverage.unwrap();
-    assert!(coverage.share > 0.95 && coverage.widest_gap < 0.02 && coverage.bulge < 0.01, "{coverage:?}");
+    // These are the figures of `docs/ik.md`, to the last digit that it gives.
+    assert_eq!(proposal.setup.spheres.len(), 192);
+    assert!(coverage.share > 0.9855 && coverage.tolerance < 0.0055, "{coverage:?}");
+    assert!(coverage.widest_gap < 0.017 && coverage.bulge < 0.0095, "{coverage:?}");
     scene.ik = proposal.setup;
     let (at_rest, _) = evaluate(&scene, |_, pose| pose.push_out = true);
     assert!(at_rest.locals().iter().zip(&scene.nodes).all(|(local, node)| *local == node.transform));
 
     let mut blind = scene.clone();
     blind.ik.spheres.clear();
-    for (place, goal) in
-        [("opposite shoulder", Vec3::new(-0.13, 1.33, 0.1)), ("back", Vec3::new(-0.12, 1.2, -0.11))]
-    {
+    for (place, goal, blind_depth) in [
+        ("opposite shoulder", Vec3::new(-0.13, 1.33, 0.1), 0.09),
+        ("back", Vec3::new(-0.12, 1.2, -0.11), 0.03),
+    ] {
         let through = depth_of_arm(&blind, goal, Mode::Cold);
         let around = [Mode::Cold, Mode::Live].map(|mode| depth_of_arm(&scene, goal, mode));
         println!("{place}: {through:.4} without spheres, {around:.4?} with");
         assert!(
-            through > 0.015 && around.iter().all(|depth| *depth < 0.005),
+            (through - blind_depth).abs() < 5e-4 && around.iter().all(|depth| *depth < 1e-4),
             "{place}: {through}, {around:?}"
         );
     }

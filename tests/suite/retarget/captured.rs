@@ -12,6 +12,15 @@ use super::{bone, node, play, unclean};
 /// A turn between two frames that shows, in radians.
 const POP: f64 = 0.25;
 
+/// A take's name, and its row of the table in `docs/motion.md` after the clean-up: the percentage of frames with a
+/// foot down, the slide in millimetres a second, the penetration in millimetres and the largest jump in degrees.
+type Claim<'a> = (&'a str, [f64; 4]);
+
+/// The table gives one decimal, except for the percentage.
+const ROUNDING: f64 = 0.05;
+/// The page's figure for the steps from frame to frame in which a foot of the result stands still.
+const MIN_STILL_IN_A_WALK: f64 = 0.92;
+
 /// Each joint's turn from each frame to the next.
 fn jumps(clip: &Clip) -> Vec<f64> {
     let turns = clip.channels.iter().filter(|channel| matches!(channel.target, Target::Quaternion(_)));
@@ -22,14 +31,14 @@ fn jumps(clip: &Clip) -> Vec<f64> {
 }
 
 /// `parts` names the head, the hips, and the ankle and toe of each foot.
-fn check(character: &str, parts: [&str; 6], motions: &[(&str, bool)]) {
+fn check(character: &str, parts: [&str; 6], motions: &[Claim]) {
     let Some(data) = external("data") else { return };
     let character = load(&data.join("gltf").join(character), &Disk).unwrap().content;
     let (retargeter, setup) =
         (Retargeter::new(&character).unwrap(), myoform_tools::ik_setup::propose(&character).unwrap().setup);
     let ([head, hips, feet @ ..], overlaps) =
         (parts.map(|name| node(&character, name)), Overlaps::new(&setup));
-    for &(name, is_walk) in motions {
+    for &(name, [down, slide, penetration, jump]) in motions {
         let motion = load(&data.join(format!("bvh/{name}.bvh")), &Disk).unwrap().content;
         let (clip, report) = retargeter.retarget(&motion, &Options::default()).unwrap();
         let (frames, [before, after]) = (play(&character, &clip), report.quality.unwrap());
@@ -46,14 +55,21 @@ fn check(character: &str, parts: [&str; 6], motions: &[(&str, bool)]) {
             })
         };
         let planted = frames.windows(2).filter(is_still).count() as f64 / (frames.len() - 1) as f64;
-        assert!(!is_walk || planted >= 0.8, "{name}: {planted}");
-        assert!(after.foot_slide < 0.02 && after.foot_slide < before.foot_slide / 5.0, "{name}");
+        println!("  a foot is still in {planted:.4} of the steps");
+        assert!(!name.contains("walk") || planted >= MIN_STILL_IN_A_WALK, "{name}: {planted}");
+        assert!((100.0 * after.planted - down).abs() < 0.5, "{name}");
+        assert!(1e3 * after.foot_slide < slide + ROUNDING && before.foot_slide > 0.03, "{name}");
         for world in frames.iter().step_by(3) {
             let placed: Vec<_> = setup.spheres.iter().map(|sphere| sphere.placed(world)).collect();
-            assert!(overlaps.find(&placed, 1.0).all(|(_, depth)| depth < 1e-3), "{name}");
+            assert!(
+                overlaps.find(&placed, 1.0).all(|(_, depth)| 1e3 * depth < penetration + ROUNDING),
+                "{name}"
+            );
             assert!(feet.iter().all(|&foot| world[foot].translation.y > 0.0), "{name}");
         }
-        assert!(after.penetration < 1e-3 && before.penetration > 0.01, "{name}");
+        assert!(1e3 * after.penetration < penetration + ROUNDING && before.penetration > 0.03, "{name}");
+        let largest_jump = jumps(&clip).into_iter().fold(0.0, f64::max).to_degrees();
+        assert!(largest_jump < jump + ROUNDING, "{name}: {largest_jump}");
         let raw = jumps(&unclean(&character, &motion, Vec::new()).unwrap().0);
         let pops: Vec<_> = jumps(&clip)
             .into_iter()
@@ -67,11 +83,11 @@ fn check(character: &str, parts: [&str; 6], motions: &[(&str, bool)]) {
 #[test]
 fn five_takes_play_clean_on_a_human() {
     let motions = [
-        ("cmu_12_01_walk", true),
-        ("cmu_jumping_jacks", false),
-        ("rokoko_jesse_dance", false),
-        ("bandai_walk", true),
-        ("lafan_walk4_subject1", true),
+        ("cmu_12_01_walk", [100.0, 0.0, 0.0, 15.2]),
+        ("cmu_jumping_jacks", [59.0, 0.0, 0.0, 21.8]),
+        ("rokoko_jesse_dance", [6.0, 0.0, 0.0, 20.0]),
+        ("bandai_walk", [98.0, 0.0, 0.0, 27.7]),
+        ("lafan_walk4_subject1", [100.0, 0.0, 0.1, 38.8]),
     ];
     check(
         "makehuman_arkit52.glb",
@@ -85,7 +101,7 @@ fn a_walk_plays_clean_on_a_squat_game_character() {
     check(
         "KayKit_Mage.glb",
         ["head", "hips", "foot.l", "toes.l", "foot.r", "toes.r"],
-        &[("cmu_12_01_walk", true)],
+        &[("cmu_12_01_walk", [100.0, 1.8, 0.0, 15.2])],
     );
 }
 

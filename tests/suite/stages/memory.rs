@@ -1,5 +1,6 @@
 use allocation_counter::measure;
 use fastrand::Rng;
+use myoform_core::mush::Mush;
 use myoform_core::rig::Rig;
 use myoform_core::shapes::Blendshapes;
 use myoform_core::skin::{self, Influence, Skinner, Weights};
@@ -86,4 +87,18 @@ fn an_instance_of_100_joints_takes_under_256_kb() {
     let rig = Rig::new(&generate::character(100, 5000, skin::Method::Blended)).unwrap();
     let bytes = heap_bytes(|| rig.instance());
     assert!(bytes < 256_000, "{bytes} bytes");
+}
+
+#[test]
+fn an_instance_with_a_mush_takes_at_most_112_bytes_a_vertex() {
+    let [[few, small], [many, large]] = [32, 128].map(|around| {
+        let mut scene = generate::limb(around, 0.125, skin::Method::Linear);
+        scene.meshes[0].mush = Some(Mush::default());
+        scene.meshes[0].derive_missing_normals().unwrap();
+        let rig = Rig::new(&scene).unwrap();
+        [scene.meshes[0].points.len(), heap_bytes(|| rig.instance())]
+    });
+    let per_vertex = (large - small) as f64 / (many - few) as f64;
+    println!("{per_vertex:.1} bytes a vertex");
+    assert!(per_vertex < 112.5, "{per_vertex} bytes a vertex");
 }

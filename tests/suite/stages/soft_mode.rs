@@ -87,3 +87,8 @@ fn one_term_among_ones_passes_through_however_small() {
     assert_eq!(weight(&[0.7, 0.0, 0.2]), 0.0);
     assert_eq!(weight(&[5.0, 1.0, 2.0]), 1.0);
 }
+
+#[test]
+fn the_smooth_mode_does_not_pass_one_term_through() {
+    assert!((combo(Mode::Smooth, 3)(&[0.3, 1.0, 1.0]) - 0.278).abs() < 5e-4);
+}
