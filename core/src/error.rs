@@ -1,10 +1,9 @@
 //! The error type, and the checks that every layer reports with it.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 /// A description or an input that cannot be used.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{place}: {cause}")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Error {
     /// The element at fault, such as `node 3 "elbow"`.
@@ -17,6 +16,14 @@ pub struct Error {
 
 /// The result of anything that checks its input.
 pub type Result<T> = std::result::Result<T, Error>;
+
+impl Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}: {}", self.place, self.cause)
+    }
+}
+
+impl std::error::Error for Error {}
 
 impl Error {
     /// An error at `place`.

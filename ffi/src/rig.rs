@@ -5,7 +5,8 @@ use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use myoform_core::rig::Rig;
-use myoform_core::scene::{Attachment, Mesh};
+use myoform_core::scene::Mesh;
+use myoform_tools::prepare::prepared;
 
 use crate::args::{given, hand_over};
 use crate::blob::{c_text, lines};
@@ -35,7 +36,7 @@ pub(crate) struct MeshSizes {
 
 impl MeshSizes {
     fn new(mesh: &Mesh) -> Self {
-        let joints = if let Attachment::Skin(skin) = &mesh.attachment { skin.joints.len() } else { 0 };
+        let joints = mesh.skin().map_or(0, |skin| skin.joints.len());
         Self {
             vertices: mesh.points.len(),
             has_normals: !mesh.normals.is_empty(),
@@ -46,14 +47,17 @@ impl MeshSizes {
 }
 
 /// Compiles a scene, which may be destroyed afterwards. The rig has the scene's indices.
+///
+/// If the scene was loaded from a file, shapes that lack normal deltas get them in the rig, so that a mesh's normals
+/// follow its shapes. A scene that the host has described is taken exactly as it is.
 #[unsafe(no_mangle)]
 pub extern "C" fn myo_rig_create(
     scene: Option<&myo_scene>,
     rig: Option<&mut MaybeUninit<*mut myo_rig>>,
 ) -> myo_status {
     guard(|| {
-        let (scene, slot) = (&given(scene, "scene")?.content, given(rig, "rig")?);
-        let rig = Rig::new(scene)?;
+        let (myo_scene { content: scene, is_loaded, .. }, slot) = (given(scene, "scene")?, given(rig, "rig")?);
+        let rig = if *is_loaded { Rig::new(&*prepared(scene)?)? } else { Rig::new(scene)? };
         let shared = Shared {
             meshes: scene.meshes.iter().map(MeshSizes::new).collect(),
             node_count: scene.nodes.len(),

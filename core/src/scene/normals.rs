@@ -16,6 +16,12 @@ impl Mesh {
             sums.iter().map(|sum| sum.try_normalize(0.0).unwrap_or_else(Vec3::y).cast().into()).collect();
     }
 
+    /// Whether it has normals, and a target that does not say how they change.
+    pub fn lacks_normal_deltas(&self) -> bool {
+        let mut targets = self.shapes.iter().flat_map(|shape| &shape.targets);
+        !self.normals.is_empty() && targets.any(|target| target.normal_deltas.len() != target.vertices.len())
+    }
+
     /// If the mesh has normals, gives normal deltas to each target that has none.
     pub fn complete_normal_deltas(&mut self) -> Result<()> {
         if self.normals.is_empty() { Ok(()) } else { self.derive_missing_normals() }
@@ -26,9 +32,7 @@ impl Mesh {
     /// A target's deltas are the change in the smooth normals, so authored normals keep their edges.
     pub fn derive_missing_normals(&mut self) -> Result<()> {
         self.check_surface()?;
-        let lacks_deltas = |target: &Target| target.normal_deltas.len() != target.vertices.len();
-        if !self.normals.is_empty() && !self.shapes.iter().flat_map(|shape| &shape.targets).any(lacks_deltas)
-        {
+        if !self.normals.is_empty() && !self.lacks_normal_deltas() {
             return Ok(());
         }
         let mut shapes = std::mem::take(&mut self.shapes);

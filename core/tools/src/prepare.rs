@@ -2,9 +2,11 @@
 //!
 //! Every host calls [`prepare`], so a character gets the same normals, overrides and IK set-up in all of them.
 
+use std::borrow::Cow;
+
 use myoform_core::error::{Result, check_count};
 use myoform_core::mush::Mush;
-use myoform_core::scene::{Attachment, Scene};
+use myoform_core::scene::{Attachment, Mesh, Scene};
 use myoform_core::{ik, simplex, skin};
 
 use crate::ik_setup::{self, Proposal};
@@ -95,6 +97,15 @@ pub fn prepare(scene: &mut Scene, options: &Options) -> Result<Report> {
         }
     }
     Ok(report)
+}
+
+/// [`prepare`] with the default options, for a scene that must stay as it is. It is copied only if it lacks anything.
+pub fn prepared(scene: &Scene) -> Result<Cow<'_, Scene>> {
+    let mut scene = Cow::Borrowed(scene);
+    if scene.meshes.iter().any(Mesh::lacks_normal_deltas) {
+        prepare(scene.to_mut(), &Options::default())?;
+    }
+    Ok(scene)
 }
 
 /// The proposal that `scene` should take in place of its own set-up, if any.

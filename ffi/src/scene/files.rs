@@ -5,24 +5,19 @@ use std::path::Path;
 use myoform_core::rig::Rig;
 use myoform_core::scene::Scene;
 use myoform_formats::{Disk, Error, Loaded, load, write_atomically, write_myo, write_smpx};
-use myoform_tools::prepare::{Options, prepare};
 
 use super::handle::myo_scene;
 use crate::args::{Slot, array, given, hand_over, text};
 use crate::blob::{self, myo_blob};
 use crate::status::{Result, guard, invalid, myo_status};
 
-fn hand_over_loaded(slot: Slot<*mut myo_scene>, path: &str, mut loaded: Loaded<Scene>) -> Result<()> {
+fn hand_over_loaded(slot: Slot<*mut myo_scene>, path: &str, loaded: Loaded<Scene>) -> Result<()> {
     // A host reads arrays back by their counts and indices, so those of a bad file must never reach it.
-    let blame = |error| Error::from_core(Path::new(path), error);
-    Rig::check(&loaded.content).map_err(blame)?;
-    prepare(&mut loaded.content, &Options::default()).map_err(blame)?;
+    Rig::check(&loaded.content).map_err(|error| Error::from_core(Path::new(path), error))?;
     hand_over(slot, myo_scene::from(loaded))
 }
 
 /// Reads a rig file or any other format that its extension names. FBX needs a library built with it.
-///
-/// On a mesh that has normals, shapes that lack normal deltas get them, so that the normals follow the shapes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_scene_load(
     path: *const c_char,

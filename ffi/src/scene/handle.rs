@@ -21,6 +21,8 @@ use crate::status::{Result, destroy, guard, invalid, myo_status};
 pub struct myo_scene {
     pub(crate) content: Scene,
     pub(super) warnings: Vec<String>,
+    /// Whether it was read from a file, rather than described by the host.
+    pub(crate) is_loaded: bool,
     loans: Mutex<Loans>,
 }
 
@@ -33,7 +35,7 @@ struct Loans {
 
 impl From<Loaded<Scene>> for myo_scene {
     fn from(loaded: Loaded<Scene>) -> Self {
-        Self { content: loaded.content, warnings: loaded.warnings, loans: Mutex::default() }
+        Self { content: loaded.content, warnings: loaded.warnings, is_loaded: true, loans: Mutex::default() }
     }
 }
 

@@ -3,6 +3,8 @@
 //! Shading is Blinn-Phong, and the shadow is a shadow map with percentage-closer filtering. Colours are linear, and
 //! they and the lights' strengths are chosen by eye to match the page's.
 
+use glam::camera::rh::proj::directx;
+use glam::camera::rh::view;
 use glam::{Mat4, Vec2, Vec3, Vec3Swizzles};
 
 use super::raster::{Hit, rasterise, to_pixels};
@@ -68,7 +70,7 @@ impl Camera {
     /// Shows all of `bounds`, moved by `shift`.
     pub fn framing(bounds: &Bounds, shift: Vec3, size: [usize; 2]) -> Self {
         let (aspect, radius) = (size[0] as f32 / size[1] as f32, bounds.radius().max(0.1));
-        let (half, view) = ((bounds.max - bounds.min) / 2.0, Mat4::look_to_rh(Vec3::ZERO, -TO_EYE, Vec3::Y));
+        let (half, view) = ((bounds.max - bounds.min) / 2.0, view::look_to_mat4(Vec3::ZERO, -TO_EYE, Vec3::Y));
         let distance_for = |corner: u8| {
             let signs = Vec3::from([1, 2, 4].map(|bit| if corner & bit == 0 { -1.0 } else { 1.0 }));
             let seen = view.transform_vector3(half * signs);
@@ -77,8 +79,8 @@ impl Camera {
         let distance = (0..8).map(distance_for).fold(2.0 * radius, f32::max);
         let target = bounds.centre() + shift;
         let eye = target + TO_EYE * distance;
-        let lens = Mat4::perspective_rh(FIELD_OF_VIEW, aspect, distance / 4.0, distance * 4.0);
-        Self { eye, target, radius, to_clip: lens * Mat4::look_at_rh(eye, target, Vec3::Y), size }
+        let lens = directx::perspective(FIELD_OF_VIEW, aspect, distance / 4.0, distance * 4.0);
+        Self { eye, target, radius, to_clip: lens * view::look_at_mat4(eye, target, Vec3::Y), size }
     }
 }
 
@@ -93,8 +95,8 @@ struct Shadow {
 impl Shadow {
     fn cast(surface: &Surface, camera: &Camera) -> Self {
         let reach = camera.radius * SHADOW_REACH;
-        let to_clip = Mat4::orthographic_rh(-reach, reach, -reach, reach, -reach, reach)
-            * Mat4::look_to_rh(camera.target, -TO_KEY_LIGHT, Vec3::Y);
+        let to_clip = directx::orthographic(-reach, reach, -reach, reach, -reach, reach)
+            * view::look_to_mat4(camera.target, -TO_KEY_LIGHT, Vec3::Y);
         let hits = rasterise(&surface.points, &surface.triangles, to_clip, [SHADOW_SIZE; 2]);
         Self { to_clip, hits, texel: 2.0 * reach / SHADOW_SIZE as f32 }
     }
