@@ -278,6 +278,9 @@ public:
     void set_shape_weights(size_t mesh, size_t first, Span<const double> weights) {
         check(myo_instance_set_shape_weights(get(), mesh, first, weights.data, weights.size));
     }
+    void set_skin_options(size_t mesh, const myo_skin_options* options) {
+        check(myo_instance_set_skin_options(get(), mesh, options));
+    }
     void set_goal(size_t handle, const myo_goal& goal) { check(myo_instance_set_goal(get(), handle, &goal)); }
     void set_ik(const myo_ik_request& request) { check(myo_instance_set_ik(get(), &request)); }
 

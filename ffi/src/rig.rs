@@ -56,7 +56,8 @@ pub extern "C" fn myo_rig_create(
     rig: Option<&mut MaybeUninit<*mut myo_rig>>,
 ) -> myo_status {
     guard(|| {
-        let (myo_scene { content: scene, is_loaded, .. }, slot) = (given(scene, "scene")?, given(rig, "rig")?);
+        let (myo_scene { content: scene, is_loaded, .. }, slot) =
+            (given(scene, "scene")?, given(rig, "rig")?);
         let rig = if *is_loaded { Rig::new(&*prepared(scene)?)? } else { Rig::new(scene)? };
         let shared = Shared {
             meshes: scene.meshes.iter().map(MeshSizes::new).collect(),

@@ -348,6 +348,7 @@ class World:
             "instance_set_level": lambda: [instance, 0],
             "instance_set_nodes": lambda: [instance, 0, self.pose(), 9],
             "instance_set_shape_weights": lambda: [instance, 0, 0, numbers, 2],
+            "instance_set_skin_options": lambda: [instance, 0, new("myo_skin_options")],
             "instance_set_sliders": lambda: [instance, 0, numbers, 2],
             "instance_write": lambda: [instance, self.outputs(), 1, backend],
             "mush_create": lambda: [self.read("mesh", 0), self.mush(), handle],

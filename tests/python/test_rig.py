@@ -31,9 +31,7 @@ def test_a_rig_is_read_back_and_built_again_whole(tmp_path):
     nodes, meshes, clips, levels, readers, simplex, ik, built.space = parts(source)
     assert (nodes[0].name, nodes[2].rotation_form, nodes[8].matrix_space) == ('腰 "root"', "yzx", "world")
     assert meshes[0].skin.inverse_binds[0, 0].tolist() == [1, 0.25, 0, 3]
-    # Loading may add vertices whose normals alone change.
-    target = meshes[0].shapes[0].targets[0]
-    assert sorted(target.vertices[target.point_deltas.any(axis=1)]) == [1, 3]
+    assert meshes[0].shapes[0].targets[0].vertices.tolist() == [3, 1]
     assert levels[0] == Level("far", meshes=[0, 2], nodes=[1], shapes=["open"], skipped=("ik", "simplex"))
     assert built.space == (0.01, "-z")
 
@@ -151,3 +149,36 @@ def test_a_tracking_instance_carries_its_own_history(figure):
     instance.reset()
     instance.evaluate()
     assert np.array_equal(instance.nodes(), pose)
+
+
+def twisted_flap():
+    """A triangle that faces +z, bound evenly to two joints, and a shape that tips it over to face -y."""
+    scene = Scene()
+    scene.add_nodes([myoform.Node("root"), myoform.Node("tip", parent=0)])
+    weights = myoform.Weights.from_dense([[0.5, 0.5]] * 3)
+    skin = myoform.Skin(weights, nodes=[0, 1], inverse_binds=np.array([np.eye(4)] * 2))
+    tip = myoform.Shape.from_dense("tip", [[0, 0, 0], [0, 0, 0], [0, -1, 1]])
+    points, faces = [[0, 0, 0], [1, 0, 0], [0, 1, 0]], {"face_sizes": [3], "corners": [0, 1, 2]}
+    scene.add_mesh(myoform.Mesh("flap", points, normals=[[0, 0, 1]] * 3, shapes=[tip], skin=skin, **faces))
+    return scene
+
+
+def test_the_normals_of_a_loaded_rig_follow_its_shapes():
+    described = twisted_flap()
+    loaded = Scene.from_bytes(described.to_bytes())
+    for scene, normal in [(described, [0, 0, 1]), (loaded, [0, -1, 0])]:
+        instance = Instance(Rig(scene))
+        instance.set_shape_weights([1])
+        instance.evaluate()
+        assert np.allclose(instance.normals(), [normal] * 3, atol=1e-6)
+    assert loaded.to_bytes() == described.to_bytes()
+
+
+def test_an_instance_switches_its_skinning_method():
+    instance = Instance(Rig(twisted_flap()))
+    instance.set_nodes(myoform.transforms(1, rotation=[(0, 0, np.pi / 2)], rotation_form="xyz"), first="tip")
+    half = np.sqrt(0.5)
+    for method, expected in [("dqs", [half, half, 0]), (None, [0.5, 0.5, 0])]:
+        instance.set_skinning(method, "flap")
+        instance.evaluate()
+        assert np.allclose(instance.points()[1], expected, atol=1e-6)

@@ -31,9 +31,11 @@ fn flap(normals: Vec<[f32; 3]>) -> Mesh {
 #[test]
 fn normals_follow_the_shapes_wherever_a_mesh_has_them() {
     let scene = Scene { meshes: vec![flap(vec![[0.0, 0.0, 1.0]; 3]), flap(Vec::new())], ..Scene::default() };
-    for (normals, expected) in
-        [(Normals::WhereStored, [true, false]), (Normals::Everywhere, [true; 2]), (Normals::Nowhere, [false; 2])]
-    {
+    for (normals, expected) in [
+        (Normals::WhereStored, [true, false]),
+        (Normals::Everywhere, [true; 2]),
+        (Normals::Nowhere, [false; 2]),
+    ] {
         let (scene, _) = prepared(scene.clone(), Options { normals, ..Options::default() });
         for (mesh, has_normals) in scene.meshes.iter().zip(expected) {
             assert_eq!(mesh.normals, vec![[0.0, 0.0, 1.0]; 3 * usize::from(has_normals)], "{normals:?}");
@@ -47,7 +49,8 @@ fn normals_follow_the_shapes_wherever_a_mesh_has_them() {
 fn a_polygon_with_very_many_corners_gets_its_normals_quickly() {
     let count = 200_000;
     let angle = |corner: u32| f64::from(corner) / f64::from(count) * std::f64::consts::TAU;
-    let points: Vec<_> = (0..count).map(|corner| [angle(corner).cos() as f32, angle(corner).sin() as f32, 0.0]).collect();
+    let points: Vec<_> =
+        (0..count).map(|corner| [angle(corner).cos() as f32, angle(corner).sin() as f32, 0.0]).collect();
     let shapes = vec![Shape::from_dense("lift", &vec![[0.0, 0.0, 1.0]; points.len()], &[])];
     let faces = Faces { sizes: vec![count], corners: (0..count).collect() };
     let scene = Scene { meshes: vec![Mesh { points, faces, shapes, ..Mesh::default() }], ..Scene::default() };
@@ -68,7 +71,8 @@ fn overrides_reach_every_skin_and_the_mask_runs_over_all_meshes() {
         mush_mask: Some(mask.clone()),
         ..Overrides::default()
     };
-    let (changed, _) = prepared(scene.clone(), Options { overrides: overrides.clone(), ..Options::default() });
+    let (changed, _) =
+        prepared(scene.clone(), Options { overrides: overrides.clone(), ..Options::default() });
     assert_eq!(changed.meshes[0], scene.meshes[0]);
     assert_eq!(changed.meshes[1].skin().unwrap().options.method, skin::Method::DualQuaternion);
     assert_eq!(changed.meshes[1].mush, Some(Mush { iterations: 3, strength: 0.25, mask: mask[3..].into() }));
@@ -94,8 +98,11 @@ fn only_a_host_that_asks_gets_a_set_up_for_what_is_no_humanoid() {
 fn a_skinned_humanoid_gets_a_set_up_unless_its_rig_file_or_its_method_says_otherwise() {
     let Some(path) = external("data/gltf/makehuman_arkit52.glb") else { return };
     let scene = load(&path, &Disk).unwrap().content;
-    for (is_rig_file, ik_method, expected) in [(false, None, true), (true, None, false), (false, Some(Method::Kernel), false)] {
-        let (ik, overrides) = (AutomaticIk::IfReliable { is_rig_file }, Overrides { ik_method, ..Overrides::default() });
+    for (is_rig_file, ik_method, expected) in
+        [(false, None, true), (true, None, false), (false, Some(Method::Kernel), false)]
+    {
+        let (ik, overrides) =
+            (AutomaticIk::IfReliable { is_rig_file }, Overrides { ik_method, ..Overrides::default() });
         let (scene, proposed) = prepared(scene.clone(), Options { ik, overrides, ..Options::default() });
         assert_eq!([proposed, !scene.ik.spheres.is_empty(), !scene.ik.joints.is_empty()], [expected; 3]);
     }

@@ -4,7 +4,7 @@ use myoform_core::ik::{History, Mode};
 
 use super::handle::{State, myo_instance, with};
 use crate::args::{array, check_index, finite, range, unless_none};
-use crate::describe::myo_transform;
+use crate::describe::{myo_skin_options, myo_transform};
 use crate::ik_request::{myo_goal, myo_ik_request};
 use crate::status::{Result, myo_status};
 use crate::tagged;
@@ -109,6 +109,25 @@ pub unsafe extern "C" fn myo_instance_set_shape_weights(
         with(instance, |shared, state| {
             let all = &mut state.pose.shape_weights[check_index(mesh, shared.meshes.len(), "mesh")?];
             set_numbers(all, first, weights, count, "weights")
+        })
+    }
+}
+
+/// Skins a mesh of this instance with another method, convention or envelope, without compiling the rig again. Null
+/// `options` go back to the mesh's own. A mesh without a skin ignores them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_instance_set_skin_options(
+    instance: *mut myo_instance,
+    mesh: usize,
+    options: *const myo_skin_options,
+) -> myo_status {
+    // SAFETY: `instance` is null or live, and `options` is null or has as many bytes as its `struct_size` says.
+    unsafe {
+        with(instance, |_, State { pose, .. }| {
+            let mesh = check_index(mesh, pose.skin_options.len(), "mesh")?;
+            pose.skin_options[mesh] =
+                (!options.is_null()).then(|| myo_skin_options::read(options)).transpose()?;
+            Ok(())
         })
     }
 }

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from . import _abi, _ik, _to_c
 from ._arrays import Array, Layout, buffer, matrices_out, packed, pointer, writable
 from ._backend import Backend
+from ._descriptions import Convention, SkinMethod
 from ._ik import Goal, IkMode, IkOutcome, Obstacle
 from ._library import Error, Handle, NotFoundError, index, lib, lines, listed, new
 from ._scene import KINDS, Kind, Scene
@@ -98,6 +99,13 @@ class Instance(Handle):
             lib.myo_instance_set_shape_weights(
                 self, found.index, first, pointer(numbers, ctypes.c_double), len(numbers)
             )
+
+    def set_skinning(
+        self, method: SkinMethod | None, mesh: int | str = 0, *, convention: Convention = "maya", envelope: float = 1.0
+    ) -> None:
+        """Skins a mesh in this way from now on, without compiling again. `None` goes back to the mesh's own way."""
+        options = None if method is None else _to_c.skin_options(method, convention, envelope)
+        lib.myo_instance_set_skin_options(self, self._rig._mesh(mesh).index, options)
 
     def set_goal(self, handle: int | str, goal: Goal | None) -> None:
         """Sets or clears the goal of an IK handle. A handle has the name of its node."""
