@@ -27,6 +27,8 @@ impl std::error::Error for Error {}
 
 impl Error {
     /// An error at `place`.
+    #[cold]
+    #[inline(never)]
     pub fn new(place: impl Display, cause: impl Display) -> Self {
         Self { place: place.to_string(), cause: cause.to_string(), is_ambiguous: false }
     }
@@ -37,6 +39,8 @@ impl Error {
     }
 
     /// Puts the element that contains the fault in front of its place.
+    #[cold]
+    #[inline(never)]
     pub fn within(self, outer: impl Display) -> Self {
         Self { place: format!("{outer}, {}", self.place), ..self }
     }

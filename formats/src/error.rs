@@ -24,15 +24,20 @@ impl Error {
         Self::from(error).in_file(file)
     }
 
+    #[cold]
     pub(crate) fn new(cause: impl Display) -> Self {
         Self::at("", cause)
     }
 
+    #[cold]
+    #[inline(never)]
     pub(crate) fn at(place: impl Display, cause: impl Display) -> Self {
         Self { file: PathBuf::new(), place: place.to_string(), cause: cause.to_string() }
     }
 
     /// Puts the part that contains the fault in front of its place.
+    #[cold]
+    #[inline(never)]
     pub(crate) fn within(self, outer: impl Display) -> Self {
         let place =
             if self.place.is_empty() { outer.to_string() } else { format!("{outer}, {}", self.place) };
@@ -66,6 +71,7 @@ impl Display for Error {
 impl std::error::Error for Error {}
 
 /// Quotes text from a file: escaped, so that it cannot drive a terminal, and cut to a readable length.
+#[cold]
 pub(crate) fn quote(text: &str) -> String {
     match text.char_indices().nth(60) {
         Some((end, _)) => format!("{:?}…", &text[..end]),

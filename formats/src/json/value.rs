@@ -38,6 +38,7 @@ impl<'a> Json<'a> {
     }
 
     /// The key may be in any case.
+    #[inline(never)]
     pub fn get(self, key: &'a str) -> Self {
         let in_any_case = || {
             let mut fields = self.value.as_object()?.iter().take(MAX_SEARCHED_KEYS);
@@ -60,10 +61,14 @@ impl<'a> Json<'a> {
         self.present().map_or(Ok(default), read)
     }
 
+    #[cold]
+    #[inline(never)]
     pub fn error(self, cause: impl Display) -> Error {
         Error::at(self, cause)
     }
 
+    #[cold]
+    #[inline(never)]
     fn expected(self, wanted: &str) -> Error {
         let found = match self.value {
             _ if self.missing.is_some() => return self.error("is missing"),
@@ -108,12 +113,14 @@ impl<'a> Json<'a> {
     }
 
     /// A whole number from 0 up. `1.0` counts.
+    #[inline(never)]
     pub fn count(self) -> Result<usize> {
         let whole = self.value.as_f64().filter(|number| *number >= 0.0 && number.fract() == 0.0);
         whole.map(|number| number as usize).ok_or_else(|| self.expected("a whole number from 0 up"))
     }
 
     /// An index into the top-level list `list`.
+    #[inline(never)]
     pub fn index_into(self, list: &'a str) -> Result<usize> {
         let (index, count) =
             (self.count()?, Self::new(self.root).get(list).value.as_array().map_or(0, Vec::len));
@@ -124,6 +131,7 @@ impl<'a> Json<'a> {
     }
 
     /// The entry of the top-level list `list` that this value is the index of.
+    #[inline(never)]
     pub fn follow(self, list: &'a str) -> Result<Self> {
         Ok(Self::new(self.root).get(list).at(self.index_into(list)?))
     }
