@@ -83,8 +83,6 @@ struct myo_transform;
 
 /**
  * Reads a rig file or any other format that its extension names. FBX needs a library built with it.
- *
- * On a mesh that has normals, shapes that lack normal deltas get them, so that the normals follow the shapes.
  */
 myo_status myo_scene_load(const char *path, struct myo_scene **scene);
 
@@ -100,8 +98,12 @@ myo_status myo_scene_get_mesh(const struct myo_scene *scene, size_t index, struc
 
 /**
  * Compiles a scene, which may be destroyed afterwards. The rig has the scene's indices.
+ *
+ * If the scene was loaded from a file, shapes that lack normal deltas get them in the rig, so that a mesh's normals
+ * follow its shapes. A scene that the host has described is taken exactly as it is.
  */
-myo_status myo_rig_create(const struct myo_scene *scene, struct myo_rig **rig);
+myo_status myo_rig_create(const struct myo_scene *scene,
+                          struct myo_rig **rig);
 
 /**
  * Creates a character in the rig's stored pose. It shares the rig's vertices, and holds vertices of its own only as
@@ -1863,6 +1865,14 @@ myo_status myo_instance_set_shape_weights(struct myo_instance *instance,
                                           size_t first,
                                           const double *weights,
                                           size_t count);
+
+/**
+ * Skins a mesh of this instance with another method, convention or envelope, without compiling the rig again. Null
+ * `options` go back to the mesh's own. A mesh without a skin ignores them.
+ */
+myo_status myo_instance_set_skin_options(struct myo_instance *instance,
+                                         size_t mesh,
+                                         const struct myo_skin_options *options);
 
 /**
  * Sets the mode and the obstacles, and the goals if the request has any.

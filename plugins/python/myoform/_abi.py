@@ -561,6 +561,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_instance_reset": [c.c_int32, c.c_void_p],
     "myo_instance_set_level": [c.c_int32, c.c_void_p, c.c_size_t],
     "myo_instance_set_shape_weights": [c.c_int32, c.c_void_p, c.c_size_t, c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
+    "myo_instance_set_skin_options": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_skin_options)],
     "myo_instance_set_ik": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_request)],
     "myo_outputs_init": [c.c_int32, c.POINTER(myo_outputs), c.c_size_t],
     "myo_instance_write": [c.c_int32, c.c_void_p, c.POINTER(myo_outputs), c.c_size_t, c.c_void_p],

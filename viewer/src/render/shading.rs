@@ -70,7 +70,8 @@ impl Camera {
     /// Shows all of `bounds`, moved by `shift`.
     pub fn framing(bounds: &Bounds, shift: Vec3, size: [usize; 2]) -> Self {
         let (aspect, radius) = (size[0] as f32 / size[1] as f32, bounds.radius().max(0.1));
-        let (half, view) = ((bounds.max - bounds.min) / 2.0, view::look_to_mat4(Vec3::ZERO, -TO_EYE, Vec3::Y));
+        let (half, view) =
+            ((bounds.max - bounds.min) / 2.0, view::look_to_mat4(Vec3::ZERO, -TO_EYE, Vec3::Y));
         let distance_for = |corner: u8| {
             let signs = Vec3::from([1, 2, 4].map(|bit| if corner & bit == 0 { -1.0 } else { 1.0 }));
             let seen = view.transform_vector3(half * signs);
