@@ -1498,7 +1498,7 @@ typedef uint64_t myo_read_part;
 #define MYO_READ_SWING 0
 
 /**
- * The twist.
+ * How far the joint has turned about the bone.
  */
 #define MYO_READ_TWIST 1
 
@@ -2404,8 +2404,9 @@ typedef struct myo_bendy_bone {
 
 /**
  * A host's mapping for curved bendy bones. For each of `count` points, packed x, y, z in the armature's space, it
- * writes the position along bendy bone number `bone`, from 0 to its `segment_count`. The answers are cached. It runs
- * on the calling thread and must not throw; to fail the call, it leaves a position unwritten.
+ * writes the position along bendy bone number `bone`, from 0 to its `segment_count`. The answers are cached, so they
+ * must not change while the deformer lives. It runs on the calling thread and must not throw; to fail the call, it
+ * leaves a position unwritten.
  */
 typedef void (*myo_locate)(void *user, size_t bone, const float *points, size_t count, double *positions);
 

@@ -22,7 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let (first, second) = (skeleton(&args.first)?, skeleton(&args.second)?);
+    let (first, second) = (scene_with_joints(&args.first)?, scene_with_joints(&args.second)?);
     let differences = myoform_tools::compare::compare(&first, &second)?;
     output::print(|out| {
         if differences.is_empty() {
@@ -35,7 +35,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(if differences.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn skeleton(path: &Path) -> Result<Scene> {
+fn scene_with_joints(path: &Path) -> Result<Scene> {
     let scene = input::scene(path)?;
     Skeleton::new(&scene.nodes).map_err(|error| Error::from_core(path, error))?;
     ensure!(!scene.joints().is_empty(), "{}: it has no joints to compare", path.display());

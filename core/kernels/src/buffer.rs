@@ -30,6 +30,12 @@ impl<'a> Buffer<'a> {
         self.output.len()
     }
 
+    /// The output, holding the input's values, for code that changes them where they are.
+    pub fn values_mut(&mut self) -> &mut [[f32; 3]] {
+        self.pass_through();
+        self.output
+    }
+
     /// Makes the output equal to the input.
     pub(crate) fn pass_through(&mut self) {
         if let Some(input) = self.input.take() {
@@ -105,5 +111,21 @@ impl<'a> Vertices<'a> {
             remaining = rest;
             (start, piece)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_stage_goes_on_from_the_one_before() {
+        let (input, mut output) = ([[1.0, 2.0, 3.0]], [[0.0; 3]]);
+        let mut vertices = Vertices::from(Buffer::new(&input, &mut output));
+        for _ in 0..2 {
+            vertices.lend().points.values_mut()[0][0] += 10.0;
+        }
+        vertices.pass_through();
+        assert_eq!(output, [[21.0, 2.0, 3.0]]);
     }
 }

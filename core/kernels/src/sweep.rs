@@ -30,12 +30,12 @@ pub(crate) trait Deformer: Copy + Send + Sync {
     /// Whether it deforms normals. If not, no loop with normals is compiled for it.
     const TAKES_NORMALS: bool = true;
 
-    /// Loads, deforms and stores the [`Lanes::TOGETHER`] groups of `step`. Partial blocks are padded with zeros.
-    fn deform<S: Lanes, const NORMALS: bool>(&self, step: Step<S, NORMALS>);
+    /// Loads, deforms and stores the [`Lanes::TOGETHER`] groups of `batch`. Partial blocks are padded with zeros.
+    fn deform<S: Lanes, const NORMALS: bool>(&self, batch: Batch<S, NORMALS>);
 }
 
 /// The vertices that are deformed at once. A deformer loads each group only when it needs it, to save registers.
-pub(crate) struct Step<'a, S: Lanes, const NORMALS: bool> {
+pub(crate) struct Batch<'a, S: Lanes, const NORMALS: bool> {
     pub simd: S,
     pub block: usize,
     /// The place of the first vertex in the block.
@@ -48,7 +48,7 @@ pub(crate) struct Step<'a, S: Lanes, const NORMALS: bool> {
 /// A normal that is not yet normalised and stored: its lane, its value, and its fallback.
 type Waiting<S> = Option<(usize, Xyz<S>, Xyz<S>)>;
 
-impl<S: Lanes, const NORMALS: bool> Step<'_, S, NORMALS> {
+impl<S: Lanes, const NORMALS: bool> Batch<'_, S, NORMALS> {
     #[inline(always)]
     pub fn load(&self, group: usize) -> Group<S> {
         let lane = self.lane + group * S::WIDTH;
@@ -72,7 +72,7 @@ impl<S: Lanes, const NORMALS: bool> Step<'_, S, NORMALS> {
 
     /// [`Self::store`], with the normal at unit length, or `fallback` where it has no direction.
     ///
-    /// The normal is stored one step late, so that the square root and the division overlap with the next step's work.
+    /// The normal is stored one batch late, so that the square root and the division overlap with the next batch's work.
     #[inline(always)]
     pub fn store_unit(&mut self, group: usize, Group { point, normal }: Group<S>, fallback: Xyz<S>) {
         let lane = self.lane + group * S::WIDTH;
@@ -196,9 +196,16 @@ fn each_block<S: Lanes, D: Deformer, const NORMALS: bool>(
             prefetch(simd, &normals);
         }
         let mut waiting = None;
-        for step in 0..BLOCK / lanes {
+        for batch in 0..BLOCK / lanes {
             let (points, normals, waiting) = (reborrow(&mut points), reborrow(&mut normals), &mut waiting);
-            deformer.deform(Step::<S, NORMALS> { simd, block, lane: step * lanes, points, normals, waiting });
+            deformer.deform(Batch::<S, NORMALS> {
+                simd,
+                block,
+                lane: batch * lanes,
+                points,
+                normals,
+                waiting,
+            });
         }
         store_waiting(simd, waiting, normals.1);
     }

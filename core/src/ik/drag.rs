@@ -75,7 +75,8 @@ impl Drag {
             residuals = scratch.residuals().to_vec();
             let blend = MAX_GAIN / gain(locals)?;
             if blend < 1.0 {
-                let goals: Vec<_> = request.goals.iter().map(|&goal| Goal { blend, ..goal }).collect();
+                let goals: Vec<_> =
+                    request.goals.iter().map(|&goal| Goal { blend: blend * goal.blend, ..goal }).collect();
                 locals.clone_from_slice(&self.history.result);
                 solver.solve(skeleton, &Request { goals: &goals, ..onward }, locals, scratch)?;
                 let push_out = Request { goals: &[], push_out: solver.can_push_out(), ..onward };
@@ -89,8 +90,8 @@ impl Drag {
         Ok(Dragged { outcome, residuals, is_settled: if is_tracking { has_converged } else { !pops } })
     }
 
-    /// The farthest that a goal has moved since the last solve. It is `None` unless that is all that has changed, and
-    /// the goals are fully blended in: otherwise the nodes have other reasons to move.
+    /// The farthest that a goal has moved since the last solve. It is `None` if the input has changed or a goal is partly
+    /// blended in, since the nodes then have other reasons to move, and if no goal has moved, which ends the drag.
     fn goal_displacement(&self, input: &[Transform], goals: &[Goal]) -> Option<f64> {
         let is_same_input = self.history.input.is_empty() || self.history.input == input;
         if self.history.is_empty() || !is_same_input || goals.len() != self.goals.len() {

@@ -6,7 +6,7 @@ use crate::skeleton::{Anatomy, RotateOrder};
 
 /// A rig's IK. Nodes are given by index.
 ///
-/// The three differential methods read only the handles and the damping.
+/// The Tikhonov, pseudo-inverse and kernel methods read only the handles and the damping.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Setup {
     /// How the pose is found.

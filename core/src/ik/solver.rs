@@ -87,8 +87,8 @@ impl Solver {
 
     /// Turns the joints in `locals` until each handle is as near to its goal as it gets.
     ///
-    /// Only rotations change, and the translation of a floating root. With no active goal nothing does,
-    /// unless the request says to push out. Allocates nothing.
+    /// It changes rotations, and the translations of a floating root and of stretched bones. With no active goal it
+    /// changes nothing, unless the request says to push out. Allocates nothing.
     pub fn solve(
         &self,
         skeleton: &Skeleton,

@@ -241,21 +241,17 @@ impl Rig {
             .map(move |joint| binding.map_or(Affine::IDENTITY, |binding| binding.whole_matrix(joint, world))))
     }
 
-    /// Gives the instance the values of the pose that its level uses, for the steps to work on.
+    /// Gives the instance the pose's level, and the local transforms that it uses.
     fn load(&self, pose: &Pose, instance: &mut Instance) {
         if std::mem::replace(&mut instance.detail, detail_of(pose)) != instance.detail {
-            // The new level may lack the steps that write these.
+            // The new level may lack the step that writes these.
             instance.ik_outcome = ik::Outcome::default();
             instance.ik.clear_residuals();
-            instance.simplex_weights.fill(0.0);
         }
         let detail = &self.details[instance.detail];
         for (node, local) in instance.locals.iter_mut().enumerate() {
             *local = if detail.poses(node) { pose.nodes[node] } else { self.stored_pose.nodes[node] };
         }
-        instance.slider_values.copy_from_slice(&pose.sliders);
-        detail.take_shape_weights(&pose.shape_weights, &mut instance.shape_weights);
-        instance.skin_options.copy_from_slice(&pose.skin_options);
         instance.meshes.iter_mut().for_each(|mesh| mesh.is_current = false);
     }
 

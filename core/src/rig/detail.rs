@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::pose_steps::PoseStep;
+use super::pose_steps::{KeptShapes, PoseStep};
 use super::sliders::{self, Sliders};
 use crate::clip::Target;
 use crate::drivers::PoseReader;
@@ -37,12 +37,14 @@ impl Stages {
         &self,
         solves_ik: bool,
         nodes: Option<Arc<Reduced>>,
+        shapes: &Arc<KeptShapes>,
         sliders: Option<Arc<Sliders>>,
     ) -> Vec<PoseStep> {
         let has_readers = sliders.is_some() && !self.readers.is_empty();
         let steps = [
             solves_ik.then(|| PoseStep::Ik(Arc::clone(&self.ik))),
             Some(PoseStep::Fk(nodes)),
+            Some(PoseStep::Weights(Arc::clone(shapes))),
             has_readers.then(|| PoseStep::Readers(Arc::clone(&self.readers))),
             sliders.map(PoseStep::Simplex),
         ];
@@ -60,19 +62,19 @@ pub(super) struct Detail {
     pub drawn: Vec<bool>,
     /// `None` if every node is posed.
     nodes: Option<Arc<Reduced>>,
-    /// For each mesh, the shapes that take their weight from the pose; `None` if all do.
-    shapes: Vec<Option<Vec<usize>>>,
+    shapes: Arc<KeptShapes>,
     sliders: Option<Arc<Sliders>>,
 }
 
 impl Detail {
     pub fn whole(scene: &Scene, stages: &Stages) -> Self {
+        let shapes = vec![None; scene.meshes.len()].into();
         Self {
-            steps: stages.steps(true, None, stages.sliders.clone()),
+            steps: stages.steps(true, None, &shapes, stages.sliders.clone()),
             skipped: Vec::new(),
             drawn: vec![true; scene.meshes.len()],
             nodes: None,
-            shapes: vec![None; scene.meshes.len()],
+            shapes,
             sliders: stages.sliders.clone(),
         }
     }
@@ -108,7 +110,7 @@ impl Detail {
         });
         let (shapes, nodes, sliders) =
             (shapes.collect(), nodes.map(Arc::new), sliders.transpose()?.map(Arc::new));
-        let steps = stages.steps(runs(Stage::Ik), nodes.clone(), sliders.clone());
+        let steps = stages.steps(runs(Stage::Ik), nodes.clone(), &shapes, sliders.clone());
         Ok(Self { steps, skipped: level.skipped.clone(), drawn, nodes, shapes, sliders })
     }
 
@@ -131,18 +133,6 @@ impl Detail {
             | Target::Component { node, .. } => self.poses(node),
             Target::Shapes { mesh, .. } => self.shapes[mesh].as_ref().is_none_or(|kept| !kept.is_empty()),
             Target::Slider(_) => self.sliders.is_some(),
-        }
-    }
-
-    /// Copies the weights of the shapes that are kept, and sets the others to 0.
-    pub fn take_shape_weights(&self, given: &[Vec<f64>], taken: &mut [Vec<f64>]) {
-        for ((kept, given), taken) in self.shapes.iter().zip(given).zip(taken) {
-            let Some(kept) = kept else {
-                taken.copy_from_slice(given);
-                continue;
-            };
-            taken.fill(0.0);
-            kept.iter().for_each(|&shape| taken[shape] = given[shape]);
         }
     }
 }

@@ -5,7 +5,7 @@ use myoform_kernels::Buffer;
 use super::output::MeshOutput;
 use super::posed::{PosedMesh, run};
 use crate::backend::Backend;
-use crate::error::{Error, Result, check_count};
+use crate::error::{Error, Result, check_count, check_finite};
 use crate::math::widen;
 use crate::skin;
 
@@ -43,6 +43,7 @@ impl PosedMesh<'_> {
     /// alone does, so the residual is taken back through the skin until it vanishes.
     fn invert_iteratively(&self, posed: &[[f32; 3]], wanted: &mut [[f32; 3]]) -> Result<()> {
         check_count("posed points", posed.len(), wanted.len())?;
+        check_finite("posed point", posed.as_flattened(), 3)?;
         let tolerance = TOLERANCE * posed.iter().map(|point| widen(point).amax()).fold(0.0, f64::max);
         let mut steps = self.steps.clone();
         let mut input = MeshOutput { points: wanted.into(), normals: self.mesh.stored.normals.clone() };

@@ -104,12 +104,12 @@ impl MeshSteps {
         finished: Observer,
     ) -> Result<()> {
         let Self { list, done, undeformed, deformed } = self;
-        let (before, after) = list[first_step..*done].split_at_mut(undeformed_steps - first_step);
+        let (before, after) = list[first_step..*done].split_at_mut(undeformed_steps.min(*done) - first_step);
         let mut run = |steps: &mut [Box<dyn Run>], input: &MeshOutput, output: &mut MeshOutput| {
             let mut vertices = output.reading(input);
             for step in steps.iter_mut().filter(|step| step.is_active()) {
                 step.deform_whole(input, vertices.lend(), backend)?;
-                step.stage().into_iter().for_each(&mut *finished);
+                finished(step.stage());
             }
             vertices.pass_through();
             Ok(())

@@ -13,13 +13,19 @@ use crate::math::Affine;
 use crate::scene::Stage;
 use crate::skeleton::{Reduced, Skeleton};
 
-/// Each reads and writes the instance, which starts out with the pose's values.
+/// For each mesh, the shapes that take their weight from the pose, or `None` if all do. The others get 0.
+pub(super) type KeptShapes = [Option<Vec<usize>>];
+
+/// Each reads and writes the instance, which starts out with the pose's local transforms.
 #[derive(Debug, Clone)]
 pub(super) enum PoseStep {
     /// Changes the local transforms.
     Ik(Arc<ik::Solver>),
     /// Turns local transforms into world matrices: those of every node, or of a level's.
     Fk(Option<Arc<Reduced>>),
+    /// Copies the pose's sliders, shape weights and skin options. It follows the skeleton's steps, so that a pose which
+    /// those refuse leaves the last frame's meshes whole.
+    Weights(Arc<KeptShapes>),
     /// Adds to the sliders from the world matrices. Each reader comes with the index of its slider.
     Readers(Arc<[(usize, PoseReader)]>),
     /// Adds to the shapes' weights from the sliders.
@@ -31,7 +37,7 @@ impl PoseStep {
         match self {
             Self::Ik(_) => Stage::Ik,
             Self::Fk(_) => Stage::Fk,
-            Self::Readers(_) | Self::Simplex(_) => Stage::Simplex,
+            Self::Weights(_) | Self::Readers(_) | Self::Simplex(_) => Stage::Simplex,
         }
     }
 
@@ -57,6 +63,22 @@ impl PoseStep {
             }
             Self::Fk(None) => skeleton.forward(&instance.locals, &mut instance.world)?,
             Self::Fk(Some(nodes)) => nodes.forward(skeleton, &instance.locals, &mut instance.world)?,
+            Self::Weights(kept) => {
+                instance.slider_values.copy_from_slice(&pose.sliders);
+                instance.skin_options.copy_from_slice(&pose.skin_options);
+                instance.simplex_weights.fill(0.0);
+                for ((kept, given), taken) in
+                    kept.iter().zip(&pose.shape_weights).zip(&mut instance.shape_weights)
+                {
+                    match kept {
+                        None => taken.copy_from_slice(given),
+                        Some(kept) => {
+                            taken.fill(0.0);
+                            kept.iter().for_each(|&shape| taken[shape] = given[shape]);
+                        }
+                    }
+                }
+            }
             Self::Readers(readers) => {
                 let world = instance.world.matrices();
                 for (slider, reader) in readers.iter() {

@@ -7,7 +7,6 @@ use super::mesh_steps::Run;
 use super::overflow;
 use crate::backend::Backend;
 use crate::error::{Error, Result};
-use crate::scene::Stage;
 use crate::vertices::check_range;
 
 /// A mesh in an instance's last pose, ready for any range of its vertices on any thread.
@@ -68,8 +67,7 @@ pub(super) fn run(
     // The first step reads the input, and the later ones work in place, so nothing is copied unless none runs.
     for step in steps.iter().filter(|step| step.is_active() && !step.needs_whole_mesh()) {
         step.deform(first, vertices.lend(), backend)?;
-        // Moving a mesh rigidly has no stage of its own, and is timed as skinning.
-        finished(step.stage().unwrap_or(Stage::Skin));
+        finished(step.stage());
     }
     vertices.pass_through();
     Ok(())

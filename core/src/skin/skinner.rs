@@ -158,7 +158,7 @@ impl Posed<'_> {
         }
         let skin = kernel::Skin {
             weights: &skinner.weights,
-            dqs_factors: &skinner.dqs_shares,
+            dqs_shares: &skinner.dqs_shares,
             tables,
             blending: *blending,
             convention: match options.convention {

@@ -1,6 +1,7 @@
 //! The one way from a loaded scene to one that is ready to compile and run.
 //!
-//! Every host calls [`prepare`], so a character gets the same normals, overrides and IK set-up in all of them.
+//! Hosts say what they want in [`Options`], and the rules for normals, overrides and IK set-ups are here alone. The C
+//! ABI asks for the defaults: its host requests an IK set-up itself.
 
 use std::borrow::Cow;
 
@@ -79,7 +80,7 @@ pub struct Report {
     pub is_humanoid: bool,
 }
 
-/// Makes `scene` ready to compile.
+/// Makes `scene` ready to compile. After an error it may be partly prepared.
 pub fn prepare(scene: &mut Scene, options: &Options) -> Result<Report> {
     scene.ik.method = options.overrides.ik_method.unwrap_or(scene.ik.method);
     // The proposal comes before the other overrides, so that it is the same with and without them.

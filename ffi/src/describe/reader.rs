@@ -16,7 +16,7 @@ use crate::tagged::{self, Receiver, size_tagged};
 pub type myo_read_part = u64;
 /// How far the bone has swung in the target's direction.
 pub const MYO_READ_SWING: myo_read_part = 0;
-/// The twist.
+/// How far the joint has turned about the bone.
 pub const MYO_READ_TWIST: myo_read_part = 1;
 const PARTS: [Part; 2] = [Part::Swing, Part::Twist];
 

@@ -52,8 +52,9 @@ impl myo_bendy_bone {
 }
 
 /// A host's mapping for curved bendy bones. For each of `count` points, packed x, y, z in the armature's space, it
-/// writes the position along bendy bone number `bone`, from 0 to its `segment_count`. The answers are cached. It runs
-/// on the calling thread and must not throw; to fail the call, it leaves a position unwritten.
+/// writes the position along bendy bone number `bone`, from 0 to its `segment_count`. The answers are cached, so they
+/// must not change while the deformer lives. It runs on the calling thread and must not throw; to fail the call, it
+/// leaves a position unwritten.
 pub type myo_locate = Option<
     unsafe extern "C" fn(
         user: *mut c_void,

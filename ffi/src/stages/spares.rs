@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 /// A pool of a stage's working memory, with as many entries as threads have ever used the stage at once. It lets the
-/// stage's handle be const. No state carries over from one call to the next.
+/// stage's handle be const. An entry may hold caches, but a result never depends on which one a call gets.
 pub(super) struct Spares<T>(Mutex<Vec<T>>);
 
 impl<T> Spares<T> {

@@ -26,8 +26,8 @@ struct Joint {
 pub fn write_bvh(out: &mut dyn Write, bake: &Bake) -> io::Result<()> {
     let mut whole = bake.clone();
     whole.frames = 0..bake.clip().map_or(1, |clip| clip.frame_count());
-    let (nodes, mut scout) = (&bake.scene().nodes, whole.player(2)?);
-    let mut joints = joints(nodes, scout.stored()?.world_matrices());
+    let (nodes, mut player) = (&bake.scene().nodes, whole.player(2)?);
+    let mut joints = joints(nodes, player.stored()?.world_matrices());
     if joints.is_empty() {
         return Err(io::Error::other("there are no joints to write"));
     }
@@ -35,7 +35,7 @@ pub fn write_bvh(out: &mut dyn Write, bake: &Bake) -> io::Result<()> {
     // ones.
     let tolerance = 1e-6 * joints.iter().skip(1).map(|joint| joint.offset.norm()).fold(0.0, f64::max);
     for frame in whole.frames.clone() {
-        let places = places(&joints, scout.solve(frame)?.world_matrices());
+        let places = places(&joints, player.solve(frame)?.world_matrices());
         for (joint, (position, _)) in joints.iter_mut().zip(places) {
             joint.has_position_channels |= (position - joint.offset).norm() > tolerance;
         }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::error::quote;
 use crate::{Error, Result};
 
-/// How many of an object's keys are compared in any case. No format needs more, and the bound keeps reading linear.
+/// How many of an object's keys are compared without regard to letter case. No format needs more, and the bound keeps reading linear.
 const MAX_SEARCHED_KEYS: usize = 64;
 
 /// A value in a document. One that is missing reads as `null`.
@@ -37,7 +37,7 @@ impl<'a> Json<'a> {
         }
     }
 
-    /// The key may be in any case.
+    /// The key may be in upper or lower case.
     #[inline(never)]
     pub fn get(self, key: &'a str) -> Self {
         let in_any_case = || {
@@ -84,7 +84,7 @@ impl<'a> Json<'a> {
         self.value.as_str().ok_or_else(|| self.expected("text"))
     }
 
-    /// The meaning of a word, in any case.
+    /// The meaning of a word in upper or lower case.
     pub fn keyword<T: Copy>(self, meanings: &[(&str, T)]) -> Result<T> {
         self.text()?;
         self.meaning(meanings).map_err(|cause| self.error(cause))

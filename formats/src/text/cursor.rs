@@ -148,7 +148,7 @@ impl<'a> Cursor<'a> {
         &self.text[start..self.offset]
     }
 
-    /// Reads `keyword`, in any case and after any space, if it comes next.
+    /// Reads `keyword`, in upper or lower case and after any space, if it comes next.
     pub fn eat(&mut self, keyword: &str) -> bool {
         let mut ahead = *self;
         ahead.skip_space();

@@ -92,3 +92,18 @@ fn a_tracked_drag_is_a_rigs_tracking_and_settles_on_a_goal_out_of_reach() {
     let (first, last) = (&dragged[5].1, &dragged[104].1);
     assert!(!first.is_settled && last.is_settled && last.outcome.status == Status::Short);
 }
+
+#[test]
+fn a_goal_that_is_blended_out_has_no_part_in_a_drag() {
+    let figure = person();
+    let mut frames: Vec<_> =
+        through_the_chest(&figure).into_iter().map(|goals| (figure.stored(), goals)).collect();
+    let without = drag(&figure, Mode::Live, &frames);
+    let other = (LEFT_HAND + 1) % figure.setup.handles.len();
+    for (_, goals) in &mut frames {
+        goals[other] = Goal { blend: 0.0, ..Goal::at(Vec3::new(-0.3, 2.0, 0.3)) };
+    }
+    assert!(
+        drag(&figure, Mode::Live, &frames).iter().zip(&without).all(|(with, without)| with.0 == without.0)
+    );
+}

@@ -48,6 +48,33 @@ fn a_pose_switches_the_skin_as_compiling_again_would() {
 }
 
 #[test]
+fn a_pose_that_is_refused_leaves_the_last_frame_whole() {
+    let rig = Rig::new(&generate::character(30, 300, Method::Linear)).unwrap();
+    let (mut pose, mut instance, mut meshes) = (busy_pose(&rig), rig.instance(), rig.outputs());
+    rig.evaluate(&pose, &mut instance, &mut meshes, &Backend::default()).unwrap();
+    pose.nodes[3].translation.x = f64::NAN;
+    assert!(rig.evaluate(&pose, &mut instance, &mut [], &Backend::default()).is_err());
+    let mut again = rig.outputs().remove(0);
+    let posed = rig.posed_mesh(0, &mut instance, &Backend::default()).unwrap().unwrap();
+    posed.deform(0, &mut again.points, &mut again.normals, &Backend::default()).unwrap();
+    assert!(again == meshes[0]);
+}
+
+#[test]
+fn a_sculpt_that_is_not_finite_is_refused_with_and_without_a_mush() {
+    for mush in [None, Some(Mush::default())] {
+        let mut scene = generate::limb(8, 0.2, Method::Linear);
+        let mut sculpt = scene.meshes[0].points.clone();
+        (scene.meshes[0].mush, sculpt[5][1]) = (mush, f32::NAN);
+        let rig = Rig::new(&scene).unwrap();
+        let mut instance = rig.instance();
+        rig.evaluate(&rig.pose(), &mut instance, &mut [], &Backend::default()).unwrap();
+        let posed = rig.posed_mesh(0, &mut instance, &Backend::default()).unwrap().unwrap();
+        assert_eq!(posed.changes_for(&sculpt).unwrap_err().to_string(), "posed point 5: is not finite");
+    }
+}
+
+#[test]
 fn an_envelope_that_overflows_is_an_error() {
     let rig = Rig::new(&generate::character(30, 300, Method::Linear)).unwrap();
     let mut pose = busy_pose(&rig);
@@ -65,7 +92,7 @@ fn steps_run_in_order_and_a_level_leaves_out_what_depends_on_a_skipped_one() {
         (vec![], vec![Ik, Fk, Simplex, Shapes, Skin, Smooth]),
         (vec![Smooth, Ik], vec![Fk, Simplex, Shapes, Skin]),
         (vec![Skin], vec![Ik, Fk, Simplex, Shapes]),
-        (vec![Shapes], vec![Ik, Fk, Skin, Smooth]),
+        (vec![Shapes], vec![Ik, Fk, Simplex, Skin, Smooth]),
     ] {
         let mut scene = generate::character(30, 300, Method::Linear);
         scene.meshes[0].mush = Some(Mush::default());

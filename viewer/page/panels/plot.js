@@ -3,7 +3,7 @@
 import { byId, make, report, select } from "../dom.js";
 import { ramp } from "../ramp.js";
 
-/** In the canvas's pixels, which are half the page's. */
+/** In the canvas's pixels, each of which is half as wide as one of the page's. */
 const AREA = { left: 44, top: 16, width: 476, height: 346 };
 const BANDS = 10;
 

@@ -18,7 +18,7 @@ use crate::buffer::Vertices;
 use crate::dispatch::Executor;
 use crate::simd::vector::{cross, dot, lerp, scale, scale_add, unit_or};
 use crate::simd::{BLOCK, Lanes, ROW, Xyz, each_group};
-use crate::sweep::{Deformer, Group, Step, sweep};
+use crate::sweep::{Batch, Deformer, Group, sweep};
 
 /// The effect fades out as a vertex's detail grows from this many times the size of its frame to twice that. Where
 /// smoothing has shrunk a part to almost nothing, its frames would magnify every small error. A lower value also
@@ -67,11 +67,11 @@ impl Restore<'_> {
 
 impl Deformer for Restore<'_> {
     #[inline(always)]
-    fn deform<S: Lanes, const NORMALS: bool>(&self, mut step: Step<S, NORMALS>) {
+    fn deform<S: Lanes, const NORMALS: bool>(&self, mut batch: Batch<S, NORMALS>) {
         each_group!(S, group => {
-            let first = step.block * BLOCK + step.lane + group * ROW;
-            let output = self.restore::<S, NORMALS>(step.simd, first, step.load(group));
-            step.store(group, output);
+            let first = batch.block * BLOCK + batch.lane + group * ROW;
+            let output = self.restore::<S, NORMALS>(batch.simd, first, batch.load(group));
+            batch.store(group, output);
         });
     }
 }

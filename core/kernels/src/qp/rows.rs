@@ -1,4 +1,4 @@
-//! The sparse constraint matrix, which can be walked by row and by link.
+//! The sparse constraint matrix, which can be walked by row and by link. A link is one joint's three unknowns.
 
 use super::reserved::Reserved;
 

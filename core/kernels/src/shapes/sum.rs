@@ -5,7 +5,7 @@ use crate::buffer::{Buffer, Vertices};
 use crate::dispatch::{self, Executor, Kernel};
 use crate::simd::vector::unit_or;
 use crate::simd::{Lanes, Row};
-use crate::sweep::{Deformer, Group, Step, sweep};
+use crate::sweep::{Batch, Deformer, Group, sweep};
 
 /// The vertices that a thread takes at a time. Fewer balance the threads better, and more take the queue's lock less
 /// often.
@@ -106,10 +106,10 @@ impl Deformer for Normalise {
     const TAKES_NORMALS: bool = false;
 
     #[inline(always)]
-    fn deform<S: Lanes, const NORMALS: bool>(&self, mut step: Step<S, NORMALS>) {
+    fn deform<S: Lanes, const NORMALS: bool>(&self, mut batch: Batch<S, NORMALS>) {
         for group in 0..S::TOGETHER {
-            let input = step.load(group);
-            step.store(group, Group { point: unit_or::<S>(input.point, input.point), ..input });
+            let input = batch.load(group);
+            batch.store(group, Group { point: unit_or::<S>(input.point, input.point), ..input });
         }
     }
 }

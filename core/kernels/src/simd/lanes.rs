@@ -66,13 +66,15 @@ pub(crate) trait Lanes: Simd {
         [self.splat(a), self.splat(b), self.splat(c), self.splat(d)]
     }
 
-    /// Returns `row`, as a pointer whose origin the compiler cannot see.
+    /// Returns `row`. On x86 it also hides where the pointer came from, so that the compiler keeps it in one register
+    /// instead of addressing the row as a table plus an index, which is slower.
     #[inline(always)]
     fn in_register(self, row: &Row) -> &Row {
         row
     }
 
-    /// Copies with non-temporal stores, which bypass the caches, if [`Self::STREAMS`]. [`Self::finish_streaming`] must precede any use of `to`.
+    /// Copies with non-temporal stores, which bypass the caches, if [`Self::STREAMS`].
+    /// [`Self::finish_streaming`] must be called afterwards, before `to` is read.
     fn stream(self, from: &[f32], to: &mut [f32]) {
         to.copy_from_slice(from);
     }

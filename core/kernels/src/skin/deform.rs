@@ -1,6 +1,6 @@
 //! The entry points, which choose the cheapest loop that serves a frame.
 
-use super::deformers::{Frame, Skinning, Uniform};
+use super::deformers::{Inputs, Skinning, Uniform};
 use super::linear_points::LinearPoints;
 use super::packed::PackedWeights;
 use super::tables::{Convention, DUAL, OPPOSITION, STRETCH, Tables};
@@ -31,7 +31,7 @@ pub struct Skin<'a> {
     /// The influences on each vertex.
     pub weights: &'a PackedWeights,
     /// For [`Blending::Mixed`], each vertex's dual-quaternion factor, padded to whole blocks.
-    pub dqs_factors: &'a [Row],
+    pub dqs_shares: &'a [Row],
     /// The joints' transforms.
     pub tables: &'a Tables,
     /// What is blended.
@@ -44,11 +44,11 @@ pub struct Skin<'a> {
 
 /// Skins the vertices from `first` on.
 pub fn deform(skin: &Skin, first: usize, vertices: Vertices, executor: &dyn Executor) {
-    let Skin { weights, dqs_factors, tables, blending, convention, envelope } = *skin;
+    let Skin { weights, dqs_shares, tables, blending, convention, envelope } = *skin;
     let [linear, rigid, dual_gradients] =
         [&tables.linear, &tables.rigid, &tables.dual_gradients].map(|rows| weights.table(rows));
     let frame =
-        Frame { weights: weights.view(), linear, rigid, dual_gradients, dqs_factors, convention, envelope };
+        Inputs { weights: weights.view(), linear, rigid, dual_gradients, dqs_shares, convention, envelope };
     match blending {
         Blending::Linear if vertices.normals.is_none() && envelope == 1.0 => {
             sweep(LinearPoints(frame), first, vertices, executor)

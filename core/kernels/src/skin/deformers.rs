@@ -12,34 +12,34 @@ use super::signs::Flips;
 use super::tables::{Convention, DUAL, OPPOSITION, STRETCH};
 use crate::simd::vector::{cross, cross_add, dot_add, lerp, map, map_normal, scale_add, unit_or};
 use crate::simd::{Lanes, ROW, Row, each_group};
-use crate::sweep::{Deformer, Group, Step};
+use crate::sweep::{Batch, Deformer, Group};
 
 /// All that one call's kernels read.
 #[derive(Clone, Copy)]
-pub(super) struct Frame<'a> {
+pub(super) struct Inputs<'a> {
     pub weights: View<'a>,
     pub linear: Table<'a>,
     pub rigid: Table<'a>,
     pub dual_gradients: Table<'a>,
-    pub dqs_factors: &'a [Row],
+    pub dqs_shares: &'a [Row],
     pub convention: Convention,
     pub envelope: f32,
 }
 
 /// Linear blending, dual quaternions from the first `COLUMNS` of the rigid table, or a mix of the two.
 #[derive(Clone, Copy)]
-pub(super) struct Skinning<'a, const LINEAR: bool, const COLUMNS: usize>(pub Frame<'a>);
+pub(super) struct Skinning<'a, const LINEAR: bool, const COLUMNS: usize>(pub Inputs<'a>);
 
 impl<const LINEAR: bool, const COLUMNS: usize> Deformer for Skinning<'_, LINEAR, COLUMNS> {
     #[inline(always)]
-    fn deform<S: Lanes, const NORMALS: bool>(&self, mut step: Step<S, NORMALS>) {
-        let (frame, simd, block, lane) = (self.0, step.simd, step.block, step.lane);
+    fn deform<S: Lanes, const NORMALS: bool>(&self, mut batch: Batch<S, NORMALS>) {
+        let (frame, simd, block, lane) = (self.0, batch.simd, batch.block, batch.lane);
         let packed = frame.weights.block(block);
         let matrices = if LINEAR { Some(blend(simd, packed, lane, frame.linear)) } else { None };
         let rigid =
             if COLUMNS > 0 { Some(blend::<S, COLUMNS>(simd, packed, lane, frame.rigid)) } else { None };
         each_group!(S, group => {
-            let (input, lane) = (step.load(group), lane + group * ROW);
+            let (input, lane) = (batch.load(group), lane + group * ROW);
             let mut output = input;
             if let Some(matrices) = &matrices {
                 output = transform::<S, NORMALS>(matrices[group], input);
@@ -47,7 +47,7 @@ impl<const LINEAR: bool, const COLUMNS: usize> Deformer for Skinning<'_, LINEAR,
             if let Some(rigid) = &rigid {
                 let dual = frame.dual_quaternion::<S, NORMALS, COLUMNS>(simd, block, lane, rigid[group], input);
                 output = if LINEAR {
-                    let factor = simd.load(&frame.dqs_factors[2 * block + lane / ROW].0[lane % ROW..]);
+                    let factor = simd.load(&frame.dqs_shares[2 * block + lane / ROW].0[lane % ROW..]);
                     mix(unit::<S, NORMALS>(output, input), unit::<S, NORMALS>(dual, input), factor)
                 } else {
                     dual
@@ -56,12 +56,12 @@ impl<const LINEAR: bool, const COLUMNS: usize> Deformer for Skinning<'_, LINEAR,
             if frame.envelope != 1.0 {
                 output = mix(input, unit::<S, NORMALS>(output, input), simd.splat(frame.envelope));
             }
-            step.store_unit(group, output, input.normal);
+            batch.store_unit(group, output, input.normal);
         });
     }
 }
 
-impl Frame<'_> {
+impl Inputs<'_> {
     #[inline(always)]
     fn dual_quaternion<S: Lanes, const NORMALS: bool, const COLUMNS: usize>(
         self,
@@ -73,6 +73,7 @@ impl Frame<'_> {
     ) -> Group<S> {
         let Self { weights, rigid, dual_gradients, convention, .. } = self;
         let blended = &mut blended[..];
+        // A vertex with both flags set may have two joints whose quaternions point apart, and needs the host's sign rule.
         let opposed = match blended.get(OPPOSITION) {
             Some(&[first, second]) => (first.simd_ne(0.0) & second.simd_ne(0.0)).to_bitmask(),
             _ => 0,
@@ -118,14 +119,14 @@ pub(super) struct Uniform<'a>(pub &'a Row);
 
 impl Deformer for Uniform<'_> {
     #[inline(always)]
-    fn deform<S: Lanes, const NORMALS: bool>(&self, mut step: Step<S, NORMALS>) {
-        let mut matrix = [step.simd.splat(0.0); 12];
+    fn deform<S: Lanes, const NORMALS: bool>(&self, mut batch: Batch<S, NORMALS>) {
+        let mut matrix = [batch.simd.splat(0.0); 12];
         for (entry, &number) in matrix.iter_mut().zip(&self.0.0) {
-            *entry = step.simd.splat(number);
+            *entry = batch.simd.splat(number);
         }
         each_group!(S, group => {
-            let input = step.load(group);
-            step.store_unit(group, transform::<S, NORMALS>(matrix, input), input.normal);
+            let input = batch.load(group);
+            batch.store_unit(group, transform::<S, NORMALS>(matrix, input), input.normal);
         });
     }
 }

@@ -6,34 +6,34 @@
 use fearless_simd::prelude::*;
 
 use super::blend::{blend, prefetch};
-use super::deformers::{Frame, transform};
+use super::deformers::{Inputs, transform};
 use super::packed::{Block, Dense, DenseRow, Table, WHOLE};
 use crate::simd::{FixedRow, Lanes, ROW, Row, Xyz, each_group};
-use crate::sweep::{Deformer, Group, Step};
+use crate::sweep::{Batch, Deformer, Group};
 
 #[derive(Clone, Copy)]
-pub(super) struct LinearPoints<'a>(pub Frame<'a>);
+pub(super) struct LinearPoints<'a>(pub Inputs<'a>);
 
 impl Deformer for LinearPoints<'_> {
     const TAKES_NORMALS: bool = false;
 
     #[inline(always)]
-    fn deform<S: Lanes, const NORMALS: bool>(&self, mut step: Step<S, NORMALS>) {
-        let (simd, table, packed) = (step.simd, self.0.linear, self.0.weights.block(step.block));
+    fn deform<S: Lanes, const NORMALS: bool>(&self, mut batch: Batch<S, NORMALS>) {
+        let (simd, table, packed) = (batch.simd, self.0.linear, self.0.weights.block(batch.block));
         let Block::Dense(Dense { shared, own, last }) = packed else {
-            let matrices = blend(simd, packed, step.lane, table);
-            each_group!(S, group => step.store(group, transform::<S, false>(matrices[group], step.load(group))));
+            let matrices = blend(simd, packed, batch.lane, table);
+            each_group!(S, group => batch.store(group, transform::<S, false>(matrices[group], batch.load(group))));
             return;
         };
-        let mut first = Sum::new(simd, step.load(0), step.lane % ROW);
+        let mut first = Sum::new(simd, batch.load(0), batch.lane % ROW);
         if S::TOGETHER == 1 {
-            let is_first = step.lane < ROW;
+            let is_first = batch.lane < ROW;
             first.add_rows(shared, usize::from(!is_first), table);
             first.add_rows(if is_first { own[0] } else { own[1] }, 0, table);
             let weights = [first.remaining];
             add_moved([&mut first], weights, table.row(last));
         } else {
-            let mut second = Sum::new(simd, step.load(1), 0);
+            let mut second = Sum::new(simd, batch.load(1), 0);
             for row in shared {
                 prefetch(simd, row);
                 let weights = [first.take(&row.weights[0]), second.take(&row.weights[1])];
@@ -43,9 +43,9 @@ impl Deformer for LinearPoints<'_> {
             second.add_rows(own[1], 0, table);
             let weights = [first.remaining, second.remaining];
             add_moved([&mut first, &mut second], weights, table.row(last));
-            step.store(1, Group { point: second.point, ..second.input });
+            batch.store(1, Group { point: second.point, ..second.input });
         }
-        step.store(0, Group { point: first.point, ..first.input });
+        batch.store(0, Group { point: first.point, ..first.input });
     }
 }
 

@@ -40,6 +40,10 @@ impl Step for MushStep {
         Ok(())
     }
 
+    fn deform(&self, _: usize, _: Vertices, _: &Self::Scratch, _: &Backend) -> Result<()> {
+        unreachable!("a step that needs the whole mesh is never given a range")
+    }
+
     fn deform_whole(
         &self,
         undeformed: &MeshOutput,

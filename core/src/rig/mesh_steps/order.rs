@@ -19,6 +19,9 @@ pub(in crate::rig) struct Steps {
 }
 
 /// The mesh must have passed its check. A step whose `new` gives `None` has nothing to do on this mesh.
+///
+/// The shapes come first, in the mesh's own space. The steps between `ToBindSpace` and `Carry` work in the bind space,
+/// which is the world for most skins, and the mesh's own space for a mesh without one.
 pub(in crate::rig) fn compile(mesh: &Mesh) -> Result<Steps> {
     let mut list = vec![erase(ShapesStep::new(mesh))];
     list.extend(ToBindSpace::new(mesh)?.map(erase));

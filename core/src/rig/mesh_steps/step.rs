@@ -31,11 +31,16 @@ pub(super) trait Step: Debug + Send + Sync + 'static {
     /// The working memory that each instance has for it.
     type Scratch: Debug + Clone + Send + Sync;
 
-    /// The stage by which a level of detail skips it. With `None` it always runs.
+    /// The stage by which a level of detail skips it, and under which a profiler counts it. With `None` it runs at
+    /// every level, and is counted with skinning.
     const STAGE: Option<Stage>;
 
-    /// Whether it reads other vertices than those it writes. If so, the rig deforms the whole mesh up to and
-    /// including this step once a frame, and serves ranges from the result.
+    /// Leave it false only if the step moves each point by an affine map that depends on no other vertex and on no
+    /// normal. Such a step is given any range, with normals only if the host wants them, and sculpts are inverted
+    /// through it in closed form.
+    ///
+    /// If true, the rig deforms the whole mesh up to and including this step once a frame, with normals if the mesh has
+    /// any, and serves ranges from the result. Sculpts are then inverted by iteration.
     const NEEDS_WHOLE_MESH: bool = false;
 
     fn scratch(&self) -> Self::Scratch;
@@ -54,19 +59,20 @@ pub(super) trait Step: Debug + Send + Sync + 'static {
         false
     }
 
-    /// Deforms the vertices from `first` on. Several threads may call it at once. A step that needs the whole mesh
-    /// implements [`Self::deform_whole`] instead.
+    /// Deforms the vertices from `first` on. Several threads may call it at once. It is never called on a step that
+    /// needs the whole mesh.
+    ///
+    /// It must write every point, and every normal if it is given any. Plain code gets at them with
+    /// [`Buffer::values_mut`](myoform_kernels::Buffer::values_mut).
     fn deform(
         &self,
-        _first: usize,
-        _vertices: Vertices,
-        _scratch: &Self::Scratch,
-        _backend: &Backend,
-    ) -> Result<()> {
-        unreachable!("a step that needs the whole mesh is never given a range")
-    }
+        first: usize,
+        vertices: Vertices,
+        scratch: &Self::Scratch,
+        backend: &Backend,
+    ) -> Result<()>;
 
-    /// Deforms all the vertices. `_undeformed` is the mesh with its shapes, before skinning.
+    /// The same for all the vertices. `_undeformed` is the mesh with its shapes, before skinning.
     fn deform_whole(
         &self,
         _undeformed: &MeshOutput,
@@ -90,7 +96,8 @@ pub(super) fn erase(step: impl Step) -> Arc<dyn AnyStep> {
 
 /// A [`Step`] of any type, with one instance's scratch. The methods are those of the step.
 pub(in crate::rig) trait Run: Debug + Send + Sync {
-    fn stage(&self) -> Option<Stage>;
+    /// The stage under which a profiler counts it.
+    fn stage(&self) -> Stage;
     fn needs_whole_mesh(&self) -> bool;
     /// Poses the step, unless the level of detail skips it.
     fn pose(&mut self, frame: &Frame) -> Result<()>;
@@ -122,8 +129,8 @@ impl<S: Step> AnyStep for S {
 }
 
 impl<S: Step> Run for WithScratch<S> {
-    fn stage(&self) -> Option<Stage> {
-        S::STAGE
+    fn stage(&self) -> Stage {
+        S::STAGE.unwrap_or(Stage::Skin)
     }
 
     fn needs_whole_mesh(&self) -> bool {

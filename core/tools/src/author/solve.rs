@@ -36,7 +36,7 @@ pub(super) enum Wanted<'a> {
 pub(super) struct Solution {
     /// For each shape, its new deltas if they differ.
     pub deltas: Vec<Option<Target>>,
-    /// Sets of equations that do not determine their shapes. The earliest of each set is met.
+    /// Sets of equations that do not determine their shapes. Of each set, the first equation is the one that is solved.
     pub dependent: Vec<Vec<usize>>,
 }
 

@@ -1,6 +1,7 @@
 //! Names as words between underscores.
 
-/// For x, y and z: the token that marks what is to be split, and those of the positive and the negative side.
+/// For x, y and z: the word in a name that asks for a split along that axis, and the words that replace it on the
+/// positive and the negative side. They are Blur's editor's, in which `V` stands for vertical.
 pub(super) const SIDES: [[&str; 3]; 3] = [["X", "L", "R"], ["V", "U", "D"], ["Z", "F", "B"]];
 
 pub(super) fn has(name: &str, token: &str) -> bool {

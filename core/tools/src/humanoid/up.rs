@@ -10,8 +10,8 @@ use super::body::Body;
 use super::limbs::Humanoid;
 use super::poses::Sampled;
 
-/// A trunk is upright if the cosine of its angle from the vertical is above this. A lower value counts more of a
-/// stooped take, and takes more leaning bodies for standing ones.
+/// A trunk is upright if the cosine of its angle from the vertical is above this. A lower value accepts
+/// stooped poses, but may take a body that leans on another axis for a standing one.
 const UPRIGHT: f64 = 0.9;
 /// Y stays the up axis if the body is upright along it in at least one pose out of this many. A higher value keeps Y
 /// for takes that mostly lie down, but lets a few stray frames hide another axis.

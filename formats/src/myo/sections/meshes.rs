@@ -69,20 +69,21 @@ impl<'a> TryFrom<&'a Mesh> for MeshV1<'a> {
     type Error = io::Error;
 
     fn try_from(mesh: &'a Mesh) -> io::Result<Self> {
+        // Every field is named, so that a new one does not compile until it has a place in some section.
+        let Mesh { name, gltf_source, points, normals, faces, uvs, weld, shapes, attachment, mush: _ } = mesh;
         Ok(Self {
-            name: Cow::from(&mesh.name),
-            gltf_source: mesh.gltf_source,
-            points: Cow::from(&mesh.points),
-            normals: Cow::from(&mesh.normals),
-            face_sizes: Cow::from(&mesh.faces.sizes),
-            face_corners: Cow::from(&mesh.faces.corners),
-            uvs: mesh
-                .uvs
+            name: Cow::from(name),
+            gltf_source: *gltf_source,
+            points: Cow::from(points),
+            normals: Cow::from(normals),
+            face_sizes: Cow::from(&faces.sizes),
+            face_corners: Cow::from(&faces.corners),
+            uvs: uvs
                 .as_ref()
                 .map(|uvs| UvsV1 { values: Cow::from(&uvs.values), corners: Cow::from(&uvs.corners) }),
-            weld: Cow::from(&mesh.weld),
-            shapes: convert(&mesh.shapes),
-            attachment: match &mesh.attachment {
+            weld: Cow::from(weld),
+            shapes: convert(shapes),
+            attachment: match attachment {
                 Attachment::World => AttachmentV1::World,
                 Attachment::Node(node) => AttachmentV1::Node(*node),
                 Attachment::Skin(skin) => AttachmentV1::Skin(Box::new(skin.as_ref().try_into()?)),

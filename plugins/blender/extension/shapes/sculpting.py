@@ -43,9 +43,9 @@ def begin(context: Context, obj: Object, shape: str) -> Object:
     compiled = deformation.Deformation(obj, sliders.definition, is_absolute=True)
     posed = unposed = compiled.shaped(compiled.combined(values) + deformation.key_values(obj, depsgraph)[1:])
     if skinned := _skin(obj):
-        armature = skinned[0].evaluated_get(depsgraph)
-        matrices, space = skinned[1].matrices(armature), binding.to_armature(obj, armature)
-        posed = skinned[1].deform(armature, matrices, space, unposed)
+        armature, skin = skinned[0].evaluated_get(depsgraph), skinned[1]
+        matrices, space = skin.matrices(armature), binding.to_armature(obj, armature)
+        posed = skin.deform(armature, matrices, space, unposed)
         pose |= {"matrices": matrices.tolist(), "space": space.tolist()}
 
     copy = bpy.data.objects.new(f"{obj.name} Sculpt", obj.data.copy())
@@ -99,10 +99,10 @@ def _change(context: Context, copy: Object, pose: dict[str, Any]) -> Array:
     skinned, matrices = _skin(obj), np.array(pose["matrices"])
     if not skinned or skinned[1].joint_count != len(matrices):
         raise Refusal(f'The bones of "{obj.name}" have changed since the sculpt began. Undo that, or cancel.')
-    armature = skinned[0].evaluated_get(context.evaluated_depsgraph_get())
+    armature, skin = skinned[0].evaluated_get(context.evaluated_depsgraph_get()), skinned[1]
     start = armature, matrices, np.array(pose["space"]), unposed
     # The stroke is added to the skin as it is now, in case its weights were edited during the sculpt.
-    return np.asarray(skinned[1].invert(*start, skinned[1].deform(*start) + stroke) - unposed)
+    return np.asarray(skin.invert(*start, skin.deform(*start) + stroke) - unposed)
 
 
 def _shape_at(author: myoform.Author, sliders: dict[str, float]) -> str:
