@@ -1,6 +1,7 @@
 //! Suites that cross crates.
 
 mod author;
+mod body;
 mod expected;
 mod formats;
 mod hand;

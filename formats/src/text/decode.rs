@@ -39,7 +39,18 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Decoded<'_>> {
 
 fn guess(bytes: &[u8]) -> &'static Encoding {
     let lines = bytes.split_inclusive(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_ascii());
+    let sample: Vec<_> = lines.flatten().copied().take(SAMPLE_BYTES).collect();
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&lines.flatten().copied().take(SAMPLE_BYTES).collect::<Vec<_>>(), false);
-    detector.guess(None, Utf8Detection::Deny)
+    detector.feed(&sample, false);
+    detector.guess(Some(likely_country(&sample)), Utf8Detection::Deny)
+}
+
+/// A few joint names are too little text for the detector, which then needs a country to lean towards. Kana and the
+/// common kanji start with bytes that in Windows-1252 are only punctuation, such as the apostrophe inside a word.
+fn likely_country(sample: &[u8]) -> &'static [u8] {
+    match sample.iter().position(|byte| !byte.is_ascii()).map(|first| &sample[first.saturating_sub(1)..]) {
+        Some([b'A'..=b'z', 0x91..=0x97, b'A'..=b'z' | 0xC0.., ..]) => b"de",
+        Some([0x81..=0x98, ..] | [0..=0x7F, 0x81..=0x98, ..]) => b"jp",
+        _ => b"de",
+    }
 }

@@ -131,7 +131,7 @@ fn extensions_are_in_any_case() {
 
 #[test]
 fn names_are_kept_whole_in_any_script_and_encoding() {
-    let names: [(&str, &[u8], Option<&str>); 8] = [
+    let names: [(&str, &[u8], Option<&str>); 13] = [
         ("Left Upper Arm", b"Left Upper Arm", None),
         ("wrist", b"wrist", None),
         ("локоть 肘 🦾", "локоть 肘 🦾".as_bytes(), None),
@@ -139,6 +139,11 @@ fn names_are_kept_whole_in_any_script_and_encoding() {
         ("Schlüsselbein_außen", b"Schl\xFCsselbein_au\xDFen", Some("windows-1252")),
         ("левый локоть", b"\xEB\xE5\xE2\xFB\xE9 \xEB\xEE\xEA\xEE\xF2\xFC", Some("windows-1251")),
         ("左ひじ", b"\x8D\xB6\x82\xD0\x82\xB6", Some("Shift_JIS")),
+        ("Tête", b"T\xEAte", Some("windows-1252")),
+        ("l’épaule", b"l\x92\xE9paule", Some("windows-1252")),
+        ("頭", b"\x93\xAA", Some("Shift_JIS")),
+        ("腰", b"\x8D\x98", Some("Shift_JIS")),
+        ("ボーン", b"\x83\x7B\x81\x5B\x83\x93", Some("Shift_JIS")),
         // The second bytes of these are a brace and a backslash.
         ("ボソ", b"\x83\x7B\x83\x5C", Some("Shift_JIS")),
     ];

@@ -123,7 +123,14 @@ fn every_whole_body_take_is_matched_upright_and_untwisted() {
         };
         let turned =
             |world: &[Affine], node: usize| world[node].orientation() * rest[node].orientation().inverse();
-        assert!(mean(&|world| (turned(world, 0) * Vec3::y()).y) > 0.6, "{name}");
+        let uprightness = |world: &[Affine]| (turned(world, 0) * Vec3::y()).y;
+        if name == "cmu_77_17" {
+            // The actor starts face down on the floor, and gets up into a crouch.
+            let [first, last] = [0, frames.len() - 1].map(|frame| uprightness(&frames[frame]));
+            assert!(first.abs() < 0.2 && last > 0.6, "{name}: {first}, {last}");
+        } else {
+            assert!(mean(&uprightness) > 0.6, "{name}");
+        }
         for [joint, next] in [
             ["Spine", "Spine1"],
             ["RightUpLeg", "RightLeg"],

@@ -71,9 +71,20 @@ pub(crate) fn on_wrist(wrist: usize, nodes: &[Node], anatomy: &Anatomy) -> [Opti
     };
     let below: Vec<_> = (0..nodes.len()).filter(is_below).collect();
     std::array::from_fn(|finger| {
-        let chain = search.chain(search.named_finger(&below, FINGERS[finger])?, wrist, finger == 0)?;
-        chain.joints.first_chunk().copied()
+        // Below a wrist the finger's word is enough, whatever prefix its maker puts before it.
+        let nodes =
+            search.named_finger(&below, |name| FINGERS[finger].iter().any(|word| name.contains(word)))?;
+        let joints = *search.chain(nodes, wrist, finger == 0)?.joints.first_chunk()?;
+        joints.iter().all(|&node| anatomy.is_joint(node)).then_some(joints)
     })
+}
+
+/// Whether a joint anywhere in a skeleton is named as the finger with these `words`. "hand" or Rigify's "f" may come
+/// before the word, but a "spring" or an "eyelidmid" is no finger.
+fn is_finger_name(name: &str, words: &[&str]) -> bool {
+    let mut prefixes = words.iter().filter_map(|word| Some(name.split_once(word)?.0));
+    prefixes
+        .any(|before| ["", "f"].contains(&before) || before.ends_with("hand") || before.ends_with("finger"))
 }
 
 /// Every hand that has all five fingers, by the names of its joints or else by its shape.
@@ -100,8 +111,10 @@ impl<'a> Search<'a> {
         let is_long = |pair: &[usize]| {
             distance(anatomy, pair[0], pair[1]) > METACARPAL_RATIO * distance(anatomy, wrist, pair[0])
         };
-        let in_palm = (!is_thumb && joints.len() > 3 && (is_named(joints[0]) || is_long(&joints)))
-            .then(|| joints.remove(0));
+        // Four nodes that are numbered from 1 are three joints and a tip, however short the palm is.
+        let is_numbered = joints.len() == 4 && self.names[joints[1]].1.ends_with('2');
+        let has_metacarpal = joints.len() > 3 && (is_named(joints[0]) || !is_numbered && is_long(&joints));
+        let in_palm = (has_metacarpal && !is_thumb).then(|| joints.remove(0));
         let has_bones =
             joints.len() >= 3 && joints[..3].windows(2).all(|pair| distance(anatomy, pair[0], pair[1]) > 0.0);
         has_bones.then_some(Chain { in_palm, joints })
@@ -114,8 +127,10 @@ impl<'a> Search<'a> {
         if own.iter().any(deforms) {
             own.retain(deforms);
         }
-        let fingers: Vec<_> =
-            FINGERS.iter().map(|words| self.named_finger(&own, words)).collect::<Option<_>>()?;
+        let fingers: Vec<_> = FINGERS
+            .iter()
+            .map(|words| self.named_finger(&own, |name| is_finger_name(name, words)))
+            .collect::<Option<_>>()?;
         let is_wrist = |node: &usize| ["hand", "wrist"].contains(&self.names[*node].1.as_str());
         let above = self.anatomy.path_to_root(fingers[MIDDLE][0]).filter(|node| own.contains(node));
         let wrist = above.chain(own.iter().copied()).find(is_wrist);
@@ -125,16 +140,10 @@ impl<'a> Search<'a> {
         )
     }
 
-    fn named_finger(&self, among: &[usize], words: &[&str]) -> Option<Vec<usize>> {
+    /// One finger's nodes, in order, from those of `among` whose names pass `is_named`.
+    fn named_finger(&self, among: &[usize], is_named: impl Fn(&str) -> bool) -> Option<Vec<usize>> {
         let name = |node: usize| &self.names[node].1;
-        let is_named = |node: usize, word: &str| {
-            // "hand" or Rigify's "f" may come before the word, but a "spring" or an "eyelidmid" is no finger.
-            name(node).split_once(word).is_some_and(|(before, _)| {
-                ["", "f"].contains(&before) || before.ends_with("hand") || before.ends_with("finger")
-            })
-        };
-        let mut found: Vec<_> =
-            among.iter().copied().filter(|&node| words.iter().any(|word| is_named(node, word))).collect();
+        let mut found: Vec<_> = among.iter().copied().filter(|&node| is_named(name(node))).collect();
         let rank = |node: usize| ALONG.iter().position(|word| name(node).contains(word));
         found.sort_by_cached_key(|&node| (self.anatomy.path_to_root(node).count(), rank(node), name(node)));
         let line = self.line_from(*found.first()?);

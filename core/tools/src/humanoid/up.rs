@@ -25,26 +25,33 @@ pub fn up_direction(scene: &Scene, poses: Vec<Vec<Affine>>) -> Result<Vec3> {
     let body = Humanoid::recognise(&scene.nodes, &anatomy)
         .and_then(|limbs| Body::new(limbs, &scene.nodes, &anatomy));
     let poses: Vec<_> = poses.into_iter().map(|world| Sampled { locals: Vec::new(), world }).collect();
-    Ok(up_of(scene, body.as_ref(), &poses))
+    let stored = Sampled { locals: Vec::new(), world: anatomy.matrices().into() };
+    Ok(up_of(scene, body.as_ref(), &stored, &poses))
 }
 
 /// [`up_direction`], for a scene whose body has been looked for already.
-pub(crate) fn up_of(scene: &Scene, body: Option<&Body>, poses: &[Sampled]) -> Vec3 {
-    let guess =
-        || body.map_or_else(|| from_head_and_foot(scene, poses.first()?), |body| from_trunk(body, poses));
+pub(crate) fn up_of(scene: &Scene, body: Option<&Body>, stored: &Sampled, poses: &[Sampled]) -> Vec3 {
+    let guess = || {
+        let Some(body) = body else { return from_head_and_foot(scene, poses.first()?) };
+        let count = |up: &Vec3| poses.iter().filter(|pose| is_upright(body, pose, up)).count();
+        if RARELY * count(&Vec3::y()) >= poses.len() {
+            return None;
+        }
+        let usual = nearest_axis(&poses.iter().map(|pose| body.trunk(pose)).sum());
+        // Exporters often turn the root of a Y-up skeleton to Z. Along any other axis, that skeleton is lying down or
+        // hanging.
+        let stands_along_y =
+            stored.standing_axes(&body.limbs).is_some() && is_upright(body, stored, &Vec3::y());
+        if 2 * count(&usual) >= poses.len() && (usual == Vec3::z() || !stands_along_y) {
+            return Some(usual);
+        }
+        from_head_and_foot(scene, poses.first()?).filter(|_| is_upright(body, stored, &Vec3::z()))
+    };
     scene.up.map(|up| up.direction()).or_else(guess).unwrap_or_else(Vec3::y)
 }
 
-/// The axis along which the body is upright in at least half of the poses, provided that it is rarely upright along
-/// Y.
-fn from_trunk(body: &Body, poses: &[Sampled]) -> Option<Vec3> {
-    let count = |up: &Vec3| poses.iter().filter(|pose| is_upright(body, pose, up)).count();
-    let usual = nearest_axis(&poses.iter().map(|pose| body.trunk(pose)).sum());
-    (RARELY * count(&Vec3::y()) < poses.len() && 2 * count(&usual) >= poses.len()).then_some(usual)
-}
-
-/// The guess for other creatures: Z, if the head is above a foot along it. X is not tried, because the line from a
-/// foot to the head of an animal may well be horizontal.
+/// The guess when there is no trunk, or it leans: Z, if the head is above a foot along it. X is not tried, because the
+/// line from a foot to the head of an animal may well be horizontal.
 fn from_head_and_foot(scene: &Scene, pose: &Sampled) -> Option<Vec3> {
     let joints = scene.joints();
     let find = |words: [&str; 2]| {

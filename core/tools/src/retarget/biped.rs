@@ -56,7 +56,8 @@ pub(super) fn transfer(
 ) -> Result<Transfer> {
     let (scene, [body, other_body]) = (character.scene, &bodies);
     let own_poses = poses::sample(scene, &character.rig, &character.skeleton, &body.limbs)?;
-    let reference = Reference::new(body, &own_poses[..1], &own_poses, up_of(scene, Some(body), &own_poses));
+    let own_up = up_of(scene, Some(body), &own_poses[0], &own_poses);
+    let reference = Reference::new(body, &own_poses[..1], &own_poses, own_up);
     let standing = reference.poses[0];
     let mut own = Measured {
         body,
@@ -69,7 +70,7 @@ pub(super) fn transfer(
     };
 
     let (moving, stored) = (source.poses(0..source.frame_count())?, source.stored());
-    let up = up_of(source.scene, Some(other_body), &moving);
+    let up = up_of(source.scene, Some(other_body), &stored, &moving);
     let candidates: Vec<_> = source.calibration.iter().chain([&stored]).cloned().collect();
     let reference = Reference::new(other_body, &candidates, &moving, up);
     let mut other = Measured {
