@@ -170,7 +170,9 @@ def test_the_normals_of_a_loaded_rig_follow_its_shapes():
         instance = Instance(Rig(scene))
         instance.set_shape_weights([1])
         instance.evaluate()
-        assert np.allclose(instance.normals(), [normal] * 3, atol=1e-6)
+        normals = np.empty((3, 3), np.float32)
+        instance.points(normals_out=normals)
+        assert np.allclose(normals, [normal] * 3, atol=1e-6)
     assert loaded.to_bytes() == described.to_bytes()
 
 
