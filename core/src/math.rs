@@ -38,6 +38,11 @@ pub fn widen(xyz: &[f32; 3]) -> Vec3 {
     xyz.map(f64::from).into()
 }
 
+/// The largest magnitude of any coordinate, which sets the scale of the points' rounding errors.
+pub(crate) fn largest_coordinate(points: &[[f32; 3]]) -> f64 {
+    points.iter().map(|point| widen(point).amax()).fold(0.0, f64::max)
+}
+
 /// The quaternion of a rotation matrix.
 pub fn quat_from_matrix(rotation: &Mat3) -> Quat {
     Quat::from_basis_unchecked(&rotation.data.0.map(Vec3::from))
@@ -118,6 +123,11 @@ impl Affine {
         // There is no early exit, so that the loop is vectorised.
         let within = |entries: &[f64]| entries.iter().fold(true, |all, entry| all & (entry.abs() <= limit));
         within(self.linear.as_slice()) & within(self.translation.as_slice())
+    }
+
+    /// Whether every entry is finite in single precision.
+    pub(crate) fn fits_float(&self) -> bool {
+        self.is_within(f32::MAX.into())
     }
 }
 

@@ -6,7 +6,7 @@ use super::bendy::{BendyBone, BoneWeights, Locate};
 use super::binding::{Binding, Source, max_difference, transformed};
 use crate::backend::Backend;
 use crate::error::{Error, Result, check_count, check_finite};
-use crate::math::{Affine, Mat3, widen};
+use crate::math::{Affine, Mat3, largest_coordinate, widen};
 use crate::mush::{self, Mush, Musher};
 use crate::scene::Mesh;
 use crate::skin::{self, Options, Weights};
@@ -136,7 +136,7 @@ impl ArmatureDeformer {
         check_finite("point", points.as_flattened(), 3)?;
         let Pose { matrices, to_armature, options, locate } = *pose;
         check_space(&to_armature)?;
-        let tolerance = INVERSE_TOLERANCE * posed.iter().map(|point| widen(point).amax()).fold(0.0, f64::max);
+        let tolerance = INVERSE_TOLERANCE * largest_coordinate(posed);
         let to_mesh = pseudo_inverse(&to_armature).linear;
         let (mut found, mut deformed) = (points.to_vec(), points.to_vec());
         for _ in 0..MAX_INVERSE_ITERATIONS {
@@ -168,7 +168,7 @@ impl ArmatureDeformer {
 }
 
 fn check_space(to_armature: &Affine) -> Result<()> {
-    if to_armature.is_within(f32::MAX.into()) {
+    if to_armature.fits_float() {
         Ok(())
     } else {
         Err(Error::new("the matrix from the mesh to the armature", "is not finite"))

@@ -6,7 +6,7 @@ use super::output::MeshOutput;
 use super::posed::{PosedMesh, run};
 use crate::backend::Backend;
 use crate::error::{Error, Result, check_count, check_finite};
-use crate::math::widen;
+use crate::math::{largest_coordinate, widen};
 use crate::skin;
 
 /// The blendshapes are always a mesh's first step, and a sculpt is stored in their space.
@@ -44,7 +44,7 @@ impl PosedMesh<'_> {
     fn invert_iteratively(&self, posed: &[[f32; 3]], wanted: &mut [[f32; 3]]) -> Result<()> {
         check_count("posed points", posed.len(), wanted.len())?;
         check_finite("posed point", posed.as_flattened(), 3)?;
-        let tolerance = TOLERANCE * posed.iter().map(|point| widen(point).amax()).fold(0.0, f64::max);
+        let tolerance = TOLERANCE * largest_coordinate(posed);
         let mut steps = self.steps.clone();
         let mut input = MeshOutput { points: wanted.into(), normals: self.mesh.stored.normals.clone() };
         let mut unmet = 0;

@@ -45,6 +45,11 @@ impl<'a> Anatomy<'a> {
         std::iter::successors(Some(node), |&node| self.skeleton.parent(node))
     }
 
+    /// Whether `upper` is an ancestor of `node`. No node is above itself.
+    pub fn is_above(&self, upper: usize, node: usize) -> bool {
+        self.path_to_root(node).skip(1).any(|above| above == upper)
+    }
+
     /// The lowest node that has both below it, or is one of them.
     pub fn common_ancestor(&self, a: usize, b: usize) -> Option<usize> {
         let above: std::collections::HashSet<_> = self.path_to_root(b).collect();

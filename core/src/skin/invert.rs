@@ -8,7 +8,7 @@ use myoform_kernels::Buffer;
 use super::{Options, Skinner};
 use crate::Backend;
 use crate::error::{Error, Result, check_count, check_finite};
-use crate::math::{Affine, Mat3, Vec3, widen};
+use crate::math::{Affine, Mat3, Vec3, largest_coordinate, widen};
 
 /// A vertex counts as flattened if its rest position must move this many times further than its posed one. A larger
 /// value accepts poses nearer to collapse, whose shapes then explode in other poses.
@@ -42,9 +42,7 @@ pub(crate) fn invert(
     check_count("posed points", posed.len(), points.len())?;
     check_finite("posed point", posed.as_flattened(), 3)?;
     check_finite("point", points.as_flattened(), 3)?;
-    let extent = |points: &[[f32; 3]]| {
-        points.iter().map(|xyz| widen(xyz).amax()).fold(f64::from(f32::EPSILON), f64::max)
-    };
+    let extent = |points: &[[f32; 3]]| largest_coordinate(points).max(f32::EPSILON.into());
     let deformed = |shift: Vec3| {
         let mut moved: Vec<[f32; 3]> = points.iter().map(|xyz| (widen(xyz) + shift).cast().into()).collect();
         deform(&mut moved).map(|()| moved)

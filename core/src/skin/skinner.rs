@@ -115,7 +115,7 @@ impl Skinner {
         let tables = &mut scratch.tables;
         check_count("skin matrices", matrices.len(), self.joint_count)?;
         check_count("joints of the skin's scratch", tables.linear.len().saturating_sub(1), self.joint_count)?;
-        if let Some(joint) = matrices.iter().position(|matrix| !matrix.is_within(f32::MAX.into())) {
+        if let Some(joint) = matrices.iter().position(|matrix| !matrix.fits_float()) {
             return Err(Error::new(format!("skin matrix {joint}"), "is not finite"));
         }
         if !options.envelope.is_finite() {

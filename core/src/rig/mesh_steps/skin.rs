@@ -76,7 +76,7 @@ impl Step for ToBindSpace {
 }
 
 pub(super) fn check_fits_float(matrix: &Affine) -> Result<()> {
-    if matrix.is_within(f32::MAX.into()) { Ok(()) } else { Err(Error::new("world matrix", "is not finite")) }
+    if matrix.fits_float() { Ok(()) } else { Err(Error::new("world matrix", "is not finite")) }
 }
 
 #[derive(Debug)]

@@ -29,12 +29,10 @@ impl Body {
     /// `None` unless the limbs hang from one trunk.
     pub fn new(limbs: Humanoid, nodes: &[Node], anatomy: &Anatomy) -> Option<Self> {
         let Humanoid { arms, legs, head } = limbs;
-        let is_above =
-            |upper: usize, node: usize| anatomy.path_to_root(node).skip(1).any(|other| other == upper);
         let chest = anatomy.common_ancestor(arms[0][0], arms[1][0])?;
         let hips = anatomy.common_ancestor(chest, anatomy.common_ancestor(legs[0][0], legs[1][0])?)?;
         let hangs = |&[upper, middle, end]: &[usize; 3]| {
-            is_above(hips, upper) && is_above(upper, middle) && is_above(middle, end)
+            anatomy.is_above(hips, upper) && anatomy.is_above(upper, middle) && anatomy.is_above(middle, end)
         };
         if !arms.iter().chain(&legs).all(hangs) {
             return None;
@@ -56,7 +54,7 @@ impl Body {
         Some(Self {
             limbs,
             spine: chain(hips, chest),
-            neck: chain(chest, head.filter(|&head| is_above(chest, head)).unwrap_or(chest)),
+            neck: chain(chest, head.filter(|&head| anatomy.is_above(chest, head)).unwrap_or(chest)),
             clavicles: arms.map(|arm| anatomy.below(chest, arm[0]).get(1..).and_then(<[_]>::last).copied()),
             toes: legs.map(|leg| toe(leg[2])),
             fingers: arms.map(|arm| fingers::on_wrist(arm[2], nodes, anatomy)),

@@ -66,9 +66,7 @@ struct Search<'a> {
 /// The three joints of each finger below `wrist`, from the thumb on. A hand may lack any of its fingers.
 pub(crate) fn on_wrist(wrist: usize, nodes: &[Node], anatomy: &Anatomy) -> [Option<[usize; 3]>; 5] {
     let search = Search::new(nodes, anatomy);
-    let is_below = |&node: &usize| {
-        anatomy.is_joint(node) && anatomy.path_to_root(node).skip(1).any(|above| above == wrist)
-    };
+    let is_below = |&node: &usize| anatomy.is_joint(node) && anatomy.is_above(wrist, node);
     let below: Vec<_> = (0..nodes.len()).filter(is_below).collect();
     std::array::from_fn(|finger| {
         // Below a wrist the finger's word is enough, whatever prefix its maker puts before it.
