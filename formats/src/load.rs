@@ -99,13 +99,13 @@ pub enum Part {
 /// Reads a simplex definition or an IK set-up, whichever the file is, for the rig that has these nodes.
 pub fn load_part(path: &Path, files: &dyn Files, nodes: &[Node]) -> Result<Loaded<Part>> {
     Reader::run(path, files, |bytes, reader| {
-        // With a reader of its own, so that a warning about the encoding is given once.
-        let document = json::parse(bytes, &mut Reader::new(path, files))?;
-        let has = |key| json::Json::new(&document).get(key).present().is_some();
+        let document = json::parse(bytes, reader)?;
+        let root = json::Json::new(&document);
+        let has = |key| root.get(key).present().is_some();
         if has("format") && !has("sliders") {
-            return ik::read_setup(bytes, reader, nodes).map(Part::IkSetup);
+            return ik::setup_from_json(root, nodes).map(Part::IkSetup);
         }
-        simplex::read(bytes, reader).map(Part::Simplex)
+        simplex::from_json(root, reader).map(Part::Simplex)
     })
 }
 

@@ -63,7 +63,7 @@ impl<'a> Reader<'a> {
         Ok(reader.finish(parsed.map_err(|error| error.in_file(path))?))
     }
 
-    pub fn new(path: &Path, files: &'a dyn Files) -> Self {
+    fn new(path: &Path, files: &'a dyn Files) -> Self {
         Self { files, path: path.to_owned(), warnings: Vec::new(), budget: Budget::new() }
     }
 

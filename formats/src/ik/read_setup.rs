@@ -13,8 +13,10 @@ use crate::json::{self, Json};
 use crate::reader::Reader;
 
 pub(crate) fn read(bytes: &[u8], reader: &mut Reader, nodes: &[Node]) -> Result<Setup> {
-    let document = json::parse(bytes, reader)?;
-    let root = Json::new(&document);
+    from_json(Json::new(&json::parse(bytes, reader)?), nodes)
+}
+
+pub(crate) fn from_json(root: Json, nodes: &[Node]) -> Result<Setup> {
     check_format(root, SETUP_FORMAT, "an IK set-up")?;
     let lists = ["handles", "joints", "spheres", "excluded_pairs", "obstacles"];
     only(root, &[&["format", "method", "damping", "floating_root"][..], &lists].concat())?;

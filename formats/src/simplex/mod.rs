@@ -6,4 +6,4 @@ mod positional;
 mod read;
 pub(crate) mod write;
 
-pub(crate) use read::{read, read_rows};
+pub(crate) use read::{from_json, read, read_rows};

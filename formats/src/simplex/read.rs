@@ -13,8 +13,10 @@ use crate::json::{self, Json};
 use crate::reader::Reader;
 
 pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Definition> {
-    let document = json::parse(bytes, reader)?;
-    let root = Json::new(&document);
+    from_json(Json::new(&json::parse(bytes, reader)?), reader)
+}
+
+pub(crate) fn from_json(root: Json, reader: &mut Reader) -> Result<Definition> {
     let editor = other_fields(
         root,
         &[
