@@ -14,7 +14,8 @@ use crate::{
 };
 
 /// The file extensions that [`load`] knows.
-pub const EXTENSIONS: &[&str] = &["myo", "gltf", "glb", "fbx", "bvh", "obj", "config", "smpx", "json"];
+pub const EXTENSIONS: &[&str] =
+    &["myo", "gltf", "glb", "vrm", "vrma", "fbx", "bvh", "obj", "config", "smpx", "json"];
 
 /// Reads a character in the format that its extension names. A simplex definition gives a scene of
 /// sliders alone.
@@ -22,7 +23,7 @@ pub fn load(path: &Path, files: &dyn Files) -> Result<Loaded<Scene>> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let read: fn(&[u8], &mut Reader) -> Result<Scene> = match extension.as_str() {
         "myo" => myo::read,
-        "gltf" | "glb" => gltf::read,
+        "gltf" | "glb" | "vrm" | "vrma" => gltf::read,
         #[cfg(feature = "fbx")]
         "fbx" => crate::fbx::read,
         #[cfg(not(feature = "fbx"))]

@@ -20,7 +20,7 @@ use crate::{goals, input, motion, names, options, rigging};
 
 /// In the output's name, this stands for the name of each motion in a folder.
 const NAME: &str = "{}";
-const MOTION_EXTENSIONS: [&str; 5] = ["bvh", "fbx", "glb", "gltf", "myo"];
+const MOTION_EXTENSIONS: [&str; 7] = ["bvh", "fbx", "glb", "gltf", "myo", "vrm", "vrma"];
 /// The steps of the progress bar for each file.
 const STEPS: f64 = 1000.0;
 
@@ -75,8 +75,8 @@ struct Job<'a> {
 pub fn run(args: &Args) -> Result<()> {
     let is_glb = args.output.1 == Format::Glb;
     let mut scene = args.rigging.scene(&args.file, &args.ik, is_glb)?;
-    let has_looks =
-        is_glb && ["glb", "gltf"].iter().any(|extension| input::has_extension(&args.file, extension));
+    let has_looks = is_glb
+        && ["glb", "gltf", "vrm", "vrma"].iter().any(|extension| input::has_extension(&args.file, extension));
     let looks =
         if has_looks { input::show_warnings(load_looks(&args.file, &Disk)?) } else { Looks::default() };
     let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")?;

@@ -74,6 +74,10 @@ impl Rig {
         for (index, mesh) in scene.meshes.iter().enumerate() {
             mesh.check(scene.nodes.len()).map_err(|error| error.within(label("mesh", index, &mesh.name)))?;
         }
+        for (index, (bone, node)) in scene.human_bones.iter().enumerate() {
+            check_index("node", *node, scene.nodes.len())
+                .map_err(|error| error.within(label("human bone", index, bone)))?;
+        }
         let stored_pose = stored_pose(scene);
         let Pose { nodes, sliders, shape_weights, .. } = &stored_pose;
         for (index, clip) in scene.clips.iter().enumerate() {

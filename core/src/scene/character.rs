@@ -31,6 +31,9 @@ pub struct Scene {
     pub readers: Vec<PoseReader>,
     /// The weights of the simplex definition's painted falloffs.
     pub falloff_maps: Vec<FalloffMap>,
+    /// The humanoid map that the file states, if any: each bone's name in VRM 1.0, such as `leftUpperArm`, and its
+    /// node.
+    pub human_bones: Vec<(String, usize)>,
     /// Optional sections of a rig file that a later release wrote, kept so that saving loses nothing.
     pub unknown_sections: Vec<UnknownSection>,
 }

@@ -11,6 +11,7 @@ mod mesh;
 mod meshopt;
 mod nodes;
 mod read;
+mod vrm;
 mod write;
 
 pub use looks::Looks;

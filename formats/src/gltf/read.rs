@@ -1,10 +1,11 @@
 //! Builds a scene from a document.
 
 use myoform_core::scene::{Axis, Scene};
+use myoform_core::skeleton::NodeKind;
 
 use super::accessor::Accessors;
 use super::nodes::{nodes, shown_nodes};
-use super::{animation, container, mesh};
+use super::{animation, container, mesh, vrm};
 use crate::Result;
 use crate::error::quote;
 use crate::json::{self, Json};
@@ -23,6 +24,7 @@ const HARMLESS_EXTENSIONS: &[&str] = &[
     "EXT_lights_",
     "KHR_techniques_",
     "KHR_xmp",
+    "VRM",
 ];
 
 pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Scene> {
@@ -54,6 +56,9 @@ pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Scene> {
         reader.warn("meshes", "none is used by a node of the default scene");
     }
     scene.nodes = nodes;
+    scene.human_bones = vrm::human_bones(root)?;
+    // A VRM animation has no skin to say which nodes are joints.
+    scene.human_bones.iter().for_each(|&(_, node)| scene.nodes[node].kind = NodeKind::Joint);
     scene.clips = root
         .get("animations")
         .optional_list(|json| animation::read(json, &scene, &meshes_of_node, &accessors, reader))?;

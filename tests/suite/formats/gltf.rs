@@ -87,3 +87,29 @@ fn a_small_file_cannot_ask_for_gigabytes() {
     });
     assert_refused(expanding, &["EXT_meshopt_compression", "limit of 128 MiB"]);
 }
+
+#[test]
+fn a_vrm_states_its_human_bones_in_the_names_of_version_1() {
+    let open = |name: &str, extension: &str, bones: Value| {
+        let document = json!({
+            "asset": { "version": "2.0" },
+            "nodes": [{}, {}, {}, {}],
+            "extensions": { extension: { "humanoid": { "humanBones": bones } } },
+        });
+        load(Path::new(name), &folder(name, document.to_string()))
+    };
+    let expected = [("leftThumbDistal", 3), ("leftThumbMetacarpal", 1), ("leftThumbProximal", 2)];
+    let expected = expected.map(|(name, node)| (name.to_owned(), node));
+    let new = Value::from_iter(expected.iter().map(|(name, node)| (name, json!({ "node": node }))));
+    let old = [("leftThumbDistal", 3), ("leftThumbProximal", 1), ("jaw", -1), ("leftThumbIntermediate", 2)];
+    let old = Value::from_iter(old.map(|(bone, node)| json!({ "bone": bone, "node": node })));
+    for (name, extension, bones) in
+        [("a.vrm", "VRM", old), ("a.VRM", "VRMC_vrm", new.clone()), ("a.vrma", "VRMC_vrm_animation", new)]
+    {
+        let (scene, mut saved) = (clean(open(name, extension, bones)), Vec::new());
+        assert_eq!((&scene.human_bones[..], scene.joints()), (&expected[..], vec![1, 2, 3]));
+        myoform_formats::write_myo(&mut saved, &scene).unwrap();
+        assert_eq!(clean(load(Path::new("a.myo"), &folder("a.myo", saved))).human_bones, expected);
+    }
+    assert_refused(open("a.vrm", "VRMC_vrm", json!({ "hips": { "node": 4 } })), &["hips.node", "nodes[4]"]);
+}

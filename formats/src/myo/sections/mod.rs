@@ -10,6 +10,7 @@
 
 mod clips;
 mod falloff_maps;
+mod human_bones;
 mod ik_setup;
 mod levels;
 mod meshes;
@@ -51,6 +52,7 @@ pub(super) const KINDS: &[Kind] = &[
     Kind { tag: *b"MUSH", versions: &[mushes::read_v1], write: mushes::write },
     Kind { tag: *b"SMPX", versions: &[simplex::read_v1], write: simplex::write },
     Kind { tag: *b"IKSU", versions: &[ik_setup::read_v1], write: ik_setup::write },
+    Kind { tag: *b"BONE", versions: &[human_bones::read_v1], write: human_bones::write },
 ];
 
 impl Kind {

@@ -38,7 +38,7 @@ def _timeline() -> tuple[int, int]:
 
 
 def _import_rig() -> list[Report]:
-    paths = _file("Rigs (*.myo *.smpx *.glb *.gltf *.fbx *.bvh)", to_write=False)
+    paths = _file("Rigs (*.myo *.smpx *.glb *.gltf *.vrm *.vrma *.fbx *.bvh)", to_write=False)
     return [_import.import_rig(path, clip=0 if myoform.Scene.load(path).names("clip") else None) for path in paths]
 
 
