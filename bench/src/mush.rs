@@ -75,7 +75,7 @@ fn limb(around: u32, (_, method, is_mushed): (&str, Method, bool)) -> Scene {
 /// The relative change from rest in the volume of the limb's middle half, where the joint is.
 fn volume_change(mesh: &Mesh, posed: &[[f32; 3]]) -> f64 {
     let volume = |points: &[[f32; 3]]| -> f64 {
-        let triangles = mesh.faces.triangles(&mesh.faces.corners).into_iter();
+        let triangles = myoform_formats::triangles(mesh).into_iter();
         let corners = triangles
             .map(|triangle| triangle.map(|vertex| Vec3::from(points[vertex as usize].map(f64::from))));
         corners.map(|[a, b, c]| a.dot(&b.cross(&c))).sum()

@@ -7,9 +7,9 @@ use myoform_core::ik::{self, Collider, Goal, Handle, Method, Status};
 use myoform_core::math::{Quat, Vec3};
 use myoform_core::rig::{Instance, Pose};
 use myoform_core::scene::Scene;
-use myoform_formats::Disk;
 use myoform_tools::prepare::AutomaticIk;
 
+use crate::files::Inputs;
 use crate::options::{self, IkMethod};
 use crate::output::warn;
 use crate::{input, names};
@@ -101,7 +101,7 @@ impl Args {
             Some(word) if word.as_os_str() == "auto" => return Ok(AutomaticIk::Always),
             Some(word) if word.as_os_str() == "none" => scene.ik = ik::Setup::default(),
             Some(path) => {
-                scene.ik = input::show_warnings(myoform_formats::load_ik_setup(path, &Disk, &scene.nodes)?);
+                scene.ik = input::show_warnings(myoform_formats::load_ik_setup(path, &Inputs, &scene.nodes)?);
                 input::check_ik(scene, file, path)?;
             }
             None if self.is_asked() => return Ok(input::automatic_ik(file)),

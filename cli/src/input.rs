@@ -1,6 +1,6 @@
 //! Loading, with warnings shown and errors blamed on the right file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use myoform_core::ik;
@@ -8,10 +8,11 @@ use myoform_core::rig::Rig;
 use myoform_core::scene::Scene;
 use myoform_core::simplex::{Definition, Mode, Solver};
 use myoform_core::skeleton::Skeleton;
-use myoform_formats::{Disk, Error, Loaded};
+use myoform_formats::{Error, Loaded};
 use myoform_tools::prepare::{self, AutomaticIk, Report};
 
-use crate::output::warn;
+use crate::files::Inputs;
+use crate::output::{note, warn};
 
 pub fn show_warnings<T>(loaded: Loaded<T>) -> T {
     loaded.warnings.iter().for_each(warn);
@@ -19,12 +20,12 @@ pub fn show_warnings<T>(loaded: Loaded<T>) -> T {
 }
 
 pub fn scene(path: &Path) -> Result<Scene> {
-    Ok(show_warnings(myoform_formats::load(path, &Disk)?))
+    Ok(show_warnings(myoform_formats::load(path, &Inputs)?))
 }
 
 /// A definition and its solver, in `mode` if one is given and otherwise in its own.
 pub fn simplex(path: &Path, mode: Option<Mode>) -> Result<(Definition, Solver)> {
-    let mut definition = show_warnings(myoform_formats::load_simplex(path, &Disk)?);
+    let mut definition = show_warnings(myoform_formats::load_simplex(path, &Inputs)?);
     definition.mode = mode.unwrap_or(definition.mode);
     let solver = check_simplex(&definition, path)?;
     Ok((definition, solver))
@@ -60,4 +61,15 @@ pub fn compile(scene: &Scene, path: &Path) -> Result<Rig> {
 
 pub fn warn_about(path: &Path, warnings: &[String]) {
     warnings.iter().for_each(|warning| warn(format!("{}: {warning}", path.display())));
+}
+
+/// Names those of a folder's `entries` that are folders themselves, which no command searches.
+pub fn note_subfolders(folder: &Path, entries: &[PathBuf]) {
+    let names = entries.iter().filter(|path| path.is_dir()).filter_map(|path| path.file_name());
+    let mut names: Vec<_> =
+        names.map(|name| name.to_string_lossy()).filter(|name| !name.starts_with('.')).collect();
+    names.sort();
+    if !names.is_empty() {
+        note(format!("{}: these subfolders are left out: {}", folder.display(), names.join(", ")));
+    }
 }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod figure;
+mod files;
 mod goals;
 mod input;
 mod motion;
@@ -11,6 +12,7 @@ mod output;
 mod rigging;
 mod tracker;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -23,6 +25,9 @@ use commands::{bake, compile, demo, diff, doctor, eval, ik, info, render, simple
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Let files name textures and other files in this folder too, not only in their own
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Files")]
+    allow_folder: Vec<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -54,15 +59,21 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    run(Cli::parse()).unwrap_or_else(|error| {
+        output::error(&error);
+        ExitCode::FAILURE
+    })
+}
+
+fn run(Cli { command, allow_folder }: Cli) -> anyhow::Result<ExitCode> {
+    files::allow(allow_folder)?;
+    files::clean_up_when_interrupted()?;
+    let outcome = match command {
         Command::Demo(args) => demo::run(&args),
         Command::View(args) => view::run(&args),
         Command::Render(args) => render::run(&args),
         Command::Bake(args) => bake::run(&args),
-        Command::Diff(args) => match diff::run(&args) {
-            Ok(verdict) => return verdict,
-            Err(error) => Err(error),
-        },
+        Command::Diff(args) => return diff::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Eval(args) => eval::run(&args),
         Command::Compile(args) => compile::run(&args),
@@ -70,11 +81,5 @@ fn main() -> ExitCode {
         Command::Ik(command) => ik::run(&command),
         Command::Doctor(args) => doctor::run(&args),
     };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            output::error(&error);
-            ExitCode::FAILURE
-        }
-    }
+    outcome.map(|()| ExitCode::SUCCESS)
 }

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use myoform_core::clip::Clip;
 use myoform_core::scene::Scene;
-use myoform_formats::{Disk, Error, load_joint_map};
+use myoform_formats::{Error, load_joint_map};
 use myoform_tools::retarget::{Options, Quality, Report, Retargeter};
 
+use crate::files::Inputs;
 use crate::output::note;
 use crate::{input, names};
 
@@ -68,7 +69,8 @@ impl Args {
         let mut options = Options { clean: !self.no_clean, ..Options::default() };
         options.clip = clip.map_or(Ok(0), |text| names::clip(&motion, text)).with_context(file)?;
         if let Some(map) = &self.map {
-            options.map = input::show_warnings(load_joint_map(map, &Disk, &character.nodes, &motion.nodes)?);
+            options.map =
+                input::show_warnings(load_joint_map(map, &Inputs, &character.nodes, &motion.nodes)?);
         }
         let (clip, report) =
             retargeter.retarget(&motion, &options).map_err(|error| Error::from_core(path, error))?;

@@ -1,8 +1,13 @@
 //! From what a user typed to a part of the scene.
 
+use std::path::Path;
+
 use anyhow::{Result, anyhow, bail};
+use myoform_core::clip::Clip;
 use myoform_core::rig::Pose;
 use myoform_core::scene::{Mesh, Scene};
+
+use crate::output::note;
 
 /// The node of a joint given by name or index.
 pub fn joint(scene: &Scene, text: &str) -> Result<usize> {
@@ -87,4 +92,17 @@ fn unknown(kind: &str, names: &[&str], text: &str) -> anyhow::Error {
         Some(_) => "`myoform info` lists them".into(),
     };
     anyhow!("there is no {kind} named {text:?}; {hint}")
+}
+
+/// Names the clips of `file` that a command leaves out because it takes only the `chosen` one.
+pub fn note_other_clips(clips: &[Clip], chosen: Option<usize>, file: &Path) {
+    let others = clips.iter().enumerate().filter(|&(index, _)| Some(index) != chosen);
+    let names: Vec<_> = others
+        .map(
+            |(index, clip)| if clip.name.is_empty() { index.to_string() } else { format!("{:?}", clip.name) },
+        )
+        .collect();
+    if !names.is_empty() {
+        note(format!("{}: these clips are left out: {}", file.display(), names.join(", ")));
+    }
 }

@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use myoform_core::math::Vec3;
 use myoform_core::mush::Mush;
 use myoform_core::scene::Scene;
 use myoform_core::{ik, simplex, skin};
 use myoform_tools::prepare::Overrides;
 
+use crate::files::Inputs;
 use crate::input;
 use crate::output::warn;
 
@@ -105,7 +107,7 @@ impl Skinning {
 }
 
 fn read_mask(path: &Path, scene: &Scene) -> anyhow::Result<Vec<f32>> {
-    let mask = input::show_warnings(myoform_formats::load_numbers(path, &myoform_formats::Disk)?);
+    let mask = input::show_warnings(myoform_formats::load_numbers(path, &Inputs)?);
     let vertices: usize = scene.meshes.iter().map(|mesh| mesh.points.len()).sum();
     let found = mask.len();
     anyhow::ensure!(
@@ -116,11 +118,11 @@ fn read_mask(path: &Path, scene: &Scene) -> anyhow::Result<Vec<f32>> {
     Ok(mask.into_iter().map(|weight| weight as f32).collect())
 }
 
-pub fn path_ending_in(extension: &'static str) -> impl Fn(&str) -> Result<PathBuf, String> + Clone {
-    move |text| {
-        let path = text.to_lowercase().ends_with(extension).then(|| text.into());
-        path.ok_or_else(|| format!("the name must end in {extension}, which is the format written"))
-    }
+pub fn path_ending_in(extension: &'static str) -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(move |path| match input::has_extension(&path, &extension[1..]) {
+        true => Ok(path),
+        false => Err(format!("the name must end in {extension}, which is the format written")),
+    })
 }
 
 pub fn number(text: &str) -> Result<f64, String> {

@@ -14,9 +14,7 @@ use crate::error::{Error, Result};
 #[derive(Debug)]
 pub struct Backend {
     token: Token,
-    /// Declared before `workers`: dropping the pool is what lets them end.
-    pool: Option<rayon::ThreadPool>,
-    workers: Workers,
+    pool: Option<Pool>,
     scheduler: Option<Box<dyn Scheduler>>,
 }
 
@@ -24,6 +22,28 @@ pub struct Backend {
 pub trait Scheduler: Debug + Send + Sync {
     /// Calls `task` once with each index below `count`, in any order and on any threads, and then returns.
     fn run(&self, count: usize, task: &(dyn Fn(usize) + Sync));
+}
+
+/// Threads of our own. A child of `fork` inherits this but none of the threads, so there it is never touched.
+#[derive(Debug)]
+struct Pool {
+    /// Dropping the first, which happens first, is what lets the workers end.
+    threads: Option<(rayon::ThreadPool, Workers)>,
+    process: u32,
+}
+
+impl Pool {
+    fn threads(&self) -> Option<&rayon::ThreadPool> {
+        self.threads.as_ref().filter(|_| self.process == std::process::id()).map(|(pool, _)| pool)
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        if self.threads().is_none() {
+            std::mem::forget(self.threads.take());
+        }
+    }
 }
 
 /// Joined on drop, so that no thread outlives a plugin that is being unloaded.
@@ -48,10 +68,11 @@ impl Default for Backend {
 
 impl Backend {
     fn alone(token: Token) -> Self {
-        Self { token, pool: None, workers: Workers::default(), scheduler: None }
+        Self { token, pool: None, scheduler: None }
     }
 
     /// Spreads large meshes over `threads` threads: 0 for one per core, 1 for the calling thread alone.
+    /// In a child of `fork`, which has none of them, the calling thread does all the work.
     pub fn with_threads(threads: usize) -> Result<Self> {
         let threads = match threads {
             0 => std::thread::available_parallelism().map_or(1, usize::from),
@@ -60,12 +81,14 @@ impl Backend {
         };
         let mut backend = Self::default();
         if threads > 1 {
+            let mut workers = Workers::default();
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).spawn_handler(|worker| {
                 let builder = std::thread::Builder::new().name(format!("myoform-{}", worker.index()));
-                backend.workers.0.push(builder.spawn(|| worker.run())?);
+                workers.0.push(builder.spawn(|| worker.run())?);
                 Ok(())
             });
-            backend.pool = Some(pool.build().map_err(|error| Error::new("threads", error))?);
+            let pool = pool.build().map_err(|error| Error::new("threads", error))?;
+            backend.pool = Some(Pool { threads: Some((pool, workers)), process: std::process::id() });
         }
         Ok(backend)
     }
@@ -93,13 +116,13 @@ impl Backend {
 
     /// The number of threads of its own that a large mesh is spread over.
     pub fn threads(&self) -> usize {
-        self.workers.0.len().max(1)
+        self.pool.as_ref().and_then(Pool::threads).map_or(1, rayon::ThreadPool::current_num_threads)
     }
 
     /// Calls `task` once with each index below `count`, on as many threads as there are.
     pub fn spread(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
-        match (&self.pool, &self.scheduler) {
-            (Some(pool), _) if count > 1 => {
+        match (self.pool.as_ref().filter(|_| count > 1).and_then(Pool::threads), &self.scheduler) {
+            (Some(pool), _) => {
                 pool.install(|| (0..count).into_par_iter().with_max_len(1).for_each(task));
             }
             (_, Some(scheduler)) if count > 1 => scheduler.run(count, task),

@@ -28,10 +28,9 @@ impl Faces {
         self.sizes.push((self.corners.len() - before) as u32);
     }
 
-    /// Triangulates each face as a fan. `corners` has an index for each corner, as [`Self::corners`] does.
-    pub fn triangles(&self, corners: &[u32]) -> Vec<[u32; 3]> {
-        let faces = self.ranges().filter_map(|face| corners.get(face)?.split_first());
-        faces.flat_map(|(&first, rest)| rest.windows(2).map(move |edge| [first, edge[0], edge[1]])).collect()
+    /// A list with an entry for each corner, reversed face by face: that of the faces turned over.
+    pub fn reversed(&self, corners: &[u32]) -> Vec<u32> {
+        self.ranges().flat_map(|face| corners[face].iter().rev()).copied().collect()
     }
 
     /// The range of corners of each face.

@@ -14,9 +14,14 @@ pub trait Files {
 
     /// The names in a folder, for finding a file whose name was written in the wrong case.
     fn list(&self, folder: &Path) -> Vec<OsString>;
+
+    /// Whether a file in `folder` may name `path`. By default it may, which suits files that the user handed over.
+    fn may_refer(&self, _folder: &Path, _path: &Path) -> bool {
+        true
+    }
 }
 
-/// The file system.
+/// The file system. A file can name only what lies in or under its own folder.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Disk;
 
@@ -37,6 +42,57 @@ impl Files for Disk {
     fn list(&self, folder: &Path) -> Vec<OsString> {
         let entries = std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
         entries.map(|entry| entry.file_name()).collect()
+    }
+
+    fn may_refer(&self, folder: &Path, path: &Path) -> bool {
+        // Canonical paths have no `..` and no symbolic link, either of which could lead out. A path without one
+        // cannot be opened either.
+        let real = |path: &Path| Path::new(".").join(path).canonicalize();
+        real(path).ok().is_none_or(|path| real(folder).is_ok_and(|folder| path.starts_with(folder)))
+    }
+}
+
+/// The file system, where a file can also name what lies in or under these folders.
+#[derive(Debug, Clone, Default)]
+pub struct Folders(pub Vec<PathBuf>);
+
+impl Files for Folders {
+    fn open(&self, path: &Path) -> io::Result<(Box<dyn Read + '_>, u64)> {
+        Disk.open(path)
+    }
+
+    fn list(&self, folder: &Path) -> Vec<OsString> {
+        Disk.list(folder)
+    }
+
+    fn may_refer(&self, folder: &Path, path: &Path) -> bool {
+        Disk.may_refer(folder, path) || self.0.iter().any(|folder| Disk.may_refer(folder, path))
+    }
+}
+
+/// The same for all the paths of one file on disk.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FileId(#[cfg(unix)] [u64; 2], #[cfg(not(unix))] PathBuf);
+
+impl FileId {
+    /// `None` if there is no file.
+    pub fn of(path: &Path) -> Option<Self> {
+        Self::new(&path.metadata().ok()?, path)
+    }
+
+    pub(crate) fn of_open(file: &std::fs::File, path: &Path) -> Option<Self> {
+        Self::new(&file.metadata().ok()?, path)
+    }
+
+    #[cfg(unix)]
+    fn new(metadata: &std::fs::Metadata, _: &Path) -> Option<Self> {
+        use std::os::unix::fs::MetadataExt;
+        Some(Self([metadata.dev(), metadata.ino()]))
+    }
+
+    #[cfg(not(unix))]
+    fn new(_: &std::fs::Metadata, path: &Path) -> Option<Self> {
+        path.canonicalize().ok().map(Self)
     }
 }
 
@@ -94,15 +150,27 @@ pub(crate) fn read_reference(
     if cfg!(windows) && parts.iter().any(|part| part.contains(':')) {
         return Err(io::ErrorKind::InvalidFilename.into());
     }
-    let as_written = parts.iter().fold(folder.to_owned(), |path, part| path.join(part));
-    match read(files, &as_written) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            let path =
-                parts.iter().try_fold(folder.to_owned(), |path, part| in_any_case(files, &path, part))?;
-            read(files, &path).map(|bytes| (path, bytes))
+    let read = |path: PathBuf| {
+        if !files.may_refer(folder, &path) {
+            return Err(outside(&path));
         }
-        outcome => outcome.map(|bytes| (as_written, bytes)),
+        read(files, &path).map(|bytes| (path, bytes))
+    };
+    let as_written = parts.iter().fold(folder.to_owned(), |path, part| path.join(part));
+    match read(as_written) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            read(parts.iter().try_fold(folder.to_owned(), |path, part| in_any_case(files, &path, part))?)
+        }
+        outcome => outcome,
     }
+}
+
+fn outside(path: &Path) -> io::Error {
+    let real = path.canonicalize().unwrap_or(path.into());
+    let folder = real.parent().unwrap_or(&real).display();
+    let cause =
+        format!("it lies outside this file's folder; if you trust the file, pass --allow-folder {folder}");
+    io::Error::new(io::ErrorKind::PermissionDenied, cause)
 }
 
 fn is_local(scheme: &str) -> bool {

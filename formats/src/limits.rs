@@ -12,6 +12,8 @@ pub const VERTICES: usize = 50_000_000;
 pub const FRAMES: usize = 10_000_000;
 /// Values in a JSON document.
 pub const JSON_VALUES: usize = 5_000_000;
+/// Objects among those values. Each takes several times the memory of any other.
+pub const JSON_OBJECTS: usize = 1_000_000;
 /// Lists and objects inside each other in a JSON document.
 pub const JSON_DEPTH: usize = 127;
 /// Bytes that a scene may take beyond [`EXPANSION`] times the size of its files.

@@ -1,19 +1,21 @@
 //! `myoform bake`: writes a clip for an engine or a renderer.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result, bail, ensure};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use myoform_core::Backend;
 use myoform_core::rig::Pose;
 use myoform_core::scene::Scene;
-use myoform_formats::{
-    Bake, Disk, Error, Looks, load_looks, write_alembic, write_atomically, write_bvh, write_glb, write_pc2,
-};
+use myoform_formats::{Bake, Error, Looks, load_looks, write_alembic, write_bvh, write_glb, write_pc2};
 use myoform_tools::retarget::Retargeter;
 
+use crate::files::{self, Inputs};
 use crate::output::{self, note, warn};
 use crate::tracker::Tracker;
 use crate::{goals, input, motion, names, options, rigging};
@@ -43,7 +45,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 0)]
     threads: usize,
     /// If --motion is a folder, each clip's file is named after it: in the place of {}, or else as OUT_CLIP.glb
-    #[arg(short, long, value_name = "OUT.{glb,bvh,abc,pc2}", value_parser = destination)]
+    #[arg(short, long, value_name = "OUT.{glb,bvh,abc,pc2}", value_parser = PathBufValueParser::new().try_map(destination))]
     output: (PathBuf, Format),
     #[command(flatten)]
     motion: motion::Args,
@@ -59,11 +61,11 @@ enum Format {
     Pc2,
 }
 
-fn destination(text: &str) -> Result<(PathBuf, Format), &'static str> {
+fn destination(path: PathBuf) -> Result<(PathBuf, Format), &'static str> {
     let formats =
         [("glb", Format::Glb), ("bvh", Format::Bvh), ("abc", Format::Alembic), ("pc2", Format::Pc2)];
-    let found = formats.into_iter().find(|(extension, _)| input::has_extension(text.as_ref(), extension));
-    Ok((text.into(), found.ok_or("the name must end in .glb, .bvh, .abc or .pc2")?.1))
+    let found = formats.into_iter().find(|(extension, _)| input::has_extension(&path, extension));
+    Ok((path, found.ok_or("the name must end in .glb, .bvh, .abc or .pc2")?.1))
 }
 
 struct Job<'a> {
@@ -78,7 +80,7 @@ pub fn run(args: &Args) -> Result<()> {
     let has_looks = is_glb
         && ["glb", "gltf", "vrm", "vrma"].iter().any(|extension| input::has_extension(&args.file, extension));
     let looks =
-        if has_looks { input::show_warnings(load_looks(&args.file, &Disk)?) } else { Looks::default() };
+        if has_looks { input::show_warnings(load_looks(&args.file, &Inputs)?) } else { Looks::default() };
     let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")?;
     let progress = ProgressBar::new(STEPS as u64).with_style(style).with_finish(ProgressFinish::AndClear);
     let (job, backend) = (Job { args, looks, progress }, Backend::with_threads(args.threads)?);
@@ -160,7 +162,7 @@ impl Job<'_> {
         bake.frames = args.frames.map_or(bake.frames, |[first, last]| first..last.saturating_add(1));
 
         let mut losses = Vec::new();
-        write_atomically(path, |out| match args.output.1 {
+        files::write(path, |out| match args.output.1 {
             Format::Glb => write_glb(out, &bake, &self.looks).map(|found| losses = found),
             Format::Bvh => write_bvh(out, &bake),
             Format::Alembic => write_alembic(out, &bake),
@@ -183,6 +185,7 @@ fn clips_in(folder: &Path, pattern: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
     let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut motions: Vec<PathBuf> =
         entries.with_context(|| format!("{}: it cannot be listed", folder.display()))?;
+    input::note_subfolders(folder, &motions);
     // macOS leaves a `._walk.bvh` beside each file that it copies.
     let is_hidden =
         |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
@@ -196,23 +199,14 @@ fn clips_in(folder: &Path, pattern: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
         MOTION_EXTENSIONS.join(", .")
     );
     motions.sort();
-    let pattern = pattern.to_string_lossy();
-    let (stem, extension) = pattern.rsplit_once('.').unwrap_or_default();
-    let stem = if stem.contains(NAME) { stem.into() } else { format!("{stem}_{NAME}") };
-    let inputs: Vec<_> = motions.iter().filter_map(|path| path.canonicalize().ok()).collect();
-    let mut clips = Vec::<(PathBuf, PathBuf)>::new();
+    motions.iter().for_each(|motion| files::protect(motion));
+    let (mut clips, mut sources) = (Vec::new(), HashMap::new());
     for motion in motions {
-        let name = motion.file_stem().unwrap_or_default().to_string_lossy();
-        let output = PathBuf::from(format!("{}.{extension}", stem.replace(NAME, &name)));
-        if let Some((other, _)) = clips.iter().find(|clip| clip.1 == output) {
+        let output = named_after(pattern, motion.file_stem().unwrap_or_default());
+        if let Some(other) = sources.insert(output.clone(), motion.clone()) {
             bail!("{} and {} would both be baked to {}", other.display(), motion.display(), output.display());
         }
-        let is_input = output.canonicalize().is_ok_and(|output| inputs.contains(&output));
-        ensure!(
-            !is_input,
-            "{}: it is one of the motions, and would be overwritten; bake to another folder",
-            output.display()
-        );
+        files::check_output(&output)?;
         if let Some(parent) = output.parent() {
             std::fs::create_dir_all(parent)
                 .with_context(|| format!("{}: the folder cannot be made", parent.display()))?;
@@ -220,4 +214,18 @@ fn clips_in(folder: &Path, pattern: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
         clips.push((motion, output));
     }
     Ok(clips)
+}
+
+/// `pattern` with `name` in the place of [`NAME`], or else before its extension.
+fn named_after(pattern: &Path, name: &OsStr) -> PathBuf {
+    let filled = pattern.iter().map(|part| match part.to_str() {
+        Some(text) => text.split(NAME).map(OsStr::new).collect::<Vec<_>>().join(name),
+        None => part.into(),
+    });
+    let filled: PathBuf = filled.collect();
+    if filled != pattern {
+        return filled;
+    }
+    let [stem, extension] = [pattern.file_stem(), pattern.extension()].map(Option::unwrap_or_default);
+    pattern.with_file_name([stem, "_".as_ref(), name, ".".as_ref(), extension].join(OsStr::new("")))
 }

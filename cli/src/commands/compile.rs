@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use myoform_core::scene::{Mesh, Scene};
-use myoform_formats::{Disk, Error, Part, load_part, write_atomically, write_myo};
+use myoform_formats::{Error, Part, load_part, write_myo};
 use myoform_tools::join;
 use myoform_tools::prepare::{self, AutomaticIk};
 
+use crate::files::{Edit, Inputs};
 use crate::input;
 use crate::options::{self, Mode, Skinning};
 use crate::output::{note, print, printable};
@@ -32,6 +33,7 @@ pub fn run(args: &Args) -> Result<()> {
         args.files.iter().partition(|path| input::has_extension(path, "json"));
     let (faces, characters): (Vec<_>, Vec<_>) =
         characters.into_iter().partition(|path| input::has_extension(path, "smpx"));
+    let edit = Edit::begin(characters.first().copied().unwrap_or(&args.files[0]), &args.output)?;
     let (mut scene, character) = match characters[..] {
         [] => (Scene::default(), faces.first().copied().unwrap_or(&args.files[0])),
         [only] => (input::scene(only)?, only),
@@ -42,7 +44,7 @@ pub fn run(args: &Args) -> Result<()> {
     let report = attach_faces(&mut scene, &faces, characters.is_empty())?;
     let (mut definition, mut setup) = (None, None);
     for path in parts {
-        let (earlier, what) = match input::show_warnings(load_part(path, &Disk, &scene.nodes)?) {
+        let (earlier, what) = match input::show_warnings(load_part(path, &Inputs, &scene.nodes)?) {
             Part::Simplex(part) => {
                 input::check_simplex(&part, path)?;
                 scene.simplex = Some(part);
@@ -76,7 +78,8 @@ pub fn run(args: &Args) -> Result<()> {
         note("the rig has the IK handles, limits and spheres that `myoform ik setup` proposes");
     }
     input::warn_about(definition.unwrap_or(character), input::compile(&scene, character)?.warnings());
-    write_atomically(&args.output, |file| write_myo(file, &scene))?;
+    input::warn_about(character, &scene.appearance.omissions);
+    edit.write(|file| write_myo(file, &scene))?;
     print(|stdout| report.iter().try_for_each(|line| writeln!(stdout, "{}", printable(line))))
 }
 

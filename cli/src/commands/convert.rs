@@ -6,8 +6,9 @@ use anyhow::{Context, Result, bail};
 use clap::error::ErrorKind;
 use myoform_core::scene::Mesh;
 use myoform_core::simplex::Definition;
-use myoform_formats::{write_atomically, write_myo, write_simplex_in_encoding, write_smpx};
+use myoform_formats::{write_myo, write_simplex_in_encoding, write_smpx};
 
+use crate::files;
 use crate::output::warn;
 use crate::{input, names};
 
@@ -45,7 +46,7 @@ pub fn run(args: &Args) -> Result<()> {
         warn(format!("{}: its pose readers are left out; only a .myo holds them", file.display()));
     }
     if is_json {
-        write_atomically(output, |out| write_simplex_in_encoding(out, definition, encoding.unwrap_or(3)))?;
+        files::write(output, |out| write_simplex_in_encoding(out, definition, encoding.unwrap_or(3)))?;
     } else if is_smpx {
         let is_driven = |mesh: &Mesh| mesh.shapes.iter().any(|shape| drives(definition, &shape.name));
         let mesh = names::chosen_mesh(&scene, args.mesh.as_deref(), is_driven)
@@ -58,9 +59,9 @@ pub fn run(args: &Args) -> Result<()> {
                 first.name
             ));
         }
-        write_atomically(output, |out| write_smpx(out, &scene, mesh))?;
+        files::write(output, |out| write_smpx(out, &scene, mesh))?;
     } else {
-        write_atomically(output, |out| write_myo(out, &scene))?;
+        files::write(output, |out| write_myo(out, &scene))?;
     }
     Ok(())
 }

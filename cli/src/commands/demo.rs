@@ -7,10 +7,11 @@ use anyhow::{Context, Result};
 use myoform_core::Backend;
 use myoform_core::rig::{Pose, Rig};
 use myoform_core::scene::Stage;
-use myoform_formats::{Bake, Looks, write_atomically, write_glb, write_myo, write_obj};
+use myoform_formats::{Bake, Looks, write_glb, write_myo, write_obj};
 use myoform_viewer::{Format, Renderer};
 
 use super::render;
+use crate::files;
 use crate::{figure, output};
 
 #[derive(clap::Args)]
@@ -60,19 +61,19 @@ pub fn run(args: &Args) -> Result<()> {
             })?;
             if writing {
                 let path = args.output.join(format!("frame_{frame:03}.obj"));
-                write_atomically(&path, |file| write_obj(file, &scene.meshes, &meshes))?;
+                files::write(&path, |file| write_obj(file, &scene.meshes, &meshes))?;
             }
         }
     }
 
-    write_atomically(&args.output.join("figure.myo"), |file| write_myo(file, &scene))?;
+    files::write(&args.output.join("figure.myo"), |file| write_myo(file, &scene))?;
     let adjust = |frame, pose: &mut Pose| {
         reach(clip.time_of_frame(frame), pose);
         Ok(())
     };
     let mut bake = Bake::new(&scene, &rig, Some(0), &backend);
     bake.adjust = &adjust;
-    write_atomically(&args.output.join("figure.glb"), |file| {
+    files::write(&args.output.join("figure.glb"), |file| {
         write_glb(file, &bake, &Looks::default()).map(drop)
     })?;
     // The last frame repeats the first, and would make the loop stutter.

@@ -7,9 +7,10 @@ use myoform_core::Backend;
 use myoform_core::rig::{Instance, MeshOutput, Pose, Rig};
 use myoform_core::scene::Scene;
 use myoform_core::skeleton::NodeKind;
-use myoform_formats::{write_atomically, write_obj};
+use myoform_formats::write_obj;
 use serde::Serialize;
 
+use crate::files;
 use crate::output::{self, warn};
 use crate::{goals, motion, names, options, rigging};
 
@@ -73,7 +74,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
     }
     match &args.output {
-        Some(path) => Ok(write_atomically(path, |file| write_obj(file, &scene.meshes, &meshes))?),
+        Some(path) => files::write(path, |file| write_obj(file, &scene.meshes, &meshes)),
         None => output::print_json(&report(&scene, &instance, &meshes).with_context(file)?),
     }
 }

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use myoform_core::ik::{self, Status};
-use myoform_formats::{Disk, Error, write_atomically, write_ik_setup};
+use myoform_formats::{Error, write_ik_setup};
 use myoform_tools::ik_problems::Run;
 use serde_json::json;
 
+use crate::files::{self, Inputs};
 use crate::goals::Search;
 use crate::input;
 use crate::output::{self, note, warn};
@@ -43,7 +44,7 @@ pub fn run(command: &Command) -> Result<()> {
 }
 
 fn solve(path: &Path, destination: &Path, mode: ik::Mode) -> Result<()> {
-    let problems = input::show_warnings(myoform_formats::load_ik_problems(path, &Disk)?);
+    let problems = input::show_warnings(myoform_formats::load_ik_problems(path, &Inputs)?);
     let mut run = Run::new(&problems, mode).map_err(|error| Error::from_core(path, error))?;
     let mut solutions = Vec::<Vec<f64>>::new();
     let (mut short, mut overlapping) = (0, 0);
@@ -55,7 +56,7 @@ fn solve(path: &Path, destination: &Path, mode: ik::Mode) -> Result<()> {
         }
         solutions.push(run.angles().collect());
     }
-    write_atomically(destination, |file| writeln!(file, "{}", json!({ "solutions": solutions })))?;
+    files::write(destination, |file| writeln!(file, "{}", json!({ "solutions": solutions })))?;
     let reached = solutions.len() - short - overlapping;
     note(format!("{reached} reached, {short} fell short, {overlapping} could not be freed of overlap"));
     Ok(())
@@ -68,7 +69,7 @@ fn setup(path: &Path, destination: Option<&Path>) -> Result<()> {
         myoform_tools::ik_setup::propose(&scene).map_err(|error| Error::from_core(path, error))?;
     let write = |out: &mut dyn std::io::Write| write_ik_setup(out, &setup, &scene.nodes);
     match destination {
-        Some(destination) => write_atomically(destination, write)?,
+        Some(destination) => files::write(destination, write)?,
         None => output::print(write)?,
     }
     if is_humanoid {

@@ -3,16 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
 use myoform_core::clip::Clip;
 use myoform_core::rig::Pose;
-use myoform_formats::write_atomically;
 use myoform_tools::prepare::{self, Normals};
 use myoform_viewer::{Encoder, Format, Renderer};
 
+use crate::files;
 use crate::options::{self, Skinning};
 use crate::output::note;
-use crate::{input, motion};
+use crate::{input, motion, names};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,7 +34,7 @@ pub struct Args {
     #[command(flatten)]
     skin: Skinning,
     /// MP4 and WebM need ffmpeg. Several PNG frames are numbered: OUT_0000.png
-    #[arg(short, long, value_name = "OUT.{mp4,webm,gif,png}", value_parser = destination)]
+    #[arg(short, long, value_name = "OUT.{mp4,webm,gif,png}", value_parser = PathBufValueParser::new().try_map(destination))]
     output: (PathBuf, Format),
     #[command(flatten)]
     motion: motion::Args,
@@ -51,8 +52,8 @@ fn rate(text: &str) -> Result<f64, String> {
         .ok_or("a rate is from 0.01 to 1000".into())
 }
 
-fn destination(text: &str) -> Result<(PathBuf, Format), &'static str> {
-    Ok((text.into(), Format::of(text.as_ref()).ok_or("the name must end in .mp4, .webm, .gif or .png")?))
+fn destination(path: PathBuf) -> Result<(PathBuf, Format), &'static str> {
+    Format::of(&path).map(|format| (path, format)).ok_or("the name must end in .mp4, .webm, .gif or .png")
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -62,6 +63,11 @@ pub fn run(args: &Args) -> Result<()> {
     input::prepare(&mut scene, &options, &args.file)?;
     let file = || args.file.display().to_string();
     let index = args.motion.choose_clip(&mut scene, &args.file, args.clip.as_deref())?;
+    if args.clip.is_none() && args.motion.path().is_none() {
+        names::note_other_clips(&scene.clips, index, &args.file);
+    }
+    scene.retain_meshes(|mesh| !mesh.is_hidden && !mesh.points.is_empty());
+    let scene = scene.with_hard_edges().with_context(file)?;
     let rig = input::compile(&scene, &args.file)?;
     let clip = index.map(|index| &scene.clips[index]);
     let (times, rate) = schedule(clip.unwrap_or(&Clip::default()), args).with_context(file)?;
@@ -106,7 +112,7 @@ pub fn film(
             let mut name = path.with_extension("").into_os_string();
             name.push(format!("_{index:04}.png"));
             let (path, picture) = (if times.len() == 1 { path } else { Path::new(&name) }, picture?);
-            write_atomically(path, |file| Encoder::write_png(file, size, &picture))?;
+            files::write(path, |file| Encoder::write_png(file, size, &picture))?;
         }
         return Ok(());
     }
@@ -118,8 +124,8 @@ pub fn film(
         encoder.finish()
     };
     // Encoding inside the write finds a folder that cannot be written before the work, not after it.
-    Ok(write_atomically(path, |file| {
+    files::write(path, |file| {
         let mut video = encode().map_err(|error| std::io::Error::other(format!("{error:#}")))?;
         std::io::copy(&mut video, file).map(drop)
-    })?)
+    })
 }

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use myoform_formats::Disk;
 
 use super::{author, convert};
+use crate::files::Inputs;
 use crate::options::Mode;
 use crate::{input, output};
 
@@ -39,7 +39,8 @@ pub fn run(command: &Command) -> Result<()> {
 fn solve(definition: &Path, inputs: &Path, mode: Option<Mode>) -> Result<()> {
     let (_, solver) = input::simplex(definition, mode.map(Into::into))?;
     input::warn_about(definition, solver.warnings());
-    let rows = input::show_warnings(myoform_formats::load_slider_rows(inputs, &Disk, solver.slider_count())?);
+    let rows =
+        input::show_warnings(myoform_formats::load_slider_rows(inputs, &Inputs, solver.slider_count())?);
     let mut scratch = solver.scratch();
     let mut solved = vec![vec![0.0; solver.shape_count()]; rows.len()];
     for (index, (row, weights)) in rows.iter().zip(&mut solved).enumerate() {

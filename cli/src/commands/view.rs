@@ -7,7 +7,7 @@ use myoform_core::{ik, skin};
 use myoform_viewer::{Entry, Library, Server, WebAssets};
 
 use crate::output::{self, note, warn};
-use crate::{figure, input, motion};
+use crate::{figure, files, input, motion};
 
 const USUAL_PORT: u16 = 5200;
 
@@ -88,12 +88,12 @@ fn library(words: &[PathBuf]) -> Result<Library> {
 fn add(entries: &mut Vec<Entry>, path: &Path) -> Result<()> {
     path.metadata().ok().with_context(|| format!("{}: there is no such file or folder", path.display()))?;
     match entries.last_mut() {
-        Some(Entry::Files(character, parts))
+        Some(Entry::Files(character, parts, _))
             if input::has_extension(path, "json") && !input::has_extension(character, "json") =>
         {
             parts.push(path.into());
         }
-        _ => entries.push(Entry::Files(path.into(), Vec::new())),
+        _ => entries.push(Entry::Files(path.into(), Vec::new(), files::allowed().clone())),
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The scene itself.
 
-use super::{Level, Mesh};
-use crate::clip::Clip;
+use super::{Appearance, Level, Mesh};
+use crate::clip::{Clip, Target};
 use crate::drivers::PoseReader;
 use crate::math::Vec3;
 use crate::skeleton::Node;
@@ -25,6 +25,8 @@ pub struct Scene {
     pub metres_per_unit: Option<f64>,
     /// The direction away from the ground, if the file says.
     pub up: Option<Axis>,
+    /// The direction that a character faces, if the file says.
+    pub front: Option<Axis>,
     /// The levels of detail, beside the whole rig.
     pub levels: Vec<Level>,
     /// Joints that drive sliders.
@@ -34,8 +36,33 @@ pub struct Scene {
     /// The humanoid map that the file states, if any: each bone's name in VRM 1.0, such as `leftUpperArm`, and its
     /// node.
     pub human_bones: Vec<(String, usize)>,
+    /// What the file has beside the rig.
+    pub appearance: Appearance,
     /// Optional sections of a rig file that a later release wrote, kept so that saving loses nothing.
     pub unknown_sections: Vec<UnknownSection>,
+}
+
+impl Scene {
+    /// Removes the meshes that are not `wanted`, with the keys and painted falloffs that are theirs.
+    pub fn retain_meshes(&mut self, wanted: impl Fn(&Mesh) -> bool) {
+        let mut next = 0..;
+        let places: Vec<_> =
+            self.meshes.iter().map(|mesh| wanted(mesh).then(|| next.next()).flatten()).collect();
+        let renumber =
+            |mesh: &mut usize| places.get(*mesh).copied().flatten().map(|place| *mesh = place).is_some();
+        self.meshes.retain(wanted);
+        self.falloff_maps.retain_mut(|map| renumber(&mut map.mesh));
+        self.levels
+            .iter_mut()
+            .flat_map(|level| &mut level.meshes)
+            .for_each(|meshes| meshes.retain_mut(renumber));
+        for clip in &mut self.clips {
+            clip.channels.retain_mut(|channel| match &mut channel.target {
+                Target::Shapes { mesh, .. } => renumber(mesh),
+                _ => true,
+            });
+        }
+    }
 }
 
 /// A falloff that is painted on a mesh, for splitting its shapes.

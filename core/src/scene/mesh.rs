@@ -1,5 +1,6 @@
 //! The description of a mesh, and of what deforms it.
 
+use super::Shading;
 use crate::error::{Error, Result, check_count, check_finite, check_index};
 use crate::math::Affine;
 use crate::mesh::{Faces, Uvs, check_surface};
@@ -22,6 +23,10 @@ pub struct Mesh {
     pub faces: Faces,
     /// The first set of texture coordinates.
     pub uvs: Option<Uvs>,
+    /// Hard edges, materials, colours and further texture coordinates.
+    pub shading: Shading,
+    /// Whether its file says not to draw it, as for a collision proxy. It deforms all the same.
+    pub is_hidden: bool,
     /// For each vertex, the first that is the same point of the surface, split from it along a seam.
     /// Empty if no vertex is split.
     pub weld: Vec<u32>,
@@ -85,6 +90,13 @@ impl SkinJoint {
     }
 }
 
+impl Placement {
+    /// How the node has moved since binding, given every node's world matrix.
+    pub fn matrix(&self, world: &[Affine]) -> Affine {
+        world[self.node] * self.inverse_bind
+    }
+}
+
 impl Mesh {
     /// Fills [`Self::weld`] by joining vertices at exactly the same position.
     pub fn weld_by_position(&mut self) {
@@ -113,6 +125,25 @@ impl Mesh {
         }
     }
 
+    /// Whether these world matrices mirror it, so that its deformed faces wind the other way. A skin is mirrored if
+    /// most of its weight is.
+    pub fn is_mirrored(&self, world: &[Affine]) -> bool {
+        let mirrors = |matrix: Affine| matrix.linear.determinant() < 0.0;
+        match &self.attachment {
+            Attachment::World => false,
+            Attachment::Node(node) => mirrors(world[*node]),
+            Attachment::Skin(skin) => {
+                let moved = skin.placement.map_or(Affine::IDENTITY, |placement| placement.matrix(world));
+                let mirrored: Vec<_> =
+                    skin.joints.iter().map(|joint| mirrors(moved * joint.matrix(world))).collect();
+                let votes = skin.weights.influences.iter().map(|influence| {
+                    f64::from(influence.weight) * if mirrored[influence.joint as usize] { 1.0 } else { -1.0 }
+                });
+                votes.sum::<f64>() > 0.0
+            }
+        }
+    }
+
     /// Checks all of it, for a scene of `node_count` nodes.
     pub(crate) fn check(&self, node_count: usize) -> Result<()> {
         let weights: Vec<_> = self.shapes.iter().map(|shape| shape.weight).collect();
@@ -134,6 +165,7 @@ impl Mesh {
         if !self.normals.is_empty() {
             check_count("normals", self.normals.len(), self.points.len())?;
         }
+        self.shading.check(&self.faces)?;
         self.uvs.iter().try_for_each(|uvs| uvs.check(&self.faces))
     }
 }

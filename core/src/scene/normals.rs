@@ -6,16 +6,6 @@ use crate::math::{Vec3, widen};
 use crate::shapes::Target;
 
 impl Mesh {
-    /// Gives each vertex the mean of the normals at its corners, listed as in [`Faces`](crate::mesh::Faces).
-    pub fn set_normals_from_corners(&mut self, normals: impl IntoIterator<Item = [f32; 3]>) {
-        let mut sums = vec![Vec3::zeros(); self.points.len()];
-        for (&vertex, normal) in self.faces.corners.iter().zip(normals) {
-            sums.get_mut(vertex as usize).into_iter().for_each(|sum| *sum += widen(&normal));
-        }
-        self.normals =
-            sums.iter().map(|sum| sum.try_normalize(0.0).unwrap_or_else(Vec3::y).cast().into()).collect();
-    }
-
     /// Whether it has normals, and a target that does not say how they change.
     pub fn lacks_normal_deltas(&self) -> bool {
         let mut targets = self.shapes.iter().flat_map(|shape| &shape.targets);

@@ -144,7 +144,12 @@ impl Skeleton {
 
     /// The matrix that a node has in the stored pose if its parent is the identity.
     pub(super) fn stored_local_matrix(&self, node: usize) -> Affine {
-        self.links[node].place(&self.stored_pose[node], &Affine::IDENTITY, &ScaleSplit::NONE).0
+        self.local_matrix(node, &self.stored_pose[node])
+    }
+
+    /// The matrix that `local` gives a node if its parent is the identity.
+    pub fn local_matrix(&self, node: usize, local: &Transform) -> Affine {
+        self.links[node].place(local, &Affine::IDENTITY, &ScaleSplit::NONE).0
     }
 
     /// Turns a placed node to an orientation in the world, and places it again.

@@ -15,6 +15,8 @@ pub(super) struct Document {
     pub repeats: Vec<Repeat>,
     /// How many values have been built.
     count: usize,
+    /// How many of them are objects.
+    objects: usize,
 }
 
 /// A key that its object already had.
@@ -105,10 +107,14 @@ impl<'de> Visitor<'de> for Builder<'_> {
         while let Some(entry) = entries.next_element_seed(self.child()?)? {
             list.push(entry);
         }
+        list.shrink_to_fit();
         Ok(Value::Array(list))
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Value, A::Error> {
+        self.document.objects += 1;
+        limits::check("JSON objects", self.document.objects, limits::JSON_OBJECTS)
+            .map_err(A::Error::custom)?;
         let mut object = Map::new();
         while let Some((Key(key), value)) =
             entries.next_entry_seed(std::marker::PhantomData, self.child()?)?

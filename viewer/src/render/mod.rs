@@ -55,7 +55,7 @@ impl<'a> Renderer<'a> {
         let time = |fraction: f64| start + fraction * (end - start);
         let mut renderer = Self {
             to_stage: staging::place(scene, rig, &|fraction, pose| posing(time(fraction), pose))?,
-            triangles: scene.meshes.iter().map(|mesh| mesh.faces.triangles(&mesh.faces.corners)).collect(),
+            triangles: scene.meshes.iter().map(myoform_formats::triangles).collect(),
             followed: joints::root(&joints).map(|root| joints[root].node),
             bounds: Bounds::EMPTY,
             pose: rig.pose(),

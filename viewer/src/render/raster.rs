@@ -35,7 +35,8 @@ pub fn rasterise(points: &[Vec3], triangles: &[[u32; 3]], to_clip: Mat4, size: [
         }
         let (min, max) = ((a.min(b).min(c) - 0.5).ceil(), a.max(b).max(c) + 0.5);
         for y in min.y as usize..(max.y as usize).min(height) {
-            for x in min.x as usize..(max.x as usize).min(width) {
+            let [left, right] = span([a, b, c], y as f32 + 0.5);
+            for x in left.max(min.x) as usize..(right.min(max.x) as usize).min(width) {
                 let centre = Vec2::new(x as f32 + 0.5, y as f32 + 0.5);
                 let (a, b, c) = (a - centre, b - centre, c - centre);
                 let barycentric = Vec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b)) / area;
@@ -48,4 +49,12 @@ pub fn rasterise(points: &[Vec3], triangles: &[[u32; 3]], to_clip: Mat4, size: [
         }
     }
     hits
+}
+
+/// Where a triangle crosses the row at `y`, widened by a pixel so that the edge functions alone decide its border.
+fn span(corners: [Vec2; 3], y: f32) -> [f32; 2] {
+    let edges = (0..3).map(|edge| (corners[edge], corners[(edge + 1) % 3]));
+    let crossing = edges.filter(|(from, to)| from.y != to.y && (from.y - y) * (to.y - y) <= 0.0);
+    let xs = crossing.map(|(from, to)| from.x + (to.x - from.x) * (y - from.y) / (to.y - from.y));
+    xs.fold([f32::INFINITY, 0.0], |[left, right], x| [left.min(x - 1.0), right.max(x + 1.5)])
 }

@@ -107,8 +107,11 @@ impl Character {
     /// Describes everything that is the same in every frame. The payload is each mesh's triangles.
     pub fn describe(&self) -> Vec<u8> {
         let scene = self.scene();
-        let triangles: Vec<_> =
-            scene.meshes.iter().map(|mesh| mesh.faces.triangles(&mesh.faces.corners)).collect();
+        let triangles: Vec<_> = scene
+            .meshes
+            .iter()
+            .map(|mesh| if mesh.is_hidden { Vec::new() } else { myoform_formats::triangles(mesh) })
+            .collect();
         let meshes =
             scene.meshes.iter().zip(&triangles).map(
                 |(mesh, triangles)| json!({ "vertices": mesh.points.len(), "triangles": triangles.len() }),

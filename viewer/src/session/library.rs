@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use myoform_core::scene::Scene;
 use myoform_core::{ik, skin};
-use myoform_formats::{Disk, Files, Part};
+use myoform_formats::{Files, Folders, Part};
 
 use super::message::Source;
 
@@ -26,8 +26,9 @@ pub struct Library {
 
 /// A character in the page's list.
 pub enum Entry {
-    /// A file, and JSON files that add to it. They are read anew each time that they are opened.
-    Files(PathBuf, Vec<PathBuf>),
+    /// A file, JSON files that add to it, and other folders that it may refer to. They are read anew each time that
+    /// they are opened.
+    Files(PathBuf, Vec<PathBuf>, Folders),
     /// A scene and its name.
     Scene(String, Box<Scene>),
 }
@@ -43,7 +44,7 @@ impl Entry {
     /// The name under which the page lists it.
     pub fn name(&self) -> String {
         match self {
-            Self::Files(path, _) => path.display().to_string(),
+            Self::Files(path, ..) => path.display().to_string(),
             Self::Scene(name, _) => name.clone(),
         }
     }
@@ -99,9 +100,9 @@ impl Document {
         let mut document = Self::default();
         match entry {
             Entry::Scene(name, scene) => (document.name, document.scene) = (name.clone(), (**scene).clone()),
-            Entry::Files(path, parts) => {
-                document.read(path, &Disk)?;
-                parts.iter().try_for_each(|part| document.add(part, &Disk))?;
+            Entry::Files(path, parts, folders) => {
+                document.read(path, folders)?;
+                parts.iter().try_for_each(|part| document.add(part, folders))?;
             }
         }
         Ok(document)

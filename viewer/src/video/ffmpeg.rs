@@ -1,17 +1,18 @@
 //! MP4 and WebM, by piping raw frames to the user's ffmpeg.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::process::{Child, Command, Stdio};
+use std::thread::JoinHandle;
 
 use anyhow::{Context, Result, bail, ensure};
-use tempfile::TempDir;
+use myoform_formats::Unfinished;
 
 use super::Format;
 
 const MISSING: &str = "MP4 and WebM need ffmpeg, which is not on the PATH; GIF and PNG work without it";
-/// Players want 4:2:0, which needs even sides, and take untagged video to be BT.709.
-const FILTER: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709,format=yuv420p";
+/// Players want 4:2:0, and take untagged video to be BT.709.
+const FILTER: &str = "scale=out_color_matrix=bt709,format=yuv420p";
 
 pub fn is_installed() -> bool {
     Command::new("ffmpeg").arg("-version").output().is_ok_and(|output| output.status.success())
@@ -19,8 +20,10 @@ pub fn is_installed() -> bool {
 
 pub struct Process {
     child: Child,
-    /// Holds `video` and `log`.
-    folder: TempDir,
+    /// Collects its errors. A full pipe that nobody reads would stall it, and a full disk would lose a log file.
+    log: Option<JoinHandle<io::Result<Vec<u8>>>>,
+    /// Holds `video`.
+    folder: Unfinished,
 }
 
 impl Process {
@@ -29,19 +32,28 @@ impl Process {
             Format::Webm => "-c:v libvpx-vp9 -crf 28 -b:v 0 -cpu-used 4 -row-mt 1 -f webm",
             _ => "-c:v libx264 -crf 18 -movflags +faststart -f mp4",
         };
+        // 4:2:0 needs even sides, so an odd one has its last row or column repeated.
+        let (right, bottom) = (width % 2, height % 2);
+        let even = format!("format=gbrp,pad=iw+{right}:ih+{bottom},fillborders=0:{right}:0:{bottom}:smear");
         let arguments = format!(
             "-loglevel error -f rawvideo -pixel_format rgba -video_size {width}x{height} -framerate {rate} -i - \
-             -vf {FILTER} -colorspace bt709 {codec}"
+             -vf {even},{FILTER} -colorspace bt709 {codec}"
         );
-        let folder = tempfile::tempdir()?;
+        let ((), folder) = Unfinished::new(|| Ok(((), tempfile::tempdir()?.keep())))?;
         let mut command = Command::new("ffmpeg");
         command.args(arguments.split(' ')).arg(folder.path().join("video"));
-        // The log goes to a file, because a full pipe that nobody reads would stall ffmpeg.
-        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(File::create(folder.path().join("log"))?);
-        match command.spawn() {
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let mut child = match command.spawn() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => bail!(MISSING),
-            child => Ok(Self { child: child.context("ffmpeg cannot be started")?, folder }),
-        }
+            child => child.context("ffmpeg cannot be started")?,
+        };
+        let log = child.stderr.take().map(|mut errors| {
+            std::thread::spawn(move || {
+                let mut log = Vec::new();
+                errors.read_to_end(&mut log).map(|_| log)
+            })
+        });
+        Ok(Self { child, log, folder })
     }
 
     pub fn push(&mut self, rgba: &[u8]) -> Result<()> {
@@ -62,8 +74,11 @@ impl Process {
 
     fn wait(&mut self) -> Result<()> {
         let status = self.child.wait()?;
-        let log = std::fs::read(self.folder.path().join("log"))?;
-        ensure!(status.success(), "ffmpeg failed ({status}): {}", String::from_utf8_lossy(&log).trim());
+        let log = self.log.take().and_then(|log| log.join().ok()).transpose()?.unwrap_or_default();
+        let log = String::from_utf8_lossy(&log);
+        // ffmpeg 5 exits with 0 when it cannot write the end of its file, and only says so.
+        let is_whole = !log.lines().any(|line| line.starts_with("Error") || line.starts_with("av_"));
+        ensure!(status.success() && is_whole, "ffmpeg failed ({status}): {}", log.trim());
         Ok(())
     }
 }

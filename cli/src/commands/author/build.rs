@@ -10,6 +10,7 @@ use myoform_tools::author::{adopt_shapes, infer, set_sculpts};
 
 use super::rig_file::{MeshChoice, blame, save};
 use super::sculpts::{self, only_mesh, shape_name};
+use crate::files::Edit;
 use crate::output::{self, printable, warn};
 use crate::{input, options};
 
@@ -41,9 +42,10 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let sliders: Vec<_> = args.slider.iter().map(String::as_str).collect();
+    let edit = Edit::begin(&args.source, &args.output)?;
     let scene =
         if args.source.is_dir() { from_folder(args, &sliders) } else { from_own_shapes(args, &sliders) }?;
-    save(&scene, &args.source, &args.output)?;
+    save(&scene, &args.source, edit)?;
     let definition = scene.simplex.as_ref().context("it has no definition")?;
     output::print(|out| describe(out, definition, args.definition.is_none()))
 }
@@ -90,6 +92,7 @@ fn list(folder: &Path, rest: Option<&str>) -> Result<(PathBuf, Vec<PathBuf>)> {
     let entries = std::fs::read_dir(folder)
         .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
     let mut paths = entries.with_context(|| format!("{}: the folder cannot be read", folder.display()))?;
+    input::note_subfolders(folder, &paths);
     // macOS leaves a hidden `._NAME.obj` beside each file on a shared drive.
     paths.retain(|path| input::has_extension(path, "obj") && !shape_name(path).starts_with('.'));
     paths.sort();

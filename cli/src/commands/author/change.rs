@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use myoform_formats::{Disk, load_numbers};
+use myoform_formats::load_numbers;
 use myoform_tools::author::{self, Falloff};
 
 use super::rig_file::{Changed, MeshChoice, blame};
 use super::sculpts;
+use crate::files::Inputs;
 use crate::output::{self, printable};
 use crate::{input, options};
 
@@ -75,7 +76,7 @@ impl Split {
                 blame(file, author::add_falloff(scene, &format!("planar{}", AXES[*axis]), *axis, falloff))?;
             }
             for (axis, path) in &self.painted {
-                let weights = input::show_warnings(load_numbers(path.as_ref(), &Disk)?)
+                let weights = input::show_warnings(load_numbers(path.as_ref(), &Inputs)?)
                     .into_iter()
                     .map(|weight| weight as f32)
                     .collect();

@@ -6,12 +6,13 @@ use anyhow::{Context, Result, ensure};
 use myoform_core::rig::MeshOutput;
 use myoform_core::scene::Scene;
 use myoform_core::simplex::Definition;
-use myoform_formats::{write_atomically, write_obj};
+use myoform_formats::write_obj;
 use myoform_tools::author::{self, Severity};
 use serde_json::{Map, json};
 
 use super::rig_file::{MeshChoice, blame};
 use super::sculpts::only_mesh;
+use crate::files;
 use crate::output::{self, printable};
 use crate::{input, names, options};
 
@@ -60,7 +61,7 @@ impl Extract {
         let mesh = self.mesh.find(&scene, &self.rig.file)?;
         let points = blame(&self.rig.file, author::extract(&scene, mesh, &sliders))?;
         let outputs = [MeshOutput { points, normals: Vec::new() }];
-        Ok(write_atomically(&self.output, |file| write_obj(file, &scene.meshes[mesh..=mesh], &outputs))?)
+        files::write(&self.output, |file| write_obj(file, &scene.meshes[mesh..=mesh], &outputs))
     }
 }
 
@@ -114,12 +115,7 @@ impl Fit {
             self.mesh.find(&scene, &self.file)?,
             only_mesh(&self.target, input::scene(&self.target)?.meshes)?,
         );
-        let (found, expected) = (target.points.len(), scene.meshes[mesh].points.len());
-        ensure!(
-            found == expected,
-            "{}: it has {found} vertices, but the mesh has {expected}",
-            self.target.display()
-        );
+        blame(&self.target, author::check_compatible(&target, &scene.meshes[mesh]))?;
         let author::Fit { sliders, distance, worst, .. } =
             blame(&self.file, author::fit(&scene, mesh, &target.points))?;
         let named = scene

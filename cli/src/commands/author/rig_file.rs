@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use myoform_core::scene::Scene;
-use myoform_formats::{Error, write_atomically, write_myo};
+use myoform_formats::{Error, write_myo};
 
+use crate::files::Edit;
 use crate::{input, names, options};
 
 #[derive(clap::Args)]
@@ -39,15 +40,16 @@ impl Changed {
         if self.output.is_none() && !input::has_extension(&self.file, "myo") {
             bail!("{}: only a .myo is changed in place; give -o", self.file.display());
         }
+        let edit = Edit::begin(&self.file, self.output.as_ref().unwrap_or(&self.file))?;
         let mut scene = input::scene(&self.file)?;
         let outcome = change(&mut scene)?;
-        save(&scene, &self.file, self.output.as_ref().unwrap_or(&self.file)).map(|()| outcome)
+        save(&scene, &self.file, edit).map(|()| outcome)
     }
 }
 
-pub fn save(scene: &Scene, source: &Path, path: &Path) -> Result<()> {
+pub fn save(scene: &Scene, source: &Path, edit: Edit) -> Result<()> {
     input::compile(scene, source)?;
-    Ok(write_atomically(path, |file| write_myo(file, scene))?)
+    edit.write(|file| write_myo(file, scene))
 }
 
 /// Names `file` in a fault that the core found.

@@ -1,17 +1,17 @@
 //! Finds the slider values that come closest to a mesh, by bounded nonlinear least squares.
 //!
 //! It minimises `|D·w(s) − t|²` over the sliders `s`, where `D` holds the deltas, `w` is the simplex solver and `t`
-//! is the mesh's offset from rest. That is quadratic in `w`, so the vertices are read only once, to form `DᵀD` and
+//! is the mesh's offset from rest. That is quadratic in `w`, so it needs only products with `DᵀD`, and
 //! `Dᵀt`. `w` is only piecewise smooth, and a descent stops at its corners, so Levenberg-Marquardt steps alternate
 //! with a grid search over each slider's whole range.
 
 use myoform_core::error::Result;
 use myoform_core::math::widen;
 use myoform_core::scene::Scene;
-use myoform_core::shapes::Target;
 use myoform_core::simplex::{Definition, Scratch, Solver};
 use nalgebra::{DMatrix, DVector};
 
+use super::gram::{Gram, terms};
 use super::items::{Items, Kind, definition_of};
 use super::poses::Terms;
 use super::sculpts::{Sculpt, deltas_of, extract, mesh_of};
@@ -49,7 +49,8 @@ pub fn fit(scene: &Scene, mesh: usize, points: &[[f32; 3]]) -> Result<Fit> {
     let (definition, surface) = (definition_of(scene)?, mesh_of(scene, mesh)?);
     let wanted = Sculpt::new("to fit", surface, points)?.offsets;
     let solver = definition.compile()?;
-    let (gram, right_side) = normal_equations(&deltas_of(surface, definition)?, &wanted, points.len());
+    let gram = Gram::new(&deltas_of(surface, definition)?, points.len());
+    let right_side = gram.project(&wanted);
     let mut search = Search::new(definition, &solver, gram, right_side);
 
     let starts = [Some(vec![0.0; solver.slider_count()]), search.start_from_free_weights(definition)];
@@ -63,34 +64,11 @@ pub fn fit(scene: &Scene, mesh: usize, points: &[[f32; 3]]) -> Result<Fit> {
     Ok(Fit { sliders, distance, worst: distances().fold(0.0, f64::max) })
 }
 
-/// `DᵀD` and `Dᵀt`, for the deltas `D` and the wanted offsets `t`.
-fn normal_equations(
-    deltas: &[Option<&Target>],
-    wanted: &Target,
-    vertex_count: usize,
-) -> (DMatrix<f64>, DVector<f64>) {
-    let count = deltas.len();
-    let mut at_vertex = vec![Vec::new(); vertex_count];
-    for (column, target) in deltas.iter().copied().chain([Some(wanted)]).enumerate() {
-        let Some(target) = target else { continue };
-        for (&vertex, delta) in target.vertices.iter().zip(&target.point_deltas) {
-            at_vertex[vertex as usize].push((column, widen(delta) / target.at_weight));
-        }
-    }
-    let mut products = DMatrix::zeros(count + 1, count + 1);
-    for entries in &at_vertex {
-        for (column, a) in entries {
-            entries.iter().for_each(|(row, b)| products[(*row, *column)] += a.dot(b));
-        }
-    }
-    (products.view((0, 0), (count, count)).into(), products.view((0, count), (count, 1)).column(0).into())
-}
-
 struct Search<'a> {
     solver: &'a Solver,
     scratch: Scratch,
     bounds: Vec<[f64; 2]>,
-    gram: DMatrix<f64>,
+    gram: Gram,
     right_side: DVector<f64>,
 }
 
@@ -105,12 +83,7 @@ struct Point {
 const SCAN_STEPS: usize = 20;
 
 impl<'a> Search<'a> {
-    fn new(
-        definition: &Definition,
-        solver: &'a Solver,
-        gram: DMatrix<f64>,
-        right_side: DVector<f64>,
-    ) -> Self {
+    fn new(definition: &Definition, solver: &'a Solver, gram: Gram, right_side: DVector<f64>) -> Self {
         let bounds = (0..definition.sliders.len()).map(|slider| {
             let keys = definition.keys((Kind::Slider, slider)).iter().map(|&(_, position)| position);
             // A slider may have no shapes of its own, and act only in combos.
@@ -135,35 +108,23 @@ impl<'a> Search<'a> {
 
     fn point(&mut self, sliders: Vec<f64>) -> Point {
         let weights = self.weights(&sliders);
-        Point { gradient: &self.gram * &weights - &self.right_side, sliders, weights }
+        Point { gradient: self.gram.times(&terms(&weights)) - &self.right_side, sliders, weights }
     }
 
     /// How the weights change on going to `sliders`.
     fn change(&mut self, from: &Point, sliders: &[f64]) -> Terms {
-        let change = self.weights(sliders) - &from.weights;
-        change.iter().copied().enumerate().filter(|&(_, change)| change != 0.0).collect()
-    }
-
-    fn product(&self, a: &Terms, b: &Terms) -> f64 {
-        a.iter()
-            .map(|&(column, a)| a * b.iter().map(|&(row, b)| b * self.gram[(row, column)]).sum::<f64>())
-            .sum()
+        terms(&(self.weights(sliders) - &from.weights))
     }
 
     /// How the squared distance changes with the weights.
-    fn cost_change(&self, from: &Point, change: &Terms) -> f64 {
-        2.0 * slope(from, change) + self.product(change, change)
+    fn cost_change(&mut self, from: &Point, change: &Terms) -> f64 {
+        2.0 * slope(from, change) + self.gram.square(change)
     }
 
     /// A first guess: solves for the weights without constraints, then gives each slider the value that best matches
     /// the weights of its own shapes. For a mesh that the rig can make, that is the answer or close to it.
     fn start_from_free_weights(&mut self, definition: &Definition) -> Option<Vec<f64>> {
-        let ridge = DMatrix::from_diagonal_element(
-            self.right_side.len(),
-            self.right_side.len(),
-            RIDGE * self.gram.diagonal().max(),
-        );
-        let free = (&self.gram + ridge).cholesky()?.solve(&self.right_side);
+        let free = self.gram.solve(RIDGE * self.gram.scale, &self.right_side)?;
         let values = (0..self.bounds.len()).map(|slider| {
             let (own, mut alone) =
                 (definition.shapes_of((Kind::Slider, slider)), vec![0.0; self.bounds.len()]);
@@ -203,7 +164,7 @@ impl<'a> Search<'a> {
 
     /// The smallest decrease of the cost that is more than rounding.
     fn min_gain(&self) -> f64 {
-        MIN_GAIN * self.gram.diagonal().max()
+        MIN_GAIN * self.gram.scale
     }
 
     /// Moves each slider alone to the best of a few places. Returns whether any moved.
@@ -249,8 +210,13 @@ impl<'a> Search<'a> {
                 columns.push(change.into_iter().map(|(shape, change)| (shape, change / nudge)).collect());
             }
         }
-        let curvature =
-            DMatrix::from_fn(free.len(), free.len(), |a, b| self.product(&columns[a], &columns[b]));
+        let mut curvature = DMatrix::zeros(free.len(), free.len());
+        for (index, column) in columns.iter().enumerate() {
+            let image = self.gram.times(column);
+            for (row, other) in columns.iter().enumerate() {
+                curvature[(row, index)] = other.iter().map(|&(shape, change)| change * image[shape]).sum();
+            }
+        }
         let gradient = DVector::from_fn(free.len(), |index, _| slope(at, &columns[index]));
         DAMPINGS.into_iter().find_map(|damping| {
             let damped = &curvature

@@ -9,11 +9,13 @@
 
 mod adopt;
 mod check;
+mod compatibility;
 mod draft;
 mod edit;
 mod explain;
 mod falloff;
 mod fit;
+mod gram;
 mod groups;
 mod infer;
 mod items;
@@ -29,6 +31,7 @@ mod tokens;
 
 pub use adopt::adopt_shapes;
 pub use check::{Finding, Severity, check};
+pub use compatibility::check_compatible;
 pub use edit::{NewController, add_controller, add_key, delete, rename, set_enabled, set_mode};
 pub use explain::{Contribution, explain};
 pub use falloff::{Falloff, add_falloff};

@@ -71,7 +71,10 @@ pub(super) fn write(document: &mut Document, mesh: &Mesh, surface: Option<&Surfa
     }
 
     let mut primitive = json!({ "attributes": attributes });
-    let triangles = mesh.faces.triangles(&split.corners);
+    let mut triangles = Vec::new();
+    crate::triangulate::for_each_triangle(mesh, |_, corners| {
+        triangles.push(corners.map(|at| split.corners[at]))
+    });
     match triangles.is_empty() {
         true => primitive["mode"] = 0.into(),
         false => primitive["indices"] = document.indices(triangles.as_flattened()).into(),

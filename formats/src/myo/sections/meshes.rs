@@ -70,7 +70,20 @@ impl<'a> TryFrom<&'a Mesh> for MeshV1<'a> {
 
     fn try_from(mesh: &'a Mesh) -> io::Result<Self> {
         // Every field is named, so that a new one does not compile until it has a place in some section.
-        let Mesh { name, gltf_source, points, normals, faces, uvs, weld, shapes, attachment, mush: _ } = mesh;
+        let Mesh {
+            name,
+            gltf_source,
+            points,
+            normals,
+            faces,
+            uvs,
+            weld,
+            shapes,
+            attachment,
+            mush: _,
+            shading: _,
+            is_hidden: _,
+        } = mesh;
         Ok(Self {
             name: Cow::from(name),
             gltf_source: *gltf_source,

@@ -8,6 +8,7 @@
 //! - **A new version** is new structs for what differs, and a `read_v2` appended to the section's row. `write` then
 //!   uses the new structs, and `read_v1` stays, giving defaults for what version 1 lacks.
 
+mod appearance;
 mod clips;
 mod falloff_maps;
 mod human_bones;
@@ -53,6 +54,7 @@ pub(super) const KINDS: &[Kind] = &[
     Kind { tag: *b"SMPX", versions: &[simplex::read_v1], write: simplex::write },
     Kind { tag: *b"IKSU", versions: &[ik_setup::read_v1], write: ik_setup::write },
     Kind { tag: *b"BONE", versions: &[human_bones::read_v1], write: human_bones::write },
+    Kind { tag: *b"LOOK", versions: &[appearance::read_v1], write: appearance::write },
 ];
 
 impl Kind {

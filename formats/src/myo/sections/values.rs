@@ -68,7 +68,7 @@ macro_rules! stored_enum {
     };
     (@declare $stored:ident for $core:ty { $($variant:ident),+ }) => {
         #[derive(serde::Serialize, serde::Deserialize)]
-        enum $stored { $($variant),+ }
+        pub(super) enum $stored { $($variant),+ }
         impl From<$stored> for $core {
             fn from(stored: $stored) -> Self {
                 match stored { $($stored::$variant => Self::$variant),+ }
