@@ -1772,7 +1772,7 @@ typedef uint32_t myo_ik_status;
 #define MYO_GOALS_REACHED 0
 
 /**
- * The pose is valid, but a goal is missed.
+ * A goal is missed. The pose is valid, unless a level of detail skipped IK.
  */
 #define MYO_GOALS_SHORT 1
 
@@ -1798,7 +1798,7 @@ typedef struct myo_ik_outcome {
    */
   uint32_t steps;
   /**
-   * The largest distance from a handle to its goal.
+   * The largest distance from a handle to its goal; DBL_MAX if IK was skipped or the distance overflows.
    */
   double residual;
   /**
@@ -2061,9 +2061,9 @@ myo_status myo_ik_find_contacts(const struct myo_ik *ik,
  * As myo_ik_solve, while a user drags a goal. The `previous` fields of `request` describe the drag's last solve, in
  * every mode, and `previous_goals` are its goals, one for each handle. Leave them null to start a drag. It allocates.
  *
- * Outside MYO_IK_TRACKING, a limb that would pop goes on from where it was instead. `is_settled` then gets 0, and the
- * host should show the pose of myo_ik_solve when the drag ends. While tracking, it gets 0 until solving again would
- * bring the pose no nearer.
+ * No node moves much further than the goals have, and still goals bring the pose to rest. Outside MYO_IK_TRACKING,
+ * `is_settled` gets 0 if the pose lags behind that of myo_ik_solve, which the host should then show when the drag ends.
+ * While tracking, it gets 0 until solving again would change nothing.
  */
 myo_status myo_ik_drag(const struct myo_ik *ik,
                        const struct myo_ik_request *request,

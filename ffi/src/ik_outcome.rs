@@ -10,7 +10,7 @@ use crate::tagged::{self, Receiver, size_tagged};
 pub type myo_ik_status = u32;
 /// Every active goal is met.
 pub const MYO_GOALS_REACHED: myo_ik_status = 0;
-/// The pose is valid, but a goal is missed.
+/// A goal is missed. The pose is valid, unless a level of detail skipped IK.
 pub const MYO_GOALS_SHORT: myo_ik_status = 1;
 /// The input pose overlaps and could not be freed, or a partial blend left some of its overlap.
 pub const MYO_GOALS_OVERLAPPING: myo_ik_status = 2;
@@ -25,7 +25,7 @@ pub struct myo_ik_outcome {
     pub status: myo_ik_status,
     /// The number of iterations, each of which linearises the problem once.
     pub steps: u32,
-    /// The largest distance from a handle to its goal.
+    /// The largest distance from a handle to its goal; DBL_MAX if IK was skipped or the distance overflows.
     pub residual: f64,
     /// If it overlaps, the node of one sphere of the deepest pair; otherwise MYO_NONE.
     pub node: usize,

@@ -116,11 +116,28 @@ def test_push_out_needs_no_goal():
     assert arm.positions()[2, 1] > 0.499
 
 
+def test_a_drag_swings_the_elbow_round_smoothly_until_the_time_changes():
+    arm = Arm(is_plain=True)
+    arm.node.set("goals[0].goalMatrix", translation((6, 0, 0)))
+    arm.node.set("goals[0].goalUsePole", True)
+
+    def elbow(height):
+        arm.node.set("goals[0].goalPoleMatrix", translation((3, height, 0.01)))
+        return arm.positions()[1]
+
+    dragged = np.array([elbow(height) for height in np.linspace(-0.5, 0.5, 11)])
+    assert norm(np.diff(dragged, axis=0), axis=1).max() < 0.31
+    assert dragged[0, 1] < -2.5 and dragged[-1, 1] < 1
+    nodes.double.set_frame(-1)
+    assert elbow(0.5)[1] > 2.5
+
+
 def test_frames_in_any_order_give_the_same_bits():
     arm, random = Arm(2), np.random.default_rng(7)
     goals = [arm.worlds(arm.rotates + random.uniform(-1, 1, (3, 3)))[2] for _ in range(10)]
 
     def evaluate(frame):
+        nodes.double.set_frame(int(frame))
         arm.node.set("goals[0].goalMatrix", goals[frame], "pre-evaluation")
         return arm.solved()
 

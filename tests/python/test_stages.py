@@ -150,7 +150,7 @@ def test_each_ik_method_reaches_a_goal_and_reports_a_miss(method):
 def test_a_drag_holds_back_an_arm_that_would_swing_far_for_a_small_move(method):
     skeleton, history = arm(), myoform.IkHistory()
     solver = myoform.IkSolver(skeleton, {"format": "myoform-ik-1", "method": method, "handles": [{"node": "hand"}]})
-    goals = [[Goal((1.2, 0, 0), pole=(0.6, 5, 0))], [Goal((1.21, 0, 0), pole=(0.6, -5, 0))]]
+    goals = [[Goal((1.2, 0, 0), pole=(0.6, 0.03, 0))], [Goal((1.2, 0, 0), pole=(0.6, -0.03, 0))]]
     plain = [solver.solve(skeleton.pose(), each, mode="live")[0] for each in goals]
     (first, _, was_settled), (second, _, is_settled) = (solver.drag(skeleton.pose(), each, history) for each in goals)
     assert np.array_equal(first, plain[0]) and was_settled and not is_settled

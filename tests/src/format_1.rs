@@ -208,6 +208,7 @@ fn setup() -> Setup {
             Joint { rest: turn(), ..Joint::new(3, Limits::Free) },
         ],
         spheres: vec![Sphere { node: 2, offset: Vec3::x() / 7.0, radius: 0.2, ignores: vec![1] }],
+        guessed_spheres: false,
         excluded_pairs: vec![[1, 3]],
         obstacles: vec![
             Obstacle::Floor { up: Vec3::y(), height: -5.0 },

@@ -23,6 +23,11 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
+    /// Whether a solve has anything to do.
+    pub(super) fn is_active(&self) -> bool {
+        self.push_out || self.goals.iter().any(Goal::is_active)
+    }
+
     /// The frame that this solve continues from, if any.
     pub(super) fn tracked(&self) -> Option<&History> {
         self.history.filter(|history| self.mode == Mode::Tracking && !history.is_empty())
@@ -96,7 +101,8 @@ impl Goal {
 pub struct Outcome {
     /// How it ended.
     pub status: Status,
-    /// The largest distance from a handle to its goal, in the rig's units.
+    /// The largest distance from a handle to its goal, in the rig's units. It is `f64::MAX` if it is not known, because
+    /// IK was skipped or the distance overflows.
     pub residual: f64,
     /// The number of linearisations.
     pub steps: usize,
@@ -108,7 +114,7 @@ pub enum Status {
     /// Every active goal is met.
     #[default]
     Reached,
-    /// The pose is valid, but a goal is missed.
+    /// A goal is missed. The pose is valid, unless IK was skipped.
     Short,
     /// The input pose overlaps and could not be freed, or a partial blend left some of its overlap.
     Overlapping {
@@ -130,11 +136,19 @@ pub enum Collider {
     Obstacle(usize),
 }
 
-/// How far one handle ended from its goal. Zero in what the goal does not ask for.
+/// How far one handle ended from its goal. Zero in what the goal does not ask for, and `f64::MAX` in what is not known.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Residual {
     /// The distance from the goal's position, in the rig's units.
     pub distance: f64,
     /// Radians from the goal's orientation.
     pub angle: f64,
+}
+
+impl Residual {
+    /// The residual of a goal that was not solved for.
+    pub(super) fn unknown(goal: &Goal) -> Self {
+        let if_asked = |is_asked: bool| if is_asked && goal.is_active() { f64::MAX } else { 0.0 };
+        Self { distance: if_asked(goal.position.is_some()), angle: if_asked(goal.orientation.is_some()) }
+    }
 }

@@ -21,6 +21,9 @@ pub struct Setup {
     pub joints: Vec<Joint>,
     /// The body's volume. Spheres on different nodes are kept apart.
     pub spheres: Vec<Sphere>,
+    /// Whether the spheres are a tool's guess. Two nodes may then overlap as deeply as they do in the input pose,
+    /// unless the request says to push out.
+    pub guessed_spheres: bool,
     /// Nodes whose spheres may overlap. Parents and children are not excluded unless listed.
     pub excluded_pairs: Vec<[usize; 2]>,
     /// What no sphere may enter, in the world.
@@ -68,6 +71,8 @@ pub struct Joint {
     pub node: usize,
     /// What the three angles mean, and their ranges.
     pub limits: Limits,
+    /// Whether the ranges are a tool's guess. Each solve then widens them to hold its input pose.
+    pub guessed: bool,
     /// The rotation at which all three angles are zero.
     pub rest: Quat,
     /// Turns the joint's own axes to those of the angles, so that a hinge can lie in any direction.
@@ -137,6 +142,7 @@ impl Default for Setup {
             handles: Vec::new(),
             joints: Vec::new(),
             spheres: Vec::new(),
+            guessed_spheres: false,
             excluded_pairs: Vec::new(),
             obstacles: Vec::new(),
         }
@@ -208,7 +214,16 @@ impl Joint {
     /// A joint with these limits about its own axes, and nothing else set.
     pub fn new(node: usize, limits: Limits) -> Self {
         let (rest, axes) = (Quat::identity(), Quat::identity());
-        Self { node, limits, rest, axes, stiffness: None, locked: [false; 3], pre_bend: [0.0; 3] }
+        Self {
+            node,
+            limits,
+            guessed: false,
+            rest,
+            axes,
+            stiffness: None,
+            locked: [false; 3],
+            pre_bend: [0.0; 3],
+        }
     }
 
     fn check(&self) -> Check {

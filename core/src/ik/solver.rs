@@ -1,13 +1,16 @@
 //! The compiled set-up: checks a request and hands it to the chosen method.
 
+use super::constrained::Follow;
 use super::differential::Step;
 use super::setup::first_fault;
 use super::{
-    Goal, Handle, History, Method, Obstacle, Outcome, Request, Residual, Setup, constrained, differential,
-    two_bone,
+    Goal, Handle, History, Method, Obstacle, Outcome, Request, Residual, Setup, Status, constrained,
+    differential, two_bone,
 };
 use crate::error::{Error, Result, check_count};
 use crate::skeleton::{Skeleton, Transform, WorldPose};
+
+const UNKNOWN: Outcome = Outcome { status: Status::Short, residual: f64::MAX, steps: 0 };
 
 /// A [`Setup`], compiled for one skeleton.
 #[derive(Debug, Clone)]
@@ -46,8 +49,14 @@ impl Scratch {
         &self.residuals
     }
 
-    pub(crate) fn clear_residuals(&mut self) {
-        self.residuals.fill(Residual::default());
+    /// The outcome of leaving the pose as it is, whatever `goals` and `push_out` ask for.
+    pub(crate) fn skip(&mut self, goals: &[Goal], push_out: bool) -> Outcome {
+        self.residuals.iter_mut().zip(goals).for_each(|(residual, goal)| *residual = Residual::unknown(goal));
+        if (Request { goals, push_out, ..Request::default() }).is_active() {
+            UNKNOWN
+        } else {
+            Outcome::default()
+        }
     }
 }
 
@@ -71,7 +80,7 @@ impl Solver {
         &self.handles
     }
 
-    pub(super) fn can_push_out(&self) -> bool {
+    pub(super) fn is_constrained(&self) -> bool {
         matches!(self.method, Compiled::Constrained(_))
     }
 
@@ -96,6 +105,18 @@ impl Solver {
         locals: &mut [Transform],
         scratch: &mut Scratch,
     ) -> Result<Outcome> {
+        self.run(skeleton, request, None, locals, scratch)
+    }
+
+    /// [`Self::solve`] or, with `follow`, one step of a drag by the constrained method.
+    pub(super) fn run(
+        &self,
+        skeleton: &Skeleton,
+        request: &Request,
+        follow: Option<&Follow>,
+        locals: &mut [Transform],
+        scratch: &mut Scratch,
+    ) -> Result<Outcome> {
         if !request.goals.is_empty() {
             check_count("IK goals", request.goals.len(), self.handles.len())?;
         }
@@ -103,23 +124,23 @@ impl Solver {
         first_fault("obstacles", request.obstacles, Obstacle::check)?;
         let Scratch { residuals, memory, .. } = scratch;
         residuals.fill(Residual::default());
-        if !request.push_out && !request.goals.iter().any(Goal::is_active) {
+        if !request.is_active() {
             return Ok(Outcome::default());
         }
-        if request.push_out && !self.can_push_out() {
+        if request.push_out && !self.is_constrained() {
             return Err(Error::new("IK", "pushing out needs the constrained method"));
         }
         skeleton.check_pose(locals)?;
         request.tracked().map(|history| history.check(skeleton)).transpose()?;
         let matching = skeleton.node_count() == self.node_count && residuals.len() == self.handles.len();
-        match (&self.method, memory) {
+        let outcome = match (&self.method, memory) {
             (Compiled::Differential(solver), Memory::Differential(memory))
                 if matching && solver.fits(memory) =>
             {
                 solver.solve(skeleton, request, locals, memory, residuals)
             }
             (Compiled::Constrained(model), Memory::Constrained(memory)) if matching && model.fits(memory) => {
-                model.solve(skeleton, request, locals, memory, residuals)
+                model.solve(skeleton, request, follow, locals, memory, residuals)
             }
             (Compiled::TwoBone(solver), Memory::TwoBone(world))
                 if matching && world.matrices().len() == self.node_count =>
@@ -127,7 +148,14 @@ impl Solver {
                 solver.solve(skeleton, request, locals, world, residuals)
             }
             _ => Err(Error::new("IK", "the solver, the skeleton and the scratch do not belong together")),
+        }?;
+        let mut overflows = false;
+        for number in residuals.iter_mut().flat_map(|Residual { distance, angle }| [distance, angle]) {
+            if !number.is_finite() {
+                (*number, overflows) = (f64::MAX, true);
+            }
         }
+        Ok(if overflows { Outcome { steps: outcome.steps, ..UNKNOWN } } else { outcome })
     }
 
     /// Solves one frame of a sequence: [`Self::solve`] with `history` in the request, which then becomes this frame.

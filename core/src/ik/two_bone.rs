@@ -4,6 +4,8 @@
 //! upper joint then carries the limb's axis and its hinge together to where the goal and the pole want them,
 //! so neither bone rolls against the plane of the limb.
 
+use std::f64::consts::PI;
+
 use super::setup::{first_fault, require};
 use super::{Goal, Handle, Outcome, Request, Residual, Setup, Status};
 use crate::error::Result;
@@ -17,9 +19,15 @@ const GOAL_TOLERANCE: f64 = 1e-7;
 /// Within this fraction of the limb's length from its axis, a pole fades out and the input pose decides. With less,
 /// the limb flips abruptly there.
 const POLE_FADE: f64 = 0.01;
-/// The sine of the bend below which a stored limb counts as straight, so that its bend gives no hinge axis.
-/// With less, rounding in the file would choose the axis.
+/// The sine of the bend below which a limb counts as straight, so that its bend gives no hinge axis. With less,
+/// rounding in the file would choose the axis.
 const STRAIGHT: f64 = 1e-3;
+/// The sine of the bend below which a pole chooses the hinge axis. With less, a knee that was modelled a little off
+/// the leg's line rolls the leg to face the pole.
+const SLIGHTLY_BENT: f64 = 0.09;
+/// A limb that the input bends further than this many radians against its hinge is meant to fold that way. With less,
+/// an overstretched knee folds backwards.
+const MAX_HYPEREXTENSION: f64 = 0.4;
 
 #[derive(Debug, Clone)]
 pub(super) struct Solver {
@@ -58,8 +66,10 @@ impl Solver {
             let declared = setup.joints.iter().find(|joint| joint.node == middle).and_then(|joint| {
                 (quat_from_xyzw(joint.axes.coords.into()) * Vec3::from(joint.pre_bend)).try_normalize(0.0)
             });
-            limb.hinge = declared
-                .or_else(|| limb.shape(skeleton, skeleton.stored_pose(), &world, &handle.offset)?.hinge());
+            limb.hinge = declared.or_else(|| {
+                let stored = limb.shape(skeleton, skeleton.stored_pose(), &world, &handle.offset)?;
+                Some(stored.middle_axes.tr_mul(&stored.bend_axis(SLIGHTLY_BENT)?))
+            });
             Ok(Some(limb))
         });
         Ok(Self { limbs: limbs.collect::<Result<_>>()? })
@@ -164,10 +174,20 @@ impl Limb {
         let old_axis =
             (upper_bone + lower_bone).try_normalize(tiny).or_else(|| upper_bone.try_normalize(0.0));
         let old_axis = old_axis.unwrap_or_else(Vec3::x);
-        // A limb that is straight when stored folds towards the pole.
         let hinge = (self.hinge.map(|hinge| shape.middle_axes * hinge))
+            .or_else(|| shape.bend_axis(SLIGHTLY_BENT))
             .or_else(|| pole?.cross(&old_axis).try_normalize(tiny))
+            .or_else(|| shape.bend_axis(STRAIGHT))
             .unwrap_or_else(|| perpendicular(&old_axis));
+        let facing = if shape.fold_about(&hinge) < -MAX_HYPEREXTENSION { -hinge } else { hinge };
+        // An overstretched limb stays as it is while its goal does. As the goal comes nearer, its bend circles the
+        // limb's axis to the proper side, since going through straightness would miss the goal.
+        let span = (upper_bone + lower_bone).norm();
+        let circled = ((span - goal.norm()) / (length - span).max(tiny)).max(0.0);
+        let hinge = match shape.fold_about(&facing) < 0.0 && circled < 1.0 {
+            true => Quat::from_scaled_axis(old_axis * PI * (1.0 - circled)) * facing,
+            false => facing,
+        };
 
         // Only the parts of the bones across the hinge take part in the law of cosines.
         let [upper, lower] = [upper_bone, lower_bone].map(|bone| bone - hinge * bone.dot(&hinge));
@@ -177,9 +197,8 @@ impl Limb {
         let growth = (goal.norm() / distance - 1.0).max(0.0).min(self.handle.stretch);
         let cosine = (distance.powi(2) - along_hinge.powi(2) - upper.norm_squared() - lower.norm_squared())
             / (2.0 * upper.norm() * lower.norm());
-        let folded = hinge.dot(&upper.cross(&lower)).atan2(upper.dot(&lower));
         let can_fold = upper.norm().min(lower.norm()) > tiny;
-        let fold = if can_fold { cosine.clamp(-1.0, 1.0).acos() - folded } else { 0.0 };
+        let fold = if can_fold { cosine.clamp(-1.0, 1.0).acos() - shape.fold_about(&hinge) } else { 0.0 };
 
         let folded_end = upper_bone + Quat::from_scaled_axis(hinge * fold) * lower_bone;
         let axis = folded_end
@@ -188,8 +207,8 @@ impl Limb {
         let new_axis = goal.try_normalize(tiny).unwrap_or(axis);
         // The swing is measured from the input's axis, so that it is singular only right behind the limb.
         let elbow =
-            |axis: &Vec3| axis.cross(&hinge).try_normalize(1e-12).unwrap_or_else(|| perpendicular(axis));
-        let half_turn = || Quat::from_scaled_axis(old_axis.cross(&elbow(&old_axis)) * std::f64::consts::PI);
+            |axis: &Vec3| axis.cross(&facing).try_normalize(1e-12).unwrap_or_else(|| perpendicular(axis));
+        let half_turn = || Quat::from_scaled_axis(old_axis.cross(&elbow(&old_axis)) * PI);
         let swung = shortest_arc(&old_axis, &new_axis).unwrap_or_else(half_turn) * elbow(&old_axis);
         let new_elbow = pole.and_then(|pole| {
             let aside = pole - new_axis * pole.dot(&new_axis);
@@ -202,9 +221,18 @@ impl Limb {
 }
 
 impl Shape {
-    fn hinge(&self) -> Option<Vec3> {
-        let normal = self.upper_bone.try_normalize(0.0)?.cross(&self.lower_bone.try_normalize(0.0)?);
-        Some(self.middle_axes.tr_mul(&normal.try_normalize(STRAIGHT)?))
+    /// The axis about which the limb is bent, if the sine of its bend exceeds `min_sine`.
+    fn bend_axis(&self, min_sine: f64) -> Option<Vec3> {
+        self.upper_bone
+            .try_normalize(0.0)?
+            .cross(&self.lower_bone.try_normalize(0.0)?)
+            .try_normalize(min_sine)
+    }
+
+    /// The angle from the upper bone to the lower one, about `hinge`.
+    fn fold_about(&self, hinge: &Vec3) -> f64 {
+        let [upper, lower] = [self.upper_bone, self.lower_bone].map(|bone| bone - hinge * bone.dot(hinge));
+        hinge.dot(&upper.cross(&lower)).atan2(upper.dot(&lower))
     }
 }
 

@@ -247,12 +247,11 @@ impl Rig {
 
     /// Gives the instance the pose's level, and the local transforms that it uses.
     fn load(&self, pose: &Pose, instance: &mut Instance) {
-        if std::mem::replace(&mut instance.detail, detail_of(pose)) != instance.detail {
-            // The new level may lack the step that writes these.
-            instance.ik_outcome = ik::Outcome::default();
-            instance.ik.clear_residuals();
-        }
+        instance.detail = detail_of(pose);
         let detail = &self.details[instance.detail];
+        if detail.skipped.contains(&Stage::Ik) {
+            instance.ik_outcome = instance.ik.skip(&pose.goals, pose.push_out);
+        }
         for (node, local) in instance.locals.iter_mut().enumerate() {
             *local = if detail.poses(node) { pose.nodes[node] } else { self.stored_pose.nodes[node] };
         }

@@ -42,9 +42,9 @@ pub enum AutomaticIk {
     /// It keeps its own.
     #[default]
     Never,
-    /// For results that nobody watches: as [`Self::IfMissing`], but only for a skinned humanoid under the constrained
-    /// method, whose proposal can be relied on. A rig file keeps its own, even if that is empty, since its author
-    /// chose it.
+    /// For results that nobody watches: as [`Self::IfMissing`], but only where the proposal can be relied on: for a
+    /// skinned humanoid under the constrained method, and for any humanoid under two-bone IK, which takes its limbs and
+    /// hinges from it. A rig file keeps its own, even if that is empty, since its author chose it.
     IfReliable {
         /// Whether the scene was read from a rig file.
         is_rig_file: bool,
@@ -116,10 +116,11 @@ pub(crate) fn automatic_ik(scene: &Scene, when: AutomaticIk) -> Result<Option<Pr
         AutomaticIk::Always => ik_setup::propose(scene).map(Some),
         AutomaticIk::IfMissing if is_missing => ik_setup::propose(scene).map(Some),
         AutomaticIk::IfReliable { is_rig_file: false }
-            if is_missing && scene.ik.method == ik::Method::Constrained =>
+            if is_missing && matches!(scene.ik.method, ik::Method::Constrained | ik::Method::TwoBone) =>
         {
+            let needs_spheres = scene.ik.method == ik::Method::Constrained;
             Ok(Some(ik_setup::propose(scene)?)
-                .filter(|proposal| proposal.is_humanoid && proposal.coverage.is_some()))
+                .filter(|proposal| proposal.is_humanoid && (proposal.coverage.is_some() || !needs_spheres)))
         }
         _ => Ok(None),
     }

@@ -13,9 +13,9 @@ use crate::tagged::List;
 /// As myo_ik_solve, while a user drags a goal. The `previous` fields of `request` describe the drag's last solve, in
 /// every mode, and `previous_goals` are its goals, one for each handle. Leave them null to start a drag. It allocates.
 ///
-/// Outside MYO_IK_TRACKING, a limb that would pop goes on from where it was instead. `is_settled` then gets 0, and the
-/// host should show the pose of myo_ik_solve when the drag ends. While tracking, it gets 0 until solving again would
-/// bring the pose no nearer.
+/// No node moves much further than the goals have, and still goals bring the pose to rest. Outside MYO_IK_TRACKING,
+/// `is_settled` gets 0 if the pose lags behind that of myo_ik_solve, which the host should then show when the drag ends.
+/// While tracking, it gets 0 until solving again would change nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_ik_drag(
     ik: Option<&myo_ik>,

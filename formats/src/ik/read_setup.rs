@@ -19,7 +19,7 @@ pub(crate) fn read(bytes: &[u8], reader: &mut Reader, nodes: &[Node]) -> Result<
 pub(crate) fn from_json(root: Json, nodes: &[Node]) -> Result<Setup> {
     check_format(root, SETUP_FORMAT, "an IK set-up")?;
     let lists = ["handles", "joints", "spheres", "excluded_pairs", "obstacles"];
-    only(root, &[&["format", "method", "damping", "floating_root"][..], &lists].concat())?;
+    only(root, &[&["format", "method", "damping", "floating_root", "guessed_spheres"][..], &lists].concat())?;
     let (names, defaults) = (Names::new(nodes, "the rig"), Setup::default());
     Ok(Setup {
         method: root.get("method").or(defaults.method, |method| method.keyword(&METHODS))?,
@@ -28,6 +28,7 @@ pub(crate) fn from_json(root: Json, nodes: &[Node]) -> Result<Setup> {
         handles: root.get("handles").optional_list(|entry| handle(entry, &names))?,
         joints: root.get("joints").optional_list(|entry| joint(entry, &names))?,
         spheres: root.get("spheres").optional_list(|entry| sphere(entry, &names))?,
+        guessed_spheres: root.get("guessed_spheres").or(false, Json::flag)?,
         excluded_pairs: root.get("excluded_pairs").optional_list(|pair| names.pair(pair))?,
         obstacles: root.get("obstacles").optional_list(obstacle)?,
     })
@@ -98,7 +99,10 @@ fn handle(entry: Json, names: &Names) -> Result<Handle> {
 }
 
 fn joint(entry: Json, names: &Names) -> Result<Joint> {
-    only(entry, &["node", "euler", "swing_twist", "stiffness", "locked", "pre_bend", "rest", "axes"])?;
+    only(
+        entry,
+        &["node", "euler", "swing_twist", "guessed", "stiffness", "locked", "pre_bend", "rest", "axes"],
+    )?;
     let locked = entry.get("locked").optional_list(|axis| axis.keyword(&AXES))?;
     let stiffness = |json: Json| match json.value.is_array() {
         true => Ok(Some([positive(json.tuple::<3>()?[0])?, positive(json.at(1))?, positive(json.at(2))?])),
@@ -107,6 +111,7 @@ fn joint(entry: Json, names: &Names) -> Result<Joint> {
     Ok(Joint {
         node: names.node(entry.get("node"))?,
         limits: limits(entry)?,
+        guessed: entry.get("guessed").or(false, Json::flag)?,
         rest: entry.get("rest").or(Quat::identity(), rotation)?,
         axes: entry.get("axes").or(Quat::identity(), rotation)?,
         stiffness: entry.get("stiffness").or(None, stiffness)?,

@@ -31,6 +31,9 @@ fn write(out: &mut dyn Write, setup: &Setup, nodes: &[Node], round: fn(&mut Valu
     let method = METHODS.iter().find(|(_, method)| *method == setup.method).map(|(name, _)| name);
     write!(out, "{{\n  \"format\": \"{SETUP_FORMAT}\",\n  \"method\": {},", json!(method))?;
     write!(out, "\n  \"damping\": {},\n  \"floating_root\": {}", damping, setup.floating_root)?;
+    if setup.guessed_spheres {
+        write!(out, ",\n  \"guessed_spheres\": true")?;
+    }
     let lists: [(&str, Vec<Value>); 5] = [
         ("handles", setup.handles.iter().map(|entry| handle(entry, &node)).collect()),
         ("obstacles", setup.obstacles.iter().map(obstacle).collect()),
@@ -123,6 +126,7 @@ fn joint(joint: &Joint, node: &impl Fn(usize) -> Value) -> Value {
     json!({
         "node": node(joint.node),
         kind: limits,
+        "guessed": joint.guessed.then_some(true),
         "stiffness": joint.stiffness.map(stiffness),
         "locked": (!locked.is_empty()).then_some(locked),
         "pre_bend": (joint.pre_bend != [0.0; 3]).then(|| degrees(joint.pre_bend)),

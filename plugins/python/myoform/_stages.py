@@ -272,7 +272,7 @@ class IkSolver(Handle):
         """As `solve`, while a user drags a goal: a limb that would pop goes on from `history` instead.
 
         The last result says whether the pose has settled. If not, show the pose of `solve` when the drag ends; or, in
-        the tracking mode, call again to come nearer.
+        the tracking mode, call again until it has.
         """
         solved, report, is_settled = checked(pose, "pose").copy(), _ik.Report(len(goals)), ctypes.c_uint32()
         request = _ik.request(mode, goals, obstacles, push_out)

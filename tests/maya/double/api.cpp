@@ -11,6 +11,7 @@ namespace fake {
 
 std::map<std::string, NodeType> node_types;
 bool is_interactive = true;
+MTime current_time;
 
 namespace {
 
@@ -283,6 +284,8 @@ MStatus MPxNode::attributeAffects(const MObject& changed, const MObject& affecte
 float MPxDeformerNode::weightValue(MDataBlock& block, unsigned geometry, unsigned vertex) {
     return block.inputValue(weightList).value->element(geometry).child(weights).element(vertex).single;
 }
+
+MTime MAnimControl::currentTime() { return current_time; }
 
 MGlobal::MMayaState MGlobal::mayaState(MStatus*) { return is_interactive ? kInteractive : kBatch; }
 MStatus MGlobal::executeCommand(const MString& command, bool, bool) { return record(command.asUTF8()); }

@@ -336,6 +336,18 @@ public:
     static MObject weightList, weights;
 };
 
+class MTime {
+public:
+    bool operator!=(const MTime& other) const { return frame != other.frame; }
+
+    double frame = 0;
+};
+
+class MAnimControl {
+public:
+    static MTime currentTime();
+};
+
 class MGlobal {
 public:
     enum MMayaState { kInteractive, kBatch };

@@ -105,6 +105,8 @@ void occupy(const char* name, unsigned id) {
 
 void set_interactive(bool state) { is_interactive = state; }
 
+void set_frame(int frame) { current_time.frame = frame; }
+
 const char* messages() { return kept(take_messages()); }
 
 unsigned type_id(const char* name) { return node_types.count(name) ? node_types.at(name).id : 0; }

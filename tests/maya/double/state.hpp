@@ -74,6 +74,7 @@ void require(bool holds, const std::string& otherwise);
 
 extern std::map<std::string, NodeType> node_types;
 extern bool is_interactive;
+extern MTime current_time;
 // Commands and errors, one a line. It empties the list.
 std::string take_messages();
 

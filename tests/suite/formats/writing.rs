@@ -83,6 +83,7 @@ fn any_setup(rng: &mut Rng, node_count: usize) -> Setup {
             axes: rotation(rng, 180.0),
             stiffness: rng.bool().then(|| [(); 3].map(|()| size(rng))),
             locked: [(); 3].map(|()| rng.bool()),
+            guessed: rng.bool(),
             pre_bend: vector(rng, 1.0).into(),
             ..Joint::new(
                 node(rng),
@@ -116,6 +117,7 @@ fn any_setup(rng: &mut Rng, node_count: usize) -> Setup {
         handles: some(rng, handle),
         joints: some(rng, joint),
         spheres: some(rng, sphere),
+        guessed_spheres: rng.bool(),
         excluded_pairs: some(rng, |rng| [node(rng), node(rng)]),
         obstacles: some(rng, obstacle),
     }

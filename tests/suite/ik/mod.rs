@@ -5,6 +5,7 @@ mod drag;
 mod figures;
 mod files;
 mod goals;
+mod input_pose;
 mod other_rigs;
 mod problem_sets;
 mod proposal;
@@ -12,7 +13,7 @@ mod purity;
 mod two_bone;
 
 use myoform_core::ik::{Goal, Mode, Outcome, Request, Residual, Solver};
-use myoform_core::skeleton::{Skeleton, Transform};
+use myoform_core::skeleton::{Anatomy, Skeleton, Transform};
 use myoform_core::{Backend, rig::Rig, scene::Scene};
 
 use figures::Figure;
@@ -27,6 +28,18 @@ const MODES: [Mode; 2] = [Mode::Cold, Mode::Live];
 
 fn person() -> Figure {
     Figure::biped(0.29, 0.42, 0.1)
+}
+
+/// A character of the reference data with its automatic set-up, and the handles in the order of [`person`]'s.
+fn character(name: &str) -> Option<(Scene, Figure)> {
+    let path = myoform_tests::data::external(&format!("data/{name}"))?;
+    let scene = myoform_formats::load(&path, &myoform_formats::Disk).unwrap().content;
+    let mut setup = myoform_tools::ik_setup::propose(&scene).unwrap().setup;
+    setup.handles = [4, 0, 2, 1, 3].map(|index| setup.handles[index]).into();
+    let tips = setup.handles.iter().map(|handle| (handle.node, handle.offset));
+    let size = Anatomy::new(&Skeleton::new(&scene.nodes).unwrap()).longest_chain(tips);
+    let figure = Figure { nodes: scene.nodes.clone(), setup, size };
+    Some((scene, figure))
 }
 
 /// The largest angle between a joint's two rotations.

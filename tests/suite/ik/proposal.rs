@@ -146,7 +146,7 @@ fn spheres_fill_a_capsule_of_either_winding_under_a_scaled_joint() {
 }
 
 #[test]
-fn captured_motion_keeps_the_limits_proposed_for_it() {
+fn captured_motion_folds_about_the_proposed_hinges_and_is_not_limited() {
     let Some(folder) = data::external("data") else { return };
     let takes = ["cmu_12_01_walk", "freebvh", "lafan_walk4_subject1", "threejs_pirouette", "bandai_walk"];
     // It stands only in its bind pose.
@@ -155,10 +155,17 @@ fn captured_motion_keeps_the_limits_proposed_for_it() {
         let mut scene = myoform_formats::load(&folder.join(&name), &Disk).unwrap().content;
         let proposal = myoform_tools::ik_setup::propose(&scene).unwrap();
         assert!(proposal.is_humanoid, "{name}");
-        // The hinges are right if the motion has not made the limits of knees and elbows meaningless.
+        // The hinges are right if the motion folds knees and elbows about them, and forwards.
+        let rig = Rig::new(&scene).unwrap();
+        let mut pose = rig.pose();
         for joint in proposal.setup.joints.iter().filter(|joint| joint.pre_bend[1] > 0.0) {
-            let Limits::Euler { y: Some(fold), z: Some(off_hinge), .. } = joint.limits else { panic!() };
-            assert!(fold[0] > -0.5 && off_hinge[1] - off_hinge[0] < 1.3, "{name}: {joint:?}");
+            let (mut along, mut across) = (0.0, 0.0);
+            for frame in 0..scene.clips[0].frame_count() {
+                rig.sample(0, scene.clips[0].time_of_frame(frame), &mut pose).unwrap();
+                let angles = joint.angles(&pose.nodes[joint.node].rotation);
+                (along, across) = (along + angles.y, across + angles.z.abs());
+            }
+            assert!(across < 0.3 * along, "{name}, {}", scene.nodes[joint.node].name);
         }
         scene.ik = ik::Setup { spheres: Vec::new(), ..proposal.setup };
         let clip = &scene.clips[0];
@@ -170,7 +177,7 @@ fn captured_motion_keeps_the_limits_proposed_for_it() {
                 };
                 evaluate(&scene, pose).0.locals().to_vec()
             });
-            assert!(largest_turn(&free, &limited) < 0.02, "{name}, frame {frame}");
+            assert!(largest_turn(&free, &limited) < 1e-6, "{name}, frame {frame}");
         }
     }
 }
@@ -223,7 +230,7 @@ fn a_hand_goes_around_the_skinned_torso() {
     blind.ik.spheres.clear();
     for (place, goal, blind_depth) in [
         ("opposite shoulder", Vec3::new(-0.13, 1.33, 0.1), 0.09),
-        ("back", Vec3::new(-0.12, 1.2, -0.11), 0.03),
+        ("back", Vec3::new(-0.12, 1.2, -0.11), 0.036),
     ] {
         let through = depth_of_arm(&blind, goal, Mode::Cold);
         let around = [Mode::Cold, Mode::Live].map(|mode| depth_of_arm(&scene, goal, mode));
@@ -261,6 +268,6 @@ fn live_takes_a_hand_round_to_the_back_without_a_pop_or_a_wrenched_trunk() {
         let (jump, residual) = (largest_turn(&before, instance.locals()), instance.ik_outcome().residual);
         let lean =
             Quat::from_matrix(&(instance.world_matrices()[chest].linear * upright.transpose())).angle();
-        assert!(jump < 0.15 && residual < 1e-3 && lean < 0.5, "at {goal:?}: {jump}, {residual}, {lean}");
+        assert!(jump < 0.15 && residual < 1e-3 && lean < 0.11, "at {goal:?}: {jump}, {residual}, {lean}");
     }
 }

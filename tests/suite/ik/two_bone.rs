@@ -128,3 +128,31 @@ fn it_sees_through_pivots_joint_orients_mirrors_and_a_twist_bone() {
         }
     }
 }
+
+#[test]
+fn a_limb_that_is_stored_nearly_straight_does_not_roll_to_face_its_pole() {
+    for stored in [Vec3::z(), -Vec3::z(), Vec3::y()] {
+        let mut figure = limb();
+        figure.nodes[1].transform.rotation.set(Quat::from_scaled_axis(stored * 0.02));
+        let locals = solve(&figure, Goal { pole: Some(Vec3::y() * 3.0), ..Goal::at(Vec3::x() * 0.7) });
+        let world = figure.world(&locals);
+        assert!((world[2].translation - Vec3::x() * 0.7).norm() < 1e-9 && world[1].translation.y > 0.3);
+        assert!((world[0].linear * Vec3::z()).z > 0.99, "{stored:?}");
+    }
+}
+
+#[test]
+fn an_overstretched_limb_keeps_its_pose_and_then_folds_the_proper_way_without_a_jump() {
+    let figure = limb();
+    let mut input = figure.stored();
+    input[1].rotation.set(Quat::from_scaled_axis(Vec3::z() * -0.15));
+    let (hand, mut last) = (figure.tips(&input)[0], input.clone());
+    for step in 0..2500 {
+        let goals = [Goal::at(hand * (1.0 - 2e-5 * f64::from(step)))];
+        let solved = figure.solve(&input, &goals, Mode::Cold);
+        assert_eq!(solved.outcome.status, Status::Reached);
+        assert!(super::largest_turn(&last, &solved.locals) < 0.02, "step {step}");
+        last = solved.locals;
+    }
+    assert!(last[1].rotation.quaternion().scaled_axis().z > 0.5);
+}

@@ -31,17 +31,16 @@ impl Reach {
         self.settings == settings && self.nodes == nodes
     }
 
-    /// Goes on from `earlier` if handles were only added to it, so that taking hold of one moves no other limb.
+    /// Goes on from the pose of `earlier`, so that taking hold of a handle or releasing one moves no other limb.
     pub fn following(self, earlier: Option<Self>) -> Self {
-        match earlier
-            .filter(|earlier| earlier.settings == self.settings && self.nodes.starts_with(&earlier.nodes))
-        {
-            Some(Self { drag, .. }) => Self { drag, ..self },
+        match earlier.filter(|earlier| earlier.settings == self.settings) {
+            // Its goals were for other handles.
+            Some(Self { drag, .. }) => Self { drag: Drag { goals: Vec::new(), ..drag }, ..self },
             None => self,
         }
     }
 
-    /// Also says whether the pose has settled, or would come nearer if it were solved again.
+    /// Also says whether the pose has settled, or may move on if it were solved again.
     pub fn solve(
         &mut self,
         skeleton: &Skeleton,

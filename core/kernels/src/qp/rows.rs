@@ -96,6 +96,11 @@ impl Rows {
     }
 
     #[inline]
+    pub(super) fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    #[inline]
     pub(super) fn row(&self, row: usize) -> &[Block] {
         &self.blocks[self.row_starts[row]..self.row_starts.get(row + 1).map_or(self.blocks.len(), |end| *end)]
     }

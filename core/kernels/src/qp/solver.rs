@@ -22,6 +22,8 @@ use crate::simd::Lanes;
 const MAX_PASSES: usize = 40;
 /// A line search that gets this far goes all the way, which sets the forces that should vanish to exactly zero.
 const FULL_STEP: f64 = 0.999;
+/// A pass spends about as long on a block or a link as on this many updates of the tableau.
+const WORK_PER_BLOCK: usize = 12;
 /// Marks a row that is not in the working set.
 const IDLE: u16 = u16::MAX;
 
@@ -76,8 +78,12 @@ impl Qp {
     }
 
     /// Finds the step and the multipliers, to where no row is off by more than `tolerance`.
-    pub fn solve(&mut self, rows: &mut Rows, tolerance: f64, token: Token) {
+    ///
+    /// Returns the work that it took, in updates of eight numbers. Unlike a time, that is the same on every run.
+    pub fn solve(&mut self, rows: &mut Rows, tolerance: f64, token: Token) -> usize {
+        self.tableau.updates = 0;
         token.run(Solve { qp: self, rows, tolerance });
+        self.tableau.updates
     }
 
     #[inline(always)]
@@ -93,6 +99,7 @@ impl Qp {
                 return;
             }
             self.fill_tableau(simd, rows);
+            self.tableau.updates += WORK_PER_BLOCK * (rows.block_count() + self.unknowns.len());
             self.tableau.solve(simd, rows.equalities);
             let (mut slope, mut curvature) = (0.0, 0.0);
             for place in 0..self.working.len() {

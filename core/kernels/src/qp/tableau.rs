@@ -33,6 +33,8 @@ pub(super) struct Tableau {
     pub floors: Vec<f64>,
     /// The pivot's row, which by symmetry is also its column.
     source: Vec<Chunk>,
+    /// The chunks that have been updated, as a measure of work.
+    pub updates: usize,
 }
 
 impl Tableau {
@@ -45,6 +47,7 @@ impl Tableau {
             positive: vec![false; capacity],
             floors: vec![0.0; capacity],
             source: vec![Chunk::default(); width],
+            updates: 0,
         }
     }
 
@@ -113,6 +116,11 @@ impl Tableau {
         let size = self.size;
         let factors = &bytemuck::cast_slice::<_, f64>(&self.source)[from..size];
         for strip in from / LANES..size.div_ceil(LANES) {
+            // Rows that share no joint have zeros here, which keeps separate limbs from costing the cube of their number.
+            if self.source[strip].0.iter().fold(0, |bits, value| bits | value.to_bits()) == 0 {
+                continue;
+            }
+            self.updates += size - from;
             let scaled = self.source[strip].load(simd) * -reciprocal;
             for (row, &factor) in self.strips[strip * size..][from..size].iter_mut().zip(factors) {
                 scaled.mul_add(factor, row.load(simd)).store_array(&mut row.0);

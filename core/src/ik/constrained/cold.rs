@@ -15,6 +15,8 @@ const MAX_STEPS: usize = 30;
 /// The descents that [`Mode::Quality`](crate::ik::Mode::Quality) makes even when the goals are met. More find a pose
 /// nearer to the input, in proportionally more time.
 pub(super) const QUALITY_ATTEMPTS: usize = 24;
+/// The multiple of the usual budget of work that it has for them.
+pub(super) const QUALITY_BUDGET: f64 = 4.0;
 /// The first steps ignore contacts, which is cheap and lets a limb pass to the far side of the body. With more, limbs
 /// end too deep inside it. Every second restart has none, to find the poses that stay on the near side.
 const CONTACT_FREE_STEPS: usize = 4;
@@ -49,6 +51,9 @@ const LIVE_ERROR_MARGIN: f64 = 1e-3;
 /// A restart randomises the chains whose error is at least this fraction of the largest. A lower value also discards
 /// chains that were nearly right.
 const RESTART_ERROR_RATIO: f64 = 0.3;
+/// A restart draws from the whole range of a chain whose goal is this far from its handle in the input pose, and from
+/// proportionally less for a nearer goal. With less, a goal that is nearly met may get a distant pose.
+const FULL_RESTART_ERROR: f64 = 0.1;
 /// A goal this far from its handle has its limb pre-bent in full. Less makes small moves bend a straight limb
 /// visibly, and more leaves it stuck straight.
 const FULL_ACTIVATION_ERROR: f64 = 0.02;
@@ -73,15 +78,16 @@ const CONTACT_GRACE_STEPS: usize = 4;
 const RANDOM_RESTART_PERIOD: usize = 4;
 
 impl Solve<'_> {
-    /// Descends until the goals are met and at least `min_attempts` have been made; keeps the best pose.
-    pub fn cold(&mut self, min_attempts: usize) -> Residuals {
+    /// Descends until the goals are met and at least `min_attempts` have been made, or until this multiple of the
+    /// budget is spent. Keeps the best pose.
+    pub fn cold(&mut self, min_attempts: usize, budget: f64) -> Residuals {
         self.activate(FULL_ACTIVATION_ERROR);
         self.scratch.posture_target.copy_from_slice(&self.scratch.kinematics.input);
         let mut best = (self.descend(CONTACT_FREE_STEPS), self.deviation());
         // The seed is fixed, so that equal inputs give equal poses.
         let mut rng = Rng::with_seed(1);
         for attempt in 1..MAX_ATTEMPTS {
-            if best.0.is_solved() && attempt >= min_attempts {
+            if best.0.is_solved() && attempt >= min_attempts || !self.is_within(budget) {
                 break;
             }
             self.scratch.best.copy_from_slice(&self.scratch.pose);
@@ -190,26 +196,22 @@ impl Solve<'_> {
             if if at_random { rng.bool() } else { target.error() < RESTART_ERROR_RATIO * worst } {
                 continue;
             }
+            let spread = (target.initial_error_length() / FULL_RESTART_ERROR).min(1.0);
             for link in kinematics.path_to_root(target.anchor.link) {
                 let draw = |min: f64, max: f64, input: f64| match max - min {
                     span if span.is_finite() => min + rng.f64() * span,
                     _ => input + rng.f64() - 0.5,
                 };
-                pose[link] =
-                    kinematics.min[link].zip_zip_map(&kinematics.max[link], &kinematics.input[link], draw);
+                let input = &kinematics.input[link];
+                let drawn = kinematics.min[link].zip_zip_map(&kinematics.max[link], input, draw);
+                pose[link] = input.lerp(&drawn, spread);
             }
         }
         kinematics.clamp_to_limits(self.model, pose);
     }
 
-    /// The squared, weighted distance of the pose from the input.
     fn deviation(&self) -> f64 {
-        let changes =
-            self.scratch.pose.iter().zip(&self.scratch.kinematics.input).map(|(now, input)| now - input);
-        changes
-            .zip(&self.model.links)
-            .map(|(change, dofs)| change.component_mul(&change).dot(&dofs.stiffness))
-            .sum()
+        self.deviation_from(&self.scratch.kinematics.input)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The three degrees of freedom of a joint: their meaning, their bounds, and the way to and from a transform.
 
+use super::ranges::Ranges;
 use crate::ik::{Joint, Limits};
 use crate::math::{Mat3, Quat, Vec3, quat_from_matrix, quat_from_xyzw, rotation_vector};
 use crate::skeleton::{RotateOrder, Rotation, turn_about_own_axis};
@@ -21,11 +22,11 @@ pub(super) struct Dofs {
     pub node: usize,
     pub kind: Kind,
     pub axes: Quat,
-    pub min: Vec3,
-    pub max: Vec3,
+    pub ranges: Ranges,
     pub stiffness: Vec3,
     pub locked: [bool; 3],
     pub pre_bend: Vec3,
+    pub guessed: bool,
     rest: Quat,
 }
 
@@ -41,12 +42,13 @@ impl Dofs {
             (Limits::Free, _) => Kind::Ball,
         };
         let ranges = joint.limits.ranges().map(|range| range.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]));
+        let [min, max] = [0, 1].map(|end| ranges.map(|range| range[end]).into());
         Self {
             node: joint.node,
             kind,
             axes: quat_from_xyzw(joint.axes.coords.into()),
-            min: ranges.map(|range| range[0]).into(),
-            max: ranges.map(|range| range[1]).into(),
+            ranges: Ranges::new(min, max, kind == Kind::SwingTwist),
+            guessed: joint.guessed,
             stiffness: joint.stiffness.unwrap_or([default_stiffness; 3]).into(),
             locked: joint.locked,
             pre_bend: if joint.limits == Limits::Free { Vec3::zeros() } else { joint.pre_bend.into() },
@@ -80,7 +82,7 @@ impl Dofs {
             (Kind::Ball, _) if rotation == input => Vec3::zeros(),
             (Kind::Ball, _) => rotation_vector(&turn()),
             (Kind::Euler(order), _) => {
-                let middle = (self.min + self.max) * 0.5;
+                let middle = (self.ranges.min + self.ranges.max) * 0.5;
                 let near =
                     middle.zip_map(near, |middle, near| if middle.is_finite() { middle } else { near });
                 order.angles_near(turn().to_rotation_matrix().matrix(), &near)
@@ -131,50 +133,9 @@ impl Dofs {
         }
     }
 
-    /// Whether the swing has a curved limit, which bounds on single coordinates cannot express.
-    pub fn has_cone(&self) -> bool {
-        self.kind == Kind::SwingTwist && self.min.y < self.max.y && self.min.z < self.max.z
-    }
-
-    /// For a swing within its two ranges: its fraction of the way to the cone, and the gradient of that.
-    pub fn cone(&self, coordinates: &Vec3) -> (f64, Vec3) {
-        let per_radian = Vec3::from_fn(|axis, _| match coordinates[axis] {
-            angle if axis > 0 && angle > 0.0 => self.max[axis].recip(),
-            angle if axis > 0 && angle < 0.0 => self.min[axis].recip(),
-            _ => 0.0,
-        });
-        let fractions = coordinates.component_mul(&per_radian);
-        let fraction = fractions.norm();
-        (fraction, fractions.component_mul(&per_radian) / fraction.max(f64::MIN_POSITIVE))
-    }
-
-    /// The coordinates within the limits, whether they are locked or not.
-    pub fn clamped(&self, coordinates: &Vec3) -> Vec3 {
-        let mut clamped = coordinates.sup(&self.min).inf(&self.max);
-        if self.has_cone() {
-            let fraction = self.cone(&clamped).0;
-            clamped.fixed_rows_mut::<2>(1).unscale_mut(fraction.max(1.0));
-        }
-        clamped
-    }
-
-    /// Pulls a swing that is within its two ranges back into its cone. A locked angle keeps its value.
-    pub fn clamp_to_cone(&self, coordinates: &mut Vec3) {
-        let (fraction, _) = self.cone(coordinates);
-        if fraction <= 1.0 {
-            return;
-        }
-        match self.locked {
-            [_, false, false] => coordinates.fixed_rows_mut::<2>(1).unscale_mut(fraction),
-            [_, true, true] => {}
-            [_, y_locked, _] => {
-                let axis = if y_locked { 2 } else { 1 };
-                let mut held = *coordinates;
-                held[axis] = 0.0;
-                let taken = self.cone(&held).0.powi(2);
-                coordinates[axis] *= ((1.0 - taken).max(0.0) / (fraction * fraction - taken)).sqrt();
-            }
-        }
+    /// The ranges that apply when the input pose has these coordinates.
+    pub fn ranges_for(&self, input: &Vec3) -> Ranges {
+        if self.guessed { self.ranges.holding(input) } else { self.ranges }
     }
 }
 

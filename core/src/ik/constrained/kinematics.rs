@@ -5,7 +5,7 @@
 
 use super::dofs::Kind;
 use super::model::Model;
-use crate::ik::History;
+use super::ranges::Ranges;
 use crate::math::{Affine, Mat3, Vec3};
 use crate::skeleton::{Matrix, Skeleton, Transform, WorldPose};
 
@@ -60,7 +60,7 @@ pub(super) struct Kinematics {
     placed: Vec<Vec3>,
     world: WorldPose,
     /// For each node, the link it moves with.
-    carriers: Vec<usize>,
+    carriers: Vec<u16>,
     length: f64,
 }
 
@@ -74,7 +74,7 @@ impl Kinematics {
             min: zeros.clone(),
             max: zeros,
             world: skeleton.world_pose(),
-            carriers: vec![WORLD; skeleton.node_count()],
+            carriers: vec![WORLD as u16; skeleton.node_count()],
             length: 1.0,
         }
     }
@@ -87,7 +87,7 @@ impl Kinematics {
         for &node in &model.nodes {
             let local = &locals[node];
             self.carriers[node] = match (skeleton.parent(node), &local.matrix) {
-                (None, _) | (_, Some(Matrix::World(_))) => WORLD,
+                (None, _) | (_, Some(Matrix::World(_))) => WORLD as u16,
                 (Some(parent), _) => self.carriers[parent],
             };
             while model.links.get(next).is_some_and(|dofs| dofs.node == node) {
@@ -100,7 +100,7 @@ impl Kinematics {
 
     fn bind_link(&mut self, model: &Model, index: usize, local: &Transform, turned: &Affine) {
         let dofs = &model.links[index];
-        let parent = self.carriers[dofs.node];
+        let parent = self.carrier(dofs.node);
         let input = dofs.coordinates(&local.rotation, &local.rotation, &Vec3::zeros());
         self.input[index] = input;
         if local.matrix.is_some() {
@@ -108,12 +108,13 @@ impl Kinematics {
             self.links[index] = Link::default();
             return;
         }
-        let allowed = dofs.clamped(&input);
+        let ranges = dofs.ranges_for(&input);
+        let allowed = ranges.clamped(&input);
         let unless_locked = |bound: &Vec3| {
             Vec3::from_fn(|axis, _| if dofs.locked[axis] { allowed[axis] } else { bound[axis] })
         };
-        (self.min[index], self.max[index]) = (unless_locked(&dofs.min), unless_locked(&dofs.max));
-        self.carriers[dofs.node] = index;
+        (self.min[index], self.max[index]) = (unless_locked(&ranges.min), unless_locked(&ranges.max));
+        self.carriers[dofs.node] = index as u16;
 
         let slides = dofs.kind == Kind::Slide;
         let linear = match slides {
@@ -133,16 +134,20 @@ impl Kinematics {
         self.links[index] = Link { parent, mount, frame, axes: unturned * axes, slides, sheared };
     }
 
+    fn carrier(&self, node: usize) -> usize {
+        self.carriers[node].into()
+    }
+
     /// A point given in a node's frame. Only between [`Self::bind`] and the first [`Self::place`].
     pub fn anchor(&self, node: usize, offset: &Vec3) -> Anchor {
-        let link = self.carriers[node];
+        let link = self.carrier(node);
         let point = self.input_matrix(node).apply(offset) / self.length;
         Anchor { link, local: self.links[link].to_own_axes() * (point - self.links[link].frame.translation) }
     }
 
     /// A node's axes in the frame of its link.
     pub fn axes_on_link(&self, node: usize) -> Mat3 {
-        self.links[self.carriers[node]].to_own_axes() * self.input_matrix(node).linear
+        self.links[self.carrier(node)].to_own_axes() * self.input_matrix(node).linear
     }
 
     /// A node's world matrix in the input pose, in the rig's units.
@@ -182,33 +187,37 @@ impl Kinematics {
     pub fn clamp_to_limits(&self, model: &Model, pose: &mut [Vec3]) {
         for (index, coordinates) in pose.iter_mut().enumerate() {
             *coordinates = coordinates.sup(&self.min[index]).inf(&self.max[index]);
-            if self.has_cone(model, index) {
-                model.links[index].clamp_to_cone(coordinates);
+            if let Some(ranges) = self.cone(model, index) {
+                ranges.clamp_to_cone(coordinates, model.links[index].locked);
             }
         }
     }
 
-    pub fn has_cone(&self, model: &Model, link: usize) -> bool {
-        model.links[link].has_cone() && self.min[link] != self.max[link]
+    /// The ranges of a link that can swing within a cone.
+    pub fn cone(&self, model: &Model, link: usize) -> Option<Ranges> {
+        let dofs = &model.links[link];
+        (dofs.ranges.has_cone && self.min[link] != self.max[link]).then(|| dofs.ranges_for(&self.input[link]))
     }
 
-    /// Adds to `pose`, the input within limits, what IK added to the previous frame's input.
+    /// Adds to `pose`, the input within limits, what IK added to `inputs` to make `results`. If `inputs` is empty, it
+    /// stands for `locals`.
     pub fn carry_over(
         &self,
         model: &Model,
         skeleton: &Skeleton,
         locals: &[Transform],
-        history: &History,
+        (inputs, results): (&[Transform], &[Transform]),
         pose: &mut [Vec3],
     ) {
-        let inputs = if history.input.is_empty() { locals } else { &history.input };
+        let inputs = if inputs.is_empty() { locals } else { inputs };
         for (index, dofs) in model.links.iter().enumerate().skip(1) {
-            let (input, result) = (&inputs[dofs.node], &history.result[dofs.node]);
+            let (input, result) = (&inputs[dofs.node], &results[dofs.node]);
             pose[index] += if dofs.kind == Kind::Slide {
                 self.parent_axes(skeleton, dofs.node) * (result.translation - input.translation) / self.length
             } else {
                 let before = dofs.coordinates(&input.rotation, &input.rotation, &self.input[index]);
-                dofs.coordinates(&result.rotation, &input.rotation, &before) - dofs.clamped(&before)
+                dofs.coordinates(&result.rotation, &input.rotation, &before)
+                    - dofs.ranges_for(&before).clamped(&before)
             };
         }
         self.clamp_to_limits(model, pose);

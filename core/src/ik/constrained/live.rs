@@ -16,6 +16,9 @@ const FULL_ACTIVATION_ERROR: f64 = 0.3;
 /// The arguments of [`Solve::set_posture_target`]. More of either gives fewer pops, and a pose less like the input.
 const CENTRING: f64 = 0.4;
 const BENDING: f64 = 2.0;
+/// The radians by which a guessed joint that no goal needs may still give way. With less, a limb jerks as it slides
+/// over the trunk's spheres; with more, it pushes the trunk aside.
+pub(super) const SLACK: f64 = 0.02;
 /// The steps of each phase. More follow the goals more closely and pop less, and every solve pays for them.
 const CARRYING_STEPS: u32 = 10;
 const RELAXING_STEPS: u32 = 4;
@@ -54,6 +57,7 @@ impl Solve<'_> {
     pub fn live(&mut self) -> Residuals {
         self.activate(FULL_ACTIVATION_ERROR);
         self.set_posture_target(CENTRING, BENDING);
+        self.bend_straight_limbs();
         // The turns of a long chain add up, and would carry its tip beyond where the linearisation holds.
         let trust_radius = CARRYING.trust_radius / self.model.relative_depth().sqrt();
         for index in 1..=CARRYING_STEPS {

@@ -11,6 +11,7 @@
 //! - [`model`] is the compiled set-up, and [`kinematics`] reduces the skeleton to the joints that move.
 //! - [`targets`] and [`contacts`] write the rows of the [`jacobian`], and [`step`] solves them for one step.
 //! - [`cold`], [`tracking`] and [`live`] are three schedules of steps, and each ends in [`settle`].
+//! - [`follow`] is a fourth, for drags, and [`limbs`] keeps it to the joints that a goal needs.
 //! - [`solve`] chooses the schedule, and blends goals in.
 //!
 //! Every length here is a fraction of the longest chain's, and every angle is in radians, so no constant depends on
@@ -19,10 +20,13 @@
 mod cold;
 mod contacts;
 mod dofs;
+mod follow;
 mod jacobian;
 mod kinematics;
+mod limbs;
 mod live;
 mod model;
+mod ranges;
 mod scratch;
 mod search;
 mod settle;
@@ -31,5 +35,6 @@ mod step;
 mod targets;
 mod tracking;
 
+pub(super) use follow::{Follow, Plain};
 pub(super) use model::Model;
 pub(super) use scratch::Scratch;

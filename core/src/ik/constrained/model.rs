@@ -30,14 +30,17 @@ pub(in crate::ik) struct Model {
     pub(super) nodes: Vec<usize>,
     /// The links' degrees of freedom, in the order of `nodes`. The first link stands for the world and never moves.
     pub(super) links: Vec<Dofs>,
+    /// For each link, whether several hang from it, as from the chest.
+    pub(super) is_fork: Vec<bool>,
     /// The handles, with the default limbs filled in.
     pub(super) handles: Vec<Handle>,
     /// The spheres, sorted by node.
     pub(super) spheres: Vec<Sphere>,
     /// The spheres of each node that has any.
     pub(super) bodies: Vec<Range<usize>>,
-    /// The bodies to keep apart.
-    pub(super) pairs: Vec<[u16; 2]>,
+    /// For each pair of bodies, at its [`pair_index`], whether they may overlap.
+    pub(super) excluded: Vec<bool>,
+    pub(super) guessed_spheres: bool,
     pub(super) obstacles: Vec<Obstacle>,
     /// The longest chain. The solver measures all lengths in it.
     pub(super) length: f64,
@@ -84,10 +87,9 @@ impl Model {
             }
         }
         let excluded: BTreeSet<_> = setup.excluded_pairs.iter().map(|&[a, b]| [a.min(b), a.max(b)]).collect();
-        let pairs = (0..bodies.len())
+        let excluded = (0..bodies.len())
             .flat_map(|second| (0..second).map(move |first| [first, second]))
-            .filter(|pair| !excluded.contains(&pair.map(|body| spheres[bodies[body].start].node)))
-            .map(|pair| pair.map(|body| body as u16))
+            .map(|pair| excluded.contains(&pair.map(|body| spheres[bodies[body].start].node)))
             .collect();
 
         let handles =
@@ -96,13 +98,15 @@ impl Model {
             node_count: skeleton.node_count(),
             // A step's time grows with the cube of its rows, and few poses have more contacts than this.
             contacts_per_step: if spheres.is_empty() { 0 } else { 32 + links.len() / 32 },
-            cones: links.iter().filter(|dofs| dofs.has_cone()).count(),
+            cones: links.iter().filter(|dofs| dofs.ranges.has_cone).count(),
+            is_fork: find_forks(skeleton, &nodes, &links),
             nodes,
             links,
             handles: handles.collect::<Result<_>>()?,
             spheres,
             bodies,
-            pairs,
+            excluded,
+            guessed_spheres: setup.guessed_spheres,
             obstacles: setup.obstacles.clone(),
             length,
             handle_depths: setup.handles.iter().map(|handle| depths[handle.node]).sum(),
@@ -118,6 +122,10 @@ impl Model {
         })
     }
 
+    pub(super) fn has_guessed_limits(&self) -> bool {
+        self.links.iter().any(|dofs| dofs.guessed)
+    }
+
     /// How many times deeper than a person's the deepest chain is, and at least 1.
     pub(super) fn relative_depth(&self) -> f64 {
         (self.depth as f64 / TYPICAL_DEPTH).max(1.0)
@@ -127,6 +135,23 @@ impl Model {
     pub(super) fn cones_per_step(&self) -> usize {
         self.cones.min(8 + self.links.len() / 8)
     }
+}
+
+/// The place of two bodies, the earlier one first, in a table of all pairs.
+pub(super) fn pair_index([first, second]: [usize; 2]) -> usize {
+    second * (second - 1) / 2 + first
+}
+
+fn find_forks(skeleton: &Skeleton, nodes: &[usize], links: &[Dofs]) -> Vec<bool> {
+    let mut has_link = vec![false; skeleton.node_count()];
+    links[1..].iter().for_each(|dofs| has_link[dofs.node] = true);
+    let mut branches = vec![0; skeleton.node_count()];
+    for &node in nodes.iter().rev() {
+        if let Some(parent) = skeleton.parent(node) {
+            branches[parent] += if has_link[node] { 1 } else { branches[node] };
+        }
+    }
+    links.iter().map(|dofs| branches.get(dofs.node).is_some_and(|&count| count > 1)).collect()
 }
 
 fn choose_links(
@@ -168,7 +193,9 @@ fn choose_links(
     }
     // Only ratios matter to the user, but the solver's schedules assume a typical stiffness of 1.
     let logarithms = links[1..].iter().flat_map(|dofs| {
-        (0..3).filter(|&axis| dofs.min[axis] < dofs.max[axis]).map(|axis| dofs.stiffness[axis].ln())
+        (0..3)
+            .filter(|&axis| dofs.ranges.min[axis] < dofs.ranges.max[axis])
+            .map(|axis| dofs.stiffness[axis].ln())
     });
     let typical = (logarithms.clone().sum::<f64>() / logarithms.count().max(1) as f64).exp();
     for dofs in &mut links {

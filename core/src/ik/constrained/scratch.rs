@@ -42,7 +42,7 @@ pub(in crate::ik) struct Scratch {
 }
 
 /// Everything that the size of a [`Scratch`] depends on.
-type Sizes = [usize; 8];
+type Sizes = [usize; 9];
 
 impl Model {
     fn sizes(&self) -> Sizes {
@@ -56,6 +56,7 @@ impl Model {
             *depth,
             *handle_depths,
             self.cones_per_step(),
+            self.guessed_spheres.into(),
         ]
     }
 

@@ -6,6 +6,17 @@ use super::contacts::{OVERLAP_TOLERANCE, Surroundings};
 use super::model::Model;
 use super::scratch::Scratch;
 use super::targets::{GOAL_TOLERANCE, Target};
+use crate::math::Vec3;
+
+/// The work that a solve may spend on restarts: this much, and this much more for each goal. More
+/// solves a few more hard problems, and makes an impossible one slower.
+const BASE_BUDGET: usize = 8_000_000;
+const BUDGET_PER_GOAL: usize = 4_000_000;
+/// The fraction of that budget for a frame of tracking or of a drag. More meets a few more hard goals at once, and
+/// makes playback stall on impossible ones.
+pub(super) const FRAME_BUDGET: f64 = 0.15;
+/// Placing a link or a sphere, and finding its contacts, takes about as long as this much work.
+const WORK_PER_PART: usize = 40;
 
 /// One solve in progress.
 pub(super) struct Solve<'a> {
@@ -17,6 +28,8 @@ pub(super) struct Solve<'a> {
     pub level: f64,
     /// The number of steps taken so far.
     pub steps: usize,
+    /// What they have cost, in the unit of [`Qp::solve`](myoform_kernels::qp::Qp::solve).
+    pub work: usize,
 }
 
 /// How far a pose is from its enabled goals, and from being free of overlap.
@@ -52,6 +65,7 @@ impl Solve<'_> {
         let Scratch { kinematics, targets, contacts, pose, .. } = &mut *self.scratch;
         if kinematics.place(self.model, pose) {
             contacts.invalidate();
+            self.work += WORK_PER_PART * (self.model.links.len() + self.model.spheres.len());
         }
         let mut residuals = Residuals::default();
         for target in targets.iter_mut().filter(|target| target.enabled) {
@@ -60,6 +74,20 @@ impl Solve<'_> {
             residuals.squares += target.error().powi(2) / target.compliance_factor;
         }
         residuals
+    }
+
+    /// Whether the work so far is less than this fraction of the budget.
+    pub fn is_within(&self, fraction: f64) -> bool {
+        (self.work as f64) < fraction * (BASE_BUDGET + BUDGET_PER_GOAL * self.scratch.targets.len()) as f64
+    }
+
+    /// The squared distance of the pose from another, weighted by stiffness.
+    pub fn deviation_from(&self, other: &[Vec3]) -> f64 {
+        let changes = self.scratch.pose.iter().zip(other).map(|(now, other)| now - other);
+        changes
+            .zip(&self.model.links)
+            .map(|(change, dofs)| change.component_mul(&change).dot(&dofs.stiffness))
+            .sum()
     }
 
     /// Resets the Lagrange multipliers, with which each step otherwise warm-starts the next.
@@ -105,12 +133,19 @@ impl Solve<'_> {
                     } else {
                         input
                     };
-                    match bend * bending * activation[link] {
-                        bend if bend > 0.0 => centred.max(bend),
-                        bend if bend < 0.0 => centred.min(bend),
+                    match bend * bending {
+                        bend if bend > 0.0 => centred.max(faded_bend(bend, input, activation[link])),
+                        bend if bend < 0.0 => centred.min(faded_bend(bend, input, activation[link])),
                         _ => centred,
                     }
                 });
         }
     }
+}
+
+/// The least bend for a joint at this activation. It starts from straight or, if the input bends the joint the other
+/// way, from there, so that a goal near its handle changes little.
+pub(super) fn faded_bend(bend: f64, input: f64, activation: f64) -> f64 {
+    let from = if bend * input < 0.0 { input } else { 0.0 };
+    from + (bend - from) * activation
 }

@@ -3,40 +3,72 @@
 use myoform_kernels::Executor;
 
 use super::contacts::Surroundings;
+use super::follow::Follow;
 use super::model::Model;
 use super::scratch::Scratch;
 use super::search::Solve;
 use super::step::Step;
-use super::{cold, targets};
+use super::{cold, live, targets};
 use crate::error::Result;
-use crate::ik::{Mode, Outcome, Request, Residual, Status};
+use crate::ik::{History, Mode, Outcome, Request, Residual, Status};
+use crate::math::Vec3;
 use crate::skeleton::{Skeleton, Transform};
+
+/// A previous frame that ended this far from a goal, or whose input was this far from the present one, is a glitch,
+/// and tracking starts afresh. With less, so does every frame of a goal that is merely distant.
+const ABSURD_DISTANCE: f64 = 1e4;
 
 impl Model {
     pub fn solve(
         &self,
         skeleton: &Skeleton,
         request: &Request,
+        follow: Option<&Follow>,
         locals: &mut [Transform],
         scratch: &mut Scratch,
         per_handle: &mut [Residual],
     ) -> Result<Outcome> {
-        let Scratch { kinematics, targets, contacts, start, bound_centre, .. } = scratch;
+        let Scratch { kinematics, targets, contacts, start, bound_centre, alternative, .. } = scratch;
         kinematics.bind(self, skeleton, locals);
         targets::bind(self, kinematics, request.goals, targets)?;
         contacts.bind(self, kinematics);
+        let followed = if follow.is_some() { &self.nodes[..] } else { &[] };
+        let origins: Vec<_> = followed.iter().map(|&node| kinematics.anchor(node, &Vec3::zeros())).collect();
+        let around = Surroundings { model: self, requested: request.obstacles };
+        if self.guessed_spheres && !request.push_out {
+            contacts.allow_overlaps(around, kinematics);
+        }
         start.copy_from_slice(&kinematics.input);
         kinematics.clamp_to_limits(self, start);
-        if let Some(history) = request.tracked() {
-            kinematics.carry_over(self, skeleton, locals, history, start);
+        let history = request.tracked().filter(|history| self.can_go_on(history, locals));
+        let request = &Request { history, ..*request };
+        if let Some(history) = history {
+            kinematics.carry_over(self, skeleton, locals, (&history.input, &history.result), start);
+        }
+        let plain = follow.and_then(|follow| follow.plain);
+        if let Some(plain) = plain {
+            alternative.copy_from_slice(&kinematics.input);
+            kinematics.clamp_to_limits(self, alternative);
+            kinematics.carry_over(self, skeleton, locals, (locals, plain.pose), alternative);
         }
         bound_centre.copy_from_slice(start);
 
-        let around = Surroundings { model: self, requested: request.obstacles };
         let token = request.backend.map_or(scratch.default_token, Executor::token);
-        let mut solve = Solve { model: self, around, scratch, token, level: 1.0, steps: 0 };
+        let mut solve = Solve { model: self, around, scratch, token, level: 1.0, steps: 0, work: 0 };
         solve.clear_start();
-        solve.blend(request);
+        let is_live = request.mode == Mode::Live || plain.is_some_and(|plain| plain.is_preferred);
+        match is_live {
+            true if self.has_guessed_limits() => solve.hold_what_is_not_needed(live::SLACK),
+            false if follow.is_some() => solve.hold_what_is_not_needed(0.0),
+            _ => {}
+        }
+        match follow {
+            Some(follow) => {
+                solve.enable(request, 1.0);
+                solve.follow(follow, &origins);
+            }
+            None => solve.blend(request),
+        }
         solve.scratch.contacts.stop_tolerating();
         solve.scratch.targets.iter_mut().for_each(|target| target.enabled = true);
         let (residuals, steps) = (solve.measure(), solve.steps);
@@ -50,6 +82,15 @@ impl Model {
         }
         let unless_overlapping = if residuals.is_solved() { Status::Reached } else { Status::Short };
         Ok(Outcome { status: scratch.contacts.overlap(self).unwrap_or(unless_overlapping), residual, steps })
+    }
+
+    fn can_go_on(&self, history: &History, locals: &[Transform]) -> bool {
+        let limit = ABSURD_DISTANCE * self.length;
+        let is_near = |&node: &usize| {
+            let moved = |before: &Transform| (before.translation - locals[node].translation).amax();
+            history.input.get(node).is_none_or(|before| moved(before) < limit)
+        };
+        history.residual < limit && self.nodes.iter().all(is_near)
     }
 }
 
@@ -86,14 +127,15 @@ impl Solve<'_> {
     /// Finds a pose without overlap for the goals whose blend is at least `level`.
     fn solve_level(&mut self, request: &Request, level: f64) {
         self.enable(request, level);
+        self.work = 0;
         let first = self.restart();
         let has_work = !first.is_solved() || self.enabled().any(|target| target.has_pole());
         let residuals = match (request.mode, request.tracked()) {
             (_, Some(history)) => self.track(first, history.residual / self.model.length),
             _ if !has_work => first,
             (Mode::Tracking, None) => self.begin_tracking(),
-            (Mode::Cold, None) => self.cold(1),
-            (Mode::Quality, None) => self.cold(cold::QUALITY_ATTEMPTS),
+            (Mode::Cold, None) => self.cold(1, 1.0),
+            (Mode::Quality, None) => self.cold(cold::QUALITY_ATTEMPTS, cold::QUALITY_BUDGET),
             (Mode::Live, None) => self.live(),
         };
         if !residuals.is_valid() {

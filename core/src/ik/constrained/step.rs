@@ -1,7 +1,7 @@
 //! One step: linearise about the pose, solve the quadratic programme, and move.
 
 use super::scratch::Scratch;
-use super::search::Solve;
+use super::search::{Solve, faded_bend};
 use super::targets::{GOAL_TOLERANCE, Poles};
 use crate::math::Vec3;
 
@@ -20,7 +20,9 @@ pub(super) const OUT_OF_REACH_CURVATURE: f64 = 2.5;
 pub(super) struct Step {
     /// How far a goal gives way to a unit of force: the α of Tikhonov regularisation.
     pub compliance: f64,
-    /// The same for contacts.
+    /// A goal is more compliant if it would otherwise pull harder than this: a Huber loss, by reweighting.
+    pub max_force: f64,
+    /// The compliance of contacts.
     pub contact_compliance: f64,
     /// The weight of the distance from the posture target, in multiples of each joint's stiffness.
     pub posture: f64,
@@ -46,6 +48,7 @@ impl Step {
     /// they win a conflict. Schedules start from these values.
     pub const PROJECTION: Self = Self {
         compliance: RIGID,
+        max_force: f64::INFINITY,
         contact_compliance: 0.01 * RIGID,
         posture: 0.0,
         damping: 1.0,
@@ -65,7 +68,7 @@ impl Solve<'_> {
         self.linearise(step);
         self.set_objective(step);
         let Scratch { kinematics, targets, contacts, jacobian, qp, pose, .. } = &mut *self.scratch;
-        qp.solve(&mut jacobian.rows, step.tolerance, self.token);
+        self.work += qp.solve(&mut jacobian.rows, step.tolerance, self.token);
 
         let mut multipliers = jacobian.rows.multipliers();
         for target in targets.iter_mut().filter(|target| target.enabled) {
@@ -91,13 +94,13 @@ impl Solve<'_> {
         let Scratch { kinematics, targets, contacts, jacobian, pose, .. } = &mut *self.scratch;
         jacobian.clear();
         for target in targets.iter().filter(|target| target.enabled) {
-            target.add_rows(kinematics, step.compliance, step.poles, jacobian);
+            target.add_rows(kinematics, (step.compliance, step.max_force), step.poles, jacobian);
         }
         jacobian.rows.end_equalities();
         contacts.add_rows(kinematics, step.contact_compliance, jacobian);
         // A swing that gets no row is still pulled into its cone after the step.
-        let cones = (0..pose.len()).filter(|&link| kinematics.has_cone(model, link));
-        let cones = cones.map(|link| (link, model.links[link].cone(&pose[link])));
+        let cones =
+            (0..pose.len()).filter_map(|link| Some((link, kinematics.cone(model, link)?.cone(&pose[link]))));
         for (link, (fraction, gradient)) in
             cones.filter(|(_, cone)| cone.0 > NEAR_CONE).take(model.cones_per_step())
         {
@@ -120,11 +123,13 @@ impl Solve<'_> {
                     |limit: f64| (limit - now[axis]).max(slack - step.bound).min(slack + step.bound);
                 let mut min = bounded(kinematics.min[index][axis]).max(-step.trust_radius);
                 let mut max = bounded(kinematics.max[index][axis]).min(step.trust_radius);
-                let bend = dofs.pre_bend[axis] * step.pre_bend * activation[index];
-                if bend > 0.0 {
-                    min = (bend - now[axis]).max(min).min(max);
-                } else if bend < 0.0 {
-                    max = (bend - now[axis]).min(max).max(min);
+                let bend = dofs.pre_bend[axis] * step.pre_bend;
+                let to_bend =
+                    || faded_bend(bend, kinematics.input[index][axis], activation[index]) - now[axis];
+                if bend * activation[index] > 0.0 {
+                    min = to_bend().max(min).min(max);
+                } else if bend * activation[index] < 0.0 {
+                    max = to_bend().min(max).max(min);
                 }
                 let (posture_weight, damping_weight) =
                     (dofs.stiffness[axis] * step.posture, dofs.stiffness[axis] * step.damping);

@@ -19,6 +19,8 @@ const PRIORITY_STEP: f64 = 300.0;
 const PRIORITY_SPAN: f64 = 1e5;
 /// A pole never gets stiffer than this, so it yields to goals and contacts.
 const POLE_COMPLIANCE: f64 = 1e-4;
+/// Where forces are limited, a pole pulls with this fraction of its goal's force, so that it still yields.
+const POLE_FORCE: f64 = 0.2;
 /// A pole's effect fades out within this distance of the limb's axis, where it gives no direction. With less the limb
 /// flips abruptly there.
 const POLE_FADE: f64 = 0.01;
@@ -160,8 +162,15 @@ impl Target {
     }
 
     /// Three rows for a position, three for an orientation and one for a pole.
-    pub fn add_rows(&self, kinematics: &Kinematics, compliance: f64, poles: Poles, jacobian: &mut Jacobian) {
-        let compliance = compliance * self.compliance_factor;
+    pub fn add_rows(
+        &self,
+        kinematics: &Kinematics,
+        (compliance, max_force): (f64, f64),
+        poles: Poles,
+        jacobian: &mut Jacobian,
+    ) {
+        let (stiffest, max_force) = (compliance * self.compliance_factor, self.share_of(max_force));
+        let compliance = stiffest.max(self.error().min(MAX_ERROR) / max_force);
         let first = jacobian.rows.count();
         let add_row = |jacobian: &mut Jacobian, target, compliance| {
             jacobian.rows.add_row(target, compliance, self.multipliers[jacobian.rows.count() - first]);
@@ -184,11 +193,30 @@ impl Target {
             let points = limb.map(|anchor| kinematics.locate(&anchor));
             let (arc, gradients) =
                 swivel(&points, pole).filter(|_| poles != Poles::Ignored).unwrap_or_default();
-            add_row(jacobian, if poles == Poles::Aimed { arc } else { 0.0 }, compliance.max(POLE_COMPLIANCE));
+            let compliance = stiffest.max(POLE_COMPLIANCE).max(arc.abs() / (POLE_FORCE * max_force));
+            add_row(jacobian, if poles == Poles::Aimed { arc } else { 0.0 }, compliance);
             for joint in 0..3 {
                 jacobian.add_motion(kinematics, (limb[joint].link, points[joint]), &gradients[joint]);
             }
         }
+    }
+
+    /// The Huber loss of the last measured errors, which steps with this compliance and force limit reduce.
+    pub fn loss(&self, kinematics: &Kinematics, (compliance, max_force): (f64, f64)) -> f64 {
+        let huber = |error: f64, compliance: f64, max_force: f64| {
+            let force = (error / compliance).min(max_force);
+            force * (error - 0.5 * force * compliance)
+        };
+        let (compliance, max_force) = (compliance * self.compliance_factor, self.share_of(max_force));
+        let swivel = self.pole.and_then(|(limb, pole)| swivel(&limb.map(|at| kinematics.locate(&at)), &pole));
+        let arc = swivel.map_or(0.0, |(arc, _)| arc.abs());
+        huber(self.error(), compliance, max_force)
+            + huber(arc, compliance.max(POLE_COMPLIANCE), POLE_FORCE * max_force)
+    }
+
+    /// Its own force limit, where the goals that count most have `max_force`.
+    fn share_of(&self, max_force: f64) -> f64 {
+        max_force / self.compliance_factor.sqrt()
     }
 
     /// Takes the multipliers of its rows from the front of `multipliers`.

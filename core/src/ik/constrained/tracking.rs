@@ -2,7 +2,7 @@
 //! moves in one frame.
 
 use super::scratch::Scratch;
-use super::search::{Residuals, Solve};
+use super::search::{FRAME_BUDGET, Residuals, Solve};
 use super::step::{OUT_OF_REACH_CURVATURE, Step};
 use super::targets::Poles;
 
@@ -62,7 +62,7 @@ impl Solve<'_> {
     /// Solves the first frame. Tracking prefers slightly different poses from a cold solve, and would creep towards one
     /// over the next frames, so that is done here.
     pub fn begin_tracking(&mut self) -> Residuals {
-        let cold = self.cold(1);
+        let cold = self.cold(1, FRAME_BUDGET);
         if !cold.is_solved() {
             return cold;
         }
@@ -102,7 +102,8 @@ impl Solve<'_> {
     fn track_carefully(&mut self, lag: f64) -> Residuals {
         // A well damped trial step measures how far the goals have moved: unlike the exact solution, it stays short
         // when reaching them takes a flip. Error that is left over from the previous frame does not count as motion.
-        let new_fraction = 1.0 - lag / self.restart().worst.max(lag).max(f64::MIN_POSITIVE);
+        let error = self.restart().worst;
+        let new_fraction = (error - lag).abs() / error.max(lag).max(f64::MIN_POSITIVE);
         let needed = self.step(&Step { compliance: TRIAL_COMPLIANCE, trust_radius: 1.0, ..Step::PROJECTION });
         let bound = match needed {
             _ if needed * new_fraction > CUT_STEP => CUT_FACTOR * needed,

@@ -7,7 +7,6 @@ use myoform_core::ik::{Joint, Limits};
 use myoform_core::math::{Mat3, Quat, Vec3, polar_rotation, quat_from_matrix};
 use myoform_core::skeleton::{Anatomy, RotateOrder, Skeleton, WorldPose};
 
-use super::admit;
 use crate::humanoid::Humanoid;
 use crate::humanoid::poses::{self, Neutral, Sampled, bone_frame};
 
@@ -65,16 +64,14 @@ struct Body<'a> {
     skeleton: &'a Skeleton,
     /// The pose in which the body is measured.
     standing: &'a Sampled,
-    /// All the poses that the body is known to take.
-    poses: &'a [Sampled],
     world: WorldPose,
     /// The body's left, up and forward, as columns.
     axes: Mat3,
     joints: Vec<Joint>,
 }
 
-/// Proposes the joints' limits, or returns `None` if the body stands in none of `poses`. The limits are widened to
-/// hold all of the poses, except a first one in which it does not stand.
+/// Proposes the joints' limits from the first of `poses` in which the body stands, or returns `None` if there is none.
+/// The other poses play no part, so that adding a clip to a rig does not change its IK.
 pub(super) fn propose(
     skeleton: &Skeleton,
     anatomy: &Anatomy,
@@ -82,12 +79,10 @@ pub(super) fn propose(
     poses: &[Sampled],
 ) -> Option<Vec<Joint>> {
     let Humanoid { arms, legs, head } = humanoid;
-    let (index, axes) =
-        poses.iter().enumerate().find_map(|(index, pose)| Some((index, pose.standing_axes(humanoid)?)))?;
-    let (standing, poses) = (&poses[index], &poses[index.min(1)..]);
+    let (standing, axes) = poses.iter().find_map(|pose| Some((pose, pose.standing_axes(humanoid)?)))?;
     let mut world = skeleton.world_pose();
     skeleton.forward(&standing.locals, &mut world).ok()?;
-    let mut body = Body { skeleton, standing, poses, world, axes, joints: Vec::new() };
+    let mut body = Body { skeleton, standing, world, axes, joints: Vec::new() };
 
     let (common_ancestor, below) =
         (|a, b| anatomy.common_ancestor(a, b), |top, node| anatomy.below(top, node));
@@ -112,11 +107,6 @@ pub(super) fn propose(
     }
 
     let mut joints = body.joints;
-    for joint in &mut joints {
-        let node = joint.node;
-        admit(joint, poses.iter().map(|pose| pose.locals[node].rotation));
-    }
-
     // Fingers, toes, twist bones and the face keep their animation.
     let mut free = anatomy.with_ancestors([hips].into_iter());
     joints.retain(|joint| !std::mem::replace(&mut free[joint.node], true));
@@ -142,7 +132,8 @@ impl Body<'_> {
         let ([x, y, z], axes) = (plan.centre, self.axes);
         let centre = (axes * Vec3::new(mirror * x, y, z)).normalize();
         let swung_to = |bone: &Vec3| plan.neutral.hinge(&axes, mirror, bone);
-        let hinge = poses::hinge(limb, self.standing, self.poses).unwrap_or_else(|| swung_to(&upper_bone));
+        let bent = poses::hinge(limb, self.standing, std::slice::from_ref(self.standing));
+        let hinge = bent.unwrap_or_else(|| swung_to(&upper_bone));
 
         let (now, neutral) = (bone_frame(&upper_bone, &hinge)?, bone_frame(&centre, &swung_to(&centre))?);
         self.add(limb[0], &now, &neutral, cone(plan.ball), plan.stiffness[0]);
@@ -171,7 +162,8 @@ impl Body<'_> {
         let rest =
             local.rotation.quaternion() * axes * quat_from_matrix(&now.tr_mul(neutral)) * axes.inverse();
         let index = self.joints.len();
-        self.joints.push(Joint { rest, axes, stiffness: Some([stiffness; 3]), ..Joint::new(node, limits) });
+        let stiffness = Some([stiffness; 3]);
+        self.joints.push(Joint { guessed: true, rest, axes, stiffness, ..Joint::new(node, limits) });
         &mut self.joints[index]
     }
 }

@@ -20,7 +20,7 @@ pub use spheres::Coverage;
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Proposal {
-    /// The set-up. No spheres overlap in the stored pose, and the limits are wide enough for the scene's own clips.
+    /// The set-up. No spheres overlap in the stored pose, and the limits give way to any input pose.
     pub setup: Setup,
     /// Whether the joints' names were recognised. If not, the joints have no limits.
     pub is_humanoid: bool,
@@ -44,7 +44,7 @@ pub fn propose(scene: &Scene) -> Result<Proposal> {
         None => None,
     };
     let is_humanoid = joints.is_some();
-    let mut setup = Setup { joints: joints.unwrap_or_default(), ..scene.ik.clone() };
+    let mut setup = Setup { joints: joints.unwrap_or_default(), guessed_spheres: true, ..scene.ik.clone() };
     if let Some(humanoid) = humanoid.filter(|_| is_humanoid && setup.handles.is_empty()) {
         let limbs = humanoid.arms.iter().chain(&humanoid.legs);
         setup.handles.extend(

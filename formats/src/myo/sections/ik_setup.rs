@@ -17,7 +17,9 @@ pub(super) fn write(scene: &Scene) -> io::Result<Option<Vec<u8>>> {
     if scene.ik == Setup::default() {
         return Ok(None);
     }
-    let mut text = Vec::new();
-    ik::write_exact_ik_setup(&mut text, &scene.ik, &scene.nodes)?;
+    // Version 1 has no keys for what is guessed, so that goes into `IKGS`.
+    let (mut text, mut setup) = (Vec::new(), Setup { guessed_spheres: false, ..scene.ik.clone() });
+    setup.joints.iter_mut().for_each(|joint| joint.guessed = false);
+    ik::write_exact_ik_setup(&mut text, &setup, &scene.nodes)?;
     Ok(Some(text))
 }

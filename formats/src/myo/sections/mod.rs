@@ -12,6 +12,7 @@ mod appearance;
 mod clips;
 mod falloff_maps;
 mod human_bones;
+mod ik_guesses;
 mod ik_setup;
 mod levels;
 mod meshes;
@@ -53,6 +54,7 @@ pub(super) const KINDS: &[Kind] = &[
     Kind { tag: *b"MUSH", versions: &[mushes::read_v1], write: mushes::write },
     Kind { tag: *b"SMPX", versions: &[simplex::read_v1], write: simplex::write },
     Kind { tag: *b"IKSU", versions: &[ik_setup::read_v1], write: ik_setup::write },
+    Kind { tag: *b"IKGS", versions: &[ik_guesses::read_v1], write: ik_guesses::write },
     Kind { tag: *b"BONE", versions: &[human_bones::read_v1], write: human_bones::write },
     Kind { tag: *b"LOOK", versions: &[appearance::read_v1], write: appearance::write },
 ];

@@ -1,6 +1,8 @@
 // myoIk. It holds its own copy of the skeleton and of the input pose: reading the joints that it drives is a cycle.
 
+#include <maya/MAnimControl.h>
 #include <maya/MDistance.h>
+#include <maya/MTime.h>
 
 #include "../stages/ik.hpp"
 #include "attributes.hpp"
@@ -34,8 +36,10 @@ public:
         if (!is_among(plug, outputs)) return MS::kUnknownParameter;
         const IkInputs inputs = read_inputs(block);
         IkSolution solution;
-        const bool is_solved = attempt(
-            block, 0, [&] { solution = cache_.get(revision(), [&] { return read_setup(block); })->solve(inputs); });
+        const bool is_solved = attempt(block, 0, [&] {
+            const auto solver = cache_.get(revision(), [&] { return read_setup(block); });
+            solution = solver->solve(inputs, drag_for(solver, block));
+        });
         write_solution(is_solved ? solution : unsolved(read_setup(block), inputs), block);
         return MS::kSuccess;
     }
@@ -169,7 +173,22 @@ private:
         distance.setClean();
     }
 
+    // A drag is a series of evaluations that the user sees, at one time. Playback, background evaluation and batch
+    // renders are not, so their frames depend on their inputs alone.
+    IkDrag* drag_for(const std::shared_ptr<const IkSolver>& solver, MDataBlock& block) {
+        if (!block.context().isNormal() || MGlobal::mayaState() != MGlobal::kInteractive) return nullptr;
+        const MTime time = MAnimControl::currentTime();
+        if (time != drag_time_ || solver != drag_solver_) drag_ = {};
+        drag_time_ = time;
+        drag_solver_ = solver;
+        return &drag_;
+    }
+
     Cache<IkSetup, IkSolver> cache_;
+    // Only the normal context uses these, and Maya evaluates a node there on one thread at a time.
+    IkDrag drag_;
+    MTime drag_time_;
+    std::shared_ptr<const IkSolver> drag_solver_;
 };
 
 NodeType ik_type() { return {"myoIk", ik_id, IkNode::create, IkNode::initialize, MPxNode::kDependNode}; }

@@ -80,6 +80,18 @@ myo_obstacle obstacle_of(const Obstacle& given) {
     return obstacle;
 }
 
+// Returns the residual.
+double follow(const myo::Ik& ik, myo_ik_request request, std::vector<myo_transform>& locals, IkDrag& drag) {
+    const bool goes_on = !drag.result.empty();
+    request.previous = goes_on ? drag.result.data() : nullptr;
+    request.previous_input = goes_on ? drag.input.data() : nullptr;
+    request.previous_residual = drag.residual;
+    const std::vector<myo_transform> input = locals;
+    const double residual = ik.drag(request, goes_on ? drag.goals.data() : nullptr, locals).first.residual;
+    drag = {input, locals, {request.goals, request.goals + request.goal_count}, residual};
+    return residual;
+}
+
 }  // namespace
 
 IkSolution unsolved(const IkSetup& setup, const IkInputs& inputs) {
@@ -111,7 +123,7 @@ IkSolver::IkSolver(const IkSetup& setup) {
     handle_count_ = scene.count(MYO_KIND_HANDLE);
 }
 
-IkSolution IkSolver::solve(const IkInputs& inputs) const {
+IkSolution IkSolver::solve(const IkInputs& inputs, IkDrag* drag) const {
     std::vector<myo_transform> locals = rest_;
     store(inputs.parent_matrix, locals.back());
     for (size_t node = 0; node < joints_.size(); ++node) {
@@ -138,7 +150,7 @@ IkSolution IkSolver::solve(const IkInputs& inputs) const {
         request.goals = goals.data();
         request.obstacle_count = obstacles.size();
         request.obstacles = obstacles.data();
-        solution.residual = ik_->solve(request, locals).residual;
+        solution.residual = drag ? follow(*ik_, request, locals, *drag) : ik_->solve(request, locals).residual;
     }
     for (size_t node = 0; node < joints_.size(); ++node) {
         const myo_transform& local = locals[node];

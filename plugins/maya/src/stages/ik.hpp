@@ -69,6 +69,13 @@ struct IkSolution {
     double residual = 0;
 };
 
+// The last solve of a drag. An empty one starts a new drag.
+struct IkDrag {
+    std::vector<myo_transform> input, result;
+    std::vector<myo_goal> goals;
+    double residual = 0;
+};
+
 // The input pose, for every joint.
 IkSolution unsolved(const IkSetup& setup, const IkInputs& inputs);
 
@@ -76,7 +83,8 @@ class IkSolver {
 public:
     explicit IkSolver(const IkSetup& setup);
 
-    IkSolution solve(const IkInputs& inputs) const;
+    // With a `drag` of this solver's, it goes on from that and updates it.
+    IkSolution solve(const IkInputs& inputs, IkDrag* drag) const;
 
 private:
     std::vector<unsigned> joints_;
