@@ -83,6 +83,8 @@ struct myo_transform;
 
 /**
  * Reads a rig file or any other format that its extension names. FBX needs a library built with it.
+ *
+ * The file can make it read other files, such as textures, only in or under its own folder.
  */
 myo_status myo_scene_load(const char *path, struct myo_scene **scene);
 
@@ -191,7 +193,7 @@ void myo_scene_destroy(struct myo_scene *scene);
 /**
  * Rises when functions, fields or values are added.
  */
-#define MYO_ABI_MINOR 1
+#define MYO_ABI_MINOR 2
 
 /**
  * The major and the minor version in one number.
@@ -588,6 +590,14 @@ myo_status myo_scene_set_space(struct myo_scene *scene,
  * The unit and the up axis, as the file or myo_scene_set_space gave them.
  */
 myo_status myo_scene_get_space(const struct myo_scene *scene, double *metres_per_unit, myo_axis *up);
+
+/**
+ * As myo_scene_load, but the file may also name files in or under any of `count` folders.
+ */
+myo_status myo_scene_load_allowing(const char *path,
+                                   const char *const *folders,
+                                   size_t count,
+                                   struct myo_scene **scene);
 
 /**
  * Reads the bytes of a file, and opens none. `name`, such as "hero.myo", gives the format and appears in messages.

@@ -23,6 +23,7 @@ pub fn run(folder: &Path) -> Result<()> {
             &mut BufWriter::new(std::fs::File::create(&path)?),
             &scene.meshes,
             &[MeshOutput { points, normals: Vec::new() }],
+            &[],
         )?;
         paths.push(path);
     }

@@ -10,6 +10,7 @@ mod names;
 mod options;
 mod output;
 mod rigging;
+mod shortfalls;
 mod tracker;
 
 use std::path::PathBuf;

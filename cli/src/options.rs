@@ -91,6 +91,10 @@ pub struct Skinning {
 }
 
 impl Skinning {
+    pub fn is_given(&self) -> bool {
+        self.skin.is_some() || self.mush.is_some()
+    }
+
     /// These options and `--mode`, for `scene`.
     pub fn overrides(&self, scene: &Scene, mode: Option<Mode>) -> anyhow::Result<Overrides> {
         if mode.is_some() && scene.simplex.is_none() {

@@ -43,6 +43,10 @@ impl Args {
         Ok(scene)
     }
 
+    pub fn changes_meshes(&self) -> bool {
+        self.simplex.is_some() || self.mode.is_some() || self.skin.is_given()
+    }
+
     pub fn compile(&self, scene: &Scene, file: &Path) -> Result<Rig> {
         let rig = input::compile(scene, file)?;
         input::warn_about(self.simplex.as_deref().unwrap_or(file), rig.warnings());

@@ -18,8 +18,13 @@ pub struct Tracker<'a> {
 
 impl<'a> Tracker<'a> {
     pub fn new(rig: &'a Rig, mut first: Pose, sample: &'a dyn Fn(usize, &mut Pose) -> Result<()>) -> Self {
-        first.ik_mode = if first.ik_mode == Mode::Live { Mode::Live } else { Mode::Tracking };
+        first.ik_mode = if first.ik_mode == Mode::Cold { Mode::Tracking } else { first.ik_mode };
         Self { rig, sample, pose: first.clone(), first, instance: rig.instance(), next: 0 }
+    }
+
+    /// The result of the last frame.
+    pub fn solved(&self) -> &Instance {
+        &self.instance
     }
 
     /// Gives `pose` the solved nodes, and no goals.
@@ -30,6 +35,10 @@ impl<'a> Tracker<'a> {
         for frame in self.next..=frame {
             (self.sample)(frame, &mut self.pose)?;
             self.rig.evaluate(&self.pose, &mut self.instance, &mut [], &Backend::default())?;
+            // A search for quality is for the first frame, which the others follow.
+            if self.pose.ik_mode == Mode::Quality {
+                self.pose.ik_mode = Mode::Tracking;
+            }
             self.pose.track_from(&self.instance);
         }
         self.next = frame + 1;

@@ -5,7 +5,7 @@ use std::ffi::c_char;
 /// Changes only if a program built for an earlier version would stop working.
 pub const MYO_ABI_MAJOR: u32 = 1;
 /// Rises when functions, fields or values are added.
-pub const MYO_ABI_MINOR: u32 = 1;
+pub const MYO_ABI_MINOR: u32 = 2;
 /// The major and the minor version in one number.
 pub const MYO_ABI_VERSION: u32 = MYO_ABI_MAJOR * 65536 + MYO_ABI_MINOR;
 

@@ -5,8 +5,11 @@ use std::ops::Range;
 
 use myoform_core::Backend;
 use myoform_core::clip::Clip;
-use myoform_core::rig::{Instance, Pose, Rig};
+use myoform_core::rig::{Instance, MeshOutput, Pose, Rig};
 use myoform_core::scene::Scene;
+
+/// Takes a frame and its pose. Frames come in order, but in several passes.
+type Adjust<'a> = &'a dyn Fn(usize, &mut Pose) -> myoform_core::Result<()>;
 
 /// What to write. A frame does not depend on which others are written.
 #[derive(Clone)]
@@ -17,8 +20,10 @@ pub struct Bake<'a> {
     clip: Option<usize>,
     /// The frames to write, counted from the clip's start. All by default.
     pub frames: Range<usize>,
-    /// Changes a frame's pose once it is sampled. Frames come in order, but in several passes.
-    pub adjust: &'a dyn Fn(usize, &mut Pose) -> myoform_core::Result<()>,
+    /// Changes sliders and shape weights in every pose alike, the stored one too.
+    pub hold: Option<&'a dyn Fn(&mut Pose)>,
+    /// Then changes a frame's pose. What it changes is known on frames alone, so a GLB has no keys between them.
+    pub adjust: Option<Adjust<'a>>,
     /// Called after each frame with the fraction of the whole work that the frame was.
     pub progress: &'a dyn Fn(f64),
     /// Where the vertices are deformed.
@@ -29,7 +34,7 @@ impl<'a> Bake<'a> {
     /// `rig` is the scene, compiled. Without a clip there is one frame, of the stored pose.
     pub fn new(scene: &'a Scene, rig: &'a Rig, clip: Option<usize>, backend: &'a Backend) -> Self {
         let mut bake =
-            Self { scene, rig, clip, frames: 0..0, adjust: &|_, _| Ok(()), progress: &|_| {}, backend };
+            Self { scene, rig, clip, frames: 0..0, hold: None, adjust: None, progress: &|_| {}, backend };
         bake.frames.end = bake.clip().map_or(1, Clip::frame_count);
         bake
     }
@@ -40,6 +45,25 @@ impl<'a> Bake<'a> {
 
     pub(crate) fn clip(&self) -> Option<&'a Clip> {
         self.scene.clips.get(self.clip?)
+    }
+
+    /// The same frames of another form of the scene, which takes the same poses.
+    pub(crate) fn of(&self, scene: &'a Scene, rig: &'a Rig) -> Self {
+        Self { scene, rig, ..self.clone() }
+    }
+
+    /// Sets `pose` to the clip alone.
+    pub(crate) fn sample(&self, time: f64, pose: &mut Pose) -> myoform_core::Result<()> {
+        self.clip.map_or(Ok(()), |clip| self.rig.sample(clip, time, pose))
+    }
+
+    pub(crate) fn is_whole(&self) -> bool {
+        self.frames == (0..self.clip().map_or(1, Clip::frame_count))
+    }
+
+    /// On the clip's own timeline.
+    pub(crate) fn time_of_frame(&self, frame: usize) -> f64 {
+        self.clip().map_or(0.0, |clip| clip.time_of_frame(frame))
     }
 
     pub(crate) fn frame_time(&self) -> f64 {
@@ -61,7 +85,7 @@ impl<'a> Bake<'a> {
             bake: self,
             pose: self.rig.pose(),
             instance: self.rig.instance(),
-            points: Vec::new(),
+            mesh: MeshOutput::default(),
             step,
         })
     }
@@ -71,45 +95,57 @@ pub(crate) struct Player<'a> {
     bake: &'a Bake<'a>,
     pose: Pose,
     instance: Instance,
-    points: Vec<[f32; 3]>,
+    mesh: MeshOutput,
     step: f64,
 }
 
 impl Player<'_> {
+    pub fn stored_pose(&self) -> Pose {
+        self.bake.rig.pose()
+    }
+
     /// Evaluates the scene's stored pose.
     pub fn stored(&mut self) -> io::Result<&Instance> {
-        let Bake { rig, backend, .. } = self.bake;
-        rig.evaluate(&rig.pose(), &mut self.instance, &mut [], backend).map_err(io::Error::other)?;
+        let (Bake { rig, hold, backend, .. }, mut pose) = (self.bake, self.bake.rig.pose());
+        hold.iter().for_each(|hold| hold(&mut pose));
+        rig.evaluate(&pose, &mut self.instance, &mut [], backend).map_err(io::Error::other)?;
         Ok(&self.instance)
     }
 
     /// Evaluates a frame up to its matrices and weights, without deforming vertices.
     pub fn solve(&mut self, frame: usize) -> io::Result<&Instance> {
-        let Bake { rig, adjust, backend, progress, .. } = self.bake;
-        let sampled = self.bake.clip.zip(self.bake.clip());
-        (sampled
-            .map_or(Ok(()), |(index, clip)| rig.sample(index, clip.time_of_frame(frame), &mut self.pose)))
-        .and_then(|()| adjust(frame, &mut self.pose))
-        .and_then(|()| rig.evaluate(&self.pose, &mut self.instance, &mut [], backend))
-        .map_err(|error| io::Error::other(format!("frame {frame}: {error}")))?;
+        self.solve_at(self.bake.time_of_frame(frame), Some(frame))
+    }
+
+    /// As [`Self::solve`], at any time. `frame` is the one that the time stands for, if any.
+    pub fn solve_at(&mut self, time: f64, frame: Option<usize>) -> io::Result<&Instance> {
+        let Bake { rig, hold, adjust, backend, progress, .. } = self.bake;
+        let fault = |cause: &dyn std::fmt::Display| match frame {
+            Some(frame) => io::Error::other(format!("frame {frame}: {cause}")),
+            None => io::Error::other(format!("at {time} s: {cause}")),
+        };
+        self.bake.sample(time, &mut self.pose).map_err(|error| fault(&error))?;
+        hold.iter().for_each(|hold| hold(&mut self.pose));
+        (adjust.zip(frame).map_or(Ok(()), |(adjust, frame)| adjust(frame, &mut self.pose)))
+            .and_then(|()| rig.evaluate(&self.pose, &mut self.instance, &mut [], backend))
+            .map_err(|error| fault(&error))?;
         if let Some(node) = self.instance.world_matrices().iter().position(|matrix| !matrix.is_finite()) {
-            return Err(io::Error::other(format!(
-                "frame {frame}: the world matrix of node {node} overflows"
-            )));
+            return Err(fault(&format_args!("the world matrix of node {node} overflows")));
         }
-        progress(self.step);
+        frame.iter().for_each(|_| progress(self.step));
         Ok(&self.instance)
     }
 
     /// Deforms a mesh in the frame that was solved last.
-    pub fn points(&mut self, mesh: usize) -> io::Result<&[[f32; 3]]> {
-        let Bake { scene, rig, backend, .. } = self.bake;
-        self.points.resize(scene.meshes[mesh].points.len(), [0.0; 3]);
+    pub fn deform(&mut self, mesh: usize, with_normals: bool) -> io::Result<&MeshOutput> {
+        let (Bake { scene, rig, backend, .. }, MeshOutput { points, normals }) = (self.bake, &mut self.mesh);
+        points.resize(scene.meshes[mesh].points.len(), [0.0; 3]);
+        normals.resize(if with_normals { scene.meshes[mesh].normals.len() } else { 0 }, [0.0; 3]);
         let posed = rig.posed_mesh(mesh, &mut self.instance, backend).map_err(io::Error::other)?;
         let posed =
             posed.ok_or_else(|| io::Error::other(format!("the level of detail leaves mesh {mesh} out")))?;
-        posed.deform(0, &mut self.points, &mut [], backend).map_err(io::Error::other)?;
-        Ok(&self.points)
+        posed.deform(0, points, normals, backend).map_err(io::Error::other)?;
+        Ok(&self.mesh)
     }
 }
 

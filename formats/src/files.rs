@@ -168,8 +168,9 @@ pub(crate) fn read_reference(
 fn outside(path: &Path) -> io::Error {
     let real = path.canonicalize().unwrap_or(path.into());
     let folder = real.parent().unwrap_or(&real).display();
-    let cause =
-        format!("it lies outside this file's folder; if you trust the file, pass --allow-folder {folder}");
+    let cause = format!(
+        "it lies outside this file's folder; if you trust the file, allow that with --allow-folder {folder}"
+    );
     io::Error::new(io::ErrorKind::PermissionDenied, cause)
 }
 

@@ -36,12 +36,12 @@ pub use bvh::write_bvh;
 pub use edit_lock::EditLock;
 pub use error::{Error, Result};
 pub use files::{Disk, FileId, Files, Folders};
-pub use gltf::{Looks, write_glb};
+pub use gltf::write_glb;
 pub use ik::{write_exact_ik_setup, write_ik_setup};
 pub use joint_map::JointMap;
 pub use load::{
-    EXTENSIONS, Part, load, load_ik_problems, load_ik_setup, load_joint_map, load_looks, load_numbers,
-    load_part, load_simplex, load_slider_rows,
+    EXTENSIONS, Part, load, load_ik_problems, load_ik_setup, load_joint_map, load_numbers, load_part,
+    load_simplex, load_slider_rows,
 };
 pub use myo::write_myo;
 pub use obj::write_obj;

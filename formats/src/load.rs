@@ -9,8 +9,8 @@ use myoform_core::skeleton::Node;
 
 use crate::reader::Reader;
 use crate::{
-    Error, Files, JointMap, Loaded, Looks, Result, bvh, gltf, ik, joint_map, json, myo, obj, simplex,
-    skin_config, smpx,
+    Error, Files, JointMap, Loaded, Result, bvh, gltf, ik, joint_map, json, myo, obj, simplex, skin_config,
+    smpx,
 };
 
 /// The file extensions that [`load`] knows.
@@ -43,7 +43,11 @@ pub fn load(path: &Path, files: &dyn Files) -> Result<Loaded<Scene>> {
             return Err(Error::new(cause).in_file(path));
         }
     };
-    Reader::run(path, files, read)
+    Reader::run(path, files, |bytes, reader| {
+        let mut scene = read(bytes, reader)?;
+        scene.appearance.omissions.append(&mut reader.omissions);
+        Ok(scene)
+    })
 }
 
 /// Reads a simplex definition: JSON in Blur Studio's encodings 1 to 3.
@@ -80,11 +84,6 @@ pub fn load_joint_map(
     motion: &[Node],
 ) -> Result<Loaded<JointMap>> {
     Reader::run(path, files, |bytes, reader| joint_map::read(bytes, reader, character, motion))
-}
-
-/// Reads from a glTF or GLB file what [`write_glb`](crate::write_glb) needs to keep its appearance.
-pub fn load_looks(path: &Path, files: &dyn Files) -> Result<Loaded<Looks>> {
-    Reader::run(path, files, gltf::read_looks)
 }
 
 /// What a JSON file adds to a character.

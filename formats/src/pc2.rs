@@ -12,7 +12,8 @@ pub fn write_pc2(out: &mut dyn Write, bake: &Bake) -> io::Result<()> {
     if count == 0 {
         return Err(io::Error::other("there is no mesh to cache"));
     }
-    let (version, first, frames_per_sample) = (1_i32, bake.frames.start as f32, 1_f32);
+    let first = bake.time_of_frame(bake.frames.start) / bake.frame_time();
+    let (version, first, frames_per_sample) = (1_i32, first as f32, 1_f32);
     out.write_all(b"POINTCACHE2\0")?;
     let sample_count = (bake.frames.len() as i32).to_le_bytes();
     let header = [
@@ -28,7 +29,9 @@ pub fn write_pc2(out: &mut dyn Write, bake: &Bake) -> io::Result<()> {
         player.solve(frame)?;
         for mesh in 0..meshes.len() {
             bytes.clear();
-            bytes.extend(player.points(mesh)?.as_flattened().iter().flat_map(|x| x.to_le_bytes()));
+            bytes.extend(
+                player.deform(mesh, false)?.points.as_flattened().iter().flat_map(|x| x.to_le_bytes()),
+            );
             out.write_all(&bytes)?;
         }
     }

@@ -1,6 +1,7 @@
 //! The state that every format keeps while it reads: the current file, the warnings and the memory budget.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -31,6 +32,8 @@ pub(crate) struct Reader<'a> {
     /// The file being parsed.
     path: PathBuf,
     warnings: Vec<String>,
+    /// For [`Appearance::omissions`](myoform_core::scene::Appearance::omissions).
+    pub omissions: Vec<String>,
     pub budget: Budget,
 }
 
@@ -64,7 +67,13 @@ impl<'a> Reader<'a> {
     }
 
     fn new(path: &Path, files: &'a dyn Files) -> Self {
-        Self { files, path: path.to_owned(), warnings: Vec::new(), budget: Budget::new() }
+        Self {
+            files,
+            path: path.to_owned(),
+            warnings: Vec::new(),
+            omissions: Vec::new(),
+            budget: Budget::new(),
+        }
     }
 
     fn finish<T>(self, content: T) -> Loaded<T> {
@@ -74,6 +83,26 @@ impl<'a> Reader<'a> {
     /// Reads a file that the current one names.
     pub fn open(&self, reference: &str) -> io::Result<(PathBuf, Vec<u8>)> {
         read_reference(self.files, self.path.parent().unwrap_or(Path::new("")), reference)
+    }
+
+    /// Charges a copy of an opened file to the budget. Each of the files that were `opened` adds to the budget once.
+    pub fn charge(
+        &self,
+        (path, bytes): (PathBuf, Vec<u8>),
+        opened: &mut HashSet<PathBuf>,
+    ) -> Result<Vec<u8>> {
+        if opened.insert(path.canonicalize().unwrap_or(path)) {
+            self.budget.earn(bytes.len());
+        }
+        self.budget.spend::<u8>(bytes.len(), "").map(|()| bytes)
+    }
+
+    /// Notes something that does not change how the character deforms, and that a file written from it will lack.
+    pub fn omit(&mut self, sentence: impl Into<String>) {
+        let sentence = sentence.into();
+        if self.omissions.len() < MAX_WARNINGS && !self.omissions.contains(&sentence) {
+            self.omissions.push(sentence);
+        }
     }
 
     /// Parses an opened file, which its errors and warnings then name.

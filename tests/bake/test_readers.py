@@ -1,40 +1,13 @@
 """Baked files, as the Khronos validator and Blender read them."""
 
 import json
-import os
-import subprocess
-from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
+from baking import ROOT, errors_of, myoform, public
 
-ROOT = Path(__file__).parents[2]
-DATA = Path(os.environ.get("MYOFORM_DATA", ROOT.parent / "shared")) / "data"
-VALIDATE = """
-const bytes = new Uint8Array(require("fs").readFileSync(process.argv[1]));
-require("gltf-validator").validateBytes(bytes).then((report) => console.log(JSON.stringify(report.issues)));
-"""
 FRAMES = [0, 17, 40]
-
-
-def public(name):
-    if not DATA.exists():
-        assert "CI" not in os.environ, "CI must have the reference data"
-        pytest.skip("the reference data is absent")
-    return DATA / name
-
-
-def myoform(*words):
-    done = subprocess.run([os.environ["MYOFORM"], *map(str, words)], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-def errors_of(path):
-    issues = json.loads(subprocess.run(["node", "-e", VALIDATE, path], stdout=subprocess.PIPE, check=True).stdout)
-    assert not issues["truncated"]
-    return [issue for issue in issues["messages"] if issue["severity"] == 0]
 
 
 def parts_of(path):
@@ -43,21 +16,7 @@ def parts_of(path):
     return json.loads(content[20:end]), content[end + 8 :]
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "gltf/KayKit_Mage.glb",
-        "gltf/CesiumMan.glb",
-        "gltf/RobotExpressive.glb",
-        "gltf/MorphStressTest/MorphStressTest.gltf",
-        "gltf/MorphPrimitivesTest/MorphPrimitivesTest.gltf",
-        "fbx/maya_kenney_character_7700_binary.fbx",
-        "fbx/maya_blend_inbetween_7500_ascii.fbx",
-        "fbx/blender_293_half_skinned_7400_binary.fbx",
-        "bvh/bandai_walk.bvh",
-        "skin-config/hand/skin.config",
-    ],
-)
+@pytest.mark.parametrize("name", ["bvh/bandai_walk.bvh", "skin-config/hand/skin.config", "faces/ict_neutral.obj"])
 def test_any_kind_of_input_gives_a_valid_glb(name, tmp_path):
     myoform("bake", public(name), "-o", tmp_path / "a.glb")
     assert errors_of(tmp_path / "a.glb") == []

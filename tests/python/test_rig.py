@@ -4,6 +4,8 @@ import copy
 import dataclasses
 import gc
 import json
+import os
+import signal
 
 import myoform
 import numpy as np
@@ -184,3 +186,29 @@ def test_an_instance_switches_its_skinning_method():
         instance.set_skinning(method, "flap")
         instance.evaluate()
         assert np.allclose(instance.points()[1], expected, atol=1e-6)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_threaded_backend_works_in_a_forked_child():
+    rig = Rig(Scene.from_bytes(b"v 1 2 3", "a.obj"))
+    backend, crowd = myoform.Backend(threads=2), [Instance(rig) for _ in range(8)]
+    points = np.zeros((8, 1, 3), np.float32)
+    if (child := os.fork()) == 0:
+        try:
+            signal.alarm(20)
+            myoform.evaluate_crowd(crowd, {0: points}, backend=backend)
+            del backend
+            os._exit(int(points.sum()))
+        finally:
+            os._exit(1)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 8 * 6
+
+
+def test_a_texture_in_another_folder_is_kept_only_if_that_is_allowed(tmp_path):
+    (tmp_path / "skin.png").write_bytes(b"\x89PNG\r\n\x1a\n")
+    (tmp_path / "models").mkdir()
+    model = tmp_path / "models/a.gltf"
+    model.write_text('{"asset": {"version": "2.0"}, "images": [{"uri": "../skin.png"}]}')
+    assert b"\x89PNG" not in Scene.load(model).to_bytes()
+    assert b"\x89PNG" in Scene.load(model, allow_folders=[tmp_path]).to_bytes()

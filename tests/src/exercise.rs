@@ -10,7 +10,9 @@ use myoform_core::ik::{Goal, Mode};
 use myoform_core::rig::{Pose, Rig};
 use myoform_core::scene::Scene;
 use myoform_core::simplex::Solver;
-use myoform_formats::{Error, Result, load, load_ik_problems, load_ik_setup, load_joint_map, load_looks};
+use myoform_formats::{
+    Bake, Error, Result, load, load_ik_problems, load_ik_setup, load_joint_map, write_glb,
+};
 use myoform_tools::ik_problems::Run;
 use myoform_tools::retarget::{Options, Retargeter};
 
@@ -27,11 +29,7 @@ pub fn folder(name: &str, bytes: impl Into<Vec<u8>>) -> Folder {
 
 /// Any one file that [`load`] reads. Like all here, returns whether it loaded and every pose evaluated.
 pub fn file(name: &str, bytes: &[u8]) -> bool {
-    let files = folder(name, bytes);
-    if name.ends_with(".gltf") || name.ends_with(".glb") {
-        or_refusal(load_looks(Path::new(name), &files));
-    }
-    character(name, &files)
+    character(name, &folder(name, bytes))
 }
 
 /// A rig file, [`sealed`] first.
@@ -88,7 +86,16 @@ fn arm() -> Scene {
 }
 
 fn character(name: &str, files: &Folder) -> bool {
-    or_refusal(load(Path::new(name), files)).is_some_and(|loaded| evaluate(&loaded.content).is_ok())
+    or_refusal(load(Path::new(name), files))
+        .is_some_and(|loaded| evaluate(&loaded.content).is_ok_and(|()| bakes(&loaded.content)))
+}
+
+/// Whether the start of the first clip can be written as a GLB, which takes in all that a file has beside its rig.
+fn bakes(scene: &Scene) -> bool {
+    let (rig, backend) = (Rig::new(scene).unwrap(), Backend::default());
+    let mut bake = Bake::new(scene, &rig, (!scene.clips.is_empty()).then_some(0), &backend);
+    bake.frames.end = bake.frames.end.min(3);
+    write_glb(&mut std::io::sink(), &[bake]).is_ok()
 }
 
 fn or_refusal<T>(result: Result<T>) -> Option<T> {

@@ -10,15 +10,15 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use myoform_core::Backend;
-use myoform_core::rig::Pose;
+use myoform_core::rig::{Pose, Rig};
 use myoform_core::scene::Scene;
-use myoform_formats::{Bake, Error, Looks, load_looks, write_alembic, write_bvh, write_glb, write_pc2};
+use myoform_formats::{Bake, Error, write_alembic, write_bvh, write_glb, write_pc2};
 use myoform_tools::retarget::Retargeter;
 
-use crate::files::{self, Inputs};
 use crate::output::{self, note, warn};
+use crate::shortfalls::Shortfalls;
 use crate::tracker::Tracker;
-use crate::{goals, input, motion, names, options, rigging};
+use crate::{files, goals, input, motion, names, options, rigging};
 
 /// In the output's name, this stands for the name of each motion in a folder.
 const NAME: &str = "{}";
@@ -30,7 +30,7 @@ const STEPS: f64 = 1000.0;
 pub struct Args {
     /// A rig file, a glTF, GLB, FBX, BVH or OBJ file, or a skin.config
     file: PathBuf,
-    /// The clip to bake [default: the first]
+    /// The clip to bake [default: all of them for a whole GLB, and otherwise the first]
     #[arg(long, value_name = "NAME|INDEX")]
     clip: Option<String>,
     /// The part of the clip, counted from 0, both ends included. Its frames equal those of a whole bake [default: all]
@@ -70,25 +70,31 @@ fn destination(path: PathBuf) -> Result<(PathBuf, Format), &'static str> {
 
 struct Job<'a> {
     args: &'a Args,
-    looks: Looks,
     progress: ProgressBar,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let is_glb = args.output.1 == Format::Glb;
-    let mut scene = args.rigging.scene(&args.file, &args.ik, is_glb)?;
-    let has_looks = is_glb
-        && ["glb", "gltf", "vrm", "vrma"].iter().any(|extension| input::has_extension(&args.file, extension));
-    let looks =
-        if has_looks { input::show_warnings(load_looks(&args.file, &Inputs)?) } else { Looks::default() };
+    let format = args.output.1;
+    let mut scene =
+        args.rigging.scene(&args.file, &args.ik, matches!(format, Format::Glb | Format::Alembic))?;
+    if format == Format::Bvh && (!args.set.is_empty() || args.rigging.changes_meshes()) {
+        warn("--set, --simplex, --mode, --skin and --mush have no effect on a BVH, which has no meshes");
+    }
     let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")?;
     let progress = ProgressBar::new(STEPS as u64).with_style(style).with_finish(ProgressFinish::AndClear);
-    let (job, backend) = (Job { args, looks, progress }, Backend::with_threads(args.threads)?);
+    let (job, backend) = (Job { args, progress }, Backend::with_threads(args.threads)?);
     match args.motion.path().filter(|path| path.is_dir()) {
         Some(folder) => job.folder(&scene, folder, &backend),
         None => {
             let clip = args.motion.choose_clip(&mut scene, &args.file, args.clip.as_deref())?;
-            job.write(&scene, clip, &args.output.0, &backend)
+            let is_picked = args.clip.is_some() || args.motion.path().is_some() || args.frames.is_some();
+            let clips = if format == Format::Glb && clip.is_some() && !is_picked {
+                (0..scene.clips.len()).map(Some).collect()
+            } else {
+                names::note_other_clips(&scene.clips, clip, &args.file);
+                vec![clip]
+            };
+            job.write(&scene, &clips, &args.output.0, &backend)
         }
     }
 }
@@ -97,6 +103,7 @@ impl Job<'_> {
     fn folder(&self, character: &Scene, folder: &Path, backend: &Backend) -> Result<()> {
         let (args, clips) = (self.args, clips_in(folder, &self.args.output.0)?);
         input::compile(character, &args.file)?;
+        names::note_other_clips(&character.clips, None, &args.file);
         let retargeter = Retargeter::new(character).map_err(|error| Error::from_core(&args.file, error))?;
         self.progress.set_length(STEPS as u64 * clips.len() as u64);
         let (failures, maps) = (AtomicUsize::new(0), std::sync::Mutex::new(std::collections::HashSet::new()));
@@ -107,7 +114,7 @@ impl Job<'_> {
             self.progress.suspend(|| map.iter().chain(&fitted.remarks).for_each(note));
             self.write(
                 &Scene { clips: vec![fitted.clip], ..character.clone() },
-                Some(0),
+                &[Some(0)],
                 output,
                 &backend.serial(),
             )
@@ -129,55 +136,70 @@ impl Job<'_> {
         Ok(())
     }
 
-    fn write(&self, scene: &Scene, clip: Option<usize>, path: &Path, backend: &Backend) -> Result<()> {
+    /// Only a GLB takes more than one of `clips`.
+    fn write(&self, scene: &Scene, clips: &[Option<usize>], path: &Path, backend: &Backend) -> Result<()> {
         let (args, file) = (self.args, || self.args.file.display().to_string());
-        let rig = args.rigging.compile(scene, &args.file)?;
-        let mut held = rig.pose();
-        held.sliders.fill(f64::NAN);
-        held.shape_weights.iter_mut().for_each(|weights| weights.fill(f64::NAN));
-        args.set
-            .iter()
-            .try_for_each(|(name, value)| names::set(scene, &mut held, name, *value))
-            .with_context(file)?;
+        let rig = &args.rigging.compile(scene, &args.file)?;
+        let hold = holder(scene, rig, &args.set).with_context(file)?;
         let mut aimed = rig.pose();
         args.ik.apply(scene, &mut aimed).with_context(file)?;
+        let frames = args.frames.map(|[first, last]| first..last.saturating_add(1));
 
-        let sample = |frame, pose: &mut Pose| {
-            clip.map_or(Ok(()), |clip| rig.sample(clip, scene.clips[clip].time_of_frame(frame), pose))
-        };
-        let tracker = args.ik.is_asked().then(|| RefCell::new(Tracker::new(&rig, aimed, &sample)));
-        let adjust = |frame, pose: &mut Pose| {
-            let values = pose.sliders.iter_mut().chain(pose.shape_weights.iter_mut().flatten());
-            let held = held.sliders.iter().chain(held.shape_weights.iter().flatten());
-            values.zip(held).filter(|(_, held)| !held.is_nan()).for_each(|(value, held)| *value = *held);
-            tracker.as_ref().map_or(Ok(()), |tracker| tracker.borrow_mut().solve(frame, pose))
-        };
-        let done = Cell::new(0.0);
+        let samplers = Vec::from_iter(clips.iter().map(|&clip| {
+            move |frame, pose: &mut Pose| {
+                clip.map_or(Ok(()), |clip| rig.sample(clip, scene.clips[clip].time_of_frame(frame), pose))
+            }
+        }));
+        let (shortfalls, frames) = (&RefCell::new(Shortfalls::default()), &frames);
+        let trackers = samplers.iter().zip(clips).filter(|_| args.ik.is_asked()).map(|(sample, &clip)| {
+            let tracker = RefCell::new(Tracker::new(rig, aimed.clone(), sample));
+            move |frame, pose: &mut Pose| {
+                tracker.borrow_mut().solve(frame, pose)?;
+                if frames.as_ref().is_none_or(|frames| frames.contains(&frame)) {
+                    shortfalls.borrow_mut().record(clip, frame, tracker.borrow().solved());
+                }
+                Ok(())
+            }
+        });
+        let (trackers, done) = (Vec::from_iter(trackers), Cell::new(0.0));
         let progress = |fraction: f64| {
-            let before = done.replace(done.get() + fraction * STEPS);
+            let before = done.replace(done.get() + fraction * STEPS / clips.len() as f64);
             self.progress.inc(done.get() as u64 - before as u64);
         };
-        let mut bake = Bake::new(scene, &rig, clip, backend);
-        (bake.adjust, bake.progress) = (&adjust, &progress);
-        bake.frames = args.frames.map_or(bake.frames, |[first, last]| first..last.saturating_add(1));
+        let bakes = Vec::from_iter(clips.iter().enumerate().map(|(index, &clip)| {
+            let mut bake = Bake::new(scene, rig, clip, backend);
+            bake.hold = if args.set.is_empty() { None } else { Some(&hold) };
+            bake.adjust = trackers.get(index).map(|tracker| tracker as _);
+            (bake.progress, bake.frames) = (&progress, frames.clone().unwrap_or(bake.frames));
+            bake
+        }));
 
-        let mut losses = Vec::new();
+        let mut warnings = Vec::new();
         files::write(path, |out| match args.output.1 {
-            Format::Glb => write_glb(out, &bake, &self.looks).map(|found| losses = found),
-            Format::Bvh => write_bvh(out, &bake),
-            Format::Alembic => write_alembic(out, &bake),
-            Format::Pc2 => write_pc2(out, &bake),
+            Format::Glb => write_glb(out, &bakes).map(|found| warnings = found),
+            Format::Bvh => write_bvh(out, &bakes[0]),
+            Format::Alembic => write_alembic(out, &bakes[0]),
+            Format::Pc2 => write_pc2(out, &bakes[0]),
         })?;
-        if !losses.is_empty() {
-            let message = format!(
-                "{}: glTF has no {}, so it will look different; .abc and .pc2 are exact",
-                path.display(),
-                losses.join(" or ")
-            );
-            self.progress.suspend(|| warn(message));
-        }
+        self.progress.suspend(|| {
+            input::warn_about(path, &warnings);
+            shortfalls.borrow().warn(scene, &aimed, path);
+        });
         Ok(())
     }
+}
+
+/// A function that gives a pose the values of `--set`.
+fn holder(scene: &Scene, rig: &Rig, settings: &[(String, f64)]) -> Result<impl Fn(&mut Pose) + use<>> {
+    let mut held = rig.pose();
+    held.sliders.fill(f64::NAN);
+    held.shape_weights.iter_mut().for_each(|weights| weights.fill(f64::NAN));
+    settings.iter().try_for_each(|(name, value)| names::set(scene, &mut held, name, *value))?;
+    Ok(move |pose: &mut Pose| {
+        let values = pose.sliders.iter_mut().chain(pose.shape_weights.iter_mut().flatten());
+        let held = held.sliders.iter().chain(held.shape_weights.iter().flatten());
+        values.zip(held).filter(|(_, held)| !held.is_nan()).for_each(|(value, held)| *value = *held);
+    })
 }
 
 /// Each motion, and the file that it is baked to.

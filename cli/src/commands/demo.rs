@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use myoform_core::Backend;
 use myoform_core::rig::{Pose, Rig};
 use myoform_core::scene::Stage;
-use myoform_formats::{Bake, Looks, write_glb, write_myo, write_obj};
+use myoform_formats::{Bake, write_glb, write_myo, write_obj};
 use myoform_viewer::{Format, Renderer};
 
 use super::render;
@@ -61,7 +61,9 @@ pub fn run(args: &Args) -> Result<()> {
             })?;
             if writing {
                 let path = args.output.join(format!("frame_{frame:03}.obj"));
-                files::write(&path, |file| write_obj(file, &scene.meshes, &meshes))?;
+                files::write(&path, |file| {
+                    write_obj(file, &scene.meshes, &meshes, instance.world_matrices())
+                })?;
             }
         }
     }
@@ -72,10 +74,8 @@ pub fn run(args: &Args) -> Result<()> {
         Ok(())
     };
     let mut bake = Bake::new(&scene, &rig, Some(0), &backend);
-    bake.adjust = &adjust;
-    files::write(&args.output.join("figure.glb"), |file| {
-        write_glb(file, &bake, &Looks::default()).map(drop)
-    })?;
+    bake.adjust = Some(&adjust);
+    files::write(&args.output.join("figure.glb"), |file| write_glb(file, &[bake]).map(drop))?;
     // The last frame repeats the first, and would make the loop stutter.
     let times: Vec<_> = (0..frames - 1).map(|frame| clip.time_of_frame(frame)).collect();
     let mut renderer = Renderer::new(&scene, &rig, &posing, [clip.start, clip.end], GIF_SIZE)?;

@@ -55,12 +55,12 @@ pub fn run(args: &Args) -> Result<()> {
     let mut scene = args.rigging.scene(&args.file, &args.ik, !args.json)?;
     let file = || args.file.display().to_string();
     ensure!(
-        args.json || !scene.meshes.is_empty(),
+        args.json || scene.meshes.iter().any(|mesh| !mesh.points.is_empty()),
         "{}: it has no mesh to write; --json gives its joints",
         file()
     );
     let clip = args.motion.choose_clip(&mut scene, &args.file, args.clip.as_deref())?;
-    let rig = args.rigging.compile(&scene, &args.file)?;
+    let rig = args.rigging.compile(&*scene.with_hard_edges().with_context(file)?, &args.file)?;
     let pose = pose(&scene, &rig, clip, args).with_context(file)?;
 
     let (mut instance, mut meshes) = (rig.instance(), rig.outputs());
@@ -69,12 +69,18 @@ pub fn run(args: &Args) -> Result<()> {
     goals::warn_of_unmet_goals(&scene, &pose, &instance, &args.file);
     for (index, (mesh, output)) in scene.meshes.iter_mut().zip(&mut meshes).enumerate() {
         // A mesh that the level leaves out keeps its place in the list, with no vertices.
-        if rig.posed_mesh(index, &mut instance, &Backend::default())?.is_none() {
+        let is_hidden = mesh.is_hidden && !args.json;
+        if is_hidden {
+            warn(format!("{}: mesh {:?} is hidden, and is left out", file(), mesh.name));
+        }
+        if is_hidden || rig.posed_mesh(index, &mut instance, &Backend::default())?.is_none() {
             (mesh.faces, mesh.uvs, *output) = Default::default();
         }
     }
     match &args.output {
-        Some(path) => files::write(path, |file| write_obj(file, &scene.meshes, &meshes)),
+        Some(path) => {
+            files::write(path, |file| write_obj(file, &scene.meshes, &meshes, instance.world_matrices()))
+        }
         None => output::print_json(&report(&scene, &instance, &meshes).with_context(file)?),
     }
 }

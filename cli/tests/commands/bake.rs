@@ -1,6 +1,6 @@
 use std::fs::{copy, read, read_to_string, write};
 
-use myoform_tests::data::{entries, repository};
+use myoform_tests::data::{assert_points, entries, parse, repository};
 
 use crate::myoform;
 
@@ -73,4 +73,42 @@ fn bad_requests_are_refused_and_leave_no_file() {
     bake("--frames 0:999 ", "a.glb").failed(1, &["no frame 999"]);
     bake("--map a.json ", "a.glb").failed(2, &["--motion"]);
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn a_glb_holds_every_clip_and_what_is_left_out_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    let bake = |options: &str, name: &str| {
+        let said =
+            myoform(&format!("bake tests/data/formats/arm.fbx {options}-o"), &[&path(name)]).succeeded().err;
+        (myoform_formats::load(&path(name), &myoform_formats::Disk).unwrap().content.clips.len(), said)
+    };
+    assert!(matches!(bake("", "a.glb"), (2, said) if !said.contains("left out")));
+    assert!(matches!(bake("--clip layered ", "a.glb"), (1, said) if said.contains("left out: \"plain\"")));
+    assert!(
+        matches!(bake("--skin dqs ", "a.bvh"), (1, said) if said.contains("\"layered\"") && said.contains("no effect"))
+    );
+    std::fs::create_dir_all(path("takes/more")).unwrap();
+    copy(repository(ARM), path("takes/a.bvh")).unwrap();
+    let said =
+        myoform(&format!("bake {ARM} --motion"), &[&path("takes"), &"-o", &path("b.bvh")]).succeeded().err;
+    assert!(said.contains("subfolders are left out: more"), "{said}");
+}
+
+#[test]
+fn quality_solves_the_first_frame_as_eval_does_and_a_missed_goal_is_reported() {
+    let folder = tempfile::tempdir().unwrap();
+    let [rig, baked] = ["figure.myo", "a.glb"].map(|name| folder.path().join(name));
+    myoform("demo -o", &[&folder.path()]).succeeded();
+    let goal = "--quality --goal LeftHand=-0.1,1.1,-0.2";
+    myoform(&format!("bake {goal} --frames 0:1 -o"), &[&baked, &rig]).succeeded();
+    let joints = |options: &str, file: &dyn AsRef<std::ffi::OsStr>| {
+        let joints = myoform(&format!("eval --json --frame 0{options}"), &[file]).json()["joints"].take();
+        Vec::from_iter(joints.as_array().unwrap().iter().map(|joint| parse::<[f64; 3]>(&joint["position"])))
+    };
+    let expected = joints(&format!(" {goal}"), &rig);
+    assert_points(&joints("", &baked)[..expected.len()], &expected, 1e-5, "joints");
+    let said = myoform("bake --goal LeftHand=9,9,9 --frames 1:2 -o", &[&baked, &rig]).succeeded().err;
+    assert!(said.contains("(the worst of 2): joint \"LeftHand\" stays"), "{said}");
 }

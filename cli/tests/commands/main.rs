@@ -9,6 +9,7 @@ mod diff;
 mod eval;
 mod info;
 mod render;
+mod safety;
 mod simplex;
 
 use std::ffi::OsStr;

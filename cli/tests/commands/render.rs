@@ -1,6 +1,8 @@
 use std::fs::read;
 use std::process::Command;
 
+use myoform_core::scene::{Mesh, Scene};
+use myoform_formats::{Disk, load, write_atomically, write_myo};
 use myoform_tests::data::{entries, repository};
 
 use crate::myoform;
@@ -46,4 +48,18 @@ fn bad_requests_are_refused() {
         .failed(1, &["cannot be matched"]);
     myoform("render examples/arkit52.json -o face.gif", &[]).failed(1, &["arkit52.json", "no mesh"]);
     myoform("view absent.glb", &[]).failed(1, &["absent.glb"]);
+}
+
+#[test]
+fn an_empty_or_hidden_mesh_is_drawn_as_none() {
+    let folder = tempfile::tempdir().unwrap();
+    let (rig, picture) = (folder.path().join("a.myo"), folder.path().join("a.png"));
+    let skeleton = load(&repository("tests/data/formats/arm.bvh"), &Disk).unwrap().content;
+    let hidden = Mesh { points: vec![[90.0; 3]], is_hidden: true, ..Mesh::default() };
+    let pictures = [vec![], vec![Mesh::default(), hidden]].map(|meshes| {
+        write_atomically(&rig, |file| write_myo(file, &Scene { meshes, ..skeleton.clone() })).unwrap();
+        myoform("render --size 64x48 --frames 0:0 -o", &[&picture, &rig]).succeeded();
+        read(&picture).unwrap()
+    });
+    assert!(pictures[0] == pictures[1]);
 }

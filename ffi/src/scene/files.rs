@@ -4,10 +4,10 @@ use std::path::Path;
 
 use myoform_core::rig::Rig;
 use myoform_core::scene::Scene;
-use myoform_formats::{Disk, Error, Loaded, load, write_atomically, write_myo, write_smpx};
+use myoform_formats::{Disk, Error, Folders, Loaded, load, write_atomically, write_myo, write_smpx};
 
 use super::handle::myo_scene;
-use crate::args::{Slot, array, given, hand_over, text};
+use crate::args::{Slot, array, given, hand_over, text, texts};
 use crate::blob::{self, myo_blob};
 use crate::status::{Result, guard, invalid, myo_status};
 
@@ -18,6 +18,8 @@ fn hand_over_loaded(slot: Slot<*mut myo_scene>, path: &str, loaded: Loaded<Scene
 }
 
 /// Reads a rig file or any other format that its extension names. FBX needs a library built with it.
+///
+/// The file can make it read other files, such as textures, only in or under its own folder.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_scene_load(
     path: *const c_char,
@@ -27,6 +29,22 @@ pub unsafe extern "C" fn myo_scene_load(
         // SAFETY: `path` ends in NUL, and is only read while the file is loaded.
         let path = unsafe { text(path, "path") }?;
         hand_over_loaded(given(scene, "scene")?, path, load(Path::new(path), &Disk)?)
+    })
+}
+
+/// As myo_scene_load, but the file may also name files in or under any of `count` folders.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_scene_load_allowing(
+    path: *const c_char,
+    folders: *const *const c_char,
+    count: usize,
+    scene: Option<&mut MaybeUninit<*mut myo_scene>>,
+) -> myo_status {
+    guard(|| {
+        // SAFETY: `path` and each of the `count` folders end in NUL, and are only read while the file is loaded.
+        let (path, folders) = unsafe { (text(path, "path")?, texts(folders, count, "folders")?) };
+        let folders = Folders(folders.into_iter().map(Into::into).collect());
+        hand_over_loaded(given(scene, "scene")?, path, load(Path::new(path), &folders)?)
     })
 }
 

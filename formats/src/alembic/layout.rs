@@ -2,6 +2,7 @@
 
 /// The types of the numbers and text in a property, by their codes.
 pub(crate) mod element {
+    pub const I8: u32 = 2;
     pub const U32: u32 = 5;
     pub const I32: u32 = 6;
     pub const F32: u32 = 10;

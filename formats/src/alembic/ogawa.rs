@@ -8,7 +8,7 @@ const MAGIC: &[u8] = b"Ogawa";
 /// The byte after the magic, in a file whose writer finished.
 const COMPLETE: u8 = 0xFF;
 const VERSION: [u8; 2] = [0, 1];
-const HEADER_BYTES: u64 = 16;
+pub(super) const HEADER_BYTES: u64 = 16;
 /// Set in a link to data, and clear in one to a group.
 const DATA: u64 = 1 << 63;
 
@@ -77,66 +77,68 @@ fn counted(file: &[u8], offset: u64, item_bytes: usize) -> Result<&[u8]> {
 }
 
 /// A part of a file to be written.
-pub(super) enum Node<'a> {
-    Group(Vec<Node<'a>>),
+pub(super) enum Node {
+    Group(Vec<Node>),
     Data(Vec<u8>),
-    Series(Series<'a>),
+    Series(Series),
 }
 
-/// A group whose blocks of data are generated as they are written, so that a large file is never in memory.
-pub(super) struct Series<'a> {
+/// A group of blocks of data that are in the file already, evenly spaced.
+#[derive(Clone, Copy)]
+pub(super) struct Series {
+    pub first: u64,
+    pub stride: u64,
     pub count: usize,
-    /// The length of each block in bytes. It must not be 0.
-    pub length: usize,
     /// Whether an empty block follows each.
     pub is_spaced: bool,
-    pub make: Box<dyn Fn(usize) -> Vec<u8> + 'a>,
 }
 
-impl Series<'_> {
+impl Series {
     fn links(&self) -> u64 {
         (self.count << u8::from(self.is_spaced)) as u64
     }
 
-    fn write(&self, out: &mut dyn Write, offset: u64) -> io::Result<()> {
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         out.write_all(&self.links().to_le_bytes())?;
-        for index in 0..self.count as u64 {
-            let link = DATA | (offset + 8 + 8 * self.links() + index * (8 + self.length as u64));
-            out.write_all(
-                [link, DATA].map(u64::to_le_bytes)[..1 + usize::from(self.is_spaced)].as_flattened(),
-            )?;
-        }
-        (0..self.count).try_for_each(|index| write_data(out, &(self.make)(index)))
+        (0..self.count as u64).try_for_each(|index| {
+            let links = [DATA | (self.first + index * self.stride), DATA].map(u64::to_le_bytes);
+            out.write_all(links[..1 + usize::from(self.is_spaced)].as_flattened())
+        })
     }
 }
 
-fn write_data(out: &mut dyn Write, bytes: &[u8]) -> io::Result<()> {
-    out.write_all(&(bytes.len() as u64).to_le_bytes())?;
-    out.write_all(bytes)
+/// Starts a file whose root will be at `root`. Offsets are worked out ahead, so that the output need not seek.
+pub(super) fn write_header(out: &mut dyn Write, root: u64) -> io::Result<()> {
+    out.write_all(&[MAGIC, &[COMPLETE], &VERSION, &root.to_le_bytes()].concat())
 }
 
-impl Node<'_> {
-    /// Parents come before their children, so that the output need not seek.
-    pub fn write_as_root(&self, out: &mut dyn Write) -> io::Result<()> {
-        out.write_all(&[MAGIC, &[COMPLETE], &VERSION, &HEADER_BYTES.to_le_bytes()].concat())?;
-        self.write(out, HEADER_BYTES)
-    }
+/// The size in the file of a block of `length` bytes.
+pub(super) fn data_size(length: usize) -> u64 {
+    8 + length as u64
+}
 
+pub(super) fn write_data(out: &mut dyn Write, parts: &[&[u8]]) -> io::Result<()> {
+    out.write_all(&parts.iter().map(|part| part.len() as u64).sum::<u64>().to_le_bytes())?;
+    parts.iter().try_for_each(|part| out.write_all(part))
+}
+
+impl Node {
     /// The size in bytes, children included. An empty node takes no space.
     fn size(&self) -> u64 {
         let content = match self {
             Self::Group(children) => children.iter().map(|child| 8 + child.size()).sum(),
             Self::Data(bytes) => bytes.len() as u64,
-            Self::Series(series) => 8 * series.links() + series.count as u64 * (8 + series.length as u64),
+            Self::Series(series) => 8 * series.links(),
         };
         if content == 0 { 0 } else { 8 + content }
     }
 
-    fn write(&self, out: &mut dyn Write, offset: u64) -> io::Result<()> {
+    /// Writes it at `offset`, with parents before their children.
+    pub fn write(&self, out: &mut dyn Write, offset: u64) -> io::Result<()> {
         let children = match self {
             Self::Group(children) => children,
-            Self::Data(bytes) => return write_data(out, bytes),
-            Self::Series(series) => return series.write(out, offset),
+            Self::Data(bytes) => return write_data(out, &[bytes]),
+            Self::Series(series) => return series.write(out),
         };
         out.write_all(&(children.len() as u64).to_le_bytes())?;
         let (mut next, mut stored) = (offset + 8 + 8 * children.len() as u64, Vec::new());

@@ -1,6 +1,7 @@
 //! Biovision motion capture.
 //!
-//! Rotations multiply in the order listed, the first leftmost. Position channels replace the joint's OFFSET.
+//! Rotations multiply in the order listed, the first leftmost. Position channels replace the joint's OFFSET,
+//! unless they are plainly relative to it.
 
 mod frames;
 mod hierarchy;

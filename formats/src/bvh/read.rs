@@ -71,7 +71,7 @@ pub(crate) fn read(content: &mut dyn Read, size: usize, reader: &mut Reader) -> 
         frames.read(pieces.current(), encoding)?;
     }
     frames.finish(reader)?;
-    Ok(Scene { nodes, clips: take.into_clip(reader).into_iter().collect(), ..Scene::default() })
+    Ok(Scene { clips: take.into_clip(&nodes, reader).into_iter().collect(), nodes, ..Scene::default() })
 }
 
 impl Head {

@@ -11,6 +11,11 @@ use crate::reader::Reader;
 /// with more, the batch itself does not fit.
 const BATCH: usize = 16;
 
+/// A joint's positions count as relative to its offset if they are this many times nearer to zero than to it.
+const RELATIVE_RATIO: f32 = 4.0;
+/// At most about this many frames are looked at to tell.
+const PROBED_FRAMES: usize = 64;
+
 pub(super) struct Take {
     tracks: Vec<Track>,
     /// The frames that have not been copied to the tracks yet.
@@ -96,9 +101,9 @@ impl Take {
     }
 
     /// `None` if there are no frames.
-    pub fn into_clip(mut self, reader: &mut Reader) -> Option<Clip> {
+    pub fn into_clip(mut self, nodes: &[Node], reader: &mut Reader) -> Option<Clip> {
         self.flush();
-        let Self { tracks, frames, declared_frames, frame_time, .. } = self;
+        let Self { mut tracks, frames, declared_frames, frame_time, .. } = self;
         if frames == 0 {
             reader.warn("", "it has no frames; only the skeleton was read");
             return None;
@@ -107,6 +112,12 @@ impl Take {
             reader.warn(
                 "",
                 format!("it declares {declared_frames} frames but holds {frames}, which were all read"),
+            );
+        }
+        if add_offsets_if_relative(&mut tracks, nodes) {
+            reader.warn(
+                "",
+                "its position channels are near zero below the root, so they were added to the offsets",
             );
         }
         let channel = |Track { target, mut keys, .. }| {
@@ -126,4 +137,27 @@ impl Take {
             channels: tracks.into_iter().map(channel).collect(),
         })
     }
+}
+
+/// Most programs write a joint's whole position, but MakeHuman writes how far it is from its offset. Nothing in the
+/// file says which, except that most bones would otherwise have no length. Returns whether that is so.
+fn add_offsets_if_relative(tracks: &mut [Track], nodes: &[Node]) -> bool {
+    let is_bone = |track: &&mut Track| {
+        matches!(track.target, Target::Translation(node) if nodes[node].parent.is_some())
+            && track.rest != [0.0; 3]
+    };
+    let mut bones: Vec<_> = tracks.iter_mut().filter(is_bone).collect();
+    let is_relative = |track: &Track| {
+        let keys = track.keys.iter().step_by(track.keys.len().div_ceil(PROBED_FRAMES));
+        let distance = |point: [f32; 3]| -> f32 {
+            keys.clone().flat_map(|key| (0..3).map(move |axis| (key[axis] - point[axis]).abs())).sum()
+        };
+        RELATIVE_RATIO * distance([0.0; 3]) < distance(track.rest)
+    };
+    let are_relative = 2 * bones.iter().filter(|track| is_relative(track)).count() > bones.len();
+    for Track { columns, rest, keys, .. } in bones.iter_mut().filter(|_| are_relative) {
+        let offset = [0, 1, 2].map(|axis| if columns[axis].is_some() { rest[axis] } else { 0.0 });
+        keys.iter_mut().for_each(|key| *key = [0, 1, 2].map(|axis| key[axis] + offset[axis]));
+    }
+    are_relative
 }

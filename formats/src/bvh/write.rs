@@ -2,11 +2,15 @@
 
 use std::io::{self, Write};
 
-use myoform_core::math::{Affine, Quat, Vec3};
-use myoform_core::skeleton::{Node, NodeKind, RotateOrder};
+use myoform_core::math::{Quat, Vec3};
+use myoform_core::rig::Instance;
+use myoform_core::skeleton::{Node, NodeKind, RotateOrder, Skeleton};
 
 use crate::Bake;
 use crate::bake::distinct_names;
+
+/// A matrix whose determinant is below this, once its largest entry is 1, has a scale of zero.
+const SINGULAR: f64 = 1e-12;
 
 struct Joint {
     /// `None` for the root that holds several skeletons together.
@@ -19,6 +23,8 @@ struct Joint {
     /// The offset of its End Site, if it has no child joint.
     tip: Option<Vec3>,
     has_position_channels: bool,
+    /// Those of the last frame. Each frame takes the nearest that it can, so that no channel jumps.
+    angles: Vec3,
 }
 
 /// Writes the joints' motion in the scene's units and axes. No scale channels are written, so a scale shows only in
@@ -27,17 +33,22 @@ pub fn write_bvh(out: &mut dyn Write, bake: &Bake) -> io::Result<()> {
     let mut whole = bake.clone();
     whole.frames = 0..bake.clip().map_or(1, |clip| clip.frame_count());
     let (nodes, mut player) = (&bake.scene().nodes, whole.player(2)?);
-    let mut joints = joints(nodes, player.stored()?.world_matrices());
+    let skeleton = Skeleton::new(nodes).map_err(io::Error::other)?;
+    let frames_of = |instance: &Instance| node_frames(nodes, &skeleton, instance);
+    let mut joints = joints(nodes, &frames_of(player.stored()?));
     if joints.is_empty() {
         return Err(io::Error::other("there are no joints to write"));
     }
-    // The whole clip decides which joints get position channels, so that every range of its frames gets the same
-    // ones.
+    // The whole clip decides which joints get position channels, and the earlier frames which angles, so that every
+    // range of its frames gets the same ones.
     let tolerance = 1e-6 * joints.iter().skip(1).map(|joint| joint.offset.norm()).fold(0.0, f64::max);
     for frame in whole.frames.clone() {
-        let places = places(&joints, player.solve(frame)?.world_matrices());
-        for (joint, (position, _)) in joints.iter_mut().zip(places) {
+        let places = places(&joints, &frames_of(player.solve(frame)?));
+        for (joint, (position, rotation)) in joints.iter_mut().zip(places) {
             joint.has_position_channels |= (position - joint.offset).norm() > tolerance;
+            if frame < bake.frames.start {
+                joint.turn_to(&rotation);
+            }
         }
     }
 
@@ -45,11 +56,9 @@ pub fn write_bvh(out: &mut dyn Write, bake: &Bake) -> io::Result<()> {
     write_hierarchy(out, &joints, nodes)?;
     writeln!(out, "MOTION\nFrames: {}\nFrame Time: {}", bake.frames.len(), bake.frame_time() as f32)?;
     for frame in bake.frames.clone() {
-        let mut numbers = Vec::new();
-        for (joint, (position, rotation)) in
-            joints.iter().zip(places(&joints, player.solve(frame)?.world_matrices()))
-        {
-            let angles = RotateOrder::Yxz.angles_near(rotation.to_rotation_matrix().matrix(), &Vec3::zeros());
+        let (places, mut numbers) = (places(&joints, &frames_of(player.solve(frame)?)), Vec::new());
+        for (joint, (position, rotation)) in joints.iter_mut().zip(places) {
+            let angles = joint.turn_to(&rotation);
             numbers.extend(position.iter().filter(|_| joint.has_position_channels).map(|&x| length(x)));
             numbers.extend([angles.z, angles.x, angles.y].map(|angle| decimal(angle.to_degrees(), 5)));
         }
@@ -58,8 +67,32 @@ pub fn write_bvh(out: &mut dyn Write, bake: &Bake) -> io::Result<()> {
     Ok(())
 }
 
+impl Joint {
+    fn turn_to(&mut self, rotation: &Quat) -> Vec3 {
+        self.angles = RotateOrder::Yxz.angles_near(rotation.to_rotation_matrix().matrix(), &self.angles);
+        self.angles
+    }
+}
+
+/// Each node's position and rotation in the world. A matrix that is scaled to zero has no rotation, so there the
+/// node's own is used.
+fn node_frames(nodes: &[Node], skeleton: &Skeleton, instance: &Instance) -> Vec<(Vec3, Quat)> {
+    let mut frames = vec![<(Vec3, Quat)>::default(); nodes.len()];
+    for &index in skeleton.parents_first() {
+        let (node, world) = (&nodes[index], instance.world_matrices()[index]);
+        let rotation = if world.linear.determinant().abs() > SINGULAR * world.linear.amax().powi(3) {
+            world.orientation()
+        } else {
+            let above = node.parent.map_or(Quat::identity(), |parent| frames[parent].1);
+            above * node.pre_rotation * instance.locals()[index].rotation.quaternion() * node.post_rotation
+        };
+        frames[index] = (world.translation, rotation);
+    }
+    frames
+}
+
 /// Lists the joints depth first, as the file needs them.
-fn joints(nodes: &[Node], stored: &[Affine]) -> Vec<Joint> {
+fn joints(nodes: &[Node], stored: &[(Vec3, Quat)]) -> Vec<Joint> {
     let mut children = vec![Vec::new(); nodes.len() + 1];
     nodes
         .iter()
@@ -82,36 +115,33 @@ fn joints(nodes: &[Node], stored: &[Affine]) -> Vec<Joint> {
         [root] => vec![(Some(root), None::<usize>)],
         _ => vec![(None, None)],
     };
-    let matrix = |node: Option<usize>| node.map_or(Affine::IDENTITY, |node| stored[node]);
+    let frame = |node: Option<usize>| node.map(|node| stored[node]).unwrap_or_default();
     let mut joints = Vec::<Joint>::new();
     while let Some((node, parent)) = pending.pop() {
-        let (own, top) = (matrix(node), node.unwrap_or(nodes.len()));
-        let offset = own.translation - matrix(parent.and_then(|parent| joints[parent].node)).translation;
+        let ((origin, rotation), top) = (frame(node), node.unwrap_or(nodes.len()));
+        let offset = origin - frame(parent.and_then(|parent| joints[parent].node)).0;
         let site = children[top].iter().find(|&&child| nodes[child].kind == NodeKind::EndSite);
         let below = next_joints(top);
-        let tip = below
-            .is_empty()
-            .then(|| site.map_or(offset / 2.0, |&site| stored[site].translation - own.translation));
+        let tip = below.is_empty().then(|| site.map_or(offset / 2.0, |&site| stored[site].0 - origin));
         let depth = parent.map_or(0, |parent| joints[parent].depth + 1);
         pending.extend(below.into_iter().rev().map(|child| (Some(child), Some(joints.len()))));
         joints.push(Joint {
             node,
             parent,
             depth,
-            inverse_rest: own.orientation().inverse(),
+            inverse_rest: rotation.inverse(),
             offset,
             tip,
             has_position_channels: depth == 0,
+            angles: Vec3::zeros(),
         });
     }
     joints
 }
 
 /// Each joint's position and rotation in its parent's frame.
-fn places(joints: &[Joint], world: &[Affine]) -> Vec<(Vec3, Quat)> {
-    let place = |joint: &Joint| {
-        joint.node.map(|node| (world[node].translation, world[node].orientation() * joint.inverse_rest))
-    };
+fn places(joints: &[Joint], world: &[(Vec3, Quat)]) -> Vec<(Vec3, Quat)> {
+    let place = |joint: &Joint| joint.node.map(|node| (world[node].0, world[node].1 * joint.inverse_rest));
     let placed: Vec<_> = joints.iter().map(|joint| place(joint).unwrap_or_default()).collect();
     let local = |(joint, (position, rotation)): (&Joint, &(Vec3, Quat))| {
         let (origin, axes) = joint.parent.map(|parent| placed[parent]).unwrap_or_default();

@@ -1,6 +1,7 @@
 //! Autodesk FBX, binary or text. ufbx parses it; every transform and deformation is then our own.
 
 mod curve;
+mod materials;
 mod mesh;
 mod nodes;
 mod parse;
@@ -9,5 +10,6 @@ mod shapes;
 mod skin;
 mod takes;
 mod values;
+mod visibility;
 
 pub(crate) use read::read;

@@ -6,10 +6,11 @@ use myoform_core::skeleton::{Inherit, Node, NodeKind, Pivots, RotateOrder, Rotat
 use super::values::affine;
 use crate::{Error, Result, limits};
 
-/// Every node but FBX's nameless root, in file order; then one for each geometric transform.
+/// Every node but FBX's nameless root, in file order; then those added for geometric transforms and
+/// keyed visibility.
 pub(super) struct Nodes<'a> {
     pub read: Vec<Node>,
-    /// The ufbx node behind each entry of `read`. The nodes added for geometric transforms come last and have none.
+    /// The ufbx node behind each entry of `read`. The added nodes come last and have none.
     pub sources: Vec<&'a ufbx::Node>,
     /// Our index for each of ufbx's nodes, which it sorts by depth.
     indices: Vec<Option<usize>>,
@@ -51,6 +52,13 @@ impl<'a> Nodes<'a> {
                 self.read.len() - 1
             }
         }
+    }
+
+    /// A new child of `parent` whose scale is 1 or 0.
+    pub fn add_switch(&mut self, parent: usize, is_on: bool) -> usize {
+        let transform = Transform { scale: Vec3::repeat(is_on.into()), ..Transform::default() };
+        self.read.push(Node { parent: Some(parent), kind: NodeKind::Other, transform, ..Node::default() });
+        self.read.len() - 1
     }
 }
 

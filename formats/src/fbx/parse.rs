@@ -33,15 +33,15 @@ pub(super) fn parse(bytes: &[u8], reader: &mut Reader) -> Result<SceneRoot> {
     Ok(file)
 }
 
-/// No other file is ever opened: that is ufbx's default.
+/// ufbx itself opens no other file: that is its default.
 fn options<'a>(memory_limit: usize) -> LoadOpts<'a> {
     let allocator = || ufbx::AllocatorOpts { memory_limit, ..Default::default() };
     LoadOpts {
         temp_allocator: allocator(),
         result_allocator: allocator(),
         file_format: ufbx::FileFormat::Fbx,
-        ignore_embedded: true,
         skip_mesh_parts: true,
+        use_blender_pbr_material: true,
         ..LoadOpts::default()
     }
 }

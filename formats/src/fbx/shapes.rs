@@ -50,6 +50,18 @@ fn shape(
             let mask = source.offset_weights.get(index).copied().unwrap_or(1.0);
             target.vertices.push(vertex);
             target.point_deltas.push((vector(offset) * mask).cast().into());
+            target.normal_deltas.extend(
+                source
+                    .normal_offsets
+                    .get(index)
+                    .map(|offset| <[f32; 3]>::from((vector(offset) * mask).cast())),
+            );
+        }
+        // Exporters that have no normal deltas write zeros.
+        if target.normal_deltas.len() < target.vertices.len()
+            || target.normal_deltas.iter().all(|delta| *delta == [0.0; 3])
+        {
+            target.normal_deltas.clear();
         }
         if target.vertices.len() < source.num_offsets {
             reader.warn(&place, "it moves vertices that the mesh lacks; those were left out");

@@ -54,23 +54,32 @@ pub(super) fn read(
         ufbx::SkinningMethod::BlendedDqLinear => Method::Blended,
     };
 
-    let exporter = mesh.element.scene.metadata.exporter;
-    if matches!(exporter, ufbx::Exporter::BlenderBinary | ufbx::Exporter::BlenderAscii) {
-        // Blender's meshes move along with their armature, which the joints already account for.
+    let metadata = &mesh.element.scene.metadata;
+    if matches!(metadata.exporter, ufbx::Exporter::BlenderBinary | ufbx::Exporter::BlenderAscii) {
         skin.options.convention = Convention::Blender;
-        let unweighted = Influence { joint: skin.joints.len() as u32, weight: 1.0 };
-        if add_weights(&mut skin, deformer, mesh.vertices.len(), Some(unweighted)) {
-            skin.joints.push(SkinJoint { node: carrier, inverse_bind: Affine::IDENTITY });
-        }
-    } else {
+    }
+    if is_from_maya(metadata) {
         // The bind pose holds this matrix too, but only for one instance, and many files have none.
         let inverse_bind = mesh_at_bind.unwrap_or_default().inverse();
         let inverse_bind =
             inverse_bind.ok_or_else(|| Error::at(&place, "it was bound with a scale of zero"))?;
         skin.placement = Some(Placement { node: carrier, inverse_bind });
         add_weights(&mut skin, deformer, mesh.vertices.len(), None);
+    } else {
+        // Elsewhere a skinned mesh's own node moves only the vertices that have no weight.
+        let unweighted = Influence { joint: skin.joints.len() as u32, weight: 1.0 };
+        if add_weights(&mut skin, deformer, mesh.vertices.len(), Some(unweighted)) {
+            skin.joints.push(SkinJoint { node: carrier, inverse_bind: Affine::IDENTITY });
+        }
     }
     Ok(Some(skin))
+}
+
+fn is_from_maya(metadata: &ufbx::Metadata) -> bool {
+    let mut names = [&metadata.latest_application, &metadata.original_application]
+        .into_iter()
+        .map(|program| &program.name);
+    names.find(|name| !name.is_empty()).is_some_and(|name| name.to_lowercase().contains("maya"))
 }
 
 /// From the joint to the world and from the mesh's points to the joint, at the time of binding.

@@ -7,6 +7,8 @@ use myoform_core::clip::{Channel, Clip, Property, Target};
 use super::curve::Curve;
 use super::shapes;
 use super::values::{place, vector};
+use super::visibility::VISIBILITY;
+use crate::error::quote;
 use crate::reader::Reader;
 use crate::{Error, Result, limits};
 
@@ -55,6 +57,16 @@ impl<'a> Animatable<'a> {
         }
     }
 
+    /// Has the visibility of `source` scale `node`.
+    pub fn add_visibility(&mut self, node: usize, source: &'a ufbx::Node) {
+        let target = |axis| Target::Component { node, property: Property::Scale, axis };
+        self.add(
+            &source.element,
+            VISIBILITY,
+            &[0, 1, 2].map(|axis| Part { target: target(axis), axis: 0, to_our_units: 1.0 }),
+        );
+    }
+
     /// A property may take its value from another, as every shape weight does before FBX 7.
     fn add(&mut self, mut element: &'a ufbx::Element, mut name: &'a str, parts: &[Part]) {
         for _ in 0..MAX_CONNECTIONS {
@@ -83,7 +95,9 @@ pub(super) fn read(file: &ufbx::Scene, animatable: &Animatable, reader: &mut Rea
     let clips = file.anim_stacks.iter().map(|stack| clip(stack, frame_time, animatable, reader));
     let mut clips = clips.collect::<Result<Vec<_>>>()?;
     if clips.iter().any(|clip| !clip.channels.is_empty()) {
-        clips.retain(|clip| !clip.channels.is_empty());
+        for clip in clips.extract_if(.., |clip| clip.channels.is_empty()) {
+            reader.omit(format!("take {} is left out, because it moves nothing", quote(&clip.name)));
+        }
     }
     Ok(clips)
 }
@@ -105,7 +119,20 @@ fn clip(
 ) -> Result<Clip> {
     let place = place("take", &stack.element);
     let mut properties = BTreeMap::new();
-    for (layer, source) in stack.layers.iter().enumerate() {
+    let layers = audible_layers(stack);
+    let muted = (layers.len() < stack.layers.len()).then(|| {
+        let layer_ids = Vec::from_iter(layers.iter().map(|layer| layer.element.typed_id)).into();
+        ufbx::create_anim(&stack.element.scene, ufbx::AnimOpts { layer_ids, ..Default::default() })
+    });
+    let muted = muted.transpose().map_err(|error| Error::at(&place, &*error.description))?;
+    let anim = muted.as_deref().unwrap_or(&stack.anim);
+    if layers.first().is_some_and(|first| first.additive && !std::ptr::eq(*first, &stack.layers[0])) {
+        reader.warn(
+            &place,
+            "its base layer is muted, so the next one replaces the pose instead of adding to it",
+        );
+    }
+    for (layer, source) in layers.iter().enumerate() {
         // Takes can share layers, so the file's size does not bound the number of channels.
         reader.budget.spend::<[Channel; 3]>(source.anim_props.len(), &place)?;
         for property in &source.anim_props {
@@ -135,13 +162,24 @@ fn clip(
     }
     for (property, keyed) in &properties {
         for part in &animatable.0[property] {
-            let curve = keyed.merge(property.1, part.axis, (stack, &clip), reader)?;
+            let curve = keyed.merge(property.1, part.axis, (stack, anim, &clip), reader)?;
             limits::check("keys", curve.key_count(), limits::FRAMES)
                 .map_err(|cause| Error::at(&place, cause))?;
             clip.channels.push(curve.into_channel(part.target, part.to_our_units));
         }
     }
     Ok(clip)
+}
+
+/// The layers that are not muted. If any is soloed, the others above the base layer are muted too.
+fn audible_layers(stack: &ufbx::AnimStack) -> Vec<&ufbx::AnimLayer> {
+    let is = |layer: &ufbx::AnimLayer, name| {
+        ufbx::find_prop(&layer.element.props, name).is_some_and(|flag| flag.value_int != 0)
+    };
+    let has_solo = stack.layers.iter().any(|layer| is(layer, "Solo"));
+    let is_audible =
+        |&(index, layer): &(usize, _)| !is(layer, "Mute") && (index == 0 || !has_solo || is(layer, "Solo"));
+    (&stack.layers).into_iter().enumerate().filter(is_audible).map(|(_, layer)| layer).collect()
 }
 
 impl Keyed<'_> {
@@ -155,7 +193,7 @@ impl Keyed<'_> {
         &self,
         name: &str,
         axis: usize,
-        (stack, clip): (&ufbx::AnimStack, &Clip),
+        (stack, anim, clip): (&ufbx::AnimStack, &ufbx::Anim, &Clip),
         reader: &Reader,
     ) -> Result<Curve> {
         let place = place("take", &stack.element);
@@ -180,8 +218,7 @@ impl Keyed<'_> {
             (0..clip.frame_count()).map(|frame| clip.time_of_frame(frame)).chain(key_times).collect();
         times.sort_by(f64::total_cmp);
         let value = |time| {
-            let ufbx::Vec4 { x, y, z, .. } =
-                ufbx::evaluate_prop(&stack.anim, self.element, name, time).value_vec4;
+            let ufbx::Vec4 { x, y, z, .. } = ufbx::evaluate_prop(anim, self.element, name, time).value_vec4;
             [x, y, z][axis]
         };
         // Each sample visits every layer, so this bounds the time as well as the memory.

@@ -1,6 +1,8 @@
 //! Typed arrays in buffers: of any component type, normalised, interleaved or sparse.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::HashSet;
 
 use super::meshopt;
 use crate::Result;
@@ -10,6 +12,7 @@ use crate::limits::Budget;
 /// The buffer views of a document, decompressed. Accessors are given as the JSON of their index.
 pub(super) struct Accessors<'a> {
     views: Vec<Cow<'a, [u8]>>,
+    read: RefCell<HashSet<usize>>,
 }
 
 /// How to read one number from the start of a slice.
@@ -47,11 +50,44 @@ impl<'a> Accessors<'a> {
             Some(extension) => meshopt::decompress(extension, range(extension)?, budget).map(Cow::Owned),
             None => range(view).map(Cow::Borrowed),
         })?;
-        Ok(Self { views })
+        Ok(Self { views, read: RefCell::default() })
     }
 
-    pub fn view(&self, index: Json) -> Result<&[u8]> {
-        Ok(&self.views[index.index_into("bufferViews")?])
+    pub fn view(&self, index: usize) -> Option<&[u8]> {
+        self.views.get(index).map(|view| &**view)
+    }
+
+    fn open<'j>(&self, index: Json<'j>) -> Result<Json<'j>> {
+        self.read.borrow_mut().insert(index.count()?);
+        index.follow("accessors")
+    }
+
+    pub fn was_read(&self, index: usize) -> bool {
+        self.read.borrow().contains(&index)
+    }
+
+    /// The elements in their own component type, each padded to a multiple of `alignment`, and their size then.
+    pub fn bytes(&self, index: Json, alignment: usize, budget: &Budget) -> Result<(Vec<u8>, usize)> {
+        let accessor = self.open(index)?;
+        let widths =
+            [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT2", 4), ("MAT3", 9), ("MAT4", 16)];
+        let size = accessor.get("type").keyword(&widths)? * Component::new(accessor)?.size;
+        let (count, padded) = (accessor.get("count").count()?, size.next_multiple_of(alignment));
+        budget.spend::<u8>(count.saturating_mul(padded), accessor)?;
+        let mut bytes = vec![0; count * padded];
+        let mut fill = |owner: Json, elements: &mut dyn ExactSizeIterator<Item = usize>| {
+            let (source, stride) = self.span(owner, elements.len(), size)?;
+            for (element, value) in elements.zip(source.chunks(stride)) {
+                bytes[element * padded..][..size].copy_from_slice(&value[..size]);
+            }
+            Ok(())
+        };
+        accessor.get("bufferView").or((), |_| fill(accessor, &mut (0..count)))?;
+        let sparse = accessor.get("sparse");
+        sparse.or((), |_| {
+            fill(sparse.get("values"), &mut self.sparse_indices(accessor, budget)?.into_iter())
+        })?;
+        Ok((bytes, padded))
     }
 
     /// The number of elements.
@@ -74,7 +110,7 @@ impl<'a> Accessors<'a> {
 
     /// The elements that are not zero, in rising order. A sparse accessor is never expanded.
     pub fn nonzero(&self, index: Json, budget: &Budget) -> Result<Vec<(u32, [f32; 3])>> {
-        let accessor = index.follow("accessors")?;
+        let accessor = self.open(index)?;
         let narrow =
             |(element, value): (usize, [f64; 3])| (element as u32, value.map(|number| number as f32));
         let is_nonzero = |(_, value): &(u32, [f32; 3])| *value != [0.0; 3];
@@ -96,7 +132,7 @@ impl<'a> Accessors<'a> {
         budget: &Budget,
         convert: impl Fn(f64) -> T,
     ) -> Result<Vec<[T; N]>> {
-        let accessor = index.follow("accessors")?;
+        let accessor = self.open(index)?;
         let count = accessor.get("count").count()?;
         let stored = accessor
             .get("bufferView")
@@ -121,26 +157,39 @@ impl<'a> Accessors<'a> {
     ) -> Result<Vec<(usize, [f64; N])>> {
         let component = component::<N>(accessor)?;
         let Some(sparse) = accessor.get("sparse").present() else { return Ok(Vec::new()) };
+        let elements = self.sparse_indices(accessor, budget)?;
+        let values = self.elements(sparse.get("values"), elements.len(), component)?;
+        budget.spend::<(usize, [f64; N])>(elements.len(), sparse)?;
+        Ok(elements.into_iter().zip(values.iter()).collect())
+    }
+
+    fn sparse_indices(&self, accessor: Json, budget: &Budget) -> Result<Vec<usize>> {
+        let sparse = accessor.get("sparse");
         let (count, total) = (sparse.get("count").count()?, accessor.get("count").count()?);
         let indices = sparse.get("indices");
         let elements = self.elements::<1>(indices, count, Component::new(indices)?)?;
-        let values = self.elements(sparse.get("values"), count, component)?;
-        budget.spend::<(usize, [f64; N])>(count, sparse)?;
+        budget.spend::<u32>(count, sparse)?;
         let checked = elements.iter().map(|[element]| match element {
             0.0.. if element < total as f64 => Ok(element as usize),
             _ => Err(indices.error(format!("element {element} does not exist; the accessor has {total}"))),
         });
-        checked.zip(values.iter()).map(|(element, value)| Ok((element?, value))).collect()
+        checked.collect()
     }
 
-    /// `owner` has a `bufferView` and perhaps a `byteOffset`.
     fn elements<const N: usize>(
         &self,
         owner: Json,
         count: usize,
         component: Component,
     ) -> Result<Elements<'_, N>> {
-        let (view, size) = (owner.get("bufferView"), N * component.size);
+        let (bytes, stride) = self.span(owner, count, N * component.size)?;
+        Ok(Elements { bytes, stride, count, component })
+    }
+
+    /// The bytes and the stride of `count` elements of `size` bytes. `owner` has a `bufferView` and perhaps a
+    /// `byteOffset`.
+    fn span(&self, owner: Json, count: usize, size: usize) -> Result<(&[u8], usize)> {
+        let view = owner.get("bufferView");
         let stated_stride = view.follow("bufferViews")?.get("byteStride");
         let stride = Some(stated_stride.or(0, Json::count)?).filter(|&stride| stride > 0).unwrap_or(size);
         if stride < size {
@@ -149,7 +198,7 @@ impl<'a> Accessors<'a> {
         let (bytes, offset) = (&self.views[view.count()?], owner.get("byteOffset").or(0, Json::count)?);
         let length = count.checked_sub(1).map_or(0, |gaps| gaps.saturating_mul(stride).saturating_add(size));
         match bytes.get(offset..).and_then(|rest| rest.get(..length)) {
-            Some(bytes) => Ok(Elements { bytes, stride, count, component }),
+            Some(bytes) => Ok((bytes, stride)),
             None => Err(owner.error(format!(
                 "{count} elements from byte {offset} on do not fit in its view of {} bytes",
                 bytes.len()

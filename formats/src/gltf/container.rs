@@ -65,7 +65,9 @@ pub(super) fn buffers<'a>(
         let bytes = match (uri.present(), glb_chunk) {
             (None, Some(chunk)) => Cow::Borrowed(chunk),
             (None, None) => return Ok(Cow::default()),
-            (Some(_), _) => resource(uri, reader, &mut opened)?.into(),
+            (Some(_), _) => {
+                resource(uri.text()?, reader, &mut opened).map_err(|cause| uri.error(cause))?.into()
+            }
         };
         if bytes.len() < length.count()? {
             return Err(length.error(format!(
@@ -79,24 +81,20 @@ pub(super) fn buffers<'a>(
 }
 
 /// The data in a URI, or the file that it names. Each of the files that were `opened` adds to the budget once.
-pub(super) fn resource(uri: Json, reader: &Reader, opened: &mut HashSet<PathBuf>) -> Result<Vec<u8>> {
-    let written = uri.text()?;
-    if written.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:")) {
-        let data = written.split_once(";base64,").ok_or_else(|| uri.error("the data is not base64"))?.1;
+pub(super) fn resource(
+    uri: &str,
+    reader: &Reader,
+    opened: &mut HashSet<PathBuf>,
+) -> std::result::Result<Vec<u8>, String> {
+    if uri.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:")) {
+        let data = uri.split_once(";base64,").ok_or("the data is not base64")?.1;
         let data: Vec<_> =
             percent_encoding::percent_decode_str(data).filter(|byte| !byte.is_ascii_whitespace()).collect();
-        return STANDARD_PAD_INDIFFERENT
-            .decode(data)
-            .map_err(|error| uri.error(format!("damaged base64: {error}")));
+        return STANDARD_PAD_INDIFFERENT.decode(data).map_err(|error| format!("damaged base64: {error}"));
     }
-    let name = percent_encoding::percent_decode_str(written).decode_utf8_lossy();
+    let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
     // Some exporters do not escape a percent sign.
-    let file = reader.open(&name).or_else(|error| reader.open(written).map_err(|_| error));
-    let (path, bytes) =
-        file.map_err(|error| uri.error(format!("{} cannot be read: {}", quote(written), describe(&error))))?;
-    if opened.insert(path.canonicalize().unwrap_or(path)) {
-        reader.budget.earn(bytes.len());
-    }
-    reader.budget.spend::<u8>(bytes.len(), uri)?;
-    Ok(bytes)
+    let file = reader.open(&name).or_else(|error| reader.open(uri).map_err(|_| error));
+    let file = file.map_err(|error| format!("{} cannot be read: {}", quote(uri), describe(&error)))?;
+    reader.charge(file, opened).map_err(|error| error.cause)
 }

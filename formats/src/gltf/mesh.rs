@@ -9,6 +9,7 @@ use myoform_core::shapes::{Shape, Target};
 use myoform_core::skin::{Influence, Weights};
 
 use super::accessor::Accessors;
+use super::document::FLOAT;
 use super::nodes::{affine, name};
 use crate::Result;
 use crate::json::Json;
@@ -48,6 +49,12 @@ pub(super) fn read_instance(
     Ok(meshes)
 }
 
+pub(super) fn target_name(mesh: Json, primitive: Json, ordinal: usize) -> String {
+    let mut names =
+        [mesh, primitive].into_iter().map(|owner| owner.get("extras").get("targetNames").at(ordinal));
+    names.find_map(|name| name.value.as_str()).map_or_else(|| ordinal.to_string(), String::from)
+}
+
 struct Primitive<'a> {
     json: Json<'a>,
     /// The number of vertices.
@@ -80,11 +87,31 @@ impl Primitive<'_> {
             faces: self.faces()?,
             ..Mesh::default()
         };
+        let [offset, scale] = self.uv_decoding().unwrap_or([[0.0; 2], [1.0; 2]]);
         // glTF's v points down.
-        let values: Vec<_> = self.attribute("TEXCOORD_0")?.into_iter().map(|[u, v]| [u, 1.0 - v]).collect();
+        let decode = |[u, v]: [f32; 2]| [u * scale[0] + offset[0], 1.0 - (v * scale[1] + offset[1])];
+        let values: Vec<_> = self.attribute("TEXCOORD_0")?.into_iter().map(decode).collect();
         mesh.uvs = (!values.is_empty()).then(|| Uvs { values, corners: mesh.faces.corners.clone() });
         mesh.weld_by_position();
         Ok(mesh)
+    }
+
+    /// The offset and the scale of UVs that are stored as integers, which `KHR_mesh_quantization` keeps in the
+    /// transform of the material's textures.
+    fn uv_decoding(&self) -> Option<[[f32; 2]; 2]> {
+        let uvs = self.json.get("attributes").get("TEXCOORD_0").present()?.follow("accessors").ok()?;
+        let material =
+            self.json.get("material").present().filter(|_| *uvs.get("componentType").value != FLOAT)?;
+        let material = material.follow("materials").ok()?;
+        let surface = material.get("pbrMetallicRoughness");
+        let textures = ["baseColorTexture", "metallicRoughnessTexture"].map(|name| surface.get(name));
+        let others = ["normalTexture", "occlusionTexture", "emissiveTexture"].map(|name| material.get(name));
+        let on_first_set = |texture: &Json| texture.get("texCoord").value.as_u64().unwrap_or(0) == 0;
+        let mut textures = textures.into_iter().chain(others).filter(on_first_set);
+        let transform =
+            textures.find_map(|texture| texture.get("extensions").get("KHR_texture_transform").present())?;
+        let pair = |key, default| transform.get(key).or([default; 2], Json::numbers).ok();
+        Some([pair("offset", 0.0)?, pair("scale", 1.0)?].map(|pair| pair.map(|number| number as f32)))
     }
 
     fn faces(&self) -> Result<Faces> {
@@ -111,13 +138,11 @@ impl Primitive<'_> {
     }
 
     fn shapes(&self, node: Json, mesh: Json) -> Result<Vec<Shape>> {
-        let [names, own_names] = [mesh, self.json].map(|owner| owner.get("extras").get("targetNames"));
         let weights = node.get("weights").present().unwrap_or(mesh.get("weights"));
         let mut ordinals = 0..;
         self.json.get("targets").optional_list(|json| {
             let ordinal = ordinals.next().unwrap_or_default();
-            let name = [names, own_names].iter().find_map(|names| names.at(ordinal).value.as_str());
-            let name = name.map_or_else(|| ordinal.to_string(), String::from);
+            let name = target_name(mesh, self.json, ordinal);
             self.budget.spend::<u8>(4 * size_of::<Shape>() + name.len(), json)?;
             Ok(Shape {
                 name,

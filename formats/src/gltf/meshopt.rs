@@ -58,12 +58,13 @@ pub(super) fn decompress(extension: Json, compressed: &[u8], budget: &Budget) ->
     if !decoded {
         return Err(extension.error("the compressed data is damaged"));
     }
-    // Colours are never read, so they stay filtered.
     match (filter, stride) {
         ("OCTAHEDRAL", 4) => vertexfilter::decode_filter_oct8(bytemuck::cast_slice_mut(bytes)),
         ("OCTAHEDRAL", _) => vertexfilter::decode_filter_oct16(bytemuck::cast_slice_mut(bytes)),
         ("QUATERNION", _) => vertexfilter::decode_filter_quat(bytemuck::cast_slice_mut(bytes)),
         ("EXPONENTIAL", _) => vertexfilter::decode_filter_exp(bytemuck::cast_slice_mut(bytes)),
+        ("COLOR", 4) => vertexfilter::decode_filter_color8(bytes),
+        ("COLOR", _) => vertexfilter::decode_filter_color16(bytemuck::cast_slice_mut(bytes)),
         _ => {}
     }
     Ok(bytes.to_vec())

@@ -5,8 +5,10 @@
 
 mod accessor;
 mod animation;
+mod appearance;
 mod container;
-mod looks;
+pub(crate) mod document;
+mod extensions;
 mod mesh;
 mod meshopt;
 mod nodes;
@@ -14,7 +16,5 @@ mod read;
 mod vrm;
 mod write;
 
-pub use looks::Looks;
-pub(crate) use looks::read as read_looks;
 pub(crate) use read::read;
 pub use write::write_glb;

@@ -70,3 +70,14 @@ pub(super) fn shown_nodes(root: Json, nodes: &[Node]) -> Result<Vec<bool>> {
     }
     Ok(shown)
 }
+
+/// Whether `KHR_node_visibility` hides each node, or one above it.
+pub(super) fn hidden_nodes(root: Json, nodes: &[Node]) -> Result<Vec<bool>> {
+    let mut hidden = vec![false; nodes.len()];
+    for &node in Skeleton::new(nodes)?.parents_first() {
+        let visible = root.get("nodes").at(node).get("extensions").get("KHR_node_visibility").get("visible");
+        hidden[node] =
+            !visible.or(true, Json::flag)? || nodes[node].parent.is_some_and(|parent| hidden[parent]);
+    }
+    Ok(hidden)
+}

@@ -4,36 +4,20 @@ use myoform_core::scene::{Axis, Scene};
 use myoform_core::skeleton::NodeKind;
 
 use super::accessor::Accessors;
-use super::nodes::{nodes, shown_nodes};
-use super::{animation, container, mesh, vrm};
+use super::nodes::{hidden_nodes, nodes, shown_nodes};
+use super::{animation, appearance, container, extensions, mesh, vrm};
 use crate::Result;
-use crate::error::quote;
 use crate::json::{self, Json};
 use crate::reader::Reader;
-
-/// Prefixes of the extensions that are understood, or that do not affect geometry.
-const HARMLESS_EXTENSIONS: &[&str] = &[
-    "KHR_mesh_quantization",
-    "EXT_meshopt_compression",
-    "KHR_meshopt_compression",
-    "KHR_materials_",
-    "KHR_texture_",
-    "EXT_texture_",
-    "MSFT_texture_",
-    "KHR_lights_",
-    "EXT_lights_",
-    "KHR_techniques_",
-    "KHR_xmp",
-    "VRM",
-];
 
 pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Scene> {
     let (text, binary) = container::split(bytes)?;
     let document = json::parse(text, reader)?;
     let root = Json::new(&document);
-    check_version_and_extensions(root, reader)?;
+    extensions::check(root, reader)?;
     let nodes = nodes(root)?;
     let shown = shown_nodes(root, &nodes)?;
+    let hidden = hidden_nodes(root, &nodes)?;
     let buffers = container::buffers(root, binary, reader)?;
     let accessors = Accessors::new(root, &buffers, &reader.budget)?;
 
@@ -45,11 +29,15 @@ pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Scene> {
             continue;
         }
         if !shown {
-            reader.warn(node, "its mesh was left out, because the node is not in the default scene");
+            reader.warn(
+                node,
+                "its mesh is left out of all but a GLB, because the node is not in the default scene",
+            );
             continue;
         }
         let first = scene.meshes.len();
         scene.meshes.extend(mesh::read_instance(node, index, &accessors, reader)?);
+        scene.meshes[first..].iter_mut().for_each(|mesh| mesh.is_hidden = hidden[index]);
         meshes_of_node[index] = first..scene.meshes.len();
     }
     if scene.meshes.is_empty() && root.get("meshes").at(0).present().is_some() {
@@ -62,25 +50,14 @@ pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Scene> {
     scene.clips = root
         .get("animations")
         .optional_list(|json| animation::read(json, &scene, &meshes_of_node, &accessors, reader))?;
+    match appearance::read(root, &scene, &accessors, reader) {
+        Ok(appearance) => scene.appearance = appearance,
+        Err(error) => {
+            reader.warn(
+                error.place,
+                format!("{}; materials and all else beside the rig are left out", error.cause),
+            );
+        }
+    }
     Ok(scene)
-}
-
-fn check_version_and_extensions(root: Json, reader: &mut Reader) -> Result<()> {
-    root.object()?;
-    let version = root.get("asset").get("version");
-    if !version.text()?.starts_with("2.") {
-        return Err(
-            version.error(format!("this is glTF {}; only version 2 can be read", quote(version.text()?)))
-        );
-    }
-    root.get("extensionsRequired").optional_list(|extension| match extension.text()? {
-        name if HARMLESS_EXTENSIONS.iter().any(|known| name.starts_with(known)) => Ok(()),
-        name => Err(extension
-            .error(format!("the file requires {}, which is not supported; export it without", quote(name)))),
-    })?;
-    if root.get("extensionsUsed").optional_list(Json::text)?.contains(&"EXT_mesh_gpu_instancing") {
-        reader
-            .warn("extensionsUsed", "EXT_mesh_gpu_instancing is not supported; each such mesh appears once");
-    }
-    Ok(())
 }

@@ -9,7 +9,7 @@ use crate::text::Cursor;
 use crate::{Error, Result, limits};
 
 /// Statements that say nothing about polygons.
-const IGNORED: &[&str] = &["g", "s", "mtllib", "usemtl", "l", "p", "vp", "mg", "usemap", "maplib", "lod"];
+const IGNORED: &[&str] = &["g", "mtllib", "vp", "mg", "usemap", "maplib", "lod"];
 /// A corner's entry for a UV or a normal that it does not have.
 const ABSENT: u32 = u32::MAX;
 
@@ -26,6 +26,9 @@ pub(crate) fn read_mesh(bytes: &[u8], reader: &mut Reader) -> Result<Mesh> {
         uvs: Uvs::default(),
         normals: Vec::new(),
         normal_corners: Vec::new(),
+        group: None,
+        groups: Vec::new(),
+        has_colours: false,
         highest: [None; 3],
     };
     let mut names = Vec::new();
@@ -47,6 +50,15 @@ pub(crate) fn read_mesh(bytes: &[u8], reader: &mut Reader) -> Result<Mesh> {
             parser.normals.push(normal);
         } else if is("f") {
             parser.face(reader)?;
+        } else if is("s") {
+            parser.group = match parser.cursor.line().split('#').next().unwrap_or_default().trim() {
+                on if on.eq_ignore_ascii_case("on") => Some(1),
+                number => number.parse().ok().filter(|&group| group > 0),
+            };
+        } else if is("usemtl") || is("l") || is("p") {
+            let what = if is("usemtl") { "materials" } else { "lines and points" };
+            reader.omit(format!("the OBJ's {what} are left out"));
+            parser.cursor.line();
         } else if is("o") {
             names.push(parser.cursor.line());
         } else {
@@ -68,6 +80,9 @@ pub(crate) fn read_mesh(bytes: &[u8], reader: &mut Reader) -> Result<Mesh> {
             .warn(place.place(), format!("{} and any other unknown statements were skipped", quote(keyword)));
     }
     parser.mesh.name = if let [only] = names[..] { only.into() } else { reader.stem() };
+    if parser.has_colours {
+        reader.omit("the OBJ's vertex colours are left out");
+    }
     parser.finish()
 }
 
@@ -77,6 +92,10 @@ struct Parser<'a> {
     uvs: Uvs,
     normals: Vec<[f32; 3]>,
     normal_corners: Vec<u32>,
+    /// The current smoothing group, and that of each corner. Those after the last in a group are left out.
+    group: Option<u32>,
+    groups: Vec<Option<u32>>,
+    has_colours: bool,
     /// The highest vertex, UV and normal that a face uses, and where. Faces may precede them.
     highest: [Option<(u32, Cursor<'a>)>; 3],
 }
@@ -117,6 +136,7 @@ impl Parser<'_> {
         if count < required {
             return Err(self.cursor.error(format!("expected {required} numbers, found {count}")));
         }
+        self.has_colours |= count >= 6;
         Ok(numbers)
     }
 
@@ -136,7 +156,13 @@ impl Parser<'_> {
             self.normal_corners.push(normal);
         }
         match self.mesh.faces.corners.len() - first {
-            size @ 3.. => self.mesh.faces.sizes.push(size as u32),
+            size @ 3.. => {
+                self.mesh.faces.sizes.push(size as u32);
+                if self.group.is_some() {
+                    self.groups.resize(first, None);
+                    self.groups.resize(first + size, self.group);
+                }
+            }
             _ => {
                 reader.warn(self.cursor.place(), "a face with fewer than three corners was left out");
                 for corners in [&mut self.mesh.faces.corners, &mut self.uvs.corners, &mut self.normal_corners]
@@ -171,7 +197,7 @@ impl Parser<'_> {
     }
 
     fn finish(self) -> Result<Mesh> {
-        let Self { mut mesh, mut uvs, normals, normal_corners, highest, .. } = self;
+        let Self { mut mesh, mut uvs, normals, normal_corners, highest, mut groups, .. } = self;
         let counts = [("vertex", mesh.points.len()), ("UV", uvs.values.len()), ("normal", normals.len())];
         for (highest, (kind, count)) in highest.iter().zip(counts) {
             if let Some((index, cursor)) = highest.filter(|&(index, _)| index as usize >= count) {
@@ -188,8 +214,23 @@ impl Parser<'_> {
             }
             mesh.uvs = Some(uvs);
         }
-        if highest[2].is_some() && !normal_corners.contains(&ABSENT) {
-            mesh.set_normals_from_corners(normal_corners.iter().map(|&normal| normals[normal as usize]));
+        // A corner's own normal comes before the one that its smoothing group gives it.
+        if normal_corners.contains(&ABSENT) && (highest[2].is_some() || !groups.is_empty()) {
+            groups.resize(normal_corners.len(), None);
+            mesh.set_normals_from_groups(&groups);
+        }
+        if highest[2].is_some() {
+            let derived = |corner: usize| {
+                mesh.shading
+                    .normals
+                    .get(corner)
+                    .unwrap_or_else(|| &mesh.normals[mesh.faces.corners[corner] as usize])
+            };
+            let own = |(corner, &normal): (usize, &u32)| {
+                *normals.get(normal as usize).unwrap_or_else(|| derived(corner))
+            };
+            let normals: Vec<_> = normal_corners.iter().enumerate().map(own).collect();
+            mesh.set_normals_from_corners(normals.iter().copied());
         }
         Ok(mesh)
     }

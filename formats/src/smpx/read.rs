@@ -5,7 +5,6 @@ use myoform_core::scene::{FalloffMap, Mesh, Scene};
 use myoform_core::shapes::Shape;
 use myoform_core::simplex::Definition;
 
-use crate::alembic::mesh::rewound;
 use crate::alembic::read::{Compound, Object, Property};
 use crate::error::quote;
 use crate::reader::Reader;
@@ -61,8 +60,9 @@ fn surface(geometry: &Compound, reader: &mut Reader) -> Result<Mesh> {
         mesh.uvs = uvs(property, &mesh, reader)?;
         check(&mesh)?;
     }
-    mesh.faces.corners = rewound(&mesh.faces, &mesh.faces.corners);
-    mesh.uvs.iter_mut().for_each(|uvs| uvs.corners = rewound(&mesh.faces, &uvs.corners));
+    // Alembic's polygons are clockwise, and ours are not.
+    mesh.faces.corners = mesh.faces.reversed(&mesh.faces.corners);
+    mesh.uvs.iter_mut().for_each(|uvs| uvs.corners = mesh.faces.reversed(&uvs.corners));
     Ok(mesh)
 }
 

@@ -6,8 +6,8 @@ use myoform_core::shapes::Target;
 use myoform_core::simplex::Definition;
 
 use crate::alembic::layout::element::STRING;
-use crate::alembic::mesh::{floats, polygons, transform};
-use crate::alembic::write::{Property, Samples, archive};
+use crate::alembic::mesh::{Polygons, floats, transform};
+use crate::alembic::write::{Archive, Property, Samples};
 use crate::error::quote;
 use crate::write_simplex;
 
@@ -26,9 +26,12 @@ pub fn write_smpx(out: &mut dyn Write, scene: &Scene, mesh: usize) -> io::Result
     let system = definition.editor.get("systemName").and_then(|name| name.as_str());
     let system = system.filter(|name| !name.is_empty()).unwrap_or("Face");
     let name = if surface.name.is_empty() { system } else { &surface.name };
-    let child = polygons(name, surface, (targets.len(), false), |shape| positions(surface, &targets[shape]));
     let user = Property::compound(".userProperties", "", user_properties(scene, definition, mesh)?);
-    archive(out, vec![transform(system, vec![user], child)], targets.len(), None)
+    let polygons = Polygons { mesh: surface, shaded: None, is_mirrored: false };
+    let mut archive = Archive::begin(out, &Vec::from_iter(polygons.lengths()), targets.len(), None)?;
+    targets.iter().try_for_each(|targets| polygons.push(&mut archive, &positions(surface, targets), &[]))?;
+    let child = polygons.object(name, &mut archive);
+    archive.finish(vec![transform(system, false, vec![user], child)])
 }
 
 /// What each of the definition's shapes drives on the mesh.
@@ -51,11 +54,7 @@ fn targets<'a>(mesh: &'a Mesh, definition: &Definition) -> io::Result<Vec<Vec<&'
     Ok(all)
 }
 
-fn user_properties(
-    scene: &Scene,
-    definition: &Definition,
-    mesh: usize,
-) -> io::Result<Vec<Property<'static>>> {
+fn user_properties(scene: &Scene, definition: &Definition, mesh: usize) -> io::Result<Vec<Property>> {
     let mut text = Vec::new();
     write_simplex(&mut text, definition)?;
     text.push(0);

@@ -5,7 +5,7 @@ from typing import Any
 
 MYO_NONE = MYO_ALL = c.c_size_t(-1).value
 MYO_ABI_MAJOR = 1
-MYO_ABI_MINOR = 1
+MYO_ABI_MINOR = 2
 MYO_OK = 0
 MYO_ERROR_ARGUMENT = 1
 MYO_ERROR_FILE = 2
@@ -512,6 +512,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_scene_get_warnings": [c.c_int32, c.c_void_p, c.POINTER(c.c_char_p)],
     "myo_scene_set_space": [c.c_int32, c.c_void_p, c.c_double, c.c_uint32],
     "myo_scene_get_space": [c.c_int32, c.c_void_p, c.POINTER(c.c_double), c.POINTER(c.c_uint32)],
+    "myo_scene_load_allowing": [c.c_int32, c.c_char_p, c.POINTER(c.c_char_p), c.c_size_t, c.POINTER(c.c_void_p)],
     "myo_scene_load_memory": [c.c_int32, c.c_void_p, c.c_size_t, c.c_char_p, c.POINTER(c.c_void_p)],
     "myo_scene_save": [c.c_int32, c.c_void_p, c.c_char_p],
     "myo_scene_save_memory": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],

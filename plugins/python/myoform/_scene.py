@@ -93,9 +93,15 @@ class Scene(Handle):
         return self
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Scene":
-        """Reads a rig file, or any other format that its extension names."""
-        return cls.__new__(cls)._open(lib.myo_scene_load, text(os.fspath(path)))
+    def load(cls, path: str | os.PathLike[str], *, allow_folders: Sequence[str | os.PathLike[str]] = ()) -> "Scene":
+        """Reads a rig file, or any other format that its extension names.
+
+        The file can name others, such as textures, only in or under its own folder and `allow_folders`.
+        """
+        if isinstance(allow_folders, str):
+            raise TypeError("allow_folders: it must be a list of folders")
+        folders = (ctypes.c_char_p * len(allow_folders))(*(text(os.fspath(folder)) for folder in allow_folders))
+        return cls.__new__(cls)._open(lib.myo_scene_load_allowing, text(os.fspath(path)), folders, len(folders))
 
     @classmethod
     def from_bytes(cls, data: bytes, name: str = "memory.myo") -> "Scene":

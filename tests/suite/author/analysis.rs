@@ -119,3 +119,30 @@ fn the_check_finds_each_fault_and_none_in_a_sound_rig() {
         );
     }
 }
+
+#[test]
+fn fitting_many_sparse_combos_takes_no_square_of_memory() {
+    let rng = &mut Rng::with_seed(3);
+    let sliders = Vec::from_iter(
+        (0..60_u8).map(|index| String::from_iter([b'a' + index / 26, b'a' + index % 26].map(char::from))),
+    );
+    let pairs = (0..60).flat_map(|first| (0..first).map(move |second| (first, second)));
+    let names = Vec::from_iter(
+        sliders.iter().cloned().chain(pairs.map(|(a, b)| format!("{}_{}", sliders[b], sliders[a]))),
+    );
+    let definition =
+        myoform_tools::author::infer(&Vec::from_iter(names.iter().map(String::as_str)), &[]).unwrap();
+    let shapes = names.iter().enumerate().map(|(vertex, name)| {
+        let mut deltas = vec![[0.0; 3]; 200];
+        deltas[vertex % 200] = random::vector(rng, 1.0).cast().into();
+        myoform_core::shapes::Shape::from_dense(name, &deltas, &[])
+    });
+    let mesh = super::Mesh { shapes: shapes.collect(), points: vec![[0.0; 3]; 200], ..Default::default() };
+    let scene = super::Scene { meshes: vec![mesh], simplex: Some(definition), ..Default::default() };
+    let mut values = vec![0.0; 60];
+    (values[3], values[40]) = (0.8, 0.45);
+    let target = extract(&scene, 0, &values).unwrap();
+    let peak =
+        allocation_counter::measure(|| assert!(fit(&scene, 0, &target).unwrap().worst < 1e-5)).bytes_max;
+    assert!(peak < (names.len() * names.len()) as u64, "{peak}");
+}

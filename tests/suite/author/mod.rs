@@ -1,6 +1,7 @@
 //! Authoring. Sculpts are checked on the evaluated rig, which shares no code with the solve.
 
 mod analysis;
+mod compatibility;
 mod editing;
 mod names;
 mod posed;

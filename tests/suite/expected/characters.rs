@@ -21,13 +21,23 @@ fn centroid(points: &[[f32; 3]]) -> [f64; 3] {
 #[test]
 fn bvh_joints_and_end_sites_match() {
     let Some(folder) = external("data/bvh") else { return };
-    for expected in entries(&folder.join("expected")).into_iter().map(json) {
+    for mut expected in entries(&folder.join("expected")).into_iter().map(json) {
+        // Other readers collapse this figure, whose positions are relative to its offsets.
+        let is_relative = expected["file"] == "makehuman_tpose.bvh";
+        if is_relative {
+            expected = json(external("cases/files/bvh_relative_positions/expected.json").unwrap());
+        }
         let (file, tolerance): (String, _) = (parse(&expected["file"]), parse(&expected["tolerance"]));
         let character = Character::load(&folder.join(&file));
         assert_eq!(character.joint_names(), parse::<Vec<String>>(&expected["joints"]), "{file}");
         assert_eq!(character.scene.clips[0].frame_count(), parse::<usize>(&expected["frame_rows"]), "{file}");
         let miscounted = expected["frame_rows"] != expected["frames_declared"];
-        assert_eq!(character.warnings.len(), usize::from(miscounted), "{:?}", character.warnings);
+        assert_eq!(
+            character.warnings.len(),
+            usize::from(miscounted || is_relative),
+            "{:?}",
+            character.warnings
+        );
         for frame in expected["frames"].as_array().unwrap() {
             let posed = character.at_frame(parse(&frame["frame"]));
             assert_points(&posed.joints, &points(&frame["positions"]), tolerance, &file);

@@ -3,30 +3,32 @@
 use std::path::Path;
 
 use myoform_core::Backend;
+use myoform_core::clip::{Channel, Clip, Interpolation, Property, Target, Times};
 use myoform_core::math::Vec3;
 use myoform_core::rig::{Instance, MeshOutput, Pose, Rig};
 use myoform_core::scene::{Attachment, Axis, Scene};
 use myoform_core::skeleton::NodeKind;
 use myoform_core::skin::Method;
-use myoform_formats::{
-    Bake, Disk, Looks, load, load_joint_map, write_alembic, write_bvh, write_glb, write_pc2,
-};
-use myoform_tests::data::{assert_points, entries, external};
+use myoform_formats::{Bake, load_joint_map, write_alembic, write_bvh, write_glb, write_pc2};
+use myoform_tests::data::assert_points;
 use myoform_tests::exercise::folder;
 use myoform_tests::generate;
 
 use super::{assert_refused, clean, fixture, read};
 
-fn at(scene: &Scene, time: f64, adjust: impl Fn(&mut Pose)) -> (Instance, Vec<MeshOutput>) {
+pub(super) fn at(scene: &Scene, time: f64, adjust: impl Fn(&mut Pose)) -> (Instance, Vec<MeshOutput>) {
     let rig = Rig::new(scene).unwrap();
     let (mut pose, mut instance, mut meshes) = (rig.pose(), rig.instance(), rig.outputs());
-    scene.clips.first().into_iter().for_each(|clip| rig.sample(0, clip.start + time, &mut pose).unwrap());
+    scene.clips.first().into_iter().for_each(|_| rig.sample(0, time, &mut pose).unwrap());
     adjust(&mut pose);
     rig.evaluate(&pose, &mut instance, &mut meshes, &Backend::default()).unwrap();
     (instance, meshes)
 }
 
-fn baked<T>(scene: &Scene, write: impl FnOnce(&mut Vec<u8>, Bake) -> std::io::Result<T>) -> (Vec<u8>, T) {
+pub(super) fn baked<T>(
+    scene: &Scene,
+    write: impl FnOnce(&mut Vec<u8>, Bake) -> std::io::Result<T>,
+) -> (Vec<u8>, T) {
     let (rig, backend, mut bytes) = (Rig::new(scene).unwrap(), Backend::default(), Vec::new());
     let outcome =
         write(&mut bytes, Bake::new(scene, &rig, (!scene.clips.is_empty()).then_some(0), &backend)).unwrap();
@@ -49,8 +51,8 @@ fn a_glb_holds_combinations_in_betweens_loose_vertices_and_other_units() {
             slide(frame, pose);
             Ok(())
         });
-        bake.adjust = &adjust;
-        write_glb(out, &bake, &Looks::default())
+        bake.adjust = Some(&adjust);
+        write_glb(out, &[bake])
     });
     let back = clean(read("a.glb", bytes));
     assert!(losses.is_empty() && back.meshes[0].shapes[1].name == "open@0.4");
@@ -61,38 +63,12 @@ fn a_glb_holds_combinations_in_betweens_loose_vertices_and_other_units() {
             expected.iter().map(|&[x, y, z]| [x, z, -y].map(|length| length * 0.01)).collect();
         assert_points(&at(&back, time, |_| {}).1[0].points, &converted, 2e-7, "points");
     }
-    let losses = baked(&generate::character(12, 40, Method::DualQuaternion), |out, bake| {
-        write_glb(out, &bake, &Looks::default())
-    })
-    .1;
-    assert_eq!(losses, ["dual-quaternion skinning"]);
-}
-
-#[test]
-fn every_public_character_comes_back_from_a_glb_or_is_said_to_differ() {
-    let Some(data) = external("data") else { return };
-    let is_character =
-        |path: &&std::path::PathBuf| path.extension().is_some_and(|found| found == "glb" || found == "fbx");
-    let mut exact = 0;
-    for path in [entries(&data.join("gltf")), entries(&data.join("fbx"))].concat().iter().filter(is_character)
-    {
-        let scene = Scene { metres_per_unit: None, up: None, ..load(path, &Disk).unwrap().content };
-        let (bytes, losses) = baked(&scene, |out, bake| write_glb(out, &bake, &Looks::default()));
-        let time =
-            scene.clips.first().map_or(0.0, |clip| clip.time_of_frame(clip.frame_count() / 2) - clip.start);
-        let found = at(&clean(read("a.glb", bytes)), time, |_| {}).1;
-        for expected in at(&scene, time, |_| {}).1.iter().filter(|_| losses.is_empty()) {
-            let size = expected.points.as_flattened().iter().fold(0.0, |size: f32, x| size.max(x.abs()));
-            let is_same = |found: &MeshOutput| {
-                let mut pairs = found.points.as_flattened().iter().zip(expected.points.as_flattened());
-                found.points.len() >= expected.points.len()
-                    && pairs.all(|(a, b)| (a - b).abs() <= 2e-5 * size)
-            };
-            assert!(found.iter().any(is_same), "{}", path.display());
-        }
-        exact += usize::from(losses.is_empty());
-    }
-    assert!(exact >= 18, "{exact}");
+    let losses =
+        baked(&generate::character(12, 40, Method::DualQuaternion), |out, bake| write_glb(out, &[bake])).1;
+    assert!(
+        matches!(&losses[..], [only] if only.contains("glTF has no dual-quaternion skinning,")),
+        "{losses:?}"
+    );
 }
 
 #[test]
@@ -132,6 +108,75 @@ fn a_pc2_holds_its_frames_points() {
     let expected =
         (6..9).flat_map(|frame| at(&scene, scene.clips[0].time_of_frame(frame), |_| {}).1.remove(0).points);
     assert_eq!(bytes[32..], expected.flatten().flat_map(f32::to_le_bytes).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_cache_starts_when_its_clip_does() {
+    let mut scene = generate::character(12, 50, Method::Linear);
+    (scene.clips[0].start, scene.clips[0].end, scene.clips[0].frame_time) = (2.0, 3.0, Some(0.04));
+    assert_eq!(baked(&scene, |out, bake| write_pc2(out, &bake)).0[20..24], 50_f32.to_le_bytes());
+    let sampling =
+        [&26_u32.to_le_bytes()[..], &0.04_f64.to_le_bytes(), &1_u32.to_le_bytes(), &2_f64.to_le_bytes()]
+            .concat();
+    let archive = baked(&scene, |out, bake| write_alembic(out, &bake)).0;
+    assert!(archive.windows(sampling.len()).any(|bytes| bytes == sampling));
+}
+
+#[test]
+fn an_alembic_cache_solves_each_frame_once_for_all_its_meshes() {
+    let mut scene = generate::character(12, 50, Method::Linear);
+    scene.meshes = vec![scene.meshes[0].clone(); 5];
+    let solves = std::cell::Cell::new(0);
+    baked(&scene, |out, bake| {
+        let (mut bake, count) = (bake, |_, _: &mut Pose| Ok(solves.set(solves.get() + 1)));
+        bake.adjust = Some(&count);
+        write_alembic(out, &bake)
+    });
+    assert_eq!(solves.get(), scene.clips[0].frame_count());
+}
+
+#[test]
+fn a_bvh_keeps_turning_past_half_a_turn_and_at_a_scale_of_zero() {
+    let mut scene = clean(read("arm.bvh", fixture("arm.bvh")));
+    let keyed = |target, values| Channel {
+        target,
+        interpolation: Interpolation::Linear,
+        times: Times::Listed(vec![0.0, 2.0]),
+        values,
+    };
+    let turn = keyed(
+        Target::Component { node: 0, property: Property::Angles, axis: 1 },
+        vec![0.0, 600_f32.to_radians()],
+    );
+    scene.clips = vec![Clip {
+        end: 2.0,
+        channels: vec![turn, keyed(Target::Scale(0), vec![0.0; 6])],
+        ..Clip::default()
+    }];
+    let turns = |first: usize| {
+        let (text, ()) = baked(&scene, |out, mut bake| {
+            bake.frames.start = first;
+            write_bvh(out, &bake)
+        });
+        let text = String::from_utf8(text).unwrap();
+        let rows = text.lines().skip_while(|line| !line.starts_with("Frame Time")).skip(1);
+        rows.map(|row| row.split(' ').nth(5).unwrap().parse::<f64>().unwrap().round()).collect::<Vec<_>>()
+    };
+    assert_eq!(turns(0), Vec::from_iter((0..=60).map(|frame| f64::from(10 * frame))));
+    assert_eq!(turns(50), turns(0)[50..]);
+}
+
+#[test]
+fn bvh_positions_that_are_relative_to_their_offsets_are_added() {
+    let length = |position: f64| {
+        let text = format!(
+            "HIERARCHY ROOT a {{ OFFSET 0 0 0 CHANNELS 1 Zrotation JOINT b {{ OFFSET 0 2 0 \
+             CHANNELS 3 Xposition Yposition Zposition }} }} MOTION Frames: 1 Frame Time: 1\n0 0 {position} 0\n"
+        );
+        let loaded = read("a.bvh", text).unwrap();
+        (at(&loaded.content, 0.0, |_| {}).0.world_matrices()[1].translation.y, loaded.warnings.len())
+    };
+    assert_eq!([length(0.125), length(1.5)], [(2.125, 1), (1.5, 0)]);
 }
 
 #[test]

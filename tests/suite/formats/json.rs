@@ -45,3 +45,9 @@ fn errors_give_the_line_whatever_ends_the_lines() {
     }
     assert_refused(read(NAME, "[,]"), &["line 1, column 2"]);
 }
+
+#[test]
+fn too_many_objects_are_refused_before_they_fill_memory() {
+    let text = format!("[{}{{}}]", "{},".repeat(myoform_formats::limits::JSON_OBJECTS));
+    super::assert_refused(super::read("a.json", text), &["JSON objects", "limit"]);
+}

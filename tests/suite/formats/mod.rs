@@ -5,11 +5,14 @@ mod bvh;
 mod damage;
 mod encodings;
 mod extremes;
+mod fbx;
+mod glb;
 mod gltf;
 mod json;
 mod references;
 mod smpx;
 mod spellings;
+mod surfaces;
 mod writing;
 
 use std::path::Path;

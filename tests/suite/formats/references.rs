@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use myoform_formats::{Disk, Files, load};
+use myoform_formats::{Disk, Files, Folders, load};
 use myoform_tests::exercise::{Folder, folder};
 
 use super::{assert_refused, clean, course, edited, read_course};
@@ -83,4 +83,22 @@ fn a_network_address_is_never_opened() {
 fn a_folder_is_refused_by_name() {
     let root = tempfile::Builder::new().suffix(".bvh").tempdir().unwrap();
     assert_refused(load(root.path(), &Disk), &[".bvh: it is a folder"]);
+}
+
+#[test]
+fn a_file_outside_the_folder_is_read_only_if_its_folder_is_allowed() {
+    let root = tempfile::tempdir().unwrap();
+    let [rig, meshes] = ["rig", "meshes"].map(|name| root.path().join(name));
+    [&rig, &meshes].into_iter().for_each(|folder| std::fs::create_dir(folder).unwrap());
+    let mut references = vec!["../meshes/arm.obj", r"..\MESHES\arm.obj"];
+    #[cfg(unix)]
+    references.extend(std::os::unix::fs::symlink(&meshes, rig.join("link")).map(|()| "link/arm.obj"));
+    for reference in references {
+        for (name, bytes) in naming_the_mesh(reference) {
+            std::fs::write(if name == Path::new("arm.obj") { &meshes } else { &rig }.join(name), bytes)
+                .unwrap();
+        }
+        assert_refused(load(&rig.join("skin.config"), &Disk), &["outside", "--allow-folder", "meshes"]);
+        clean(load(&rig.join("skin.config"), &Folders(vec![meshes.clone()])));
+    }
 }

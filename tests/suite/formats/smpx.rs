@@ -129,3 +129,15 @@ fn shared_samples_cannot_describe_gigabytes() {
     let new = [words(&[0x0FF0_36AA, SHAPES as u32, 1, 1, 1]), b"P".into(), words(&[25])].concat();
     assert_refused(read("a.smpx", replaced(&file, &old, &new)), &["would pass the limit"]);
 }
+
+#[test]
+fn samples_have_the_digests_that_alembics_library_gives_them() {
+    let (theirs, scene) = (bytes("unsplit"), clean(read("a.smpx", bytes("unsplit"))));
+    let points = Vec::from_iter(scene.meshes[0].points.as_flattened().iter().flat_map(|x| x.to_le_bytes()));
+    let digest = |file: &[u8]| {
+        let at = file.windows(points.len()).position(|bytes| bytes == points).unwrap();
+        file[at - 16..at].to_vec()
+    };
+    assert_ne!(digest(&theirs), [0; 16]);
+    assert_eq!(digest(&written(&scene, 0).unwrap()), digest(&theirs));
+}

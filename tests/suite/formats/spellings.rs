@@ -194,7 +194,9 @@ fn obj_statements_may_be_continued_or_commented_but_a_vertex_is_never_dropped() 
         ("v 3.0 0.5 0.0", "v 3.0 \\\n 0.5 0.0 1 0.5 0#red"),
         ("f 3/1/1 5/2/1 6/3/1", "f 3/1/1\\\r\n5/2/1 6/3/1#tip"),
     ];
-    assert_eq!(clean(read(name, edited(name, &edits))), clean(read(name, fixture(name))));
+    let coloured = clean(read(name, edited(name, &edits)));
+    assert_eq!(coloured.meshes, clean(read(name, fixture(name))).meshes);
+    assert!(coloured.appearance.omissions.iter().any(|omission| omission.contains("vertex colours")));
     assert_refused(read(name, edited(name, &[("v 3.0 0.5", "v3.0 0.5")])), &["line 6", "space"]);
     assert_refused(read(name, edited(name, &[("v 3.0 0.5", "v 3.0")])), &["line 6", "found 2"]);
     assert_refused(read(name, edited(name, &[("6/3/1", "7/3/1")])), &["line 15", "vertex 7"]);

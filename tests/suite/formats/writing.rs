@@ -59,7 +59,7 @@ fn any_meshes_read_back_from_obj() {
         let meshes: Vec<_> = (0..rng.usize(1..4)).map(|_| any_mesh(rng, has_uvs, has_normals)).collect();
         let output = |mesh: &Mesh| MeshOutput { points: mesh.points.clone(), normals: mesh.normals.clone() };
         let mut bytes = Vec::new();
-        write_obj(&mut bytes, &meshes, &meshes.iter().map(output).collect::<Vec<_>>()).unwrap();
+        write_obj(&mut bytes, &meshes, &meshes.iter().map(output).collect::<Vec<_>>(), &[]).unwrap();
 
         let joined = &clean(read("a.obj", bytes)).meshes[0];
         assert!(joined.points.iter().eq(meshes.iter().flat_map(|mesh| &mesh.points)));
@@ -188,4 +188,30 @@ fn a_link_and_the_permissions_are_kept() {
     assert!(link.is_symlink());
     assert_eq!(std::fs::read(&file).unwrap(), b"new");
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_dangling_link_a_hard_link_the_owner_and_a_read_only_file_are_respected() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
+    let folder = tempfile::tempdir().unwrap();
+    let [file, link, twin] = ["file", "link", "twin"].map(|name| folder.path().join(name));
+    let write = |path: &Path, text: &str| write_atomically(path, |file| file.write_all(text.as_bytes()));
+    symlink("file", &link).unwrap();
+    write(&link, "first").unwrap();
+    assert!(link.is_symlink() && file.is_file());
+    // Only the superuser can give a file away. For anyone else the owner is checked all the same.
+    let _ = chown(&file, Some(1234), Some(4321));
+    let owner = || file.metadata().map(|file| (file.uid(), file.gid())).unwrap();
+    let before = owner();
+    write(&file, "second").unwrap();
+    assert_eq!(owner(), before);
+    std::fs::hard_link(&file, &twin).unwrap();
+    for text in ["a longer text", "short"] {
+        write(&file, text).unwrap();
+        assert_eq!(std::fs::read_to_string(&twin).unwrap(), text);
+    }
+    std::fs::set_permissions(&file, PermissionsExt::from_mode(0o444)).unwrap();
+    assert_refused(write(&file, "last"), &["read-only"]);
+    assert_eq!(entries(folder.path()), [file, link, twin]);
 }

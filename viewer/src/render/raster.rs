@@ -58,3 +58,19 @@ fn span(corners: [Vec2; 3], y: f32) -> [f32; 2] {
     let xs = crossing.map(|(from, to)| from.x + (to.x - from.x) * (y - from.y) / (to.y - from.y));
     xs.fold([f32::INFINITY, 0.0], |[left, right], x| [left.min(x - 1.0), right.max(x + 1.5)])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thin_triangles_visit_few_pixels_and_leave_no_gaps() {
+        let [left, right] = span([Vec2::ZERO, Vec2::new(1000.0, 1000.0), Vec2::new(1000.0, 999.0)], 500.5);
+        assert!(left < 500.5 && right - left < 4.0);
+        let rim = (0..=500)
+            .map(|step| Vec2::from_angle(step as f32 / 500.0 * std::f32::consts::TAU).extend(0.0) * 2.0);
+        let triangles = Vec::from_iter((1..499).map(|corner| [0, corner, corner + 1]));
+        let hits = rasterise(&Vec::from_iter(rim), &triangles, Mat4::IDENTITY, [64, 48]);
+        assert!(hits.iter().all(|hit| hit.depth == 0.0));
+    }
+}

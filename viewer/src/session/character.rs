@@ -223,7 +223,12 @@ impl Character {
     /// The last frame's meshes; of two side by side, the first.
     pub fn posed_obj(&self) -> Result<Vec<u8>> {
         let mut text = Vec::new();
-        myoform_formats::write_obj(&mut text, &self.scene().meshes, &self.variants[0].meshes)?;
+        myoform_formats::write_obj(
+            &mut text,
+            &self.scene().meshes,
+            &self.variants[0].meshes,
+            self.variants[0].instance.world_matrices(),
+        )?;
         Ok(text)
     }
 

@@ -52,7 +52,7 @@ pub fn as_bvh(take: &[Sighting], hands: &[Hand], skeleton: &Skeleton, character:
         })
     };
     let mut bake = Bake::new(&scene, &rig, Some(0), &backend);
-    bake.adjust = &adjust;
+    bake.adjust = Some(&adjust);
     let mut text = Vec::new();
     myoform_formats::write_bvh(&mut text, &bake)?;
     Ok(text)

@@ -61,7 +61,7 @@ impl Extract {
         let mesh = self.mesh.find(&scene, &self.rig.file)?;
         let points = blame(&self.rig.file, author::extract(&scene, mesh, &sliders))?;
         let outputs = [MeshOutput { points, normals: Vec::new() }];
-        files::write(&self.output, |file| write_obj(file, &scene.meshes[mesh..=mesh], &outputs))
+        files::write(&self.output, |file| write_obj(file, &scene.meshes[mesh..=mesh], &outputs, &[]))
     }
 }
 

@@ -1,229 +1,346 @@
-//! Writes a rig and its baked motion as a GLB file. The scene's nodes keep their indices.
+//! Writes a rig and its baked motion as a GLB file, into the document that its input left.
 
-mod document;
+mod moments;
 mod motion;
 mod primitive;
+mod properties;
+mod transforms;
+mod tree;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::io::{self, Write};
 
-use myoform_core::math::{Affine, Quat, Vec3};
+use myoform_core::math::Affine;
 use myoform_core::scene::{Attachment, Mesh, Scene, Skin};
 use myoform_core::skeleton::NodeKind;
 use myoform_core::skin::Method;
 use serde_json::{Value, json};
 
-use super::looks::Looks;
+use super::animation::FRAME_RATE;
+use super::document::{Document, Object, Use, object};
 use crate::Bake;
-use document::Document;
-use motion::{Motion, PATHS};
+use crate::error::quote;
+use moments::Span;
+use motion::Channels;
+use properties::{Properties, Property};
+use transforms::Local;
+use tree::Tree;
 
-/// Writes the nodes, meshes, skins and shapes, and a key on every frame for all that moves. A scene that states
-/// other units or another up axis than glTF's is put under a root that converts them.
+/// Writes the scene of `bakes`, which all share, with an animation for each. A scene that states other units or axes
+/// than glTF's is put under a root that converts them.
 ///
-/// Returns the names of what the rig uses and glTF lacks, for which the file will look different.
-pub fn write_glb(out: &mut dyn Write, bake: &Bake, looks: &Looks) -> io::Result<Vec<&'static str>> {
-    let (scene, mut motion) = (bake.scene(), Motion::sample(bake)?);
-    let mut writer =
-        Writer { document: Document::default(), tree: Tree::new(scene, &motion), skins: HashMap::new() };
-    let generator = concat!("Myoform ", env!("CARGO_PKG_VERSION"));
-    writer.document.root.insert("asset".into(), json!({ "version": "2.0", "generator": generator }));
-    writer.document.root.extend(looks.lists.clone());
-    writer.images(looks);
+/// Returns a warning for each thing that the file lacks.
+pub fn write_glb(out: &mut dyn Write, bakes: &[Bake]) -> io::Result<Vec<String>> {
+    let first = bakes.first().ok_or_else(|| io::Error::other("there is nothing to bake"))?;
+    let (scene, mut player) = (first.scene(), first.player(1)?);
+    let mut document = Document::from_appearance(&scene.appearance)?;
+    let mut properties =
+        Properties::new(scene, bakes.iter().filter_map(Bake::clip)).map_err(io::Error::other)?;
+    let instance = player.stored()?;
+    let (stored, world) = (properties.read(instance, &[])?, instance.world_matrices());
+    let motions = bakes.iter().map(|bake| motion::write(&mut document, bake, &mut properties, &stored));
+    let motions = motions.collect::<io::Result<Vec<_>>>()?;
 
-    let drawn: Vec<_> = scene.meshes.iter().enumerate().filter(|(_, mesh)| !mesh.points.is_empty()).collect();
-    let mut holders = Vec::new();
-    for group in drawn.chunk_by(|a, b| are_one_mesh(a.1, b.1, &motion.weights[a.0], &motion.weights[b.0])) {
-        holders.push((group[0].0, writer.mesh(group, motion.weights[group[0].0].stored(), looks)));
+    let mut writer = Writer {
+        tree: Tree::new(scene, document.take("nodes"), &properties, &stored),
+        meshes: Slots::new(document.take("meshes")),
+        skins: Slots::new(document.take("skins")),
+        holders: HashMap::new(),
+        warnings: scene.appearance.omissions.clone(),
+        has_shear: properties.transforms.has_shear,
+        document,
+    };
+    let is_left_out = |mesh: &Mesh| mesh.is_hidden && mesh.gltf_source.is_none();
+    let drawn =
+        scene.meshes.iter().enumerate().filter(|(_, mesh)| !mesh.points.is_empty() && !is_left_out(mesh));
+    let weights = |mesh| {
+        let samplers: Vec<_> = motions.iter().map(|motion| motion.get(&Property::Weights(mesh))).collect();
+        (&stored[properties.range(Property::Weights(mesh))], samplers)
+    };
+    for group in Vec::from_iter(drawn).chunk_by(|a, b| are_one_mesh(a.1, b.1) && weights(a.0) == weights(b.0))
+    {
+        writer.mesh(group, weights(group[0].0).0, world, properties.is_displaced[group[0].0])?;
     }
-    if writer.skins.is_empty() {
+    if writer.skins.entries.is_empty() {
         // Importers make a skeleton only of the joints that a skin lists.
         let joints = (0..scene.nodes.len()).filter(|&node| scene.nodes[node].kind == NodeKind::Joint);
-        writer.skin(joints.map(|node| (node, Affine::IDENTITY)).collect(), false);
+        let joints: Vec<_> = joints.map(|node| (node, Affine::IDENTITY)).collect();
+        (!joints.is_empty()).then(|| writer.skin(joints, None));
     }
-    motion.write(&mut writer.document, bake, &holders);
-    writer.tree.write(&mut writer.document, scene);
-    writer.document.write(out)?;
-
-    for mesh in &scene.meshes {
-        let Attachment::Skin(skin) = &mesh.attachment else { continue };
-        let uses = [
-            (skin.options.method != Method::Linear, "dual-quaternion skinning"),
-            (skin.options.envelope != 1.0, "skin envelope"),
-            (skin.weights.influences.iter().any(|influence| influence.weight < 0.0), "negative skin weights"),
-            (mesh.mush.is_some(), "delta mush"),
-        ];
-        motion.losses.extend(uses.into_iter().filter(|used| used.0).map(|used| used.1));
-    }
-    Ok(motion.losses.into_iter().collect())
+    writer.animations(bakes, &motions);
+    let hidden: Vec<_> =
+        scene.meshes.iter().filter(|mesh| is_left_out(mesh)).map(|mesh| quote(&mesh.name)).collect();
+    writer
+        .warnings
+        .extend((!hidden.is_empty()).then(|| format!("hidden meshes are left out: {}", hidden.join(", "))));
+    writer.finish(out, scene)
 }
 
 /// Whether two meshes are primitives that were read from one glTF node, and can still share it.
-fn are_one_mesh(a: &Mesh, b: &Mesh, a_weights: &motion::Keys, b_weights: &motion::Keys) -> bool {
+fn are_one_mesh(a: &Mesh, b: &Mesh) -> bool {
     let is_carried_alike = match (&a.attachment, &b.attachment) {
-        (Attachment::Skin(a), Attachment::Skin(b)) => a.joints == b.joints,
+        (Attachment::Skin(a), Attachment::Skin(b)) => (&a.joints, a.placement) == (&b.joints, b.placement),
         (a, b) => a == b,
     };
     is_carried_alike
-        && a_weights == b_weights
         && a.gltf_source.zip(b.gltf_source).is_some_and(|(a, b)| a.0 == b.0)
+        && target_names(a).eq(target_names(b))
+}
+
+fn target_names(mesh: &Mesh) -> impl Iterator<Item = String> {
+    mesh.shapes.iter().flat_map(|shape| {
+        shape.targets.iter().map(|target| match shape.targets.len() == 1 || target.at_weight == 1.0 {
+            true => shape.name.clone(),
+            false => format!("{}@{}", shape.name, target.at_weight as f32),
+        })
+    })
+}
+
+/// A top-level list whose entries keep the indices that they had in the input, since extensions may refer to them.
+struct Slots {
+    carried: Vec<Value>,
+    entries: Vec<Value>,
+    filled: HashSet<usize>,
+    /// Where each entry went, by its slot and its text.
+    placed: HashMap<(Option<usize>, String), usize>,
+}
+
+impl Slots {
+    fn new(carried: Vec<Value>) -> Self {
+        Self { entries: carried.clone(), carried, filled: HashSet::new(), placed: HashMap::new() }
+    }
+
+    fn carried(&self, slot: Option<usize>) -> &Value {
+        slot.and_then(|slot| self.carried.get(slot)).unwrap_or(&Value::Null)
+    }
+
+    /// Puts `entry` in its slot, or at the end if another has that. Equal entries share one place.
+    fn place(&mut self, slot: Option<usize>, entry: Object) -> usize {
+        let entry = Value::from(entry);
+        *self.placed.entry((slot, entry.to_string())).or_insert_with(|| {
+            let slot = slot.filter(|&slot| slot < self.carried.len() && self.filled.insert(slot));
+            let slot = slot.unwrap_or(self.entries.len());
+            self.entries.resize(self.entries.len().max(slot + 1), Value::Null);
+            self.entries[slot] = entry;
+            slot
+        })
+    }
 }
 
 struct Writer {
     document: Document,
     tree: Tree,
-    /// The index of each skin written so far, keyed by its joints and the bits of their inverse bind matrices.
-    skins: HashMap<Vec<(usize, [u32; 16])>, usize>,
+    meshes: Slots,
+    skins: Slots,
+    /// The node that shows each mesh.
+    holders: HashMap<usize, usize>,
+    warnings: Vec<String>,
+    has_shear: bool,
 }
 
 impl Writer {
-    fn images(&mut self, looks: &Looks) {
-        for (image, content) in &looks.images {
-            let mut image = image.clone();
-            if let Some(bytes) = content.as_ref().filter(|bytes| !bytes.is_empty()) {
-                let kinds = [(&b"\x89PNG"[..], "png"), (b"RIFF", "webp"), (b"\xABKTX", "ktx2")];
-                let kind = kinds.iter().find(|kind| bytes.starts_with(kind.0)).map_or("jpeg", |kind| kind.1);
-                image.remove("uri");
-                image.entry("mimeType").or_insert(format!("image/{kind}").into());
-                image.insert("bufferView".into(), self.document.view(bytes.iter().copied(), None).into());
-            }
-            self.document.add("images", image.into());
-        }
-    }
-
-    /// Writes a mesh, and returns the node that instances it.
-    fn mesh(&mut self, group: &[(usize, &Mesh)], weights: &[f32], looks: &Looks) -> usize {
+    /// Writes primitives as one mesh, on a node of its own or the one that it came from.
+    fn mesh(
+        &mut self,
+        group: &[(usize, &Mesh)],
+        weights: &[f32],
+        world: &[Affine],
+        is_displaced: bool,
+    ) -> io::Result<()> {
         let first = group[0].1;
-        let surface = |mesh: &Mesh| looks.primitives.get(&mesh.gltf_source?);
-        let primitives =
-            group.iter().map(|(_, mesh)| primitive::write(&mut self.document, mesh, surface(mesh)));
-        let mut mesh = json!({ "name": first.name, "primitives": primitives.collect::<Value>() });
+        let source = first.gltf_source.map(|(node, _)| node).filter(|&node| node < self.tree.scaled.len());
+        let [slot, skin_slot] = ["mesh", "skin"].map(|key| source.and_then(|node| self.tree.slot(node, key)));
+        let mut entry = object(self.meshes.carried(slot));
+        let mut primitives = Vec::new();
+        for (_, mesh) in group {
+            let carried =
+                mesh.gltf_source.map_or(&Value::Null, |(_, at)| &self.meshes.carried(slot)["primitives"][at]);
+            // glTF turns faces over by the determinant of the mesh's node, and here that node is a new one.
+            let is_flipped = source.is_none() && mesh.skin().is_some() && mesh.is_mirrored(world);
+            let mesh = mesh.with_hard_edges().map_err(io::Error::other)?;
+            primitives.extend(primitive::write(
+                &mut self.document,
+                &mesh,
+                carried,
+                is_flipped,
+                &mut self.warnings,
+            ));
+        }
+        entry.insert("primitives".into(), primitives.into());
+        if slot.is_none() {
+            entry.insert("name".into(), first.name.clone().into());
+        }
+        entry.shift_remove("weights");
         if !weights.is_empty() {
-            let names = first.shapes.iter().flat_map(|shape| {
-                shape.targets.iter().map(|target| match shape.targets.len() == 1 || target.at_weight == 1.0 {
-                    true => shape.name.clone(),
-                    false => format!("{}@{}", shape.name, target.at_weight as f32),
-                })
-            });
-            (mesh["weights"], mesh["extras"]) =
-                (weights.into(), json!({ "targetNames": names.collect::<Value>() }));
+            entry.insert("weights".into(), weights.into());
+            if let Value::Object(extras) = entry.entry("extras").or_insert(json!({})) {
+                extras.insert("targetNames".into(), target_names(first).collect());
+            }
         }
         let (carrier, skin) = match &first.attachment {
             Attachment::World => (None, None),
-            Attachment::Node(node) => (Some(*node), None),
+            Attachment::Node(node) => (Some(self.tree.scaled[*node]), None),
             Attachment::Skin(skin) => {
-                let joints = skin.joints.iter().map(|joint| (joint.node, joint.inverse_bind)).collect();
-                let own = first.gltf_source.map(|source| source.0).filter(|&node| node < self.tree.own_count);
-                (own, self.skin(joints, group.iter().any(|(_, mesh)| has_unweighted_vertices(mesh))))
+                let has_unweighted =
+                    group.iter().filter_map(|(_, mesh)| mesh.skin()).any(has_unweighted_vertices);
+                let joints = self.joints(skin, has_unweighted, is_displaced)?;
+                (source, Some(self.skin(joints, skin_slot)))
             }
         };
-        let free = carrier.filter(|&node| self.tree.nodes[node].get("mesh").is_none());
+        let free = carrier.filter(|&node| self.tree.claim(node));
         let node = free.unwrap_or_else(|| self.tree.add(&first.name, carrier));
-        self.tree.nodes[node]["mesh"] = self.document.add("meshes", mesh).into();
-        skin.into_iter().for_each(|skin| self.tree.nodes[node]["skin"] = skin.into());
-        node
+        self.holders.insert(group[0].0, node);
+        let node = &mut self.tree.nodes[node];
+        node.retain(|key, _| key != "skin" && key != "weights");
+        node.insert("mesh".into(), self.meshes.place(slot, entry).into());
+        node.extend(skin.map(|skin| ("skin".into(), skin.into())));
+        Ok(())
     }
 
-    /// `with_fixed_joint` adds a joint that never moves.
-    fn skin(&mut self, mut joints: Vec<(usize, Affine)>, with_fixed_joint: bool) -> Option<usize> {
-        joints.extend(with_fixed_joint.then(|| (self.tree.root(), Affine::IDENTITY)));
-        let by_columns = |matrix: &Affine| {
-            let [x, y, z] = matrix.to_rows();
-            std::array::from_fn(|at| ([x, y, z, [0.0, 0.0, 0.0, 1.0]][at % 4][at / 4] as f32).to_bits())
-        };
-        let key: Vec<(_, [u32; 16])> =
-            joints.iter().map(|(node, matrix)| (*node, by_columns(matrix))).collect();
-        if key.is_empty() || self.skins.contains_key(&key) {
-            return self.skins.get(&key).copied();
+    /// The skin's joints, then one for vertices without weight if there are any, then the joints that have leaves.
+    ///
+    /// glTF ignores a skinned mesh's node, so a skin that moves with it gets a copy of its joints below that node.
+    fn joints(
+        &mut self,
+        skin: &Skin,
+        has_unweighted: bool,
+        is_displaced: bool,
+    ) -> io::Result<Vec<(usize, Affine)>> {
+        let scaled = &self.tree.scaled;
+        let mut joints: Vec<_> =
+            skin.joints.iter().map(|joint| (scaled[joint.node], joint.inverse_bind)).collect();
+        let unscaled = skin.joints.iter().filter(|joint| scaled[joint.node] != joint.node && !is_displaced);
+        let unscaled: Vec<_> = unscaled.map(|joint| (joint.node, joint.inverse_bind)).collect();
+        let carrier = skin.placement.map(|placement| scaled[placement.node]);
+        if let Some(placement) = skin.placement.filter(|_| is_displaced) {
+            let (parent, mut made) = (self.tree.add("bind", carrier), HashMap::new());
+            let (Local { translation, rotation, scale, .. }, has_shear) =
+                Local::decompose(&placement.inverse_bind);
+            let [translation, rotation, scale] =
+                [translation.as_slice(), rotation.coords.as_slice(), scale.as_slice()];
+            self.tree.nodes[parent]
+                .extend(object(&json!({ "translation": translation, "rotation": rotation, "scale": scale })));
+            self.has_shear |= has_shear;
+            for (node, _) in &mut joints {
+                *node = self.tree.copy_below(*node, parent, &mut made)?;
+            }
         }
+        joints
+            .extend(has_unweighted.then(|| (carrier.unwrap_or_else(|| self.tree.root()), Affine::IDENTITY)));
+        joints.extend(unscaled);
+        Ok(joints)
+    }
+
+    fn skin(&mut self, joints: Vec<(usize, Affine)>, slot: Option<usize>) -> usize {
         // glTF's joints must differ, and have one root.
         let mut listed = HashSet::new();
         let distinct =
             |&(node, _): &(usize, _)| if listed.insert(node) { node } else { self.tree.add("", Some(node)) };
-        let nodes: Vec<_> = key.iter().map(distinct).collect();
-        if nodes.iter().any(|&node| self.tree.top(node) != self.tree.top(nodes[0])) {
-            self.tree.root();
+        let nodes: Vec<_> = joints.iter().map(distinct).collect();
+        self.tree.unite(&nodes);
+        let by_columns = |(_, matrix): &(_, Affine)| {
+            let [x, y, z] = matrix.to_rows();
+            (0..16).map(move |at| [x, y, z, [0.0, 0.0, 0.0, 1.0]][at % 4][at / 4] as f32)
+        };
+        let matrices =
+            self.document.floats(&joints.iter().flat_map(by_columns).collect::<Vec<_>>(), 16, Use::Other);
+        let mut skin = object(self.skins.carried(slot));
+        if skin.insert("joints".into(), nodes.clone().into()) != Some(nodes.into()) {
+            skin.shift_remove("skeleton");
         }
-        let matrices: Vec<_> = key.iter().flat_map(|(_, matrix)| matrix.map(f32::from_bits)).collect();
-        let skin =
-            json!({ "joints": nodes, "inverseBindMatrices": self.document.floats(&matrices, 16, None) });
-        Some(*self.skins.entry(key).or_insert(self.document.add("skins", skin)))
+        skin.insert("inverseBindMatrices".into(), matrices.into());
+        self.skins.place(slot, skin)
     }
-}
 
-fn has_unweighted_vertices(mesh: &Mesh) -> bool {
-    let has_unweighted =
-        |skin: &Skin| skin.weights.vertices().any(|influences| primitive::normalized(influences).is_empty());
-    matches!(&mesh.attachment, Attachment::Skin(skin) if has_unweighted(skin))
-}
-
-struct Tree {
-    nodes: Vec<Value>,
-    parents: Vec<Option<usize>>,
-    /// How many of the nodes are the scene's own. Those that the writer adds follow them.
-    own_count: usize,
-    /// The node added above all others, if one is needed.
-    root: Option<usize>,
-}
-
-impl Tree {
-    fn new(scene: &Scene, motion: &Motion) -> Self {
-        let mut tree =
-            Self { nodes: Vec::new(), parents: Vec::new(), own_count: scene.nodes.len(), root: None };
-        for (node, keys) in scene.nodes.iter().zip(&motion.nodes) {
-            let index = tree.add(&node.name, node.parent);
-            let defaults: [&[f32]; 3] = [&[0.0; 3], &[0.0, 0.0, 0.0, 1.0], &[1.0; 3]];
-            for ((path, keys), _) in PATHS
-                .into_iter()
-                .zip(keys)
-                .zip(defaults)
-                .filter(|((_, keys), default)| keys.stored() != *default)
-            {
-                tree.nodes[index][path] = keys.stored().into();
+    fn animations(&mut self, bakes: &[Bake], motions: &[Channels]) {
+        let mut carried = HashMap::<_, VecDeque<_>>::new();
+        for animation in self.document.take("animations") {
+            let name = animation["name"].as_str().unwrap_or_default().to_owned();
+            carried
+                .entry((name, animation["end"].as_f64().map(f64::to_bits)))
+                .or_default()
+                .push_back(animation);
+        }
+        for (bake, motion) in bakes.iter().zip(motions) {
+            let name = bake.clip().map_or("", |clip| &clip.name);
+            let key = (name.to_owned(), bake.clip().map(|clip| clip.end.to_bits()));
+            let own = carried.get_mut(&key).and_then(VecDeque::pop_front).unwrap_or_default();
+            let [mut channels, mut samplers] =
+                ["channels", "samplers"].map(|key| own[key].as_array().cloned().unwrap_or_default());
+            if !bake.is_whole() && !channels.is_empty() {
+                self.warnings
+                    .push(format!("a part of clip {} lacks its channels that pose no node", quote(name)));
+                (channels, samplers) = Default::default();
+            }
+            if let shift @ f64::MIN_POSITIVE.. = Span::new(bake).shift {
+                let name = quote(name);
+                self.warnings
+                    .push(format!("glTF has no times below zero, so clip {name} starts {shift:.4} s later"));
+            }
+            for (&property, sampler) in motion {
+                let target = match property {
+                    Property::Weights(mesh) => self.holders.get(&mesh).map(|&node| (node, "weights")),
+                    _ => self.tree.target(property),
+                };
+                let Some((node, path)) = target else { continue };
+                let copies = self.tree.copies.get(&node).into_iter().flatten().filter(|_| path != "weights");
+                for node in [&node].into_iter().chain(copies) {
+                    channels
+                        .push(json!({ "sampler": samplers.len(), "target": { "node": node, "path": path } }));
+                }
+                let motion::Sampler { input, output, interpolation } = sampler;
+                samplers.push(json!({ "input": input, "output": output, "interpolation": interpolation }));
+            }
+            if !channels.is_empty() {
+                let mut animation = object(&own);
+                animation.shift_remove("end");
+                if let Value::Object(extras) = animation.entry("extras").or_insert(json!({})) {
+                    extras.insert(FRAME_RATE.into(), bake.frame_time().recip().into());
+                }
+                animation.insert("name".into(), name.into());
+                animation
+                    .extend([("channels".into(), channels.into()), ("samplers".into(), samplers.into())]);
+                self.document.add("animations", animation);
             }
         }
-        tree
     }
 
-    fn add(&mut self, name: &str, parent: Option<usize>) -> usize {
-        self.nodes.push(if name.is_empty() { json!({}) } else { json!({ "name": name }) });
-        self.parents.push(parent);
-        self.nodes.len() - 1
-    }
+    fn finish(self, out: &mut dyn Write, scene: &Scene) -> io::Result<Vec<String>> {
+        let Self { mut document, mut warnings, .. } = self;
+        document.set("meshes", self.meshes.entries);
+        document.set("skins", self.skins.entries);
+        if self.tree.write(&mut document, scene) {
+            warnings.push("the scenes other than the default one are left out".into());
+        }
+        let mut asset = document.root.get("asset").map(object).unwrap_or_default();
+        asset.extend(object(
+            &json!({ "version": "2.0", "generator": concat!("Myoform ", env!("CARGO_PKG_VERSION")) }),
+        ));
+        document.root.insert("asset".into(), asset.into());
+        document.write(out)?;
 
-    fn root(&mut self) -> usize {
-        let root = self.root.unwrap_or_else(|| self.add("Myoform", None));
-        *self.root.insert(root)
+        let mut losses = BTreeSet::from_iter(self.has_shear.then_some("shear"));
+        for (mesh, skin) in scene.meshes.iter().filter_map(|mesh| Some((mesh, mesh.skin()?))) {
+            let uses = [
+                (skin.options.method != Method::Linear, "dual-quaternion skinning"),
+                (skin.options.envelope != 1.0, "skin envelope"),
+                (
+                    skin.weights.influences.iter().any(|influence| influence.weight < 0.0),
+                    "negative skin weights",
+                ),
+                (mesh.mush.is_some(), "delta mush"),
+            ];
+            losses.extend(uses.into_iter().filter(|used| used.0).map(|used| used.1));
+        }
+        if !losses.is_empty() {
+            let losses = Vec::from_iter(losses).join(" or ");
+            warnings
+                .push(format!("glTF has no {losses}, so it will look different; .abc and .pc2 are exact"));
+        }
+        Ok(warnings)
     }
+}
 
-    fn top(&self, node: usize) -> usize {
-        std::iter::successors(Some(node), |&node| self.parents[node]).last().unwrap_or(node)
-    }
-
-    fn write(&mut self, document: &mut Document, scene: &Scene) {
-        let (metres, up) =
-            (scene.metres_per_unit.unwrap_or(1.0), scene.up.map_or(Vec3::y(), |up| up.direction()));
-        if metres != 1.0 || up != Vec3::y() {
-            let upside_down = || Quat::from_scaled_axis(Vec3::x() * std::f64::consts::PI);
-            let (root, turn) =
-                (self.root(), Quat::rotation_between(&up, &Vec3::y()).unwrap_or_else(upside_down));
-            (self.nodes[root]["rotation"], self.nodes[root]["scale"]) =
-                (turn.coords.as_slice().into(), [metres; 3].into());
-        }
-        let mut children = vec![Vec::new(); self.nodes.len() + 1];
-        for (node, parent) in self.parents.iter().enumerate() {
-            children[parent.or(self.root.filter(|&root| root != node)).unwrap_or(self.nodes.len())]
-                .push(node);
-        }
-        for (mut node, children) in self.nodes.drain(..).zip(&children) {
-            if !children.is_empty() {
-                node["children"] = children[..].into();
-            }
-            document.add("nodes", node);
-        }
-        if let Some(tops) = children.pop().filter(|tops| !tops.is_empty()) {
-            let scene = document.add("scenes", json!({ "nodes": tops }));
-            document.root.insert("scene".into(), scene.into());
-        }
-    }
+fn has_unweighted_vertices(skin: &Skin) -> bool {
+    skin.weights.vertices().any(|influences| primitive::normalized(influences).is_empty())
 }

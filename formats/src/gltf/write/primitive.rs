@@ -1,124 +1,168 @@
-//! One mesh as a primitive.
+//! One mesh as primitives: one for each of its materials.
 
 use std::collections::{BTreeMap, HashMap};
 
-use myoform_core::math::Vec3;
-use myoform_core::scene::{Attachment, Mesh};
+use myoform_core::math::{Vec3, widen};
+use myoform_core::scene::{Mesh, Skin};
 use myoform_core::shapes::Target;
-use myoform_core::skin::{Influence, Weights};
+use myoform_core::skin::Influence;
 use serde_json::{Value, json};
 
-use super::document::{Document, Use};
-use crate::gltf::looks::Surface;
+use crate::error::quote;
+use crate::gltf::document::{Document, Object, object};
+use crate::triangulate::for_each_triangle;
 
-/// A mesh with its vertices split along UV seams, because glTF has one UV for each vertex. The mesh's vertices keep
-/// their indices, and a copy is appended for each further UV.
+/// The vertices of one primitive. glTF has one UV and one colour for each, so those on seams are repeated.
+#[derive(Default)]
 struct Split {
-    /// For each glTF vertex, the mesh's vertex that it copies.
-    origins: Vec<usize>,
-    uvs: Vec<f32>,
-    corners: Vec<u32>,
+    /// For each, the mesh's vertex that it copies, and one of the corners that it serves.
+    vertices: Vec<(usize, Option<usize>)>,
+    indices: Vec<u32>,
 }
 
 impl Split {
-    fn new(mesh: &Mesh) -> Self {
-        let (origins, corners) = ((0..mesh.points.len()).collect(), mesh.faces.corners.clone());
-        let mut split = Self { origins, uvs: Vec::new(), corners };
-        let Some(uvs) = &mesh.uvs else { return split };
-        let (mut chosen, mut copies) = (vec![None; mesh.points.len()], HashMap::new());
-        for (vertex, &uv) in split.corners.iter_mut().zip(&uvs.corners) {
-            let uv = uvs.values[uv as usize];
-            if *chosen[*vertex as usize].get_or_insert(uv) != uv {
-                *vertex = *copies.entry((*vertex, uv.map(f32::to_bits))).or_insert_with(|| {
-                    split.origins.push(*vertex as usize);
-                    chosen.push(Some(uv));
-                    chosen.len() as u32 - 1
-                });
-            }
+    /// With `keeps_all`, the mesh's vertices keep their indices, and the copies follow them.
+    fn new(mesh: &Mesh, corners: &[usize], keeps_all: bool) -> Self {
+        let (mut split, mut copies) = (Self::default(), HashMap::new());
+        split.vertices.extend((0..mesh.points.len()).filter(|_| keeps_all).map(|vertex| (vertex, None)));
+        for &corner in corners {
+            let vertex = mesh.faces.corners[corner] as usize;
+            let is_first = keeps_all && {
+                let first = *split.vertices[vertex].1.get_or_insert(corner);
+                corner_bits(mesh, first).eq(corner_bits(mesh, corner))
+            };
+            split.indices.push(match is_first {
+                true => vertex as u32,
+                false => {
+                    *copies.entry((vertex, Vec::from_iter(corner_bits(mesh, corner)))).or_insert_with(|| {
+                        split.vertices.push((vertex, Some(corner)));
+                        split.vertices.len() as u32 - 1
+                    })
+                }
+            });
         }
-        split.uvs =
-            chosen.into_iter().map(Option::unwrap_or_default).flat_map(|[u, v]| [u, 1.0 - v]).collect();
         split
     }
 
-    fn spread(&self, numbers: &[f32], width: usize) -> Vec<f32> {
-        self.origins.iter().flat_map(|&origin| &numbers[origin * width..][..width]).copied().collect()
+    fn of_vertices<T>(&self, value: impl Fn(usize) -> T) -> impl Iterator<Item = T> {
+        self.vertices.iter().map(move |&(vertex, _)| value(vertex))
+    }
+
+    fn of_corners<T: Default>(&self, value: impl Fn(usize) -> T) -> impl Iterator<Item = T> {
+        self.vertices.iter().map(move |&(_, corner)| corner.map(&value).unwrap_or_default())
     }
 }
 
-/// A vertex without weight gets the joint after the skin's own.
-pub(super) fn write(document: &mut Document, mesh: &Mesh, surface: Option<&Surface>) -> Value {
-    let (split, mut attributes) = (Split::new(mesh), json!({}));
-    let unit =
-        |normal: &[f32; 3]| Vec3::from(normal.map(f64::from)).try_normalize(0.0).unwrap_or_else(Vec3::y);
-    let normals: Vec<f32> =
-        mesh.normals.iter().flat_map(|normal| <[f32; 3]>::from(unit(normal).cast())).collect();
-    let own = [("POSITION", 3, mesh.points.as_flattened()), ("NORMAL", 3, &normals)];
-    let kept = surface
-        .iter()
-        .flat_map(|surface| &surface.attributes)
-        .map(|(name, width, numbers)| (&**name, *width, &numbers[..]));
-    for (name, width, numbers) in
-        own.into_iter().chain(kept).filter(|(_, width, numbers)| numbers.len() == width * mesh.points.len())
-    {
-        attributes[name] = document.floats(&split.spread(numbers, width), width, Some(Use::Vertices)).into();
-    }
-    if !split.uvs.is_empty() && attributes.get("TEXCOORD_0").is_none() {
-        attributes["TEXCOORD_0"] = document.floats(&split.uvs, 2, Some(Use::Vertices)).into();
-    }
-    if let Attachment::Skin(skin) = &mesh.attachment {
-        write_weights(document, &mut attributes, &skin.weights, skin.joints.len() as u16, &split);
-    }
-
-    let mut primitive = json!({ "attributes": attributes });
-    let mut triangles = Vec::new();
-    crate::triangulate::for_each_triangle(mesh, |_, corners| {
-        triangles.push(corners.map(|at| split.corners[at]))
-    });
-    match triangles.is_empty() {
-        true => primitive["mode"] = 0.into(),
-        false => primitive["indices"] = document.indices(triangles.as_flattened()).into(),
-    }
-    let mut copies = HashMap::<usize, Vec<u32>>::new();
-    (0..)
-        .zip(&split.origins)
-        .skip(mesh.points.len())
-        .for_each(|(copy, &origin)| copies.entry(origin).or_default().push(copy));
-    let targets = mesh.shapes.iter().flat_map(|shape| &shape.targets);
-    let targets: Vec<_> =
-        targets.map(|target| write_target(document, target, !normals.is_empty(), &split, &copies)).collect();
-    if !targets.is_empty() {
-        primitive["targets"] = targets.into();
-    }
-    surface
-        .and_then(|surface| surface.material)
-        .into_iter()
-        .for_each(|material| primitive["material"] = material.into());
-    primitive
+/// All that may differ between the corners of one vertex.
+fn corner_bits(mesh: &Mesh, corner: usize) -> impl Iterator<Item = u32> {
+    let first = mesh.uvs.iter().flat_map(move |uvs| uvs.values[uvs.corners[corner] as usize]);
+    let uvs = mesh.shading.uv_sets.iter().flat_map(move |set| set[corner]);
+    first.chain(uvs).chain(mesh.shading.colour_sets.iter().flat_map(move |set| set[corner])).map(f32::to_bits)
 }
 
-fn write_target(
+/// `carried` is what a glTF input had for the mesh. A vertex without weight gets the joint after the skin's own.
+pub(super) fn write(
     document: &mut Document,
-    target: &Target,
-    has_normals: bool,
-    split: &Split,
-    copies: &HashMap<usize, Vec<u32>>,
-) -> Value {
-    let mut written = json!({});
-    for (name, deltas) in [("POSITION", &target.point_deltas), ("NORMAL", &target.normal_deltas)]
-        .into_iter()
-        .take(1 + usize::from(has_normals))
-    {
+    mesh: &Mesh,
+    carried: &Value,
+    is_flipped: bool,
+    warnings: &mut Vec<String>,
+) -> Vec<Value> {
+    let mut parts = BTreeMap::<_, Vec<usize>>::new();
+    for_each_triangle(mesh, |face, [a, b, c]| {
+        let material = mesh.shading.materials.get(face).copied().flatten();
+        parts.entry(material).or_default().extend(if is_flipped { [a, c, b] } else { [a, b, c] });
+    });
+    if parts.is_empty() {
+        parts.insert(None, Vec::new());
+    }
+    let (is_one, influences) = (parts.len() == 1, mesh.skin().map(influences));
+    let mut primitives = Vec::new();
+    for (material, corners) in parts {
+        let (split, mut primitive) = (Split::new(mesh, &corners, is_one), object(carried));
+        let mut attributes = object(&carried["attributes"]);
+        let fits =
+            attributes.values().all(|at| document.follow("accessors", at)["count"] == split.vertices.len());
+        if !fits {
+            warnings.push(format!(
+                "mesh {} has other vertices than its input, and loses their attributes",
+                quote(&mesh.name)
+            ));
+            attributes.clear();
+        }
+        write_surface(document, &mut attributes, mesh, &split);
+        influences.iter().for_each(|influences| write_weights(document, &mut attributes, influences, &split));
+        primitive.insert("attributes".into(), attributes.into());
+        match split.indices.is_empty() {
+            true => _ = primitive.entry("mode").or_insert(0.into()),
+            false => _ = primitive.insert("indices".into(), document.indices(&split.indices).into()),
+        }
+        let material = material.filter(|&material| (material as usize) < document.list("materials").len());
+        primitive.extend(material.map(|material| ("material".into(), material.into())));
+        let targets =
+            write_targets(document, mesh, &split, if fits { &carried["targets"] } else { &Value::Null });
+        primitive.shift_remove("targets");
+        primitive.extend((!targets.is_empty()).then(|| ("targets".into(), targets.into())));
+        primitives.push(primitive.into());
+    }
+    primitives
+}
+
+fn write_surface(document: &mut Document, attributes: &mut Object, mesh: &Mesh, split: &Split) {
+    attributes.insert("POSITION".into(), document.attribute(split.of_vertices(|vertex| mesh.points[vertex])));
+    if !mesh.normals.is_empty() {
+        let unit = |vertex: usize| widen(&mesh.normals[vertex]).try_normalize(0.0).unwrap_or_else(Vec3::y);
+        let normals = split.of_vertices(|vertex| <[f32; 3]>::from(unit(vertex).cast()));
+        attributes.insert("NORMAL".into(), document.attribute(normals));
+    }
+    // glTF's v points down.
+    let flip = |[u, v]: [f32; 2]| [u, 1.0 - v];
+    if let Some(uvs) = mesh.uvs.as_ref().filter(|_| !attributes.contains_key("TEXCOORD_0")) {
+        let first = split.of_corners(|corner| flip(uvs.values[uvs.corners[corner] as usize]));
+        attributes.insert("TEXCOORD_0".into(), document.attribute(first));
+        for (number, set) in (1..).zip(&mesh.shading.uv_sets) {
+            attributes.insert(
+                format!("TEXCOORD_{number}"),
+                document.attribute(split.of_corners(|corner| flip(set[corner]))),
+            );
+        }
+    }
+    for (number, set) in mesh.shading.colour_sets.iter().enumerate() {
+        let colours = split.of_corners(|corner| set[corner].map(|channel| channel.clamp(0.0, 1.0)));
+        attributes.insert(format!("COLOR_{number}"), document.attribute(colours));
+    }
+}
+
+fn write_targets(document: &mut Document, mesh: &Mesh, split: &Split, carried: &Value) -> Vec<Object> {
+    let mut copies = HashMap::<u32, Vec<u32>>::new();
+    for (copy, &(vertex, _)) in (0..).zip(&split.vertices).filter(|_| !mesh.shapes.is_empty()) {
+        copies.entry(vertex as u32).or_default().push(copy);
+    }
+    let mut sparse = |target: &Target, deltas: &[[f32; 3]]| {
         let mut sums = BTreeMap::<u32, [f32; 3]>::new();
         for (vertex, delta) in target.vertices.iter().zip(deltas).filter(|(_, delta)| **delta != [0.0; 3]) {
-            for &vertex in copies.get(&(*vertex as usize)).into_iter().flatten().chain([vertex]) {
-                sums.entry(vertex).or_default().iter_mut().zip(delta).for_each(|(sum, delta)| *sum += delta);
+            for &copy in copies.get(vertex).into_iter().flatten() {
+                sums.entry(copy).or_default().iter_mut().zip(delta).for_each(|(sum, delta)| *sum += delta);
             }
         }
         let (indices, vectors): (Vec<_>, Vec<_>) = sums.into_iter().unzip();
-        written[name] = document.sparse(split.origins.len(), &indices, &vectors).into();
-    }
-    written
+        json!(document.sparse(split.vertices.len(), &indices, &vectors))
+    };
+    let targets =
+        mesh.shapes.iter().flat_map(|shape| shape.targets.iter().map(|target| (&shape.name, target)));
+    let written = targets.enumerate().map(|(ordinal, (name, target))| {
+        let is_carried = carried[ordinal]["name"] == **name;
+        let mut written = if is_carried { object(&carried[ordinal]) } else { Object::new() };
+        written.shift_remove("name");
+        // A target of a glTF input that left the normals alone still does, though the rig has derived deltas for it.
+        let turns_normals = written.shift_remove("NORMAL").is_some() || !is_carried;
+        written.insert("POSITION".into(), sparse(target, &target.point_deltas));
+        if turns_normals && !mesh.normals.is_empty() {
+            written.insert("NORMAL".into(), sparse(target, &target.normal_deltas));
+        }
+        written
+    });
+    written.collect()
 }
 
 /// A vertex's influences as glTF needs them: largest first, each joint once, none negative, and summing to 1.
@@ -133,24 +177,25 @@ pub(super) fn normalized(influences: &[Influence]) -> Vec<(u16, f32)> {
     influences.into_iter().map(|(joint, weight)| (joint, (f64::from(weight) / total) as f32)).collect()
 }
 
+fn influences(skin: &Skin) -> Vec<Vec<(u16, f32)>> {
+    let fixed = vec![(skin.joints.len() as u16, 1.0)];
+    let or_fixed = |influences: Vec<_>| if influences.is_empty() { fixed.clone() } else { influences };
+    skin.weights.vertices().map(normalized).map(or_fixed).collect()
+}
+
 fn write_weights(
     document: &mut Document,
-    attributes: &mut Value,
-    weights: &Weights,
-    fixed_joint: u16,
+    attributes: &mut Object,
+    influences: &[Vec<(u16, f32)>],
     split: &Split,
 ) {
-    let or_fixed =
-        |influences: Vec<_>| if influences.is_empty() { vec![(fixed_joint, 1.0)] } else { influences };
-    let influences: Vec<_> = weights.vertices().map(normalized).map(or_fixed).collect();
-    for set in 0..influences.iter().map(Vec::len).max().unwrap_or(0).div_ceil(4) {
-        let four = |&origin: &usize| {
-            [0, 1, 2, 3].map(|at| influences[origin].get(4 * set + at).copied().unwrap_or_default())
+    for set in 0..split.of_vertices(|vertex| influences[vertex].len()).max().unwrap_or(0).div_ceil(4) {
+        let four = |vertex: usize| {
+            [0, 1, 2, 3].map(|at| influences[vertex].get(4 * set + at).copied().unwrap_or_default())
         };
-        let fours: Vec<_> = split.origins.iter().map(four).collect();
-        let joints: Vec<_> = fours.iter().map(|four| four.map(|influence| influence.0)).collect();
-        let weights: Vec<_> = fours.as_flattened().iter().map(|influence| influence.1).collect();
-        attributes[format!("JOINTS_{set}")] = document.joints(&joints).into();
-        attributes[format!("WEIGHTS_{set}")] = document.floats(&weights, 4, Some(Use::Vertices)).into();
+        let joints: Vec<_> = split.of_vertices(|vertex| four(vertex).map(|influence| influence.0)).collect();
+        attributes.insert(format!("JOINTS_{set}"), document.joints(&joints).into());
+        let weights = split.of_vertices(|vertex| four(vertex).map(|influence| influence.1));
+        attributes.insert(format!("WEIGHTS_{set}"), document.attribute(weights));
     }
 }
