@@ -68,6 +68,7 @@ impl Args {
         ensure!(!motion.clips.is_empty(), "{}: it has no clip", file());
         let mut options = Options { clean: !self.no_clean, ..Options::default() };
         options.clip = clip.map_or(Ok(0), |text| names::clip(&motion, text)).with_context(file)?;
+        names::note_other_clips(&motion.clips, Some(options.clip), path);
         if let Some(map) = &self.map {
             options.map =
                 input::show_warnings(load_joint_map(map, &Inputs, &character.nodes, &motion.nodes)?);

@@ -1,5 +1,7 @@
 //! The largest input that any reader accepts.
 
+use std::cell::Cell;
+
 use crate::{Error, Result};
 
 /// Bytes in one file.
@@ -25,30 +27,55 @@ pub(crate) fn check(what: &str, count: usize, limit: usize) -> std::result::Resu
     if count > limit { Err(format!("more than {limit} {what}, which is the limit")) } else { Ok(()) }
 }
 
+/// The system is asked for room each time that a scene has grown by this much.
+const PROBE_BYTES: usize = 64 << 20;
+/// The room that is asked for, as a multiple of the scene so far: for its lists to double, and for its rig.
+const HEADROOM: usize = 3;
+
+/// The memory is never touched, so asking costs next to nothing. It is asked for in pieces, as a scene would.
+fn can_allocate(bytes: usize) -> bool {
+    let piece = |_| {
+        let mut piece = Vec::<u8>::new();
+        piece.try_reserve_exact(PROBE_BYTES).map(|()| std::hint::black_box(piece))
+    };
+    (0..bytes.div_ceil(PROBE_BYTES)).map(piece).collect::<std::result::Result<Vec<_>, _>>().is_ok()
+}
+
 /// The memory that a scene may still take. Without it a small file could describe gigabytes.
 #[derive(Debug)]
-pub(crate) struct Budget(std::cell::Cell<usize>);
+pub(crate) struct Budget {
+    left: Cell<usize>,
+    spent: Cell<usize>,
+}
 
 impl Budget {
     pub fn new() -> Self {
-        Self(ALLOWANCE_BYTES.into())
+        Self { left: ALLOWANCE_BYTES.into(), spent: 0.into() }
     }
 
     /// Raises the budget by what a file of this size is allowed to expand to.
     pub fn earn(&self, file_bytes: usize) {
-        self.0.set(self.0.get().saturating_add(file_bytes.saturating_mul(EXPANSION)));
+        self.left.set(self.left().saturating_add(file_bytes.saturating_mul(EXPANSION)));
     }
 
-    /// Call before allocating `count` values of `T`, where the file's size does not bound `count`.
+    /// Call before allocating `count` values of `T`, where they may be far larger than their part of the file.
+    ///
+    /// An allocation that fails would abort the process, so this also fails once memory is about to run out.
     pub fn spend<T>(&self, count: usize, place: impl std::fmt::Display) -> Result<()> {
-        let left = self.left().checked_sub(count.saturating_mul(size_of::<T>()));
-        self.0.set(left.ok_or_else(|| Self::exceeded(place))?);
+        let bytes = count.saturating_mul(size_of::<T>());
+        self.left.set(self.left().checked_sub(bytes).ok_or_else(|| Self::exceeded(&place))?);
+        let before = self.spent.replace(self.spent.get().saturating_add(bytes));
+        if before / PROBE_BYTES != self.spent.get() / PROBE_BYTES
+            && !can_allocate(self.spent.get().saturating_mul(HEADROOM))
+        {
+            return Err(Error::at(place, "there is not enough memory for the scene"));
+        }
         Ok(())
     }
 
     /// What is left, in bytes.
     pub fn left(&self) -> usize {
-        self.0.get()
+        self.left.get()
     }
 
     pub fn exceeded(place: impl std::fmt::Display) -> Error {

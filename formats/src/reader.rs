@@ -47,6 +47,7 @@ impl<'a> Reader<'a> {
         let bytes = files::read(files, path).map_err(|error| Error::new(describe(&error)).in_file(path))?;
         let mut reader = Self::new(path, files);
         reader.budget.earn(bytes.len());
+        reader.budget.spend::<u8>(bytes.len(), "").map_err(|error| error.in_file(path))?;
         let content = reader.parse((path.to_owned(), bytes), parse)?;
         Ok(reader.finish(content))
     }
@@ -60,7 +61,10 @@ impl<'a> Reader<'a> {
         let mut reader = Self::new(path, files);
         let parsed = match files::open(files, path) {
             Ok((_, 0)) => Err(Error::new(EMPTY)),
-            Ok((mut content, size)) => parse(&mut content, size, &mut reader),
+            Ok((mut content, size)) => {
+                reader.budget.earn(size);
+                reader.budget.spend::<u8>(size, "").and_then(|()| parse(&mut content, size, &mut reader))
+            }
             Err(error) => Err(Error::new(describe(&error))),
         };
         Ok(reader.finish(parsed.map_err(|error| error.in_file(path))?))

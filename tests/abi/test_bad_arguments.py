@@ -386,7 +386,7 @@ class World:
             "scene_get_space": lambda: [scene, self.array(c.c_double), self.array(c.c_uint32)],
             "scene_get_warnings": lambda: [scene, text],
             "scene_load": lambda: [bytes(FORMAT_1), handle],
-            "scene_load_allowing": lambda: [bytes(FORMAT_1), (ctypes.c_char_p * 1)(b"."), 1, handle],
+            "scene_load_allowing": lambda: [bytes(FORMAT_1), (c.c_char_p * 1)(b"."), 1, handle],
             "scene_load_memory": lambda: [file, len(file), b"a.myo", handle],
             "scene_propose_ik": lambda: [scene, receiver("ik_proposal")],
             "scene_retarget": lambda: [self.skeleton(), self.skeleton(), 0, MAP, 1, blob],

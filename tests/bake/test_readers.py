@@ -89,3 +89,36 @@ def test_blender_shows_our_positions(walk, extension, tmp_path):
             found, ours = shown_vertices(), report["meshes"][0]["positions"]
         # Blender's Z is up.
         assert np.abs(np.array(found)[:, [0, 2, 1]] * [1, 1, -1] - ours).max() < 1e-4 * 1.66
+
+
+def cached(source, folder):
+    myoform("bake", source, "-o", folder / "a.abc")
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    bpy.ops.wm.alembic_import(filepath=str(folder / "a.abc"), as_background_job=False)
+    (mesh,) = bpy.data.meshes
+    return mesh
+
+
+def test_a_cache_keeps_hard_edges_and_smooth_ones(tmp_path):
+    points = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nv 1 0 -1\nv 1 1 -1\n"
+    for group, cosine in [(2, 1.0), (1, 0.5**0.5)]:
+        (tmp_path / "a.obj").write_text(f"{points}s 1\nf 1 2 3 4\ns {group}\nf 2 5 6 3\n")
+        mesh = cached(tmp_path / "a.obj", tmp_path)
+        cosines = [
+            mesh.corner_normals[at].vector.dot(face.normal) for face in mesh.polygons for at in face.loop_indices
+        ]
+        assert sorted(cosines) == pytest.approx([cosine] * 4 + [1] * 4, abs=1e-3)
+
+
+def test_a_mirrored_mesh_faces_outwards_in_a_cache(tmp_path):
+    np.array([[0, 0, 0], [0, 1, 0], [0, 0, 1]], "<f4").tofile(tmp_path / "a.bin")
+    document = {
+        "asset": {"version": "2.0"},
+        "buffers": [{"uri": "a.bin", "byteLength": 36}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+    }
+    for side in (1, -1):
+        (tmp_path / "a.gltf").write_text(json.dumps({**document, "nodes": [{"mesh": 0, "scale": [side, 1, 1]}]}))
+        assert cached(tmp_path / "a.gltf", tmp_path).polygons[0].normal.x == side

@@ -161,3 +161,23 @@ fn a_video_has_no_black_edge_and_is_never_replaced_by_a_stump() {
     assert_eq!(shell(&format!("trap '' XFSZ; ulimit -f 2; {render}")).status.code(), Some(1));
     assert_eq!(read(folder.path().join("a.mp4")).unwrap(), whole);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_scene_that_memory_cannot_hold_is_refused_without_an_abort() {
+    let folder = tempfile::tempdir().unwrap();
+    // Each instance has a million points at the origin, and the padding puts all of them within the limits.
+    let document = serde_json::json!({
+        "asset": { "version": "2.0", "copyright": " ".repeat(10 << 20) },
+        "accessors": [{ "componentType": 5126, "count": 1_000_000, "type": "VEC3" }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "mode": 0 }] }],
+        "nodes": vec![serde_json::json!({ "mesh": 0 }); 20],
+    });
+    write(folder.path().join("a.gltf"), document.to_string()).unwrap();
+    let script = ["-c", "ulimit -v 400000; \"$0\" bake a.gltf -o a.glb", env!("CARGO_BIN_EXE_myoform")];
+    let run = Command::new("sh").current_dir(folder.path()).args(script).output().unwrap();
+    assert!(
+        run.status.code() == Some(1) && String::from_utf8_lossy(&run.stderr).contains("not enough memory"),
+        "{run:?}"
+    );
+}

@@ -7,7 +7,7 @@ use super::materials::Materials;
 use super::nodes::Nodes;
 use super::takes::{self, Animatable};
 use super::values::place;
-use super::visibility::Visibility;
+use super::visibility::{Visibility, is_visible};
 use super::{mesh, parse};
 use crate::Result;
 use crate::reader::Reader;
@@ -50,12 +50,12 @@ fn follow_visibility<'a>(
 ) -> Result<()> {
     let place = place("node", &keyed.element);
     let Attachment::Node(carrier) = &mut mesh.attachment else {
-        mesh.is_hidden |= !keyed.visible;
+        mesh.is_hidden |= !is_visible(&keyed.element);
         reader.warn(place, "its visibility is keyed, but a skinned mesh stays as it is stored");
         return Ok(());
     };
     reader.budget.spend::<[Node; 4]>(1, place)?;
-    *carrier = nodes.add_switch(*carrier, keyed.visible);
+    *carrier = nodes.add_switch(*carrier, is_visible(&keyed.element));
     animatable.add_visibility(*carrier, keyed);
     Ok(())
 }

@@ -20,6 +20,12 @@ fn flag(node: &ufbx::Node, name: &str) -> bool {
     ufbx::find_prop(&node.element.props, name).is_none_or(|property| property.value_int != 0)
 }
 
+/// Its own visibility in the stored pose. Where an old file only keys that, ufbx makes up a value of 0.
+pub(super) fn is_visible(element: &ufbx::Element) -> bool {
+    ufbx::find_prop(&element.props, VISIBILITY)
+        .is_none_or(|own| own.value_int != 0 || own.flags.has_any(ufbx::PropFlags::SYNTHETIC))
+}
+
 fn inherited_from(node: &ufbx::Node) -> Option<&ufbx::Node> {
     node.parent.as_deref().filter(|_| flag(node, "Visibility Inheritance"))
 }
@@ -46,8 +52,7 @@ impl<'a> Visibility<'a> {
         // Exporters that bake every property key this one too, at the value that it has anyway.
         let properties = file.anim_layers.iter().flat_map(|layer| &layer.anim_props);
         let changing = properties.filter(|property| property.prop_name == VISIBILITY).filter(|property| {
-            let is_visible =
-                ufbx::find_prop(&property.element.props, VISIBILITY).is_none_or(|own| own.value_int != 0);
+            let is_visible = is_visible(&property.element);
             let curve = property.anim_value.curves[0].as_deref().filter(|curve| !curve.keyframes.is_empty());
             curve.is_some_and(|curve| if is_visible { curve.min_value <= 0.0 } else { curve.max_value > 0.0 })
         });
@@ -59,7 +64,8 @@ impl<'a> Visibility<'a> {
                 .unwrap_or_default();
             let (state, is_keyed) =
                 (&mut states[node.element.typed_id as usize], keyed.contains(&node.element.element_id));
-            state.is_hidden |= above.is_hidden || !flag(node, "Show") || !(node.visible || is_keyed);
+            state.is_hidden |=
+                above.is_hidden || !flag(node, "Show") || !(is_visible(&node.element) || is_keyed);
             state.keyed = if is_keyed { Some(node) } else { above.keyed };
         }
         Self(states)

@@ -151,6 +151,7 @@ impl Parser<'_> {
             let vertex = self.index(0, parts.next().unwrap_or_default(), self.mesh.points.len())?;
             let uv = self.index(1, parts.next().unwrap_or_default(), self.uvs.values.len())?;
             let normal = self.index(2, parts.next().unwrap_or_default(), self.normals.len())?;
+            reader.budget.spend::<[u32; 3]>(1, start.place())?;
             self.mesh.faces.corners.push(vertex);
             self.uvs.corners.push(uv);
             self.normal_corners.push(normal);

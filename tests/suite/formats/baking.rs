@@ -210,3 +210,19 @@ fn a_joint_map_takes_names_indices_and_null() {
     assert_refused(map("\"tail\": 0"), &["map.json", "the character has no node named \"tail\""]);
     assert_refused(map("\"0\": \"tail\""), &["joints.0", "the motion has no node named \"tail\""]);
 }
+
+#[test]
+fn alembic_caches_that_differ_in_one_point_have_different_hashes() {
+    let hash = |shift: f32| {
+        let mut scene = generate::character(12, 50, Method::Linear);
+        scene.meshes[0].points[7][0] += shift;
+        let file = baked(&scene, |out, bake| write_alembic(out, &bake)).0;
+        let word =
+            |at: usize| u64::from_le_bytes(file[at..at + 8].try_into().unwrap()) as usize & (usize::MAX >> 1);
+        // The top object is the root's third child, and its own last child ends with the hash of all below it.
+        let top = word(word(8) + 24);
+        let headers = word(top + 8 * word(top));
+        file[headers + 8 + word(headers) - 16..][..16].to_vec()
+    };
+    assert!(hash(0.0) == hash(0.0) && hash(0.0) != hash(0.01));
+}

@@ -152,5 +152,5 @@ fn every_whole_body_take_is_matched_upright_and_untwisted() {
             assert!(degrees < 75.0 || is_excused, "{name}: {joint} is twisted by {degrees:.0}°");
         }
     }
-    assert_eq!(refused, ["makehuman_tpose", "rotation_first_root"]);
+    assert_eq!(refused, ["rotation_first_root"]);
 }
