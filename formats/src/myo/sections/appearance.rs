@@ -9,12 +9,16 @@ use serde::{Deserialize, Serialize};
 use super::space::AxisV1;
 use crate::myo::encoding::{decode, encode};
 use crate::reader::Reader;
-use crate::{Error, Result};
+use crate::{Error, Result, json, limits};
 
-pub(super) fn read_v1(bytes: &[u8], scene: &mut Scene, _: &mut Reader) -> Result<()> {
+pub(super) fn read_v1(bytes: &[u8], scene: &mut Scene, reader: &mut Reader) -> Result<()> {
     let LookV1 { front, gltf, views, omissions, meshes } = decode(bytes)?;
     if meshes.len() != scene.meshes.len() {
         return Err(Error::new(format!("it is for {} meshes, not {}", meshes.len(), scene.meshes.len())));
+    }
+    // Only a writer parses the document, and a shorter one cannot pass the limits on JSON.
+    if gltf.len() > limits::JSON_OBJECTS {
+        json::parse(gltf.as_bytes(), reader)?;
     }
     scene.front = front.map(Into::into);
     let views = views.into_iter().map(Into::into).collect();
