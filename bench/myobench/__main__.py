@@ -53,7 +53,12 @@ CASES = [
     Case("bvh.parse", "pybvh", 10, mocap.parse),
 ]
 # Cases that print a table of their own from this part of the reference data.
-TABLES = {"course.rigs": "data/skin-config", "course.ik": "data/skin-config", "whole.rigs": ""}
+TABLES = {
+    "course.rigs": "data/skin-config",
+    "course.ik": "data/skin-config",
+    "whole.rigs": "",
+    "ik.impossible": "data/gltf/makehuman_arkit52.glb",
+}
 # Cases that make their own input and print their own lines.
 STANDALONE = ["load.growth", "viewer.drag", "deformers.compare"]
 

@@ -9,6 +9,7 @@ mod bodies;
 mod bvh;
 mod course;
 mod ik;
+mod ik_impossible;
 mod ik_methods;
 mod loading;
 mod mush;
@@ -35,6 +36,7 @@ fn main() -> Result<()> {
         Some(("bvh", case)) => bvh::run(case, folder),
         Some(("load", "once")) => loading::once(folder),
         Some(("load", _)) => loading::run(folder),
+        Some(("ik", "impossible")) => ik_impossible::run(folder),
         Some(("ik", _)) => ik::run(folder),
         Some(("course", "ik")) => ik_methods::run(folder),
         Some(("course", _)) => course::run(folder),

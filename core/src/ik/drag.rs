@@ -62,6 +62,25 @@ impl Drag {
         locals: &mut [Transform],
         scratch: &mut Scratch,
     ) -> Result<Dragged> {
+        let mut input = locals.to_vec();
+        let mut dragged = self.step(solver, skeleton, request, locals, scratch)?;
+        // A pose that has arrived is usually final. Finding that out here saves the host a whole frame.
+        if request.mode == Mode::Tracking && !dragged.is_settled && dragged.outcome.status == Status::Reached
+        {
+            self.clone().step(solver, skeleton, request, &mut input, scratch)?;
+            dragged.is_settled = input == locals;
+        }
+        Ok(dragged)
+    }
+
+    fn step(
+        &mut self,
+        solver: &Solver,
+        skeleton: &Skeleton,
+        request: &Request,
+        locals: &mut [Transform],
+        scratch: &mut Scratch,
+    ) -> Result<Dragged> {
         let (input, is_tracking) = (locals.to_vec(), request.mode == Mode::Tracking);
         let length =
             Anatomy::new(skeleton).longest_chain(solver.handles().iter().map(|at| (at.node, at.offset)));

@@ -164,6 +164,19 @@ fn a_hand_that_is_dragged_across_and_into_the_chest_moves_its_arm_alone() {
 }
 
 #[test]
+fn a_slow_drag_within_reach_settles_at_once() {
+    let (figure, mut unsettled) = (person(), 0);
+    let mut host = Host::new(&figure, Mode::Tracking);
+    let path = [Vec3::new(0.3, 1.0, 0.3), Vec3::new(0.3, 1.4, 0.3)];
+    host.rest(&figure.only(&[(LEFT_HAND, Goal::at(path[0]))]));
+    host.drag(LEFT_HAND, &path, &[], |_, _, dragged, _| {
+        assert_eq!(dragged.outcome.status, Status::Reached);
+        unsettled += usize::from(!dragged.is_settled);
+    });
+    assert!(unsettled < 5, "{unsettled}");
+}
+
+#[test]
 fn the_trunk_bends_for_a_goal_that_the_arm_cannot_reach_and_then_returns() {
     let figure = person();
     let mut host = Host::new(&figure, Mode::Tracking);

@@ -180,3 +180,22 @@ fn impossible_goals_get_a_bounded_number_of_steps() {
         assert!(steps.iter().all(|&count| count < 8 * steps[10]), "{steps:?}");
     }
 }
+
+#[test]
+fn tracking_comes_to_rest_on_still_goals_whether_or_not_it_meets_them() {
+    let rng = &mut Rng::with_seed(4);
+    let real = character("gltf/makehuman_arkit52.glb").map(|(_, figure)| figure);
+    for figure in real.into_iter().chain([person()]) {
+        let input: Vec<_> = figure.nodes.iter().map(|node| node.transform).collect();
+        for run in 0..30 {
+            let spread = [0.3, 0.8, 2.0][run % 3];
+            let mut goal =
+                |handle| (handle, Goal::at(Vec3::y() * 1.2 + Vec3::from_fn(|_, _| rng.f64() - 0.5) * spread));
+            let goals = figure.only(&[goal(LEFT_HAND), goal(LIMBS[run % 4])]);
+            let frames = figure.track(std::iter::repeat_n((input.clone(), goals), 100));
+            let tremor = frames[90..].windows(2).map(|pair| largest_turn(&pair[0].locals, &pair[1].locals));
+            let tremor = tremor.fold(0.0, f64::max);
+            assert!(tremor < 1e-4, "run {run}: {tremor}, {:?}", frames[99].outcome);
+        }
+    }
+}

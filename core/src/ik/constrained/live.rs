@@ -16,9 +16,6 @@ const FULL_ACTIVATION_ERROR: f64 = 0.3;
 /// The arguments of [`Solve::set_posture_target`]. More of either gives fewer pops, and a pose less like the input.
 const CENTRING: f64 = 0.4;
 const BENDING: f64 = 2.0;
-/// The radians by which a guessed joint that no goal needs may still give way. With less, a limb jerks as it slides
-/// over the trunk's spheres; with more, it pushes the trunk aside.
-pub(super) const SLACK: f64 = 0.02;
 /// The steps of each phase. More follow the goals more closely and pop less, and every solve pays for them.
 const CARRYING_STEPS: u32 = 10;
 const RELAXING_STEPS: u32 = 4;

@@ -8,7 +8,7 @@ use super::model::Model;
 use super::scratch::Scratch;
 use super::search::Solve;
 use super::step::Step;
-use super::{cold, live, targets};
+use super::{cold, targets};
 use crate::error::Result;
 use crate::ik::{History, Mode, Outcome, Request, Residual, Status};
 use crate::math::Vec3;
@@ -17,6 +17,9 @@ use crate::skeleton::{Skeleton, Transform};
 /// A previous frame that ended this far from a goal, or whose input was this far from the present one, is a glitch,
 /// and tracking starts afresh. With less, so does every frame of a goal that is merely distant.
 const ABSURD_DISTANCE: f64 = 1e4;
+/// The radians by which a guessed joint that no goal needs may still give way in an animation. With less, a limb jerks
+/// as it slides over the trunk's spheres; with more, it pushes the trunk aside.
+const SLACK: f64 = 0.02;
 
 impl Model {
     pub fn solve(
@@ -56,11 +59,10 @@ impl Model {
         let token = request.backend.map_or(scratch.default_token, Executor::token);
         let mut solve = Solve { model: self, around, scratch, token, level: 1.0, steps: 0, work: 0 };
         solve.clear_start();
-        let is_live = request.mode == Mode::Live || plain.is_some_and(|plain| plain.is_preferred);
-        match is_live {
-            true if self.has_guessed_limits() => solve.hold_what_is_not_needed(live::SLACK),
-            false if follow.is_some() => solve.hold_what_is_not_needed(0.0),
-            _ => {}
+        if follow.is_some() && plain.is_none_or(|plain| !plain.is_preferred) {
+            solve.hold_what_is_not_needed(0.0);
+        } else if matches!(request.mode, Mode::Live | Mode::Tracking) && self.has_guessed_limits() {
+            solve.hold_what_is_not_needed(SLACK);
         }
         match follow {
             Some(follow) => {

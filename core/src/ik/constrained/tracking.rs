@@ -4,7 +4,7 @@
 use super::scratch::Scratch;
 use super::search::{FRAME_BUDGET, Residuals, Solve};
 use super::step::{OUT_OF_REACH_CURVATURE, Step};
-use super::targets::Poles;
+use super::targets::{GOAL_TOLERANCE, Poles};
 
 /// The most that an angle may move in a frame, beyond the animator's own change, while the goals move slowly. Less
 /// is smoother, and lags sooner.
@@ -57,6 +57,22 @@ const MAX_CONTACT_COMPLIANCE: f64 = 3e-6;
 const RELATIVE_TOLERANCE: f64 = 0.02;
 const MAX_TOLERATED_ERROR: f64 = 0.1;
 const MIN_TOLERANCE: f64 = 1e-5;
+/// While goals that are missed hold still, a frame must cut the sum of their errors by this much, or the pose stays.
+/// Less ends nearer to them, and creeps for longer.
+const MIN_PROGRESS: f64 = 1e-4;
+/// Distances that differ by less than this are the same.
+const ROUNDING: f64 = 1e-9;
+
+/// How near a pose is to its goals.
+#[derive(Default)]
+struct Progress {
+    /// The largest distance from a goal.
+    distance: f64,
+    /// The weighted sum of the errors.
+    errors: f64,
+    /// The number of goals that are met.
+    met: usize,
+}
 
 impl Solve<'_> {
     /// Solves the first frame. Tracking prefers slightly different poses from a cold solve, and would creep towards one
@@ -78,12 +94,13 @@ impl Solve<'_> {
 
     /// `lag` is how far the previous frame stayed from its goals.
     pub fn track(&mut self, first: Residuals, lag: f64) -> Residuals {
+        let start = self.progress();
         self.activate(FULL_ACTIVATION_ERROR);
         self.set_posture_target(0.0, BENDING);
-        let Scratch { posture_target, start, bound_centre, .. } = &mut *self.scratch;
-        bound_centre.copy_from_slice(start);
-        for (posture_target, start) in posture_target.iter_mut().zip(&*start) {
-            *posture_target = start.lerp(posture_target, (1.0 + INERTIA).recip());
+        let Scratch { posture_target, start: previous, bound_centre, .. } = &mut *self.scratch;
+        bound_centre.copy_from_slice(previous);
+        for (posture_target, previous) in posture_target.iter_mut().zip(&*previous) {
+            *posture_target = previous.lerp(posture_target, (1.0 + INERTIA).recip());
         }
         let bounded = Step { trust_radius: STEP_BOUND, bound: STEP_BOUND, ..Step::PROJECTION };
         let mut residuals = first;
@@ -95,7 +112,27 @@ impl Solve<'_> {
             residuals = self.measure();
         }
         residuals = self.project(&bounded, PROJECTION_STEPS);
-        if residuals.is_solved() { residuals } else { self.track_carefully(lag) }
+        if residuals.is_solved() {
+            return residuals;
+        }
+        residuals = self.track_carefully(lag);
+        // If the start is as far from the goals as the last frame ended, they have not moved. A pose that gets no
+        // nearer to them would only tremble.
+        self.measure_goals();
+        let end = self.progress();
+        let is_still = (start.distance - lag).abs() < ROUNDING;
+        if is_still && end.met <= start.met && end.errors > start.errors - MIN_PROGRESS {
+            return self.restart();
+        }
+        residuals
+    }
+
+    fn progress(&mut self) -> Progress {
+        self.enabled().fold(Progress::default(), |sum, target| Progress {
+            distance: sum.distance.max(target.offset.norm()),
+            errors: sum.errors + target.error() / target.compliance_factor.sqrt(),
+            met: sum.met + usize::from(target.error() <= GOAL_TOLERANCE),
+        })
     }
 
     /// For goals that moved fast or are out of reach, where stiff steps would overshoot and tremble.

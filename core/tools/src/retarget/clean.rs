@@ -86,7 +86,7 @@ fn fit_joints(setup: &mut Setup, skeleton: &Skeleton, gait: &Gait, track: &Track
         match (track.nodes.binary_search(&node).ok().filter(|_| is_free), joint) {
             (Some(place), Some(mut joint)) => {
                 ik_setup::admit(&mut joint, track.rotations(place).map(Rotation::Quaternion));
-                setup.joints.push(joint);
+                setup.joints.push(Joint { guessed: false, ..joint });
             }
             (Some(_), None) => {}
             (None, _) => setup.joints.push(Joint { locked: [true; 3], ..Joint::new(node, Limits::Free) }),

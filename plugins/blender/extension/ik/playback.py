@@ -83,7 +83,8 @@ def _is_independent(helper: Object, armature: Object) -> bool:
 
 def _compile(armature: Object, playback: Playback, *, may_edit: bool) -> Solver:
     if not playback.solver or (may_edit and playback.solver.signature != solvers.signature(armature)):
-        playback.solver = playback.solution = None
+        # A held bone may have been renamed, so the list of them is forgotten too.
+        playback.solver = playback.solution = playback.held = None
         playback.solver = Solver(armature)
     if may_edit:
         holds.add(armature, playback.solver.held_bones)

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Collection, Context, Object
 from mathutils import Matrix, Vector, geometry
 
-from ..base import frames, settings
+from ..base import settings
 from ..base.library import Refusal, myoform
 from ..skin import description, skeleton
 from . import document, holds, playback, solver
@@ -18,23 +18,18 @@ from .document import Document
 
 # An armature that is not a humanoid gets goals on this many tips at most. More would clutter the viewport.
 _MAX_GOALS = 8
-# The proposed limits are widened to admit this many frames of the animation. More miss fewer poses, and take longer.
-_MAX_SAMPLES = 50
 _DISPLAYS = {"SPHERE": "SPHERE", "CAPSULE": "CUBE", "FLOOR": "SINGLE_ARROW"}
 
 
 def propose(context: Context, armature: Object) -> tuple[Document, myoform.IkProposal]:
-    """Has the library propose a set-up, with limits wide enough for the scene's animation."""
-    joints, scene = skeleton.Joints(armature), context.scene
+    """Has the library propose a set-up. The present pose serves if the figure does not stand in its rest pose."""
+    joints = skeleton.Joints(armature)
     if len(joints.names) < 2:
         raise Refusal(f'"{armature.name}" needs at least two deforming bones.')
     figure = description.simple_figure(context, armature, joints)
-    numbers = frames.between(scene.frame_start, scene.frame_end) if armature.animation_data else range(0)
-    with playback.paused(armature), description.unsubdivided(context, armature):
-        poses = [joints.evaluated_pose(armature, context.evaluated_depsgraph_get())]
-        with frames.playing(context, numbers[:: len(numbers) // _MAX_SAMPLES + 1]) as depsgraphs:
-            poses += [joints.evaluated_pose(armature, depsgraph) for depsgraph in depsgraphs]
-    figure.add_clip(myoform.Clip("", description.channels(np.array(poses)), end=len(poses) - 1, frame_time=1))
+    with playback.paused(armature):
+        pose = joints.evaluated_pose(armature, context.evaluated_depsgraph_get())
+    figure.add_clip(myoform.Clip("", description.channels(np.array([pose])), end=0, frame_time=1))
     proposal = figure.propose_ik()
     proposed: Document = json.loads(figure.ik())
     if not proposal.is_humanoid:
