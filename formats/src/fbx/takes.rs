@@ -123,8 +123,9 @@ fn clip(
     let muted = (layers.len() < stack.layers.len()).then(|| {
         let layer_ids = Vec::from_iter(layers.iter().map(|layer| layer.element.typed_id)).into();
         ufbx::create_anim(&stack.element.scene, ufbx::AnimOpts { layer_ids, ..Default::default() })
+            .map_err(|error| Error::at(&place, &*error.description))
     });
-    let muted = muted.transpose().map_err(|error| Error::at(&place, &*error.description))?;
+    let muted = muted.transpose()?;
     let anim = muted.as_deref().unwrap_or(&stack.anim);
     if layers.first().is_some_and(|first| first.additive && !std::ptr::eq(*first, &stack.layers[0])) {
         reader.warn(

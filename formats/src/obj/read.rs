@@ -198,7 +198,7 @@ impl Parser<'_> {
     }
 
     fn finish(self) -> Result<Mesh> {
-        let Self { mut mesh, mut uvs, normals, normal_corners, highest, mut groups, .. } = self;
+        let Self { mut mesh, mut uvs, mut normals, mut normal_corners, highest, mut groups, .. } = self;
         let counts = [("vertex", mesh.points.len()), ("UV", uvs.values.len()), ("normal", normals.len())];
         for (highest, (kind, count)) in highest.iter().zip(counts) {
             if let Some((index, cursor)) = highest.filter(|&(index, _)| index as usize >= count) {
@@ -227,11 +227,12 @@ impl Parser<'_> {
                     .get(corner)
                     .unwrap_or_else(|| &mesh.normals[mesh.faces.corners[corner] as usize])
             };
-            let own = |(corner, &normal): (usize, &u32)| {
-                *normals.get(normal as usize).unwrap_or_else(|| derived(corner))
-            };
-            let normals: Vec<_> = normal_corners.iter().enumerate().map(own).collect();
-            mesh.set_normals_from_corners(normals.iter().copied());
+            let absent = normal_corners.iter_mut().enumerate().filter(|(_, normal)| **normal == ABSENT);
+            for (corner, normal) in absent {
+                *normal = normals.len() as u32;
+                normals.push(*derived(corner));
+            }
+            mesh.set_normals_from_corners(normal_corners.iter().map(|&normal| normals[normal as usize]));
         }
         Ok(mesh)
     }
