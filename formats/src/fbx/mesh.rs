@@ -37,8 +37,13 @@ pub(super) fn read_instance(
         let slot = |face| slots.get(source.face_material.get(face).map_or(0, |&slot| slot as usize)).copied();
         mesh.shading.materials = polygons.map(slot).collect();
     }
-    if !source.vertex_normal.exists && source.edge_smoothing.is_empty() && source.face_smoothing.contains(&true) {
-        reader.omit(format!("{place}: it has no normals, and its smoothing groups count as one; export it with normals"));
+    if !source.vertex_normal.exists
+        && source.edge_smoothing.is_empty()
+        && source.face_smoothing.contains(&true)
+    {
+        reader.omit(format!(
+            "{place}: it has no normals, and its smoothing groups count as one; export it with normals"
+        ));
     }
     if mesh.faces.sizes.len() < source.faces.len() {
         reader.omit(format!("{place}: its lines and points are left out"));

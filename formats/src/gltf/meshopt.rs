@@ -77,9 +77,14 @@ mod tests {
     #[test]
     fn filtered_colours_come_back_as_rgba() {
         let (colour, mut filtered, mut compressed) = ([200_u8, 40, 90, 255], [0; 4], [0; 256]);
-        vertexfilter::encode_filter_color8(&mut filtered, 8, &colour.map(|channel| f32::from(channel) / 255.0));
-        let length = vertexcodec::encode_vertex_buffer(&mut compressed, &filtered, 1, 4).unwrap();
-        let extension = serde_json::json!({ "count": 1, "byteStride": 4, "mode": "ATTRIBUTES", "filter": "COLOR" });
+        vertexfilter::encode_filter_color8(
+            &mut filtered,
+            8,
+            &colour.map(|channel| f32::from(channel) / 255.0),
+        );
+        let length = vertexcodec::encode_vertex_buffer(&mut compressed, &filtered, 1, 4);
+        let extension =
+            serde_json::json!({ "count": 1, "byteStride": 4, "mode": "ATTRIBUTES", "filter": "COLOR" });
         let found = decompress(Json::new(&extension), &compressed[..length], &Budget::new()).unwrap();
         assert!(found.len() == 4 && found.iter().zip(colour).all(|(a, b)| a.abs_diff(b) <= 1), "{found:?}");
     }

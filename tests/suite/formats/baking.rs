@@ -128,7 +128,10 @@ fn an_alembic_cache_solves_each_frame_once_for_all_its_meshes() {
     scene.meshes = vec![scene.meshes[0].clone(); 5];
     let solves = std::cell::Cell::new(0);
     baked(&scene, |out, bake| {
-        let (mut bake, count) = (bake, |_, _: &mut Pose| Ok(solves.set(solves.get() + 1)));
+        let (mut bake, count) = (bake, |_, _: &mut Pose| {
+            solves.set(solves.get() + 1);
+            Ok(())
+        });
         bake.adjust = Some(&count);
         write_alembic(out, &bake)
     });

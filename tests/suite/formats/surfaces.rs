@@ -68,7 +68,8 @@ fn smoothing_groups_make_hard_edges_which_follow_a_shape() {
 
 #[test]
 fn faces_without_normals_do_not_cost_the_others_theirs() {
-    let mesh = &clean(read("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nvn 0 1 0\nf 1//1 2//1 3//1\nf 3 2 1")).meshes[0];
+    let mesh =
+        &clean(read("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nvn 0 1 0\nf 1//1 2//1 3//1\nf 3 2 1")).meshes[0];
     assert_eq!(mesh.shading.normals, [[[0.0, 1.0, 0.0]; 3], [[0.0, 0.0, -1.0]; 3]].concat());
 }
 
