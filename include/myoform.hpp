@@ -164,8 +164,8 @@ class Scene : public detail::Handle<myo_scene, myo_scene_destroy> {
 public:
     Scene() : Handle(myo_scene_create) {}
     static Scene load(const std::string& path) { return Scene(myo_scene_load, path.c_str()); }
-    static Scene load(const std::string& path, const std::vector<const char*>& allowed_folders) {
-        return Scene(myo_scene_load_allowing, path.c_str(), allowed_folders.data(), allowed_folders.size());
+    static Scene load(const std::string& path, Span<const char* const> allowed_folders) {
+        return Scene(myo_scene_load_allowing, path.c_str(), allowed_folders.data, allowed_folders.size);
     }
     static Scene load_memory(std::string_view bytes, const std::string& name) {
         return Scene(myo_scene_load_memory, bytes.data(), bytes.size(), name.c_str());

@@ -28,7 +28,7 @@ ALLOWED = re.compile(
     | reader\.(node|reference)\ huge | reader_read\ reader\.slider | falloff\.mesh
     # Any number of these is right.
     | (infer|adopt_shapes|set_sculpts|get_sliders)\ \w*count\ fewer | controller\.\w+_count\ fewer
-    | (add_\w+|create|set_(nodes|sliders|shape_weights)|get_nodes|instance_(evaluate|write))\ count\ fewer
+    | (add_\w+|create|set_(nodes|sliders|shape_weights)|get_nodes|load_allowing|instance_(evaluate|write))\ count\ fewer
     | crowd_evaluate\ (count|outputs_each)\ fewer | (target|channel|obstacle)_count\ fewer | targets\.count\ fewer
     | bendy_bone_count\ fewer | capacity\ fewer
     | level\.\w+\ fewer | (goal|residual)_count\ fewer | (skin_matrices|shape_weights)\.count\ fewer

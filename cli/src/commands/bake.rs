@@ -45,7 +45,8 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 0)]
     threads: usize,
     /// If --motion is a folder, each clip's file is named after it: in the place of {}, or else as OUT_CLIP.glb
-    #[arg(short, long, value_name = "OUT.{glb,bvh,abc,pc2}", value_parser = PathBufValueParser::new().try_map(destination))]
+    #[arg(short, long, value_name = "OUT.{glb,bvh,abc,pc2}")]
+    #[arg(value_parser = PathBufValueParser::new().try_map(destination))]
     output: (PathBuf, Format),
     #[command(flatten)]
     motion: motion::Args,

@@ -34,7 +34,8 @@ pub struct Args {
     #[command(flatten)]
     skin: Skinning,
     /// MP4 and WebM need ffmpeg. Several PNG frames are numbered: OUT_0000.png
-    #[arg(short, long, value_name = "OUT.{mp4,webm,gif,png}", value_parser = PathBufValueParser::new().try_map(destination))]
+    #[arg(short, long, value_name = "OUT.{mp4,webm,gif,png}")]
+    #[arg(value_parser = PathBufValueParser::new().try_map(destination))]
     output: (PathBuf, Format),
     #[command(flatten)]
     motion: motion::Args,

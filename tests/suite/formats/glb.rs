@@ -63,7 +63,7 @@ fn gltf(parts: Value) -> myoform_formats::Result<myoform_formats::Loaded<Scene>>
     let floats =
         [0., 0., 0., 1., 0., 0., 0., 1., 0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 0., 1. / 24., 13. / 24.];
     let pairs = [0_u16, 0, 0, 4095, 4095, 4095].map(u16::to_le_bytes);
-    let accessor = |offset, kind| json!({ "bufferView": 0, "byteOffset": offset, "componentType": 5126, "count": 3, "type": kind });
+    let accessor = |at, kind| json!({ "bufferView": 0, "byteOffset": at, "componentType": 5126, "count": 3, "type": kind });
     let mut document = json!({
         "asset": { "version": "2.0" },
         "buffers": [{ "uri": "a.bin", "byteLength": 96 }],
@@ -87,7 +87,10 @@ fn all_that_is_beside_the_rig_is_kept() {
     let parts = json!({
         "asset": { "version": "2.0", "copyright": "someone" },
         "extensionsUsed": ["KHR_materials_variants", "ACME_toon", "VRMC_vrm"],
-        "extensions": { "ACME_toon": { "ramp": { "bufferView": 0 } }, "VRMC_vrm": { "humanoid": { "humanBones": { "hips": { "node": 1 } } } } },
+        "extensions": {
+            "ACME_toon": { "ramp": { "bufferView": 0 } },
+            "VRMC_vrm": { "humanoid": { "humanBones": { "hips": { "node": 1 } } } },
+        },
         "cameras": [{ "type": "perspective", "perspective": { "yfov": 1.0, "znear": 0.1 } }],
         "materials": [{ "extensions": { "ACME_toon": { "bands": 3 } } }, {}],
         "scene": 1,
@@ -133,7 +136,8 @@ fn only_an_image_is_embedded_and_under_its_true_type() {
 #[test]
 fn quantised_uvs_are_decoded_for_the_rig_and_kept_for_a_glb() {
     let scale = 65535.0 / 4095.0;
-    let texture = json!({ "index": 0, "extensions": { "KHR_texture_transform": { "offset": [0.5, 0], "scale": [scale, scale] } } });
+    let transform = json!({ "offset": [0.5, 0], "scale": [scale, scale] });
+    let texture = json!({ "index": 0, "extensions": { "KHR_texture_transform": transform } });
     let scene = clean(gltf(json!({
         "materials": [{ "normalTexture": texture }],
         "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0, "TEXCOORD_0": 3 }, "material": 0 }] }],
@@ -156,7 +160,10 @@ fn a_later_minimum_version_is_refused_and_an_invisible_node_hides_its_children()
 
 #[test]
 fn every_clip_keeps_its_rate_keys_steps_and_pointers() {
-    let pointer = |to| json!({ "sampler": 0, "target": { "path": "pointer", "extensions": { "KHR_animation_pointer": { "pointer": to } } } });
+    let pointer = |to| {
+        let extensions = json!({ "KHR_animation_pointer": { "pointer": to } });
+        json!({ "sampler": 0, "target": { "path": "pointer", "extensions": extensions } })
+    };
     let animations = ["STEP", "LINEAR"].map(|mode| {
         let channels = [pointer("/nodes/0/translation"), pointer("/materials/0/emissiveFactor")];
         json!({ "name": mode, "samplers": [{ "input": 2, "output": 1, "interpolation": mode }], "channels": channels })
