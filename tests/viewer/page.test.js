@@ -85,6 +85,64 @@ test("the armadillo's mesh follows a dragged handle, with each method", async (t
   assert.equal(farthest(await points(page), rest), 0);
 });
 
+test("a hand dragged into the chest stops there, and releasing a foot moves nothing else", async (t) => {
+  const human = external(t, "data/gltf/makehuman_arkit52.glb");
+  if (!human) return;
+  const page = await view(t, [human]);
+  const found = await page.evaluate(async () => {
+    const { app } = await import("/main.js");
+    app.inputs.clip = null;
+    const [leftHand, rightHand, foot, head] = ["LeftHand", "RightHand", "LeftFoot", "Head"].map((name) =>
+      app.character.joints.findIndex((joint) => joint.name === name),
+    );
+    const solve = async () => {
+      const { payload, payloadAt, settled, status } = await app.ask(app.poseRequest());
+      const rows = new Float32Array(payload, payloadAt, 12 * app.character.joints.length);
+      return {
+        settled,
+        status,
+        at: app.character.joints.map((_, joint) => [3, 7, 11].map((x) => rows[12 * joint + x])),
+      };
+    };
+    const rest = async () => {
+      for (let solves = 0; solves < 120; solves++) if ((await solve()).settled) return solve();
+      throw new Error("the pose does not come to rest");
+    };
+    const moved = (a, b, joint) => Math.hypot(...a.at[joint].map((x, axis) => x - b.at[joint][axis]));
+    const stored = await solve();
+    let [last, step] = [stored, 0];
+    const drag = async (joint, from, to) => {
+      for (let part = 0; part <= 100; part++) {
+        app.inputs.goals.set(
+          joint,
+          from.map((x, axis) => x + ((to[axis] - x) * part) / 100),
+        );
+        const now = await solve();
+        [last, step] = [now, Math.max(step, ...now.at.map((_, joint) => moved(now, last, joint)))];
+      }
+      return (last = await rest());
+    };
+    await drag(rightHand, stored.at[rightHand], [0.05, 1.2, 0.25]);
+    const inside = await drag(rightHand, [0.05, 1.2, 0.25], [0.05, 1.2, 0]);
+    await drag(rightHand, [0.05, 1.2, 0], [0.2, 1.2, 0.6]);
+    const leaning = await drag(foot, stored.at[foot], [0.2, 0.3, 0.1]);
+    app.inputs.goals.delete(foot);
+    const released = await rest();
+    return {
+      step,
+      status: inside.status,
+      pushed: Math.max(moved(stored, inside, head), moved(stored, inside, leftHand)),
+      leant: moved(stored, leaning, head),
+      released: Math.max(moved(leaning, released, head), moved(stored, released, foot)),
+    };
+  });
+  const { step, status, pushed, leant, released } = found;
+  assert(
+    step < 0.025 && status === "short" && pushed < 1e-6 && leant > 0.02 && released < 0.005,
+    JSON.stringify(found),
+  );
+});
+
 test("the demo figure: sliders, plot, weights, spheres, handles and both skins", async (t) => {
   const page = await view(t);
   await page.selectOption("#clip", "Stored pose");

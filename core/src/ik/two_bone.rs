@@ -183,16 +183,16 @@ impl Limb {
         // An overstretched limb stays as it is while its goal does. As the goal comes nearer, its bend circles the
         // limb's axis to the proper side, since going through straightness would miss the goal.
         let span = (upper_bone + lower_bone).norm();
-        let circled = ((span - goal.norm()) / (length - span).max(tiny)).max(0.0);
+        let circled = ((span - goal.norm()) / (shape.max_reach(&facing) - span).max(tiny)).max(0.0);
         let hinge = match shape.fold_about(&facing) < 0.0 && circled < 1.0 {
             true => Quat::from_scaled_axis(old_axis * PI * (1.0 - circled)) * facing,
             false => facing,
         };
 
         // Only the parts of the bones across the hinge take part in the law of cosines.
-        let [upper, lower] = [upper_bone, lower_bone].map(|bone| bone - hinge * bone.dot(&hinge));
+        let [upper, lower] = shape.across(&hinge);
         let along_hinge = (upper_bone + lower_bone).dot(&hinge);
-        let max_reach = (upper.norm() + lower.norm()).hypot(along_hinge);
+        let max_reach = shape.max_reach(&hinge);
         let distance = soften(goal.norm(), max_reach, self.handle.soft * max_reach);
         let growth = (goal.norm() / distance - 1.0).max(0.0).min(self.handle.stretch);
         let cosine = (distance.powi(2) - along_hinge.powi(2) - upper.norm_squared() - lower.norm_squared())
@@ -229,9 +229,20 @@ impl Shape {
             .try_normalize(min_sine)
     }
 
+    /// The parts of the two bones that lie across `hinge`.
+    fn across(&self, hinge: &Vec3) -> [Vec3; 2] {
+        [self.upper_bone, self.lower_bone].map(|bone| bone - hinge * bone.dot(hinge))
+    }
+
+    /// How far the limb reaches when it is unfolded about `hinge`.
+    fn max_reach(&self, hinge: &Vec3) -> f64 {
+        let [upper, lower] = self.across(hinge);
+        (upper.norm() + lower.norm()).hypot((self.upper_bone + self.lower_bone).dot(hinge))
+    }
+
     /// The angle from the upper bone to the lower one, about `hinge`.
     fn fold_about(&self, hinge: &Vec3) -> f64 {
-        let [upper, lower] = [self.upper_bone, self.lower_bone].map(|bone| bone - hinge * bone.dot(hinge));
+        let [upper, lower] = self.across(hinge);
         hinge.dot(&upper.cross(&lower)).atan2(upper.dot(&lower))
     }
 }

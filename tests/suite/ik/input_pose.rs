@@ -199,3 +199,13 @@ fn tracking_comes_to_rest_on_still_goals_whether_or_not_it_meets_them() {
         }
     }
 }
+
+#[test]
+fn a_goal_beyond_the_whole_chain_gets_few_restarts() {
+    let figure = person();
+    let steps = |goal| {
+        figure.solve(&figure.stored(), &figure.only(&[(LEFT_FOOT, Goal::at(goal))]), Mode::Cold).outcome.steps
+    };
+    let (beyond, past_the_limits) = (steps(Vec3::new(0.1, -1.0, 0.5)), steps(Vec3::new(0.1, 1.5, -0.3)));
+    assert!(3 * beyond < past_the_limits, "{beyond}, {past_the_limits}");
+}

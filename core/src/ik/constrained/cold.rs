@@ -10,6 +10,8 @@ use super::targets::Poles;
 
 /// More descents solve a few more hard problems, and make a goal that is out of reach slower.
 const MAX_ATTEMPTS: usize = 48;
+/// The descents for goals that no pose can reach. More find a nearer pose now and then, on the other side of the body.
+const UNREACHABLE_ATTEMPTS: usize = 4;
 /// The steps of one descent. More rescue slow descents, which a restart often does sooner.
 const MAX_STEPS: usize = 30;
 /// The descents that [`Mode::Quality`](crate::ik::Mode::Quality) makes even when the goals are met. More find a pose
@@ -87,7 +89,13 @@ impl Solve<'_> {
         // The seed is fixed, so that equal inputs give equal poses.
         let mut rng = Rng::with_seed(1);
         for attempt in 1..MAX_ATTEMPTS {
-            if best.0.is_solved() && attempt >= min_attempts || !self.is_within(budget) {
+            let is_done = match best.0.is_solved() {
+                true => attempt >= min_attempts,
+                false => {
+                    attempt >= UNREACHABLE_ATTEMPTS.max(min_attempts) && self.misses_only_the_unreachable()
+                }
+            };
+            if is_done || !self.is_within(budget) {
                 break;
             }
             self.scratch.best.copy_from_slice(&self.scratch.pose);

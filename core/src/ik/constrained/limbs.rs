@@ -15,6 +15,8 @@ const FREEDOM_PER_SHORTFALL: f64 = 4.0;
 /// of the second slope about its bones. Larger values also bend limbs that would have folded by themselves.
 const STRAIGHT: f64 = 0.05;
 const ALONG_THE_LIMB: f64 = 0.1;
+/// A goal this near is missed only because an unreachable one pulls at it. With less, that sets off restarts.
+const NEARLY_MET: f64 = 1e-2;
 
 impl Solve<'_> {
     /// Narrows the limits of all but the goals' own limbs to within `slack` of the input pose, unless a goal is
@@ -27,20 +29,34 @@ impl Solve<'_> {
         self.measure_goals();
         let Scratch { kinematics, targets, start, activation, .. } = &mut *self.scratch;
         activation.fill(0.0);
-        let mut shortfall = 0.0_f64;
+        let mut farthest = 0.0_f64;
         for target in targets.iter() {
             let (top, beyond_reach) = limb_of(self.model, kinematics, target);
-            shortfall = shortfall.max(beyond_reach);
+            farthest = farthest.max(beyond_reach);
             let path = kinematics.path_to_root(target.anchor.link);
             path.take_while(|&link| link >= top || !self.model.is_fork[link])
                 .for_each(|link| activation[link] = 1.0);
         }
-        let freedom = Vec3::repeat(slack + FREEDOM_PER_SHORTFALL * shortfall);
+        let freedom = Vec3::repeat(slack + FREEDOM_PER_SHORTFALL * farthest);
         for link in (0..start.len()).filter(|&link| activation[link] == 0.0) {
             let (input, start) = (kinematics.input[link], &start[link]);
             kinematics.min[link] = kinematics.min[link].sup(&(input - freedom).inf(start));
             kinematics.max[link] = kinematics.max[link].inf(&(input + freedom).sup(start));
         }
+    }
+
+    /// Whether the pose misses some goals that are further away than their whole chains are long, and no others.
+    pub fn misses_only_the_unreachable(&mut self) -> bool {
+        self.measure_goals();
+        let Scratch { kinematics, targets, .. } = &*self.scratch;
+        let is_unreachable = |target: &Target| {
+            let floats =
+                kinematics.path_to_root(target.anchor.link).any(|link| kinematics.links[link].slides);
+            !floats && shortfall(kinematics, target, WORLD) > 0.0
+        };
+        let enabled = || targets.iter().filter(|target| target.enabled);
+        enabled().any(is_unreachable)
+            && enabled().all(|target| target.error() < NEARLY_MET || is_unreachable(target))
     }
 
     /// Bends each limb that has no pre-bend and is caught straight, where the gradient of its goal's error vanishes.
@@ -73,12 +89,17 @@ fn limb_of(model: &Model, kinematics: &Kinematics, target: &Target) -> (usize, f
         return (target.anchor.link, target.initial_error_length());
     };
     let top = Some(kinematics.links[middle].parent).filter(|&link| link != WORLD).unwrap_or(middle);
+    (top, shortfall(kinematics, target, top))
+}
+
+/// How far a goal lies beyond the chain from the link `top` to its handle, were that stretched straight.
+fn shortfall(kinematics: &Kinematics, target: &Target, top: usize) -> f64 {
     let (mut point, mut reach) = (kinematics.locate(&target.anchor), 0.0);
     for link in kinematics.path_to_root(target.anchor.link).take_while(|&link| link >= top) {
         let pivot = kinematics.links[link].frame.translation;
         reach += (std::mem::replace(&mut point, pivot) - pivot).norm();
     }
-    (top, target.position.map_or(0.0, |goal| ((goal - point).norm() - reach).max(0.0)))
+    target.position.map_or(0.0, |goal| ((goal - point).norm() - reach).max(0.0))
 }
 
 /// The last joint that can fold a straight limb whose goal lies on its bones, and a change of that joint's coordinates
