@@ -184,8 +184,9 @@ impl Limb {
         // limb's axis to the proper side, since going through straightness would miss the goal.
         let span = (upper_bone + lower_bone).norm();
         let circled = ((span - goal.norm()) / (shape.max_reach(&facing) - span).max(tiny)).max(0.0);
+        let short_way = (shape.fold_about(&old_axis.cross(&facing)) + STRAIGHT).signum();
         let hinge = match shape.fold_about(&facing) < 0.0 && circled < 1.0 {
-            true => Quat::from_scaled_axis(old_axis * PI * (1.0 - circled)) * facing,
+            true => Quat::from_scaled_axis(old_axis * short_way * PI * (1.0 - circled)) * facing,
             false => facing,
         };
 

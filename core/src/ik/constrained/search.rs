@@ -14,7 +14,7 @@ const BASE_BUDGET: usize = 8_000_000;
 const BUDGET_PER_GOAL: usize = 4_000_000;
 /// The fraction of that budget for a frame of tracking or of a drag. More meets a few more hard goals at once, and
 /// makes playback stall on impossible ones.
-pub(super) const FRAME_BUDGET: f64 = 0.15;
+pub(super) const FRAME_BUDGET: f64 = 0.06;
 /// Placing a link or a sphere, and finding its contacts, takes about as long as this much work.
 const WORK_PER_PART: usize = 40;
 
