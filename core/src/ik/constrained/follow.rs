@@ -26,6 +26,8 @@ const MAX_FORCE: f64 = 200.0;
 /// The energy that a solve must gain, or the pose stays. Less leaves the pose nearer to the optimum, and lets it creep
 /// for longer.
 const MIN_GAIN: f64 = 2e-3;
+/// The same while a limb unwinds, when no goal pulls. With more, a light joint stops before the limb is free.
+const MIN_UNWINDING_GAIN: f64 = 1e-5;
 /// A pose is trapped if it is worse than the plain one by as much as missing a goal by this distance. With less, a limb
 /// that merely lags leaves its goal.
 const TRAPPED: f64 = 0.05;
@@ -40,6 +42,9 @@ const CORRECTION_TRUST: f64 = 0.3;
 /// The trust radius stays in this range. With a higher top, steps overshoot more than corrections can mend. With a
 /// lower bottom, more rounds are spent on motion that cannot be seen.
 const TRUST: [f64; 2] = [1e-4, 0.2];
+/// The first trust radius moves a point at this distance as far as is allowed. With less, the first rounds move too far
+/// and are rejected; with more, the pose needs more of them.
+const FIRST_LEVER: f64 = 0.4;
 /// A rejected round multiplies the trust radius by the first factor, and an accepted one by the second.
 const SHRINK: f64 = 0.3;
 const GROW: f64 = 1.5;
@@ -80,7 +85,9 @@ impl Solve<'_> {
         // The goals that count least must still be able to move their limbs.
         let max_force =
             MAX_FORCE * self.enabled().fold(1.0, |most, target| target.compliance_factor.max(most)).sqrt();
+        let mut min_gain = MIN_GAIN;
         if follow.plain.is_some_and(|plain| plain.has_reached) && self.is_trapped(max_force) {
+            min_gain = MIN_UNWINDING_GAIN;
             self.scratch.posture_target.copy_from_slice(&self.scratch.alternative);
             self.enabled().for_each(|target| target.enabled = false);
         }
@@ -97,14 +104,14 @@ impl Solve<'_> {
         let start_frames: Vec<_> = self.scratch.kinematics.links.iter().map(|link| link.frame).collect();
         self.scratch.best.copy_from_slice(&self.scratch.pose);
         let first = self.energy(max_force);
-        let (mut least, mut trust_radius) = (first, (max_move / TURN_RADIUS).min(TRUST[1]));
+        let (mut least, mut trust_radius) = (first, (max_move / FIRST_LEVER).min(TRUST[1]));
         for _ in 0..MAX_ROUNDS {
             let (stepped, is_valid) = self.round(&Step { trust_radius, ..base });
             let (energy, moved) = (self.energy(max_force), self.displacement(nodes, &start_frames));
             if is_valid && energy < least && moved <= max_move {
                 self.scratch.best.copy_from_slice(&self.scratch.pose);
                 let gain = std::mem::replace(&mut least, energy) - energy;
-                if gain < MIN_GAIN && stepped < 0.5 * trust_radius || moved > 0.8 * max_move {
+                if gain < min_gain && stepped < 0.5 * trust_radius || moved > 0.8 * max_move {
                     break;
                 }
                 trust_radius = (GROW * trust_radius).min(TRUST[1]);
@@ -113,11 +120,12 @@ impl Solve<'_> {
                 self.measure();
                 trust_radius = SHRINK * stepped;
             }
-            if trust_radius < TRUST[0] || !self.is_within(FRAME_BUDGET) {
+            // A solve that ran out of budget before it gained anything would pass for one at rest.
+            if trust_radius < TRUST[0] || first - least >= min_gain && !self.is_within(FRAME_BUDGET) {
                 break;
             }
         }
-        if first - least < MIN_GAIN {
+        if first - least < min_gain {
             self.restart();
         }
     }
