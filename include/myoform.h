@@ -654,7 +654,7 @@ typedef struct myo_ik_proposal {
    */
   size_t struct_size;
   /**
-   * 1 if the joints' names were recognised. If not, the joints have no limits.
+   * 1 if a humanoid was recognised. If not, the joints have no limits.
    */
   uint32_t is_humanoid;
   /**
@@ -738,16 +738,43 @@ myo_status myo_scene_get_name(const struct myo_scene *scene, myo_kind kind, size
 myo_status myo_scene_find_shape(const struct myo_scene *scene, size_t mesh, const char *name, size_t *index);
 
 /**
+ * How a motion is retargeted: a sum of the following.
+ */
+typedef uint32_t myo_retarget_flags;
+
+/**
+ * A humanoid's feet are planted, and its limbs are kept out of its body and the floor.
+ */
+#define MYO_RETARGET_CLEAN 1
+
+/**
+ * The first frame is a part of the motion. Without this or the next, it is left out if it is a calibration pose.
+ */
+#define MYO_RETARGET_KEEP_FIRST_FRAME 2
+
+/**
+ * The first frame is left out.
+ */
+#define MYO_RETARGET_DROP_FIRST_FRAME 4
+
+/**
+ * The scene's humanoid, as JSON: what it was recognised by, its rest pose, its up direction, and the node of each
+ * part. It is `null` if there is none. Free it with myo_blob_free.
+ */
+myo_status myo_scene_recognise(const struct myo_scene *scene,
+                               struct myo_blob *json);
+
+/**
  * Appends to `scene` a clip of `motion`, fitted to its own skeleton. `map` is JSON that overrides the matching of
- * joints, or null. With `clean` at 1, a humanoid's feet are planted and its body is kept out of itself and the floor.
+ * joints, or null.
  *
- * `report` gets JSON with the map and the clean-up's figures. Free it with myo_blob_free.
+ * `report` gets JSON with the map, the clean-up's figures and notes for the user. Free it with myo_blob_free.
  */
 myo_status myo_scene_retarget(struct myo_scene *scene,
                               const struct myo_scene *motion,
                               size_t clip,
                               const char *map,
-                              uint32_t clean,
+                              myo_retarget_flags flags,
                               struct myo_blob *report);
 
 /* ---- Scenes: nodes and meshes ---------------------------------------------------------------------------- */

@@ -207,9 +207,12 @@ public:
     void set_simplex(const std::string& json) { check(myo_scene_set_simplex(get(), json.c_str())); }
     void set_ik(const std::string& json) { check(myo_scene_set_ik(get(), json.c_str())); }
     myo_ik_proposal propose_ik() { return detail::described<myo_ik_proposal>(myo_scene_propose_ik, get()); }
+    // The humanoid, as JSON.
+    std::string recognise() const { return detail::bytes(myo_scene_recognise, get()); }
     // Returns the report, as JSON.
-    std::string retarget(const Scene& motion, size_t clip = 0, const char* map = nullptr, bool clean = true) {
-        return detail::bytes(myo_scene_retarget, get(), motion.get(), clip, map, clean);
+    std::string retarget(const Scene& motion, size_t clip = 0, const char* map = nullptr,
+                         myo_retarget_flags flags = MYO_RETARGET_CLEAN) {
+        return detail::bytes(myo_scene_retarget, get(), motion.get(), clip, map, flags);
     }
 
     struct Space {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use myoform_core::clip::Clip;
 use myoform_core::scene::Scene;
 use myoform_formats::{Error, load_joint_map};
-use myoform_tools::retarget::{Options, Quality, Report, Retargeter};
+use myoform_tools::retarget::{FirstFrame, Options, Quality, Report, Retargeter};
 
 use crate::files::Inputs;
 use crate::output::note;
@@ -25,6 +25,20 @@ pub struct Args {
     /// Do not plant the feet or keep the body out of itself and the floor
     #[arg(long, requires = "motion")]
     no_clean: bool,
+    /// Whether the motion's first frame is a calibration pose to leave out
+    #[arg(long, value_enum, value_name = "WHAT", default_value_t, requires = "motion")]
+    first_frame: First,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum First {
+    /// Leave it out if it is a rest pose from which the take jumps away
+    #[default]
+    Auto,
+    /// It is a part of the motion
+    Keep,
+    /// Leave it out
+    Drop,
 }
 
 /// A motion, fitted to a character.
@@ -66,7 +80,12 @@ impl Args {
     ) -> Result<Fitted> {
         let (motion, file) = (input::scene(path)?, || path.display().to_string());
         ensure!(!motion.clips.is_empty(), "{}: it has no clip", file());
-        let mut options = Options { clean: !self.no_clean, ..Options::default() };
+        let first_frame = match self.first_frame {
+            First::Auto => FirstFrame::Auto,
+            First::Keep => FirstFrame::Keep,
+            First::Drop => FirstFrame::Drop,
+        };
+        let mut options = Options { clean: !self.no_clean, first_frame, ..Options::default() };
         options.clip = clip.map_or(Ok(0), |text| names::clip(&motion, text)).with_context(file)?;
         names::note_other_clips(&motion.clips, Some(options.clip), path);
         if let Some(map) = &self.map {
@@ -95,8 +114,9 @@ impl Args {
 }
 
 fn remarks(report: &Report, character: &Scene) -> Vec<String> {
-    let calibration =
-        report.skipped_calibration.then(|| "its first frame is a calibration pose, and is left out".into());
+    let calibration = report.skipped_calibration.then(|| {
+        "its first frame is a calibration pose, and is left out; --first-frame keep keeps it".into()
+    });
     let clean_up = report.quality.map(|[before, after]| {
         let (factor, unit) = character.metres_per_unit.map_or((1.0, "units"), |metres| (1e3 * metres, "mm"));
         let places = if unit == "mm" { 1 } else { 4 };
@@ -110,5 +130,5 @@ fn remarks(report: &Report, character: &Scene) -> Vec<String> {
             after.largest_jump.to_degrees(),
         )
     });
-    calibration.into_iter().chain(clean_up).collect()
+    calibration.into_iter().chain(clean_up).chain(report.notes.iter().cloned()).collect()
 }

@@ -49,3 +49,14 @@ def test_a_humanoid_is_cleaned_and_measured(figure):
     before, after = scene.retarget(Scene.load(figure)).quality
     assert after.penetration < min(1e-3, before.penetration + 1e-9) and after.planted > 0.8
     assert scene.retarget(Scene.load(figure), clean=False).quality is None
+
+
+def test_a_humanoid_is_recognised_and_its_first_frame_can_be_dropped(figure, doubled):
+    scene = Scene.load(figure)
+    found = scene.humanoid()
+    assert (found.basis, found.up, doubled.humanoid()) == ("names", (0, 1, 0), None)
+    assert scene.nodes()[found.parts["leftHand"]].parent == found.parts["leftLowerArm"]
+    kept, dropped = (scene.retarget(Scene.load(figure), clean=False, first_frame=what) for what in ("keep", "drop"))
+    assert (kept.skipped_calibration, dropped.skipped_calibration) == (False, True)
+    assert scene.clip(kept.clip).end - scene.clip(dropped.clip).end == pytest.approx(scene.clip(0).frame_time)
+    assert "not both humanoids" in doubled.retarget(Scene.load(ARM)).notes[0]

@@ -79,13 +79,17 @@ fn z_is_up_only_for_a_body_that_stands_along_it() {
     for (root, lean, expected) in [
         (Vec3::zeros(), 0.0, Vec3::y()),
         (Vec3::x() * 90.0, 0.0, Vec3::z()),
-        (Vec3::x() * 90.0, 35.0, Vec3::y()),
+        (Vec3::x() * 90.0, 35.0, Vec3::z()),
         (Vec3::x() * -90.0, 0.0, Vec3::y()),
         (Vec3::z() * 90.0, 0.0, Vec3::y()),
         (Vec3::z() * 180.0, 0.0, Vec3::y()),
     ] {
         assert_eq!(up_direction(&scene, vec![posed(root, lean); 3]).unwrap(), expected, "{root:?}, {lean}");
     }
+    // With its hips on the floor, it lies along Z.
+    let mut lying = posed(Vec3::x() * 90.0, 0.0);
+    lying.iter_mut().for_each(|matrix| matrix.translation.y -= 0.9);
+    assert_eq!(up_direction(&scene, vec![lying; 3]).unwrap(), Vec3::y());
     // Leaning is no sign of lying down if the skeleton is stored standing along Z.
     let mut z_up = scene.clone();
     z_up.nodes[0].transform.rotation.set(Quat::from_scaled_axis(Vec3::x() * 90_f64.to_radians()));

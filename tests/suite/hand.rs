@@ -171,7 +171,7 @@ impl Subject {
         let skeleton = Skeleton::new(&self.nodes).unwrap();
         let (mut locals, mut world) = (skeleton.stored_pose().to_vec(), skeleton.world_pose());
         if let Some(landmarks) = landmarks {
-            let [hand] = &Hand::find_all(&self.nodes).unwrap()[..] else { panic!("there is not one hand") };
+            let [hand] = &hands(&self.nodes)[..] else { panic!("there is not one hand") };
             assert_eq!((hand.side(), hand.wrist()), (self.side, self.landmarks[0]));
             hand.pose(landmarks, &skeleton, &mut locals, &mut world).unwrap();
         }
@@ -275,11 +275,7 @@ fn hands_are_found_in_other_skeletons_and_nothing_else_is() {
         let Some(path) = external(&format!("data/{path}")) else { return };
         let nodes = myoform_formats::load(&path, &Disk).unwrap().content.nodes;
         let describe = |hand: &Hand| format!("{:?} {}", hand.side(), nodes[hand.wrist()].name);
-        assert_eq!(
-            Hand::find_all(&nodes).unwrap().iter().map(describe).collect::<Vec<_>>(),
-            expected,
-            "{path:?}"
-        );
+        assert_eq!(hands(&nodes).iter().map(describe).collect::<Vec<_>>(), expected, "{path:?}");
     }
 }
 
@@ -363,4 +359,8 @@ fn the_filter_steadies_a_still_hand_and_keeps_up_with_a_quick_one() {
     assert_eq!(filter.smooth(&broken, 7.2).unwrap_err().place, "landmark 7");
     assert!(filter.smooth(&Landmarks { points: [Vec3::x(); 21], ..other }, 7.2).is_err());
     assert!((filter.smooth(&other, 7.2).unwrap().points[8] - open[8]).norm() < 1e-12);
+}
+
+fn hands(nodes: &[Node]) -> Vec<Hand> {
+    Hand::find_all(&myoform_core::scene::Scene { nodes: nodes.into(), ..Default::default() }).unwrap()
 }

@@ -80,7 +80,7 @@ fn setup(path: &Path, destination: Option<&Path>) -> Result<()> {
         ));
     } else {
         warn(format!(
-            "{}: its joints are not named as a humanoid's, or it never stands upright, so no limits are proposed",
+            "{}: it has no humanoid that stands and whose limbs are chains of joints, so no limits are proposed",
             path.display()
         ));
     }
@@ -93,9 +93,10 @@ fn setup(path: &Path, destination: Option<&Path>) -> Result<()> {
                 100.0 * share,
             ))
         }
-        None => {
-            warn(format!("{}: no joint carries a closed surface, so no spheres are fitted", path.display()))
-        }
+        None => warn(format!(
+            "{}: no joint carries a surface with an inside, so no spheres are fitted",
+            path.display()
+        )),
     }
     Ok(())
 }

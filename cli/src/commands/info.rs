@@ -7,6 +7,8 @@ use anyhow::{Result, ensure};
 use myoform_core::clip::Clip;
 use myoform_core::scene::{Attachment, Axis, Mesh, Scene};
 use myoform_core::{simplex, skin};
+use myoform_formats::Error;
+use myoform_tools::humanoid::{Basis, Recognition, RestPose, recognise};
 use serde::Serialize;
 
 use crate::input;
@@ -29,6 +31,7 @@ struct Summary {
     up: Option<&'static str>,
     nodes: usize,
     joints: Vec<JointSummary>,
+    humanoid: Option<HumanoidSummary>,
     ik_handles: Vec<usize>,
     meshes: Vec<MeshSummary>,
     clips: Vec<ClipSummary>,
@@ -40,6 +43,16 @@ struct Summary {
 struct JointSummary {
     name: String,
     parent: i64,
+}
+
+#[derive(Serialize)]
+struct HumanoidSummary {
+    basis: Basis,
+    rest_pose: RestPose,
+    up: [f64; 3],
+    /// For each part, the name of its node, or its index if it has none.
+    parts: serde_json::Map<String, serde_json::Value>,
+    copies: usize,
 }
 
 #[derive(Serialize)]
@@ -99,11 +112,12 @@ fn print(summaries: &[Summary], json: bool) -> Result<()> {
 fn summarise(file: &Path) -> Result<Summary> {
     let scene = input::scene(file)?;
     input::warn_about(file, input::compile(&scene, file)?.warnings());
-    Ok(Summary::new(file, &scene))
+    let humanoid = recognise(&scene).map_err(|error| Error::from_core(file, error))?;
+    Ok(Summary::new(file, &scene, humanoid))
 }
 
 impl Summary {
-    fn new(file: &Path, scene: &Scene) -> Self {
+    fn new(file: &Path, scene: &Scene, humanoid: Option<Recognition>) -> Self {
         let (joints, parents) = (scene.joints(), scene.joint_parents());
         let joint = |&node: &usize| JointSummary {
             name: scene.nodes[node].name.clone(),
@@ -122,6 +136,7 @@ impl Summary {
             }),
             nodes: scene.nodes.len(),
             joints: joints.iter().map(joint).collect(),
+            humanoid: humanoid.map(|humanoid| HumanoidSummary::new(humanoid, scene)),
             ik_handles: scene
                 .ik
                 .handles
@@ -143,6 +158,11 @@ impl Summary {
         if !self.joints.is_empty() {
             writeln!(out, "  joints: {}", self.joints.len())?;
             write_names(out, self.joints.iter().map(|joint| &joint.name))?;
+        }
+        match &self.humanoid {
+            Some(humanoid) => humanoid.write(out)?,
+            None if !self.joints.is_empty() => writeln!(out, "  humanoid: no")?,
+            None => {}
         }
         if !self.ik_handles.is_empty() {
             writeln!(out, "  IK handles on joints {:?}", self.ik_handles)?;
@@ -190,6 +210,32 @@ fn write_names<'a>(out: &mut dyn Write, names: impl IntoIterator<Item = &'a Stri
         line += &printable(name);
     }
     if line.is_empty() { Ok(()) } else { writeln!(out, "    {line}") }
+}
+
+impl HumanoidSummary {
+    fn new(Recognition { basis, rest_pose, up, parts, copies, .. }: Recognition, scene: &Scene) -> Self {
+        let name = |node: usize| match scene.nodes[node].name.as_str() {
+            "" => node.into(),
+            name => name.into(),
+        };
+        let parts = parts.into_iter().map(|(part, node)| (part, name(node))).collect();
+        Self { basis, rest_pose, up, parts, copies: copies.len() }
+    }
+
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "  humanoid: {}", self.basis.describe())?;
+        let pose = match self.rest_pose {
+            RestPose::Stored => "in its stored pose",
+            RestPose::Bind => "in its bind pose",
+            RestPose::Frame => "only in its clip",
+            _ => "in no pose",
+        };
+        writeln!(out, "    it stands {pose}, with up along {:?}", self.up)?;
+        if self.copies > 0 {
+            writeln!(out, "    {} other joints are copies of the body's, and follow them", self.copies)?;
+        }
+        write_names(out, &self.parts.iter().map(|(part, node)| format!("{part}: {node}")).collect::<Vec<_>>())
+    }
 }
 
 impl MeshSummary {

@@ -15,7 +15,7 @@ impl Sphere {
 
 impl Obstacle {
     /// The signed distance of `point` from it, and the direction in which that grows.
-    pub(super) fn distance(&self, point: &Vec3) -> (f64, Vec3) {
+    pub fn distance(&self, point: &Vec3) -> (f64, Vec3) {
         let (nearest, radius) = match *self {
             Self::Floor { up, height } => {
                 let up = up.normalize();

@@ -87,7 +87,7 @@ pub extern "C" fn myo_scene_get_ik(
 pub struct myo_ik_proposal {
     /// Set by myo_ik_proposal_init.
     pub struct_size: usize,
-    /// 1 if the joints' names were recognised. If not, the joints have no limits.
+    /// 1 if a humanoid was recognised. If not, the joints have no limits.
     pub is_humanoid: u32,
     /// 1 if joints carry a surface. If not, there are no spheres and the rest is 0.
     pub has_spheres: u32,

@@ -2,24 +2,48 @@ use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
 use myoform_formats::load_joint_map;
-use myoform_tools::retarget::{Options, Retargeter};
+use myoform_tools::humanoid::recognise;
+use myoform_tools::retarget::{FirstFrame, Options, Retargeter};
 
 use super::handle::myo_scene;
-use crate::args::{flag, given, text};
+use crate::args::{given, text};
 use crate::blob::{self, myo_blob};
-use crate::status::{guard, myo_status};
+use crate::status::{guard, invalid, myo_status};
+
+/// How a motion is retargeted: a sum of the following.
+pub type myo_retarget_flags = u32;
+/// A humanoid's feet are planted, and its limbs are kept out of its body and the floor.
+pub const MYO_RETARGET_CLEAN: myo_retarget_flags = 1;
+/// The first frame is a part of the motion. Without this or the next, it is left out if it is a calibration pose.
+pub const MYO_RETARGET_KEEP_FIRST_FRAME: myo_retarget_flags = 2;
+/// The first frame is left out.
+pub const MYO_RETARGET_DROP_FIRST_FRAME: myo_retarget_flags = 4;
+
+/// The scene's humanoid, as JSON: what it was recognised by, its rest pose, its up direction, and the node of each
+/// part. It is `null` if there is none. Free it with myo_blob_free.
+#[unsafe(no_mangle)]
+pub extern "C" fn myo_scene_recognise(
+    scene: Option<&myo_scene>,
+    json: Option<&mut MaybeUninit<myo_blob>>,
+) -> myo_status {
+    guard(|| {
+        let (scene, slot) = (given(scene, "scene")?, given(json, "json")?);
+        let humanoid = recognise(&scene.content)?;
+        blob::fill(slot, |out| Ok(serde_json::to_writer(out, &humanoid)?))
+    })
+}
 
 /// Appends to `scene` a clip of `motion`, fitted to its own skeleton. `map` is JSON that overrides the matching of
-/// joints, or null. With `clean` at 1, a humanoid's feet are planted and its body is kept out of itself and the floor.
+/// joints, or null.
 ///
-/// `report` gets JSON with the map and the clean-up's figures. Free it with myo_blob_free.
+/// `report` gets JSON with the map, the clean-up's figures and notes for the user. Free it with myo_blob_free.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_scene_retarget(
     scene: *mut myo_scene,
     motion: *const myo_scene,
     clip: usize,
     map: *const c_char,
-    clean: u32,
+    flags: myo_retarget_flags,
     report: Option<&mut MaybeUninit<myo_blob>>,
 ) -> myo_status {
     guard(|| {
@@ -28,7 +52,19 @@ pub unsafe extern "C" fn myo_scene_retarget(
         let (character, motion) =
             unsafe { (given(scene.as_ref(), "scene")?, given(motion.as_ref(), "motion")?) };
         let (character, motion, slot) = (&character.content, &motion.content, given(report, "report")?);
-        let mut options = Options { clip, clean: flag(clean, "clean")?, ..Options::default() };
+        let first_frame = match flags & !MYO_RETARGET_CLEAN {
+            0 => FirstFrame::Auto,
+            MYO_RETARGET_KEEP_FIRST_FRAME => FirstFrame::Keep,
+            MYO_RETARGET_DROP_FIRST_FRAME => FirstFrame::Drop,
+            _ => {
+                return Err(invalid(
+                    "flags",
+                    format!("{flags} has an unknown flag, or both keeps and drops the first frame"),
+                ));
+            }
+        };
+        let mut options =
+            Options { clip, clean: flags & MYO_RETARGET_CLEAN != 0, first_frame, ..Options::default() };
         if !map.is_null() {
             // SAFETY: `map` is not null here, and the host ends its JSON with NUL.
             let json = unsafe { text(map, "map") }?.as_bytes();

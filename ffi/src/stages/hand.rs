@@ -2,6 +2,7 @@ use std::mem::MaybeUninit;
 use std::sync::{Mutex, PoisonError};
 
 use myoform_core::math::Vec3;
+use myoform_core::scene::Scene;
 use myoform_core::skeleton::{Skeleton, Transform, WorldPose};
 use myoform_tools::hand::{Filter, Hand, Landmarks, Side};
 
@@ -32,7 +33,7 @@ pub extern "C" fn myo_hand_create(
         let (myo_skeleton { skeleton, nodes, .. }, slot) =
             (given(skeleton, "skeleton")?, given(hand, "hand")?);
         let side = choose(side, &SIDES, "side")?;
-        let hand = Hand::find_all(nodes)?
+        let hand = Hand::find_all(&Scene { nodes: nodes.clone(), ..Scene::default() })?
             .into_iter()
             .min_by_key(|hand| hand.side() != side)
             .ok_or_else(|| invalid("skeleton", "it has no hand with five fingers of three joints"))?;

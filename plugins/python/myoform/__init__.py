@@ -15,7 +15,7 @@ from ._library import VERSION as __version__
 from ._library import Error, FileError, NotFoundError
 from ._reader import PoseReader, relative_rotation
 from ._rig import Instance, Rig, evaluate_crowd
-from ._scene import IkProposal, MotionQuality, Retargeted, Scene
+from ._scene import Humanoid, IkProposal, MotionQuality, Retargeted, Scene
 from ._stages import Blendshapes, IkSolver, Musher, Simplex, Skeleton, Skinner, shapes_from_frames
 from ._transforms import TRANSFORM, transforms
 
@@ -39,6 +39,7 @@ __all__ = [
     "Floor",
     "Goal",
     "HandTracker",
+    "Humanoid",
     "IkHistory",
     "IkOutcome",
     "IkProposal",

@@ -48,6 +48,9 @@ MYO_KIND_SIMPLEX_SHAPE = 4
 MYO_KIND_HANDLE = 5
 MYO_KIND_LEVEL = 6
 MYO_KIND_READER = 7
+MYO_RETARGET_CLEAN = 1
+MYO_RETARGET_KEEP_FIRST_FRAME = 2
+MYO_RETARGET_DROP_FIRST_FRAME = 4
 MYO_NODE_JOINT = 0
 MYO_NODE_END_SITE = 1
 MYO_NODE_OTHER = 2
@@ -526,6 +529,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_scene_count": [c.c_int32, c.c_void_p, c.c_uint32, c.POINTER(c.c_size_t)],
     "myo_scene_get_name": [c.c_int32, c.c_void_p, c.c_uint32, c.c_size_t, c.POINTER(c.c_char_p)],
     "myo_scene_find_shape": [c.c_int32, c.c_void_p, c.c_size_t, c.c_char_p, c.POINTER(c.c_size_t)],
+    "myo_scene_recognise": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
     "myo_scene_retarget": [c.c_int32, c.c_void_p, c.c_void_p, c.c_size_t, c.c_char_p, c.c_uint32, c.POINTER(myo_blob)],
     "myo_node_init": [c.c_int32, c.POINTER(myo_node), c.c_size_t],
     "myo_scene_add_nodes": [c.c_int32, c.c_void_p, c.POINTER(myo_node), c.c_size_t],

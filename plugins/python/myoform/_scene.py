@@ -32,6 +32,8 @@ from ._reader import PoseReader
 Json = str | Mapping[str, Any]
 Kind = Literal["node", "mesh", "clip", "slider", "simplex_shape", "handle", "level", "reader"]
 Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
+FirstFrame = Literal["auto", "keep", "drop"]
+FIRST_FRAMES = {"auto": 0, "keep": _abi.MYO_RETARGET_KEEP_FIRST_FRAME, "drop": _abi.MYO_RETARGET_DROP_FIRST_FRAME}
 KINDS = constants(Kind, "MYO_KIND_")
 AXES = {None: _abi.MYO_AXIS_UNKNOWN} | constants(
     Axis, "MYO_AXIS_", **{"-x": "NEGATIVE_X", "-y": "NEGATIVE_Y", "-z": "NEGATIVE_Z"}
@@ -50,7 +52,7 @@ def _plain(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class IkProposal:
-    """Whether the joints' names were recognised, and the share of the surface that the spheres cover."""
+    """Whether a humanoid was recognised, and the share of the surface that the spheres cover."""
 
     is_humanoid: bool
     coverage: float | None
@@ -70,13 +72,29 @@ class MotionQuality:
 
 @dataclass(frozen=True)
 class Retargeted:
-    """The new clip's index, the source node that each node follows, and the quality before and after any clean-up."""
+    """The new clip's index, the source node that each node follows, the quality before and after any clean-up, and
+    sentences on what was guessed or left out.
+    """
 
     clip: int
     map: dict[int, int]
     scale: float
     skipped_calibration: bool
     quality: tuple[MotionQuality, ...] | None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Humanoid:
+    """A recognised body. `parts` has each part's node by its name in VRM 1.0, and `copies` has the joints that are
+    copies of the body's, each with its original.
+    """
+
+    basis: Literal["stated", "names", "shape", "shape_without_front"]
+    rest_pose: Literal["stored", "bind", "frame", "none"]
+    up: tuple[float, ...]
+    parts: dict[str, int]
+    copies: dict[int, int]
 
 
 class Scene(Handle):
@@ -279,20 +297,40 @@ class Scene(Handle):
             found = described(_abi.myo_ik_proposal, lib.myo_scene_propose_ik, self)
         return IkProposal(bool(found.is_humanoid), found.coverage if found.has_spheres else None)
 
+    def humanoid(self) -> Humanoid | None:
+        """The body that retargeting and `propose_ik` work with, if there is one."""
+        with self._lock:
+            found = json.loads(blob(lib.myo_scene_recognise, self))
+        if found is None:
+            return None
+        return Humanoid(
+            found["basis"], found["rest_pose"], tuple(found["up"]), dict(found["parts"]), dict(found["copies"])
+        )
+
     def retarget(
-        self, motion: "Scene", clip: int | str = 0, *, joint_map: Json | None = None, clean: bool = True
+        self,
+        motion: "Scene",
+        clip: int | str = 0,
+        *,
+        joint_map: Json | None = None,
+        clean: bool = True,
+        first_frame: FirstFrame = "auto",
     ) -> Retargeted:
         """Adds a clip of another skeleton's, fitted to this one. `joint_map` is a document that overrides the matching.
 
-        `clean` plants a humanoid's feet, and keeps its body out of itself and the floor.
+        `clean` plants a humanoid's feet, and keeps its limbs out of its body and the floor. With `first_frame` at
+        "auto", the first frame is left out if it is a calibration pose.
         """
+        flags = choice(first_frame, FIRST_FRAMES, "first_frame") | (_abi.MYO_RETARGET_CLEAN if clean else 0)
         first, second = sorted((self, motion), key=id)
         with first._lock, second._lock:
             overrides = None if joint_map is None else json_text(joint_map)
-            arguments = (self, motion, motion._find("clip", clip), overrides, clean)
+            arguments = (self, motion, motion._find("clip", clip), overrides, flags)
             report, added = json.loads(blob(lib.myo_scene_retarget, *arguments)), self._count("clip") - 1
         quality = report["quality"] and tuple(MotionQuality(**figures) for figures in report["quality"])
-        return Retargeted(added, dict(report["map"]), report["scale"], report["skipped_calibration"], quality)
+        return Retargeted(
+            added, dict(report["map"]), report["scale"], report["skipped_calibration"], quality, tuple(report["notes"])
+        )
 
 
 def _kind(kind: Kind) -> int:

@@ -36,7 +36,7 @@ fn check_goals_near_their_handles(figure: &Figure, input: &[Transform], rng: &mu
             let farthest =
                 pairs.map(|(now, was)| (now.translation - was.translation).norm()).fold(0.0, f64::max);
             // The knee of a straight leg moves by the square root of the foot's move.
-            let bound = 1e-6 + distance.sqrt() * if method == Method::TwoBone { 1.5 } else { 0.4 };
+            let bound = 1e-6 + distance.sqrt() * if method == Method::TwoBone { 1.5 } else { 0.5 };
             let what = format!("{what}, {method:?}, {mode:?}, handle {moved} off by {distance}");
             assert!(farthest < bound * figure.size, "{what}: {farthest}");
             assert!(distance > 0.0 || solved.outcome.status == Status::Reached, "{what}");

@@ -1,162 +1,28 @@
 //! One known motion on skeletons that share nothing but their anatomy.
 
 use fastrand::Rng;
-use myoform_core::clip::{Channel, Clip, Interpolation, Target, Times};
+use myoform_core::clip::{Target, Times};
 use myoform_core::math::{Affine, Quat, Vec3};
-use myoform_core::scene::{Axis, Scene};
-use myoform_core::skeleton::Node;
+use myoform_core::scene::{Attachment, Axis, Scene};
+use myoform_core::skeleton::{Node, NodeKind};
 use myoform_tests::random;
-use myoform_tools::retarget::{Options, Retargeter};
+use myoform_tools::humanoid::{Basis, RestPose, recognise};
+use myoform_tools::retarget::{FirstFrame, Options, Retargeter};
 
+use super::figure::{Build, FRAMES, MIXAMO, OTHERS, PLAIN, RIGIFY, UNKNOWN, UNREAL};
+use super::variants::{self, Skin};
 use super::{bone, node, play, unclean};
 
-const FRAMES: usize = 40;
-/// The clavicle, the arm, a finger, the leg and the toe. A star stands for the side.
-type Names = (&'static str, [&'static str; 2]);
-const MIXAMO: Names = (
-    "ns:*Shoulder ns:*Arm ns:*ForeArm ns:*Hand ns:*HandIndex1 ns:*HandIndex2 ns:*HandIndex3 ns:*UpLeg ns:*Leg ns:*Foot ns:*ToeBase",
-    ["Left", "Right"],
-);
-const UNREAL: Names = (
-    "clavicle_* upperarm_* lowerarm_* hand_* index_01_* index_02_* index_03_* thigh_* calf_* foot_* ball_*",
-    ["l", "r"],
-);
-const RIGIFY: Names = (
-    "ORG-shoulder.* DEF-upper_arm.* DEF-forearm.* DEF-hand.* DEF-f_index.01.* DEF-f_index.02.* DEF-f_index.03.* DEF-thigh.* DEF-shin.* DEF-foot.* DEF-toe.*",
-    ["L", "R"],
-);
-const UNKNOWN: Names = ("a* b* c* d* e* f* g* h* i* j* k*", ["0", "1"]);
-
-#[derive(Clone, Copy)]
-struct Build {
-    names: Names,
-    spine: usize,
-    /// Radians by which the arms hang in the stored pose.
-    droop: f64,
-    /// Of the whole, and of the arms beyond that.
-    scale: [f64; 2],
-    is_z_up: bool,
-    /// Every joint gets random axes.
-    seed: u64,
-}
-
-const PLAIN: Build =
-    Build { names: MIXAMO, spine: 3, droop: 0.0, scale: [100.0, 1.0], is_z_up: false, seed: 1 };
-
-impl Build {
-    fn turn(&self) -> Quat {
-        Quat::from_scaled_axis(Vec3::x() * if self.is_z_up { std::f64::consts::FRAC_PI_2 } else { 0.0 })
-    }
-
-    fn chest(&self) -> usize {
-        self.spine
-    }
-
-    /// `part` counts through [`Names`].
-    fn limb(&self, side: usize, part: usize) -> usize {
-        self.spine + 3 + 11 * side + part
-    }
-
-    /// Its stored pose stands, facing forward. Its clip is the same motion whatever the build.
-    fn scene(&self) -> Scene {
-        let rng = &mut Rng::with_seed(self.seed);
-        let mut joints = vec![("ORG-spine".to_owned(), None, Vec3::y())];
-        joints.extend(
-            (0..self.spine).map(|at| (format!("back{at}"), Some(at), Vec3::y() * 0.36 / self.spine as f64)),
-        );
-        joints.push(("neck".into(), Some(self.chest()), Vec3::y() * 0.16));
-        joints.push(("head".into(), Some(self.chest() + 1), Vec3::y() * 0.1));
-        for (side, x) in [1.0, -1.0].into_iter().enumerate() {
-            let arm = |length: f64| [x * length * self.scale[1], 0.0, 0.0];
-            let offsets = [
-                [x * 0.04, 0.1, 0.0],
-                [x * 0.14, 0.0, 0.0],
-                arm(0.3),
-                arm(0.25),
-                arm(0.09),
-                arm(0.04),
-                arm(0.03),
-                [x * 0.1, -0.06, 0.0],
-                [0.0, -0.44, 0.0],
-                [0.0, -0.42, 0.0],
-                [0.0, -0.06, 0.14],
-            ];
-            for (part, (name, offset)) in self.names.0.split(' ').zip(offsets).enumerate() {
-                let parent = [(0, self.chest()), (7, 0)]
-                    .iter()
-                    .find(|top| top.0 == part)
-                    .map_or(joints.len() - 1, |top| top.1);
-                joints.push((name.replace('*', self.names.1[side]), Some(parent), offset.into()));
-            }
-        }
-        let axes: Vec<_> = joints.iter().map(|_| random::rotation(rng, 180.0)).collect();
-        let above = |joint: usize| joints[joint].1.map_or(self.turn(), |parent| axes[parent].inverse());
-        let local = |joint: usize, turn: Vec3| above(joint) * Quat::from_scaled_axis(turn) * axes[joint];
-        let mut nodes = Vec::new();
-        for (joint, (name, parent, offset)) in joints.iter().enumerate() {
-            let mut node = Node::joint(name, *parent, above(joint) * offset * self.scale[0]);
-            let side = f64::from(joint == self.limb(1, 1)) - f64::from(joint == self.limb(0, 1));
-            node.transform.rotation.set(local(joint, Vec3::z() * side * self.droop));
-            nodes.push(node);
-        }
-        let channel = |target, values| Channel {
-            target,
-            interpolation: Interpolation::Linear,
-            times: Times::Frames(FRAMES),
-            values,
-        };
-        let phases = || (0..FRAMES).map(|frame| frame as f64 * 0.15);
-        let mut channels: Vec<_> = (0..joints.len())
-            .map(|joint| {
-                let keys = phases().flat_map(|phase| {
-                    <[f32; 4]>::from(local(joint, self.motion(joint, phase)).coords.cast())
-                });
-                channel(Target::Quaternion(joint), keys.collect())
-            })
-            .collect();
-        let path = phases().flat_map(|phase| {
-            <[f32; 3]>::from((self.turn() * Vec3::new(0.0, 1.0, phase) * self.scale[0]).cast())
-        });
-        channels.push(channel(Target::Translation(0), path.collect()));
-        let clip = Clip { end: (FRAMES - 1) as f64 / 30.0, channels, ..Clip::default() };
-        Scene { nodes, clips: vec![clip], ..Scene::default() }
-    }
-
-    /// A rotation vector, about the axes of the T-pose.
-    fn motion(&self, joint: usize, phase: f64) -> Vec3 {
-        let (sin, cos) = phase.sin_cos();
-        let Some(place) = joint.checked_sub(self.limb(0, 0)) else {
-            let spine = Vec3::x() * 0.3 * sin / self.spine as f64;
-            return if joint == 0 {
-                Vec3::y() * phase
-            } else if joint <= self.chest() {
-                spine
-            } else {
-                Vec3::y() * 0.3 * cos
-            };
-        };
-        let x = if place < 11 { 1.0 } else { -1.0 };
-        match place % 11 {
-            0 => Vec3::z() * x * 0.1 * sin,
-            1 => Vec3::new(0.5 * cos, 0.3 * sin, -x),
-            2 => Vec3::y() * -x * (0.8 + 0.5 * sin),
-            3 => Vec3::new(0.6 * sin, 0.0, 0.3 * cos),
-            4..=6 => Vec3::z() * -x * (0.5 + 0.4 * cos),
-            7 => Vec3::x() * x * 0.5 * sin,
-            8 => Vec3::x() * (0.6 + 0.4 * cos),
-            _ => Vec3::x() * 0.2 * sin,
-        }
-    }
-}
-
-/// The character's own clip is the truth, which the retargeter is not shown.
-fn assert_takes(character: Build, motion: &Scene, map: Vec<(usize, Option<usize>)>) {
-    let mut scene = character.scene();
-    let (truth, first) = (scene.clips.remove(0), motion.clips[0].frame_count() - FRAMES);
-    scene.up = character.is_z_up.then_some(Axis::Z);
-    let (clip, report) = unclean(&scene, motion, map).unwrap();
+/// The character's own clip is the truth, which the retargeter is not shown. `vary` may add nodes after the build's.
+fn assert_takes(character: Build, vary: impl FnOnce(&mut Scene), motion: &Scene) {
+    let mut plain = character.scene();
+    let (truth, first) = (plain.clips.remove(0), motion.clips[0].frame_count() - FRAMES);
+    plain.up = character.is_z_up.then_some(Axis::Z);
+    let mut scene = plain.clone();
+    vary(&mut scene);
+    let (clip, report) = unclean(&scene, motion, Vec::new()).unwrap();
     assert_eq!((report.skipped_calibration, clip.frame_count()), (first == 1, FRAMES));
-    for (found, truth) in play(&scene, &clip).iter().zip(play(&scene, &truth)) {
+    for (found, truth) in play(&scene, &clip).iter().zip(play(&plain, &truth)) {
         for (joint, (found, truth)) in found.iter().zip(&truth).enumerate() {
             let is_between = (1..character.chest()).contains(&joint);
             let (angle, name) =
@@ -179,7 +45,7 @@ fn every_joint_turns_as_it_should_whatever_the_names_axes_units_spine_and_rest_p
     for (character, motion) in
         builds.into_iter().flat_map(|character| builds.map(|motion| (character, motion)))
     {
-        assert_takes(character, &Build { seed: 9, ..motion }.scene(), Vec::new());
+        assert_takes(character, |_| {}, &Build { seed: 9, ..motion }.scene());
     }
 }
 
@@ -195,18 +61,179 @@ fn a_calibration_frame_stands_in_for_a_zero_pose_that_is_no_pose() {
     let path = motion.clips[0].channels.last_mut().unwrap();
     path.values.splice(..0, [0.0, 100.0, 0.0]);
     path.times = Times::Frames(FRAMES + 1);
-    assert_takes(Build { names: UNREAL, seed: 4, ..PLAIN }, &motion, Vec::new());
+    assert_takes(Build { names: UNREAL, seed: 4, ..PLAIN }, |_| {}, &motion);
+
+    let character = PLAIN.scene();
+    let frames = |motion: &Scene, first_frame| {
+        let options = Options { first_frame, clean: false, ..Options::default() };
+        Retargeter::new(&character).unwrap().retarget(motion, &options).unwrap().0.frame_count()
+    };
+    assert_eq!(
+        [frames(&motion, FirstFrame::Keep), frames(&character, FirstFrame::Drop)],
+        [FRAMES + 1, FRAMES - 1]
+    );
+    // A take may well start with a jump from a pose that is no rest pose.
+    let sudden = PLAIN.performing(
+        9,
+        |joint, frame| Vec3::x() * f64::from(joint == PLAIN.limb(0, 8) && frame == 0),
+        |_| Vec3::y(),
+    );
+    assert_eq!(frames(&sudden, FirstFrame::Auto), 9);
 }
 
 #[test]
-fn unknown_names_are_listed_and_a_map_of_the_limbs_is_enough() {
-    let (known, unknown) = (PLAIN.scene(), Build { names: UNKNOWN, seed: 5, ..PLAIN }.scene());
+fn seeded_bodies_of_every_maker_take_the_same_motion() {
+    let rng = &mut Rng::with_seed(17);
+    let names = [&[MIXAMO, UNREAL, RIGIFY][..], &OTHERS].concat();
+    for round in 0..4 * names.len() {
+        let [character, motion] = [round % names.len(), rng.usize(..names.len())].map(|at| Build {
+            names: names[at],
+            spine: rng.usize(2..6),
+            droop: random::between(rng, 0.0, 0.9),
+            scale: [10_f64.powf(random::between(rng, -1.0, 2.0)), random::between(rng, 0.8, 1.2)],
+            is_z_up: rng.bool(),
+            seed: rng.u64(..),
+        });
+        println!("round {round}: {} from {}", character.names.0, motion.names.0);
+        let mut source = motion.scene();
+        variants::add_extra_joints(&motion, &mut source, rng);
+        if rng.u8(..4) == 0 {
+            source.nodes.iter_mut().for_each(|node| node.kind = NodeKind::Other);
+        }
+        let vary = |scene: &mut Scene| {
+            variants::add_extra_joints(&character, scene, rng);
+            if rng.bool() {
+                variants::hang_clavicles_from_neck(&character, scene);
+            }
+            variants::dress(&character, scene, Skin::ALL[round % Skin::ALL.len()]);
+        };
+        assert_takes(character, vary, &source);
+    }
+}
+
+#[test]
+fn a_body_without_names_is_known_by_its_shape_and_its_sides_by_its_toes() {
+    for (seed, sides) in [(1, ["0", "1"]), (2, ["", ""]), (3, ["_R", "_L"])] {
+        let build = Build { names: (UNKNOWN.0, sides), seed, ..PLAIN };
+        let mut scene = build.scene();
+        variants::add_twist_joints(&build, &mut scene, "");
+        let found = recognise(&scene).unwrap().unwrap();
+        let part = |name: &str| found.parts.iter().find(|part| part.0 == name).unwrap().1;
+        assert_eq!(found.basis, Basis::Shape);
+        let parts =
+            ["leftUpperArm", "leftLowerArm", "leftHand", "rightUpperLeg", "rightLowerLeg", "rightFoot"];
+        assert_eq!(
+            parts.map(part),
+            [(0, 1), (0, 2), (0, 3), (1, 7), (1, 8), (1, 9)].map(|(side, at)| build.limb(side, at))
+        );
+        assert!(
+            unclean(&scene, &PLAIN.scene(), Vec::new()).unwrap().1.notes[0].contains("by its shape alone")
+        );
+    }
+}
+
+#[test]
+fn a_stated_map_overrules_names() {
+    let mut scene = PLAIN.scene();
+    let parts = [
+        "UpperArm",
+        "LowerArm",
+        "Hand",
+        "ThumbMetacarpal",
+        "ThumbProximal",
+        "ThumbDistal",
+        "UpperLeg",
+        "LowerLeg",
+        "Foot",
+    ];
+    for (side, word) in ["left", "right"].into_iter().enumerate() {
+        scene
+            .human_bones
+            .extend(parts.iter().zip(1..).map(|(part, at)| (format!("{word}{part}"), PLAIN.limb(side, at))));
+    }
+    let found = recognise(&scene).unwrap().unwrap();
+    assert_eq!(found.basis, Basis::Stated);
+    assert!(scene.human_bones.iter().all(|bone| found.parts.contains(bone)), "{:?}", found.parts);
+}
+
+#[test]
+fn a_character_saved_in_mid_stride_is_measured_in_its_z_up_bind_pose() {
+    let vary = |scene: &mut Scene| {
+        variants::dress(&PLAIN, scene, Skin::Closed);
+        let to_z_up = Affine {
+            linear: Build { is_z_up: true, ..PLAIN }.turn().to_rotation_matrix().into_inner(),
+            ..Affine::IDENTITY
+        };
+        let mesh = &mut scene.meshes[0];
+        mesh.points.iter_mut().for_each(|point| *point = [point[0], -point[2], point[1]]);
+        let Attachment::Skin(skin) = &mut mesh.attachment else { panic!() };
+        skin.joints
+            .iter_mut()
+            .for_each(|joint| joint.inverse_bind = joint.inverse_bind * to_z_up.inverse().unwrap());
+        for (node, channel) in scene.nodes.iter_mut().zip(&PLAIN.scene().clips[0].channels) {
+            let key = std::array::from_fn(|at| f64::from(channel.values[40 + at]));
+            node.transform.rotation.set(myoform_core::math::quat_from_xyzw(key));
+        }
+        assert_eq!(recognise(scene).unwrap().unwrap().rest_pose, RestPose::Bind);
+    };
+    assert_takes(PLAIN, vary, &Build { names: UNREAL, seed: 2, ..PLAIN }.scene());
+}
+
+#[test]
+fn feet_that_hang_from_the_root_and_clothes_on_their_own_skeleton_follow_the_body() {
+    let vary = |scene: &mut Scene| {
+        [0, 1].into_iter().for_each(|side| variants::reparent(scene, PLAIN.limb(side, 9), None))
+    };
+    assert_takes(PLAIN, vary, &PLAIN.scene());
+
+    let mut scene = PLAIN.scene();
+    let count = scene.nodes.len();
+    let copy = |node: &Node| Node {
+        name: format!("{}.001", node.name),
+        parent: node.parent.map(|parent| parent + count),
+        ..node.clone()
+    };
+    scene.nodes.extend(PLAIN.scene().nodes.iter().map(copy));
+    vary(&mut scene);
+    variants::reparent(&mut scene, count + PLAIN.limb(0, 9), None);
+    variants::reparent(&mut scene, count + PLAIN.limb(1, 9), None);
+    let (clip, _) = Retargeter::new(&scene).unwrap().retarget(&PLAIN.scene(), &Options::default()).unwrap();
+    for world in play(&scene, &clip) {
+        assert!(
+            (0..count).all(|node| (world[node].translation - world[node + count].translation).norm() < 1e-2)
+        );
+        let shin = world[PLAIN.limb(0, 9)].translation - world[PLAIN.limb(0, 8)].translation;
+        assert!((shin.norm() - 42.0).abs() < 1e-2);
+    }
+}
+
+#[test]
+fn a_root_bone_takes_the_motions_root_motion() {
+    let [mut character, mut motion] = [Build { scale: [80.0, 1.0], seed: 2, ..PLAIN }.scene(), PLAIN.scene()];
+    let [own_root, root] = [&mut character, &mut motion].map(variants::add_root);
+    let path = motion.clips[0].channels.last_mut().unwrap();
+    path.target = Target::Translation(root);
+    path.values.iter_mut().skip(1).step_by(3).for_each(|height| *height = 0.0);
+    let found = play(&character, &unclean(&character, &motion, Vec::new()).unwrap().0);
+    for (found, truth) in found.iter().zip(play(&motion, &motion.clips[0])) {
+        assert!((found[own_root].translation - 0.8 * truth[root].translation).norm() < 1e-3);
+        assert!((found[0].translation - 0.8 * truth[0].translation).xz().norm() < 1e-3);
+    }
+}
+
+#[test]
+fn what_cannot_be_matched_is_listed_and_a_map_of_the_limbs_is_enough() {
+    let (known, mut unknown) = (PLAIN.scene(), Build { names: UNKNOWN, seed: 5, ..PLAIN }.scene());
+    // Its thighs never hang, so its shape says nothing either.
+    for thigh in [0, 1].map(|side| PLAIN.limb(side, 7)) {
+        let stored = unknown.nodes[thigh].transform.rotation.quaternion();
+        let axis = play(&unknown, &Default::default())[0][thigh].orientation().inverse() * Vec3::x();
+        unknown.nodes[thigh].transform.rotation.set(stored * Quat::from_scaled_axis(axis * -1.6));
+        unknown.clips[0].channels.retain(|channel| channel.target != Target::Quaternion(thigh));
+    }
     let message = unclean(&known, &unknown, Vec::new()).unwrap_err().to_string();
-    assert!(
-        ["\"ns:LeftForeArm\"", "\"k1\"", "is a humanoid", "no arms and legs"]
-            .iter()
-            .all(|words| message.contains(words))
-    );
+    let words = ["\"ns:LeftForeArm\"", "\"k1\"", "is a humanoid", "no arms and legs"];
+    assert!(words.iter().all(|words| message.contains(words)), "{message}");
 
     let limbs = [0, 1].into_iter().flat_map(|side| [1, 2, 3, 7, 8, 9].map(|part| PLAIN.limb(side, part)));
     let map: Vec<_> = limbs.map(|joint| (joint, Some(joint))).collect();
@@ -247,18 +274,6 @@ fn rigifys_deforming_spine_follows_the_one_that_carries_the_limbs() {
             (copy.translation - world[0].translation).norm() < 1e-3
                 && (copy.linear - world[0].linear).amax() < 1e-6
         );
-    }
-}
-
-#[test]
-fn a_creature_takes_its_own_kinds_motion_at_another_size() {
-    let build = Build { names: UNKNOWN, ..PLAIN };
-    let (mut small, large) = (Build { scale: [1.0, 1.0], seed: 6, ..build }.scene(), build.scene());
-    let truth = small.clips.remove(0);
-    let (clip, report) = Retargeter::new(&small).unwrap().retarget(&large, &Options::default()).unwrap();
-    assert!(report.quality.is_none() && (report.scale - 0.01).abs() < 1e-9);
-    for (found, truth) in play(&small, &clip).concat().iter().zip(play(&small, &truth).concat()) {
-        assert!((found.translation - truth.translation).norm() < 1e-5);
     }
 }
 

@@ -1,7 +1,12 @@
 //! Motion on other skeletons.
 
 mod captured;
+mod cleaning;
+mod creatures;
+mod figure;
 mod generated;
+mod skins;
+mod variants;
 
 use myoform_core::Backend;
 use myoform_core::clip::Clip;

@@ -86,7 +86,7 @@ impl Character {
         Ok(Self {
             skeleton: Skeleton::new(&scene.nodes)?,
             joints: joints::list(scene),
-            hands: Hand::find_all(&scene.nodes)?,
+            hands: Hand::find_all(scene)?,
             controls: controls::list(scene),
             pose: rig.pose(),
             variants: vec![Variant::new(&rig)],

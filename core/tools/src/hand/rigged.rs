@@ -5,13 +5,15 @@
 
 use myoform_core::error::{Result, check_count};
 use myoform_core::math::{Mat3, Quat, Vec3, quat_from_matrix, rotation_between, rotation_vector};
-use myoform_core::skeleton::{Anatomy, Node, Skeleton, Transform, WorldPose};
+use myoform_core::scene::Scene;
+use myoform_core::skeleton::{Skeleton, Transform, WorldPose};
 
 use super::finger::Finger;
 use super::landmarks::{Landmarks, Palm, Side};
 use super::pinch;
 use crate::humanoid::fingers::{self, Chains};
-use crate::humanoid::names;
+use crate::humanoid::survey::Survey;
+use crate::humanoid::{Figure, names};
 
 /// How far the wrist may bend, in radians. More lets tracking errors break the wrist. Its twist is not limited, since
 /// that comes from the forearm.
@@ -41,19 +43,22 @@ struct Part {
 }
 
 impl Hand {
-    /// Every hand with five fingers, by the names of its joints or else by its shape.
-    pub fn find_all(nodes: &[Node]) -> Result<Vec<Self>> {
-        let skeleton = Skeleton::new(nodes)?;
-        let anatomy = Anatomy::new(&skeleton);
-        Ok(fingers::find_hands(nodes, &anatomy)
-            .iter()
-            .filter_map(|chains| Self::new(chains, &anatomy))
-            .collect())
+    /// Every hand with five fingers: those of the scene's humanoid, or else any by its joints' names or its shape.
+    pub fn find_all(scene: &Scene) -> Result<Vec<Self>> {
+        let (survey, body) = match Figure::find(scene)? {
+            Some(figure) => (figure.survey, Some(figure.body)),
+            None => (Survey::new(scene)?, None),
+        };
+        let hands = fingers::find_hands(
+            &survey,
+            body.as_ref().map(|body| (body.limbs.arms.map(|arm| arm[2]), &body.fingers)),
+        );
+        Ok(hands.iter().filter_map(|chains| Self::new(chains, &survey)).collect())
     }
 
-    fn new(chains: &Chains, anatomy: &Anatomy) -> Option<Self> {
-        let position = |node: usize| anatomy.matrix(node).translation;
-        let points = chains.fingers.each_ref().map(|chain| chain.points(anatomy));
+    fn new(chains: &Chains, survey: &Survey) -> Option<Self> {
+        let position = |node: usize| survey.position(node);
+        let points = chains.fingers.each_ref().map(|chain| chain.points(survey));
         let palm_of = |side| Palm::new(position(chains.wrist), points.map(|finger| finger[0]), side);
         // Fingers and thumb curl towards the palm, which tells left from right when the names do not.
         let as_right = palm_of(Side::Right)?;
@@ -65,9 +70,9 @@ impl Hand {
         };
         let palm = palm_of(side)?;
 
-        let mut parts = vec![None; anatomy.matrices().len()];
+        let mut parts = vec![None; survey.own_count];
         let mut add = |node: usize, bone, is_loose: bool| {
-            let orientation = anatomy.matrix(node).orientation();
+            let orientation = survey.stored[node].orientation();
             parts[node] =
                 Some(Part { bone, orientation, position: is_loose.then(|| palm.local(&position(node))) });
         };
@@ -78,7 +83,7 @@ impl Hand {
                 chain.joints.iter().enumerate().map(|(bone, &node)| (node, Some((finger, bone.min(2)))));
             let mut before = chains.wrist;
             for (node, bone) in in_palm.chain(bones) {
-                add(node, bone, !anatomy.path_to_root(node).any(|above| above == before));
+                add(node, bone, !survey.is_within(node, before));
                 before = node;
             }
         }

@@ -1,16 +1,12 @@
-//! Samples a humanoid's own animation, to find a pose in which it stands and the axes about which its limbs fold.
+//! Measures a humanoid in a pose: whether it stands, and the axes about which its limbs fold.
 
+use myoform_core::clip::{Clip, Target};
 use myoform_core::error::Result;
 use myoform_core::math::{Affine, Mat3, Quat, Vec3, polar_rotation};
 use myoform_core::rig::Rig;
-use myoform_core::scene::{Attachment, Scene};
+use myoform_core::scene::Scene;
 use myoform_core::skeleton::{Skeleton, Transform};
 
-use super::Humanoid;
-
-/// How many transforms are sampled from all clips together. More catch briefer extremes of a motion, and take more
-/// time and memory.
-const SAMPLED_TRANSFORMS: usize = 100_000;
 /// A limb shows its hinge once the sine of its bend exceeds this. A lower value uses more poses, including nearly
 /// straight ones whose hinge is mostly noise.
 const CLEARLY_BENT: f64 = 0.3;
@@ -27,67 +23,98 @@ const MAX_LEG_COSINE: f64 = -0.6;
 const MIN_ARM_OUTWARD_COSINE: f64 = -0.3;
 /// The maximum cosine between an upper arm and the spine, so that it is not raised overhead.
 const MAX_ARM_UPWARD_COSINE: f64 = 0.7;
+/// A pose is symmetric if each limb's bones are within this many radians of the other side's, mirrored. More takes
+/// the middle of a stride for a rest pose.
+const SYMMETRIC: f64 = 0.25;
+/// In a T-pose or an A-pose, no knee or elbow is bent by more than this many radians, and the arms are at least this
+/// far from hanging.
+const STRAIGHT: f64 = 0.45;
 
-#[derive(Clone)]
+/// Limbs are three joints from the body outwards; left comes before right.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Humanoid {
+    pub arms: [[usize; 3]; 2],
+    pub legs: [[usize; 3]; 2],
+    pub head: Option<usize>,
+}
+
+#[derive(Debug, Clone)]
 pub(crate) struct Sampled {
     pub locals: Vec<Transform>,
     pub world: Vec<Affine>,
 }
 
-/// The stored pose, then frames spread evenly over the clips. A character that was saved in mid-stride
-/// gets its bind pose before them.
-pub(crate) fn sample(
-    scene: &Scene,
-    rig: &Rig,
-    skeleton: &Skeleton,
-    humanoid: &Humanoid,
-) -> Result<Vec<Sampled>> {
-    let (mut pose, mut world) = (rig.pose(), skeleton.world_pose());
-    let mut poses = vec![Sampled { locals: pose.nodes.clone(), world: world.matrices().to_vec() }];
-    let stands = |pose: &Sampled| pose.standing_axes(humanoid).is_some();
-    if !stands(&poses[0]) {
-        poses.splice(..0, Some(bind_pose(scene, skeleton)).filter(stands));
-    }
-    let per_clip = SAMPLED_TRANSFORMS / (scene.nodes.len() * scene.clips.len()).max(1);
-    for (index, clip) in scene.clips.iter().enumerate() {
-        let stride = clip.frame_count().div_ceil(per_clip.max(1)).max(1);
-        for frame in (0..clip.frame_count()).step_by(stride).take(per_clip) {
-            rig.sample(index, clip.time_of_frame(frame), &mut pose)?;
-            skeleton.forward(&pose.nodes, &mut world)?;
-            poses.push(Sampled { locals: pose.nodes.clone(), world: world.matrices().to_vec() });
-        }
-    }
-    Ok(poses)
+/// A rig of the scene's nodes, with this clip's keys for them.
+pub(crate) fn bare_rig(scene: &Scene, clip: &Clip) -> Result<Rig> {
+    let mut clip = clip.clone();
+    clip.channels.retain(|channel| !matches!(channel.target, Target::Shapes { .. } | Target::Slider(_)));
+    Rig::new(&Scene { nodes: scene.nodes.clone(), clips: vec![clip], ..Scene::default() })
 }
 
-/// The stored pose, with every joint of a skin turned to face as it did when it was bound.
-fn bind_pose(scene: &Scene, skeleton: &Skeleton) -> Sampled {
-    let mut inverse_binds = vec![None; skeleton.node_count()];
-    for mesh in &scene.meshes {
-        if let Attachment::Skin(skin) = &mesh.attachment {
-            skin.joints.iter().for_each(|joint| inverse_binds[joint.node] = Some(joint.inverse_bind));
-        }
-    }
-    let (mut locals, mut world) = (skeleton.stored_pose().to_vec(), skeleton.world_pose());
-    for &node in skeleton.parents_first() {
-        skeleton.place(&[node], &locals, &mut world);
-        let Some(inverse_bind) = &inverse_binds[node] else { continue };
-        skeleton.turn_to(node, &inverse_bind.orientation().inverse(), &mut locals, &mut world);
-    }
-    Sampled { locals, world: world.matrices().to_vec() }
+/// At most `count` frames of the scene's first clip, evenly spread.
+pub(crate) fn frames(scene: &Scene, skeleton: &Skeleton, count: usize) -> Result<Vec<Sampled>> {
+    let Some(clip) = scene.clips.first() else { return Ok(Vec::new()) };
+    let rig = bare_rig(scene, clip)?;
+    let (mut pose, mut world) = (rig.pose(), skeleton.world_pose());
+    let sample = |frame: usize| {
+        rig.sample(0, clip.time_of_frame(frame), &mut pose)?;
+        skeleton.forward(&pose.nodes, &mut world)?;
+        Ok(Sampled { locals: pose.nodes.clone(), world: world.matrices().to_vec() })
+    };
+    (0..clip.frame_count()).step_by(clip.frame_count().div_ceil(count)).map(sample).collect()
 }
 
 impl Sampled {
+    pub fn position(&self, node: usize) -> Vec3 {
+        self.world[node].translation
+    }
+
+    /// The point halfway between the joints at this place in two limbs.
+    pub fn between(&self, limbs: [[usize; 3]; 2], place: usize) -> Vec3 {
+        (self.position(limbs[0][place]) + self.position(limbs[1][place])) / 2.0
+    }
+
+    /// The vector from the hips to the shoulders.
+    pub fn trunk(&self, humanoid: &Humanoid) -> Vec3 {
+        self.between(humanoid.arms, 0) - self.between(humanoid.legs, 0)
+    }
+
+    /// The length of a limb.
+    pub fn length(&self, limb: [usize; 3]) -> f64 {
+        let [upper, middle, end] = limb.map(|node| self.position(node));
+        (upper - middle).norm() + (middle - end).norm()
+    }
+
+    /// Whether the body stands, with each side the mirror image of the other.
+    pub fn is_symmetric(&self, humanoid: &Humanoid) -> bool {
+        let Some(left) = self.standing_axes(humanoid).map(|axes| axes.column(0).into_owned()) else {
+            return false;
+        };
+        let mirrors = |(a, b): (Vec3, Vec3)| (a - left * (2.0 * a.dot(&left))).angle(&b) < SYMMETRIC;
+        [humanoid.arms, humanoid.legs].iter().all(|&[a, b]| {
+            self.bones(a).zip(self.bones(b)).is_some_and(|(a, b)| a.into_iter().zip(b).all(mirrors))
+        })
+    }
+
+    /// Whether it is a T-pose or an A-pose.
+    pub fn is_neutral(&self, humanoid: &Humanoid) -> bool {
+        let is_straight = |limb: &[usize; 3]| self.bones(*limb).is_some_and(|[a, b]| a.angle(&b) < STRAIGHT);
+        let is_raised = |[upper, _]: [Vec3; 2]| upper.angle(&-self.trunk(humanoid)) > STRAIGHT;
+        self.is_symmetric(humanoid)
+            && humanoid.arms.iter().chain(&humanoid.legs).all(is_straight)
+            && self.bones(humanoid.arms[0]).is_some_and(is_raised)
+    }
+
     /// The directions of a limb's two bones.
     pub fn bones(&self, limb: [usize; 3]) -> Option<[Vec3; 2]> {
-        let [upper, middle, end] = limb.map(|node| self.world[node].translation);
+        let [upper, middle, end] = limb.map(|node| self.position(node));
         Some([(middle - upper).try_normalize(0.0)?, (end - middle).try_normalize(0.0)?])
     }
 
     /// The body's left, up and forward, if it stands in this pose. Some files store a rest pose with every bone along
     /// one axis, which does not count.
     pub fn standing_axes(&self, Humanoid { arms, legs, .. }: &Humanoid) -> Option<Mat3> {
-        let at = |limb: &[usize; 3]| self.world[limb[0]].translation;
+        let at = |limb: &[usize; 3]| self.position(limb[0]);
         let shoulders = (at(&arms[0]) - at(&arms[1])).try_normalize(0.0)?;
         let hips = (at(&legs[0]) - at(&legs[1])).try_normalize(0.0)?;
         let spine = (at(&arms[0]) + at(&arms[1]) - at(&legs[0]) - at(&legs[1])).try_normalize(0.0)?;

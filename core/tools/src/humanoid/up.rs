@@ -1,69 +1,62 @@
-//! Guesses the up axis of a file that does not state one, from the direction of a humanoid's trunk or else from the
-//! head and a foot. The viewer and the retargeter both use this rule.
+//! Guesses the up axis of a file that does not state one: from a humanoid's rest pose, checked against its motion, or
+//! else from the head and a foot. The viewer and the retargeter both use this rule.
 
-use myoform_core::error::Result;
 use myoform_core::math::{Affine, Vec3};
 use myoform_core::scene::Scene;
-use myoform_core::skeleton::{Anatomy, Skeleton};
 
-use super::body::Body;
-use super::limbs::Humanoid;
-use super::poses::Sampled;
+use super::poses::{Humanoid, Sampled};
 
-/// A trunk is upright if the cosine of its angle from the vertical is above this. A lower value accepts
+/// A body is upright if the cosine of its angle from the vertical is above this. A lower value accepts
 /// stooped poses, but may take a body that leans on another axis for a standing one.
 const UPRIGHT: f64 = 0.9;
-/// Y stays the up axis if the body is upright along it in at least one pose out of this many. A higher value keeps Y
-/// for takes that mostly lie down, but lets a few stray frames hide another axis.
+/// The rest pose's axis stays up if the body is upright along it in at least one pose out of this many. A higher value
+/// keeps it for takes that mostly lie down, but lets a few stray frames hide another axis.
 const RARELY: usize = 20;
+/// Hips or ankles are on the floor within this fraction of a leg's length from it.
+const ON_FLOOR: f64 = 0.35;
 
-/// The direction away from the ground: the one that the file states, or else a guess from `poses`, each of which has
-/// every node's world matrix.
-pub fn up_direction(scene: &Scene, poses: Vec<Vec<Affine>>) -> Result<Vec3> {
-    let skeleton = Skeleton::new(&scene.nodes)?;
-    let anatomy = Anatomy::new(&skeleton);
-    let body = Humanoid::recognise(&scene.nodes, &anatomy)
-        .and_then(|limbs| Body::new(limbs, &scene.nodes, &anatomy));
-    let poses: Vec<_> = poses.into_iter().map(|world| Sampled { locals: Vec::new(), world }).collect();
-    let stored = Sampled { locals: Vec::new(), world: anatomy.matrices().into() };
-    Ok(up_of(scene, body.as_ref(), &stored, &poses))
-}
-
-/// [`up_direction`], for a scene whose body has been looked for already.
-pub(crate) fn up_of(scene: &Scene, body: Option<&Body>, stored: &Sampled, poses: &[Sampled]) -> Vec3 {
-    let guess = || {
-        let Some(body) = body else { return from_head_and_foot(scene, poses.first()?) };
-        let count = |up: &Vec3| poses.iter().filter(|pose| is_upright(body, pose, up)).count();
-        if RARELY * count(&Vec3::y()) >= poses.len() {
-            return None;
-        }
-        let usual = nearest_axis(&poses.iter().map(|pose| body.trunk(pose)).sum());
-        // Exporters often turn the root of a Y-up skeleton to Z. Along any other axis, that skeleton is lying down or
-        // hanging.
-        let stands_along_y =
-            stored.standing_axes(&body.limbs).is_some() && is_upright(body, stored, &Vec3::y());
-        if 2 * count(&usual) >= poses.len() && (usual == Vec3::z() || !stands_along_y) {
-            return Some(usual);
-        }
-        from_head_and_foot(scene, poses.first()?).filter(|_| is_upright(body, stored, &Vec3::z()))
+/// The up direction of a humanoid. `rest` is its stored or its calibration pose.
+pub(crate) fn of_body(scene: &Scene, limbs: &Humanoid, rest: &Sampled, poses: &[Sampled]) -> Vec3 {
+    if let Some(up) = scene.up {
+        return up.direction();
+    }
+    let at_rest = rest.standing_axes(limbs).map(|_| nearest_axis(&rest.trunk(limbs)));
+    let expected = at_rest.unwrap_or_else(Vec3::y);
+    let line = |pose: &Sampled| pose.between(limbs.arms, 0) - pose.between(limbs.legs, 2);
+    let count = |holds: &dyn Fn(&Sampled) -> bool| poses.iter().filter(|pose| holds(pose)).count();
+    let upright =
+        |up: Vec3| count(&|pose| line(pose).try_normalize(0.0).is_some_and(|line| line.dot(&up) > UPRIGHT));
+    if RARELY * upright(expected) >= poses.len() {
+        return expected;
+    }
+    // Exporters often turn the root of a skeleton between Y-up and Z-up. A body that lies down all through its take
+    // differs from that in having its hips on the floor, and its feet on no other.
+    let usual = nearest_axis(&poses.iter().map(line).sum());
+    let mostly_on_floor = |place: usize, up: Vec3| {
+        let is_down = |pose: &Sampled| {
+            pose.between(limbs.legs, place).dot(&up).abs() < ON_FLOOR * pose.length(limbs.legs[0])
+        };
+        2 * count(&is_down) > poses.len()
     };
-    scene.up.map(|up| up.direction()).or_else(guess).unwrap_or_else(Vec3::y)
+    let lies = mostly_on_floor(0, expected) && !mostly_on_floor(2, usual);
+    let is_possible = at_rest.is_none() || [Vec3::y(), Vec3::z()].contains(&usual);
+    if 2 * upright(usual) >= poses.len() && is_possible && !lies { usual } else { expected }
 }
 
-/// The guess when there is no trunk, or it leans: Z, if the head is above a foot along it. X is not tried, because the
-/// line from a foot to the head of an animal may well be horizontal.
-fn from_head_and_foot(scene: &Scene, pose: &Sampled) -> Option<Vec3> {
+/// The guess for other creatures: Z, if the head is above a foot along it. X is not tried, because the line from a
+/// foot to the head of an animal may well be horizontal.
+pub(super) fn from_head_and_foot(scene: &Scene, world: &[Affine]) -> Option<Vec3> {
     let joints = scene.joints();
     let find = |words: [&str; 2]| {
         let is_named =
             |&&node: &&usize| words.iter().any(|word| scene.nodes[node].name.to_lowercase().contains(word));
-        joints.iter().find(is_named).map(|&node| pose.world[node].translation)
+        joints.iter().find(is_named).map(|&node| world[node].translation)
     };
     ((find(["head", "neck"])? - find(["foot", "ankle"])?).try_normalize(0.0)?.z > UPRIGHT).then(Vec3::z)
 }
 
-pub(crate) fn is_upright(body: &Body, pose: &Sampled, up: &Vec3) -> bool {
-    body.trunk(pose).try_normalize(0.0).is_some_and(|trunk| trunk.dot(up) > UPRIGHT)
+pub(crate) fn is_upright(limbs: &Humanoid, pose: &Sampled, up: &Vec3) -> bool {
+    pose.trunk(limbs).try_normalize(0.0).is_some_and(|trunk| trunk.dot(up) > UPRIGHT)
 }
 
 /// The direction along a coordinate axis that is nearest.

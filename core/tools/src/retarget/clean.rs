@@ -1,128 +1,79 @@
-//! Brings the legs to the planned feet, and has the constrained IK keep the body out of itself and the floor.
+//! Cleans a humanoid's motion: puts it on the floor, plants its feet, and keeps its limbs out of its body.
 
-use myoform_core::error::Result;
-use myoform_core::ik::{
-    Goal, Handle, History, Joint, Limits, Method, Mode, Obstacle, Request, Setup, Solver,
-};
-use myoform_core::math::{Quat, Vec3, rotation_vector};
-use myoform_core::skeleton::{Rotation, Skeleton};
+use myoform_core::ik::Obstacle;
+use myoform_core::math::Affine;
 
 use super::feet::{self, Gait};
-use super::report::Quality;
+use super::push::Push;
 use super::track::{Frame, Track};
-use super::{hips, measure};
-use crate::ik_setup;
+use super::volume::Volume;
+use super::{guard, hips};
 
-/// The floor is lowered by this fraction of a leg's length. With less, a sole that lies on it counts as a contact, and
-/// rounding makes that fight the foot's goal. With more, feet sink in visibly.
-const FLOOR_SLACK: f64 = 2e-4;
+/// Planting the feet moves no joint by more than the first of these fractions of the figure's height, and sinks no
+/// knee into the floor by more than the second.
+const MAX_MOVE: f64 = 0.08;
+const MAX_SINKING: f64 = 0.01;
+/// The radians by which a limb may be turned out of the body. More leaves less overlap on a stout figure, whose arms
+/// then no longer hang, and whose feet step over each other.
+const MAX_ARM_TURN: f64 = 0.7;
+const MAX_LEG_TURN: f64 = 0.15;
 
-pub(super) fn run(
-    skeleton: &Skeleton,
-    setup: &Setup,
-    gait: &Gait,
-    track: &mut Track,
-) -> Result<[Quality; 2]> {
-    let frame = &mut Frame::new(skeleton);
-    let (floor, placements) = feet::plan(gait, setup, track, frame);
-    let before = measure::quality(track, frame, setup, gait, floor);
-    let handles = gait
-        .feet
-        .each_ref()
-        .map(|foot| Handle { limb: Some([foot.leg[0], foot.leg[1]]), ..Handle::at(foot.leg[2]) });
-    let mut setup =
-        Setup { handles: handles.into(), floating_root: false, method: Method::TwoBone, ..setup.clone() };
-    let goals = |index: usize| {
-        placements.each_ref().map(|path| Goal {
-            orientation: Some(path[index].orientations[0]),
-            ..Goal::at(path[index].ankle)
-        })
+/// Returns, for each frame, whether some of the raw motion was kept there because it could not be bettered.
+pub(super) fn run(gait: &Gait, volume: &Volume, track: &mut Track, frame: &mut Frame) -> Vec<bool> {
+    let mut kept = vec![false; track.frame_count()];
+    hips::settle(gait, volume, track, frame);
+    let raw = track.clone();
+    let obstacles =
+        [&volume.obstacles[..], &[Obstacle::Floor { up: gait.up, height: gait.stance.floor }]].concat();
+    for (foot, movers) in gait.feet.iter().zip(&volume.legs) {
+        let push = Push {
+            limb: &foot.leg,
+            length: gait.leg,
+            max_turn: MAX_LEG_TURN,
+            movers,
+            volume,
+            obstacles: &volume.obstacles,
+        };
+        push.run(track, frame, |index| foot.is_planted(index), &mut kept);
+    }
+    plant(gait, volume, track, frame);
+    let is_worse = |raw: &[Affine], cleaned: &[Affine]| {
+        let mut joints = gait.feet.iter().flat_map(|foot| foot.leg.joints.into_iter().chain(foot.toe));
+        let sunk = |world: &[Affine]| -volume.clearance(world, &gait.up, gait.stance.floor).min(0.0);
+        joints.any(|node| {
+            (raw[node].translation - cleaned[node].translation).norm() > MAX_MOVE * gait.stance.height
+        }) || sunk(cleaned) > sunk(raw) + MAX_SINKING * gait.stance.height
     };
+    gait.feet.iter().for_each(|foot| guard::smooth_pops(&raw, track, &foot.leg.nodes));
+    guard::restrain(&raw, track, frame, &raw.nodes, Some(&is_worse), &mut kept);
 
-    let drops = hips::drops(gait, &placements, track, frame);
-    let legs = Solver::new(skeleton, &setup)?;
-    let mut scratch = legs.scratch(skeleton);
-    for (index, hip_drop) in drops.into_iter().enumerate() {
+    let raw = track.clone();
+    for (limb, movers) in gait.arms.iter().zip(&volume.arms) {
+        let length = limb.bones(frame).iter().map(|bone| bone.norm()).sum();
+        Push { limb, length, max_turn: MAX_ARM_TURN, movers, volume, obstacles: &obstacles }.run(
+            track,
+            frame,
+            |_| false,
+            &mut kept,
+        );
+        guard::smooth_pops(&raw, track, &limb.nodes);
+        guard::restrain(&raw, track, frame, &limb.nodes, None, &mut kept);
+    }
+    kept
+}
+
+fn plant(gait: &Gait, volume: &Volume, track: &mut Track, frame: &mut Frame) {
+    let placements = feet::plan(gait, track, frame);
+    for (index, hip_drop) in hips::drops(gait, volume, &placements, track, frame).into_iter().enumerate() {
         track.load(index, frame);
         frame.shift(gait.hips, &(-gait.up * hip_drop));
-        legs.solve(
-            skeleton,
-            &Request { goals: &goals(index), ..Request::default() },
-            &mut frame.locals,
-            &mut scratch,
-        )?;
         frame.place_all();
         for (foot, path) in gait.feet.iter().zip(&placements) {
+            foot.leg.reach(frame, &path[index].ankle, foot.max_reach(frame));
+            frame.turn_to(foot.leg.joints[2], &path[index].orientations[0]);
+            frame.place(&foot.leg.nodes);
             foot.toe.into_iter().for_each(|toe| frame.turn_to(toe, &path[index].orientations[1]));
         }
         track.store(index, frame);
-    }
-
-    if !setup.spheres.is_empty() {
-        setup.method = Method::Constrained;
-        setup.obstacles.push(Obstacle::Floor { up: gait.up, height: floor - FLOOR_SLACK * gait.leg });
-        fit_joints(&mut setup, skeleton, gait, track);
-        let solver = Solver::new(skeleton, &setup)?;
-        let planted = |index: usize| {
-            let goals = goals(index);
-            [0, 1].map(|side| if gait.feet[side].is_planted(index) { goals[side] } else { Goal::default() })
-        };
-        // The first pass finds where the limbs must give way, and the second starts those moves early, to smooth them.
-        let mut first = track.clone();
-        follow(&solver, planted, &mut first, frame)?;
-        anticipate(track, &first);
-        follow(&solver, planted, track, frame)?;
-    }
-    Ok([before, measure::quality(track, frame, &setup, gait, floor)])
-}
-
-/// Widens the limits to hold the whole motion, since they should steer IK and not clip the take. Locks the joints that
-/// get no keys.
-fn fit_joints(setup: &mut Setup, skeleton: &Skeleton, gait: &Gait, track: &Track) {
-    let mut joints: Vec<Option<Joint>> = vec![None; skeleton.node_count()];
-    setup.joints.drain(..).for_each(|joint| joints[joint.node] = Some(joint));
-    for (node, joint) in joints.into_iter().enumerate() {
-        let is_free = node != gait.hips && track.followers.iter().all(|follower| follower.0 != node);
-        match (track.nodes.binary_search(&node).ok().filter(|_| is_free), joint) {
-            (Some(place), Some(mut joint)) => {
-                ik_setup::admit(&mut joint, track.rotations(place).map(Rotation::Quaternion));
-                setup.joints.push(Joint { guessed: false, ..joint });
-            }
-            (Some(_), None) => {}
-            (None, _) => setup.joints.push(Joint { locked: [true; 3], ..Joint::new(node, Limits::Free) }),
-        }
-    }
-}
-
-fn follow(
-    solver: &Solver,
-    goals: impl Fn(usize) -> [Goal; 2],
-    track: &mut Track,
-    frame: &mut Frame,
-) -> Result<()> {
-    let mut scratch = solver.scratch(frame.skeleton);
-    let mut history = History::default();
-    for index in 0..track.frame_count() {
-        track.load(index, frame);
-        let mode = if index == 0 { Mode::Live } else { Mode::Tracking };
-        let request = Request { goals: &goals(index), mode, push_out: true, ..Request::default() };
-        solver.track(frame.skeleton, &request, &mut frame.locals, &mut history, &mut scratch)?;
-        track.store(index, frame);
-    }
-    Ok(())
-}
-
-/// Adds to `track` the difference between it and `solved`, smoothed over time.
-fn anticipate(track: &mut Track, solved: &Track) {
-    let (count, width) = (track.frame_count(), track.nodes.len());
-    for place in 0..width {
-        let pairs = track.rotations(place).zip(solved.rotations(place));
-        let changes: Vec<_> =
-            pairs.map(|(input, solved)| rotation_vector(&(solved * input.inverse()))).collect();
-        for index in 0..count {
-            let change: Vec3 = track.window(index).map(|(other, weight)| changes[other] * weight).sum();
-            let rotation = &mut track.keys[index * width + place].0;
-            *rotation = Quat::from_scaled_axis(change) * *rotation;
-        }
     }
 }

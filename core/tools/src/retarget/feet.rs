@@ -5,47 +5,55 @@
 
 use std::ops::Range;
 
-use myoform_core::ik::Setup;
-use myoform_core::math::{Affine, Quat, Vec3, quat_from_matrix, rotation_vector};
-use myoform_core::skeleton::Anatomy;
+use myoform_core::math::{Quat, Vec3, quat_from_matrix, rotation_vector};
 
-use super::contacts::runs;
 use super::frames::level;
+use super::limb::Limb;
+use super::signal::{envelope, radius, runs};
+use super::stance::{Placement, Sole, Stance};
 use super::track::{Frame, Track};
 
-/// The fraction of its length to which a leg may be straightened. Nearer to 1, a tiny correction snaps the knee, and
-/// with less the character walks with bent legs.
-pub(super) const MAX_EXTENSION: f64 = 0.995;
+/// The fraction of its length to which a leg may be straightened, unless it is straighter in the motion. Nearer to 1, a
+/// tiny correction snaps the knee, and with less the character walks with bent legs.
+const MAX_EXTENSION: f64 = 0.995;
 /// The seconds over which a correction fades. Less shows as a jerk, and more changes more of the swing.
 const FADE: f64 = 0.25;
 /// A planted foot that is tilted by fewer radians than this is laid flat. More also flattens feet that are meant to
 /// stand on their toes or their side.
-const NEARLY_FLAT: f64 = 0.3;
+const NEARLY_FLAT: f64 = 0.2;
 /// The radians a second by which a toe's correction may change. More lets it flick as it leaves the floor, and less
 /// lets it dip in.
 const MAX_TOE_SPEED: f64 = 4.0;
+/// A foot that would dig into the floor by more than this fraction of the leg's length is tilted less, by up to so many
+/// radians, in so many steps. A shallower dig is mended by lifting it.
+const MAX_DIG: f64 = 0.03;
+const MAX_LEVELLING: f64 = 0.8;
+const LEVELLING_STEPS: u32 = 16;
+/// A swinging foot starts to rise this many seconds before it would dip into the floor.
+const CLEARING_TIME: f64 = 0.05;
 
-/// The character's legs, and when they stand.
-pub(super) struct Gait {
+/// The character's limbs, and when its feet stand.
+pub(super) struct Gait<'a> {
     pub hips: usize,
     pub feet: [Foot; 2],
+    pub arms: [Limb; 2],
     pub up: Vec3,
-    /// World matrices in which the character stands on the floor, once it is raised by `lift`.
-    pub standing: Vec<Affine>,
-    pub lift: f64,
+    pub stance: &'a Stance,
     /// The mean length of its legs.
     pub leg: f64,
+    /// How far the floor moves in a frame, under a walk on the spot.
+    pub belt: Vec3,
+    /// On each frame, how far the capture floats above the floor.
+    pub hover: Vec<f64>,
 }
 
 pub(super) struct Foot {
-    pub leg: [usize; 3],
+    pub leg: Limb,
     pub toe: Option<usize>,
     /// The rotations from the axes of the ankle and of the toe to left, up and forward.
     pub offsets: [Quat; 2],
     /// Whether the ankle and the toe are on the floor, for each frame.
     pub is_down: [Vec<bool>; 2],
-    /// The vector from the hip to the ankle in the motion, scaled to this leg, for each frame.
-    pub reaches: Vec<Vec3>,
 }
 
 impl Foot {
@@ -55,92 +63,61 @@ impl Foot {
 
     /// The ankle and the toe.
     pub fn pivots(&self) -> [usize; 2] {
-        [self.leg[2], self.toe.unwrap_or(self.leg[2])]
+        [self.leg.joints[2], self.toe.unwrap_or(self.leg.joints[2])]
     }
-}
 
-/// A foot on one frame, in the world.
-#[derive(Clone, Copy)]
-pub(super) struct Placement {
-    pub ankle: Vec3,
-    /// The orientations of the ankle and of the toe.
-    pub orientations: [Quat; 2],
-}
-
-/// The parts of a foot that can touch the floor: spheres in the ankle's frame, and spheres in the toe's.
-struct Sole {
-    toe: Vec3,
-    balls: [Vec<(Vec3, f64)>; 2],
-}
-
-impl Sole {
-    fn new(foot: &Foot, gait: &Gait, setup: &Setup, anatomy: &Anatomy) -> Self {
-        let pivots = foot.pivots().map(|node| &gait.standing[node]);
-        let seen_from = |part: usize, point: Vec3| {
-            pivots[part].orientation().inverse() * (point - pivots[part].translation)
-        };
-        let mut balls = [Vec::new(), Vec::new()];
-        for sphere in &setup.spheres {
-            let part = anatomy
-                .path_to_root(sphere.node)
-                .find_map(|node| foot.pivots().iter().position(|&pivot| pivot == node));
-            let (centre, radius) = sphere.placed(&gait.standing);
-            part.into_iter().for_each(|part| balls[part].push((seen_from(part, centre), radius)));
+    pub fn placement(&self, frame: &Frame) -> Placement {
+        Placement {
+            ankle: frame.position(self.leg.joints[2]),
+            orientations: self.pivots().map(|node| frame.matrix(node).orientation()),
         }
-        let bottom = |(part, (centre, radius)): (usize, &(Vec3, f64))| {
-            (pivots[part].translation + pivots[part].orientation() * centre).dot(&gait.up) - radius
-        };
-        let all =
-            balls.iter().enumerate().flat_map(|(part, balls)| balls.iter().map(move |ball| (part, ball)));
-        let floor = all.map(bottom).reduce(f64::min).unwrap_or(-gait.lift);
-        // The fitted spheres make an uneven sole. One more, centred on each pivot, keeps it level as the foot rolls.
-        for (balls, pivot) in balls.iter_mut().zip(pivots) {
-            balls.push((Vec3::zeros(), pivot.translation.dot(&gait.up) - floor));
-        }
-        Self { toe: seen_from(0, pivots[1].translation), balls }
     }
 
-    fn lowest(&self, Placement { ankle, orientations }: &Placement, up: &Vec3) -> f64 {
-        let parts =
-            [*ankle, ankle + orientations[0] * self.toe].into_iter().zip(orientations).zip(&self.balls);
-        let bottoms = parts.flat_map(|((pivot, turn), balls)| {
-            balls.iter().map(move |(centre, radius)| (pivot + turn * centre).dot(up) - radius)
-        });
-        bottoms.fold(f64::INFINITY, f64::min)
+    /// The greatest distance from the hip that the ankle may be sent to.
+    pub fn max_reach(&self, frame: &Frame) -> f64 {
+        let [thigh, shin] = self.leg.bones(frame);
+        (thigh + shin).norm().max(MAX_EXTENSION * (thigh.norm() + shin.norm()))
     }
 }
 
-/// The height of the floor, and each foot's place on every frame.
-pub(super) fn plan(
-    gait: &Gait,
-    setup: &Setup,
-    track: &Track,
-    frame: &mut Frame,
-) -> (f64, [Vec<Placement>; 2]) {
-    let anatomy = Anatomy::new(frame.skeleton);
-    let soles = gait.feet.each_ref().map(|foot| Sole::new(foot, gait, setup, &anatomy));
-    let placement = |foot: &Foot, world: &[Affine]| Placement {
-        ankle: world[foot.leg[2]].translation,
-        orientations: foot.pivots().map(|node| world[node].orientation()),
-    };
-    let [left, right] =
-        [0, 1].map(|side| soles[side].lowest(&placement(&gait.feet[side], &gait.standing), &gait.up));
-    let floor = left.min(right) + gait.lift;
+/// Each foot's place on every frame.
+pub(super) fn plan(gait: &Gait, track: &Track, frame: &mut Frame) -> [Vec<Placement>; 2] {
     let mut placements = [Vec::new(), Vec::new()];
     for index in 0..track.frame_count() {
         track.load(index, frame);
-        for (path, foot) in placements.iter_mut().zip(&gait.feet) {
-            // Copied angles put the ankle elsewhere if thigh and shin are in other proportions.
-            let ankle = frame.matrix(foot.leg[0]).translation + foot.reaches[index];
-            path.push(Placement { ankle, ..placement(foot, frame.world.matrices()) });
-        }
+        placements.iter_mut().zip(&gait.feet).for_each(|(path, foot)| path.push(foot.placement(frame)));
     }
     let fade = (FADE / track.frame_time).max(1.0);
-    for ((path, foot), sole) in placements.iter_mut().zip(&gait.feet).zip(&soles) {
+    for ((path, foot), sole) in placements.iter_mut().zip(&gait.feet).zip(&gait.stance.soles) {
+        shorten_roll(path, foot, sole, gait, radius(CLEARING_TIME, track.frame_time));
         turn(path, foot, &gait.up, fade, MAX_TOE_SPEED * track.frame_time);
-        pin(path, foot, sole, (&gait.up, floor), fade);
+        pin(path, foot, sole, gait, fade);
+        clear(path, foot, sole, gait, radius(CLEARING_TIME, track.frame_time));
     }
-    (floor, placements)
+    placements
+}
+
+/// Tilts a foot less where it would dig into the floor. A foot that is long for its leg would otherwise have to be
+/// lifted so far and so fast that the knee snaps.
+fn shorten_roll(path: &mut [Placement], foot: &Foot, sole: &Sole, gait: &Gait, radius: usize) {
+    let levelled = |placement: &Placement, angle: f64| {
+        let whole =
+            Quat::rotation_between(&(placement.orientations[0] * foot.offsets[0] * Vec3::y()), &gait.up);
+        let turn = Quat::from_scaled_axis(whole.unwrap_or_default().scaled_axis().cap_magnitude(angle));
+        Placement { orientations: placement.orientations.map(|own| turn * own), ..*placement }
+    };
+    let needed = |placement: &Placement| {
+        let lowest = |angle: f64| sole.lowest(&levelled(placement, angle), &gait.up);
+        let enough = gait.stance.floor.min(lowest(MAX_LEVELLING)) - MAX_DIG * gait.leg;
+        let mut angles =
+            (0..LEVELLING_STEPS).map(|step| MAX_LEVELLING * f64::from(step) / f64::from(LEVELLING_STEPS));
+        angles.find(|&angle| lowest(angle) >= enough).unwrap_or(MAX_LEVELLING)
+    };
+    let angles = envelope(&path.iter().map(needed).collect::<Vec<_>>(), radius);
+    path.iter_mut()
+        .zip(angles)
+        .filter(|(_, angle)| *angle > 0.0)
+        .for_each(|(own, angle)| *own = levelled(own, angle));
 }
 
 /// Holds the ankle's orientation while the foot is flat, and the toe's while it is down.
@@ -176,7 +153,8 @@ fn turn(path: &mut [Placement], foot: &Foot, up: &Vec3, fade: f64, toe_step: f64
 }
 
 /// Holds the pivot in place, as near to the motion as it can be on average, with the sole on the floor.
-fn pin(path: &mut [Placement], foot: &Foot, sole: &Sole, (up, floor): (&Vec3, f64), fade: f64) {
+fn pin(path: &mut [Placement], foot: &Foot, sole: &Sole, gait: &Gait, fade: f64) {
+    let (up, floor) = (&gait.up, gait.stance.floor);
     let runs = runs(&(0..path.len()).map(|frame| foot.is_planted(frame)).collect::<Vec<_>>(), true);
     let mut shifts = vec![Vec3::zeros(); path.len()];
     for run in &runs {
@@ -184,7 +162,7 @@ fn pin(path: &mut [Placement], foot: &Foot, sole: &Sole, (up, floor): (&Vec3, f6
             let is_on_ankle = foot.is_down[0][frame - 1] && foot.is_down[0][frame];
             let offset = if is_on_ankle { Vec3::zeros() } else { sole.toe };
             let pivot = |frame: usize| path[frame].ankle + path[frame].orientations[0] * offset;
-            shifts[frame] = shifts[frame - 1] + pivot(frame - 1) - pivot(frame);
+            shifts[frame] = shifts[frame - 1] + pivot(frame - 1) + gait.belt - pivot(frame);
         }
         let mean = shifts[run.clone()].iter().sum::<Vec3>() / run.len() as f64;
         for frame in run.clone() {
@@ -193,9 +171,23 @@ fn pin(path: &mut [Placement], foot: &Foot, sole: &Sole, (up, floor): (&Vec3, f6
         }
     }
     fade_between(&mut shifts, &runs, fade);
-    for (placement, shift) in path.iter_mut().zip(shifts) {
-        placement.ankle += shift;
-        placement.ankle += up * (floor - sole.lowest(placement, up)).max(0.0);
+    path.iter_mut().zip(shifts).for_each(|(placement, shift)| placement.ankle += shift);
+}
+
+/// Lifts a swinging foot over the floor.
+fn clear(path: &mut [Placement], foot: &Foot, sole: &Sole, gait: &Gait, radius: usize) {
+    let depths: Vec<_> = path
+        .iter()
+        .map(|placement| (gait.stance.floor - sole.lowest(placement, &gait.up)).max(0.0))
+        .collect();
+    let lifts = envelope(&depths, radius);
+    for swing in runs(&(0..path.len()).map(|frame| foot.is_planted(frame)).collect::<Vec<_>>(), false) {
+        for frame in swing.clone() {
+            // Next to a contact it is lifted no further than it must be.
+            let from_contact =
+                (frame + 1 - swing.start).min(swing.end - frame) as f64 / (2 * radius + 1) as f64;
+            path[frame].ankle += gait.up * (lifts[frame] * from_contact.min(1.0)).max(depths[frame]);
+        }
     }
 }
 

@@ -8,15 +8,22 @@
 use std::collections::HashMap;
 
 use myoform_core::math::{Mat3, Quat, Vec3, polar_rotation, quat_from_matrix};
-use myoform_core::skeleton::Anatomy;
 
 use crate::humanoid::body::Body;
+use crate::humanoid::fingers::{Chain, Fingers, INDEX};
 use crate::humanoid::poses::{self, Neutral, Sampled, bone_frame};
-use crate::humanoid::{is_upright, nearest_axis};
+use crate::humanoid::up::{is_upright, nearest_axis};
+use crate::humanoid::{Figure, RestPose};
 
 /// A foot shows its heading if the sine of its angle from the vertical is above this. Less trusts feet that point
 /// almost straight down, whose heading is mostly noise.
 const MIN_FOOT_SINE: f64 = 0.3;
+/// A mean of this many upright frames is a better rest pose than one frame in the middle of a stride.
+const MIN_FRAMES_FOR_MEAN: usize = 10;
+/// Knuckles show how a hand is turned to within about this many radians, so they overrule a rest pose only beyond it.
+const KNUCKLE_ERROR: f64 = 0.6;
+/// Joints of one name have the same axes if their offsets are within this many radians.
+const SAME_AXES: f64 = 0.2;
 
 /// The poses in which a body is measured: one in which it stands, or else the upright frames of its motion.
 pub(super) struct Reference<'a> {
@@ -27,12 +34,26 @@ pub(super) struct Reference<'a> {
 }
 
 impl<'a> Reference<'a> {
-    /// `candidates` are the poses that may be a T-pose or an A-pose, best first. `moving` must not be empty.
-    pub fn new(body: &Body, candidates: &'a [Sampled], moving: &'a [Sampled], up: Vec3) -> Self {
-        if let Some(pose) = candidates.iter().find(|pose| pose.standing_axes(&body.limbs).is_some()) {
-            return Self { poses: vec![pose], stands: true, up: nearest_axis(&body.trunk(pose)) };
+    /// The body must stand in `calibration`. `moving` must not be empty, and has `up` as its up direction.
+    pub fn new(
+        figure: &'a Figure,
+        calibration: Option<&'a Sampled>,
+        moving: &'a [Sampled],
+        up: Vec3,
+    ) -> Self {
+        let Figure { body: Body { limbs, .. }, rest, .. } = figure;
+        if let Some(pose) = calibration {
+            return Self { poses: vec![pose], stands: true, up: nearest_axis(&pose.trunk(limbs)) };
         }
-        let upright: Vec<_> = moving.iter().filter(|pose| is_upright(body, pose, &up)).collect();
+        let upright: Vec<_> = moving.iter().filter(|pose| is_upright(limbs, pose, &up)).collect();
+        let is_meant_as_rest = match rest.source {
+            RestPose::Bind => true,
+            RestPose::Stored => rest.pose.is_symmetric(limbs),
+            _ => rest.pose.is_neutral(limbs),
+        };
+        if is_meant_as_rest || rest.stands() && upright.len() < MIN_FRAMES_FOR_MEAN {
+            return Self { poses: vec![&rest.pose], stands: true, up: rest.up };
+        }
         Self { poses: if upright.is_empty() { moving.iter().collect() } else { upright }, stands: false, up }
     }
 
@@ -41,7 +62,11 @@ impl<'a> Reference<'a> {
         let across = |[left, right]: [[usize; 3]; 2]| {
             (pose.world[left[0]].translation - pose.world[right[0]].translation).try_normalize(0.0)
         };
-        let up = if self.stands || is_upright(body, pose, &self.up) { self.up } else { body.trunk(pose) };
+        let up = if self.stands || is_upright(&body.limbs, pose, &self.up) {
+            self.up
+        } else {
+            pose.trunk(&body.limbs)
+        };
         level(&up, &(across(body.limbs.arms)? + across(body.limbs.legs)?).cross(&up))
     }
 }
@@ -54,14 +79,15 @@ pub(super) fn level(up: &Vec3, forward: &Vec3) -> Option<Mat3> {
 }
 
 /// For each node, its rotation offset.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Offsets(HashMap<usize, Quat>);
 
 impl Offsets {
     /// The limbs' hinge axes are found from the poses in `moving`.
-    pub fn new(body: &Body, anatomy: &Anatomy, reference: &Reference, moving: &[Sampled]) -> Self {
-        let (mut offsets, neutral_poses) = (Self::default(), &reference.poses[..]);
-        for &node in body.spine.iter().chain(&body.neck).chain(body.clavicles.iter().flatten()) {
+    pub fn new(figure: &Figure, reference: &Reference, moving: &[Sampled]) -> Self {
+        let (mut offsets, body, neutral_poses) = (Self::default(), &figure.body, &reference.poses[..]);
+        let trunk = body.spine.iter().chain(&body.neck).chain(body.clavicles.iter().flatten());
+        for &node in trunk.chain([&body.hips]).chain(&body.root) {
             offsets.measure(node, neutral_poses, |_, pose| reference.axes(body, pose));
         }
         for (side, mirror) in [1.0, -1.0].into_iter().enumerate() {
@@ -71,15 +97,18 @@ impl Offsets {
                     let [upper, _] = pose.bones(limb)?;
                     bone_frame(&upper, &neutral.hinge(&reference.axes(body, pose)?, mirror, &upper))
                 };
-                offsets.measure(limb[0], &neutral_poses[..1], |_, pose| {
-                    match poses::hinge(limb, pose, moving) {
-                        Some(hinge) => bone_frame(&pose.bones(limb)?[0], &hinge),
-                        None => untwisted(pose),
-                    }
-                });
+                // The hinge is fixed in the last twist joint of the upper bone, if there is one.
+                let carrier = figure.past_twist(limb);
+                let upper = |_: &Self, pose: &Sampled| match poses::hinge(carrier, pose, moving) {
+                    Some(hinge) => bone_frame(&pose.bones(limb)?[0], &hinge),
+                    None => untwisted(pose),
+                };
+                [limb[0], carrier[0]]
+                    .into_iter()
+                    .for_each(|node| offsets.measure(node, &neutral_poses[..1], upper));
                 let carried = |upper: Mat3, pose: &Sampled| swung(&upper, &pose.bones(limb)?[1]);
                 offsets.measure(limb[1], neutral_poses, |offsets, pose| {
-                    carried(offsets.matrix(limb[0], pose)?, pose)
+                    carried(offsets.matrix(carrier[0], pose)?, pose)
                 });
                 // A hand's palm is down in a T-pose, however its elbow's hinge is tilted.
                 offsets.measure(limb[2], neutral_poses, |offsets, pose| match reference.stands {
@@ -87,22 +116,50 @@ impl Offsets {
                     false => offsets.matrix(limb[1], pose),
                 });
             }
-            offsets.measure_foot(body, anatomy, side, reference, neutral_poses);
+            offsets.correct_hand(arm[2], &body.fingers[side], reference);
+            offsets.measure_foot(figure, side, reference);
         }
         offsets
     }
 
-    /// Measures a foot from poses in which it is flat on a floor whose normal is that of `reference`.
-    pub fn measure_foot(
-        &mut self,
-        body: &Body,
-        anatomy: &Anatomy,
-        side: usize,
-        reference: &Reference,
-        flat: &[&Sampled],
-    ) {
-        let ankle = body.limbs.legs[side][2];
-        let tip = body.toes[side].or(anatomy.child_joints[ankle].first().copied());
+    /// Measures a hand by its knuckles, if those show that it is not held as assumed.
+    fn correct_hand(&mut self, wrist: usize, fingers: &Fingers, reference: &Reference) {
+        let knuckles: Vec<_> = fingers[INDEX..].iter().flatten().map(|finger| finger.joints[0]).collect();
+        let &[first, .., last] = &knuckles[..] else { return };
+        self.measure(wrist, &reference.poses, |offsets, pose| {
+            let [wrist_at, first, last] = [wrist, first, last].map(|node| pose.position(node));
+            let along = ((first + last) / 2.0 - wrist_at).try_normalize(0.0)?;
+            let (seen, assumed) = (
+                bone_frame(&along, &along.cross(&(first - last)).try_normalize(0.0)?)?,
+                offsets.matrix(wrist, pose)?,
+            );
+            let agrees = quat_from_matrix(&seen).angle_to(&quat_from_matrix(&assumed)) < KNUCKLE_ERROR;
+            Some(if agrees && reference.stands { assumed } else { seen })
+        });
+    }
+
+    /// A character at rest does not show its hinges, but a motion of the same rig does. `measured` and `assumed` are
+    /// the motion's offsets with and without what its take shows.
+    pub fn share_hinges(&mut self, own: &Figure, other: &Figure, measured: &Self, assumed: &Self) {
+        let limbs = |figure: &Figure| [figure.body.limbs.arms, figure.body.limbs.legs].concat();
+        for (limb, from) in limbs(own).into_iter().zip(limbs(other)) {
+            let shared = [0, 1].map(|joint| {
+                let (node, from) = (limb[joint], from[joint]);
+                let (offset, assumed) = (self.of(node)?, assumed.of(from)?);
+                let is_same = own.survey.names[node].text == other.survey.names[from].text
+                    && offset.angle_to(&assumed) < SAME_AXES;
+                is_same.then_some((node, offset * assumed.inverse() * measured.of(from)?))
+            });
+            if let [Some(upper), Some(middle)] = shared {
+                self.0.extend([upper, middle]);
+            }
+        }
+    }
+
+    /// Measures a foot from the poses of `reference`, in which it must be flat.
+    pub fn measure_foot(&mut self, figure: &Figure, side: usize, reference: &Reference) {
+        let (body, flat) = (&figure.body, &reference.poses[..]);
+        let (ankle, tip) = (body.limbs.legs[side][2], figure.foot_tip(side));
         let canonical = |_: &Self, pose: &Sampled| {
             let foot = tip.map(|tip| pose.world[tip].translation - pose.world[ankle].translation);
             let points_ahead = |foot: &Vec3| foot.cross(&reference.up).norm() > MIN_FOOT_SINE * foot.norm();
@@ -115,7 +172,8 @@ impl Offsets {
     }
 
     /// Each bone takes the hand's canonical frame, swung to its own direction. The last is taken to be straight.
-    pub fn measure_finger(&mut self, hand: usize, finger: [usize; 3], stored: &Sampled) {
+    pub fn measure_finger(&mut self, hand: usize, finger: &Chain, stored: &Sampled) {
+        let finger = [0, 1, 2].map(|joint| finger.joints[joint]);
         let bones = stored.bones(finger);
         for (place, node) in finger.into_iter().enumerate() {
             self.measure(node, &[stored], |offsets, pose| {

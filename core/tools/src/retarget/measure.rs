@@ -1,39 +1,58 @@
 //! How clean a motion is.
 
-use myoform_core::ik::{Overlaps, Setup};
+use std::ops::Range;
+
+use myoform_core::ik::Obstacle;
 use myoform_core::math::Vec3;
 
 use super::Quality;
 use super::feet::Gait;
 use super::track::{Frame, Track};
+use super::volume::Volume;
 
-pub(super) fn quality(track: &Track, frame: &mut Frame, setup: &Setup, gait: &Gait, floor: f64) -> Quality {
-    let (overlaps, count) = (Overlaps::new(setup), track.frame_count());
-    let (mut penetration, mut slid, mut steps) = (0.0, 0.0, 0);
+pub(super) fn quality(
+    track: &Track,
+    frames: &Range<usize>,
+    frame: &mut Frame,
+    volume: &Volume,
+    gait: &Gait,
+) -> Quality {
+    let Gait { up, stance, .. } = gait;
+    let obstacles = [&volume.obstacles[..], &[Obstacle::Floor { up: *up, height: stance.floor }]].concat();
+    let (mut penetration, mut largest_jump, mut slid, mut steps) = (0.0, 0.0, 0.0, 0);
     let mut last = [[Vec3::zeros(); 2]; 2];
-    for index in 0..count {
+    for index in frames.clone() {
         track.load(index, frame);
-        let placed: Vec<_> =
-            setup.spheres.iter().map(|sphere| sphere.placed(frame.world.matrices())).collect();
-        let sunk = placed.iter().map(|(centre, radius)| floor + radius - centre.dot(&gait.up));
-        penetration =
-            overlaps.find(&placed, 1.0).map(|(_, depth)| depth).chain(sunk).fold(penetration, f64::max);
+        let placed = volume.placed(frame.world.matrices());
+        let movers = volume.arms.iter().chain(&volume.legs).flatten();
+        let limbs =
+            movers.filter_map(|mover| mover.deepest(&placed, &obstacles, 0.0)).map(|(depth, _)| depth);
+        let soles = (0..2)
+            .map(|side| stance.floor - stance.soles[side].lowest(&gait.feet[side].placement(frame), up));
+        penetration = limbs
+            .chain(soles)
+            .chain([-volume.clearance(frame.world.matrices(), up, stance.floor)])
+            .fold(penetration, f64::max);
         for (foot, last) in gait.feet.iter().zip(&mut last) {
             for ((node, is_down), last) in foot.pivots().into_iter().zip(&foot.is_down).zip(last) {
-                let step =
-                    frame.matrix(node).translation - std::mem::replace(last, frame.matrix(node).translation);
-                if index > 0 && is_down[index - 1] && is_down[index] {
-                    (slid, steps) = (slid + step.cross(&gait.up).norm(), steps + 1);
+                let step = frame.position(node) - std::mem::replace(last, frame.position(node)) - gait.belt;
+                if index > frames.start && is_down[index - 1] && is_down[index] {
+                    (slid, steps) = (slid + step.cross(up).norm(), steps + 1);
                 }
             }
         }
+        let before = track.frame(index.saturating_sub(1).max(frames.start));
+        largest_jump = before
+            .iter()
+            .zip(track.frame(index))
+            .map(|(a, b)| a.rotation.angle_to(&b.rotation))
+            .fold(largest_jump, f64::max);
     }
-    let jumps = track.keys.iter().zip(&track.keys[track.nodes.len()..]).map(|(a, b)| a.0.angle_to(&b.0));
-    let planted = (0..count).filter(|&index| gait.feet.iter().any(|foot| foot.is_planted(index))).count();
+    let planted = frames.clone().filter(|&index| gait.feet.iter().any(|foot| foot.is_planted(index))).count();
     Quality {
-        planted: planted as f64 / count as f64,
+        planted: planted as f64 / frames.len() as f64,
         foot_slide: slid / (f64::from(steps.max(1)) * track.frame_time),
         penetration,
-        largest_jump: jumps.fold(0.0, f64::max),
+        largest_jump,
     }
 }

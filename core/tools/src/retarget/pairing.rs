@@ -1,15 +1,16 @@
-//! Which skeletons are humanoids, once the user's map is taken into account, and how their joints pair up if they are not.
+//! Which limbs the two skeletons have once the user's map is taken into account, and which joints share a name.
 
 use std::collections::HashMap;
 
 use myoform_core::error::{Error, Result, check_index};
-use myoform_core::skeleton::{Anatomy, Node, NodeKind};
+use myoform_core::skeleton::Node;
 
-use crate::humanoid::body::Body;
-use crate::humanoid::{Humanoid, parse};
+use super::report::listed;
+use crate::humanoid::Humanoid;
+use crate::humanoid::names::Name;
+use crate::humanoid::survey::Survey;
 
 pub(super) type Map = [(usize, Option<usize>)];
-pub(super) type Side<'a> = (&'a [Node], &'a Anatomy<'a>);
 
 /// How many joints a message names.
 const MAX_LISTED: usize = 80;
@@ -21,14 +22,17 @@ pub(super) fn check(map: &Map, character: &[Node], motion: &[Node]) -> Result<()
     })
 }
 
-/// The character's body and the motion's. A skeleton with unknown names takes its limbs from the other's, through the map.
-pub(super) fn bodies(character: Side, motion: Side, map: &Map) -> Option<[Body; 2]> {
+/// The limbs of the character and of the motion. The map carries them from the skeleton that is surer to the other.
+pub(super) fn limbs(
+    own: Option<Humanoid>,
+    other: Option<Humanoid>,
+    own_is_surer: bool,
+    map: &Map,
+) -> Option<[Humanoid; 2]> {
     let forwards = |node: usize| map.iter().find(|pair| pair.0 == node).and_then(|pair| pair.1);
     let backwards = |source: usize| map.iter().find(|pair| pair.1 == Some(source)).map(|pair| pair.0);
-    let [own, other] = [character, motion].map(|(nodes, anatomy)| Humanoid::recognise(nodes, anatomy));
-    let own = own.or_else(|| carry(other?, None, backwards))?;
-    let other = carry(own, other, forwards)?;
-    Some([Body::new(own, character.0, character.1)?, Body::new(other, motion.0, motion.1)?])
+    let own = own.filter(|_| own_is_surer).or_else(|| carry(other?, own, backwards))?;
+    Some([own, carry(own, other, forwards)?])
 }
 
 /// The limbs of `from` on the other skeleton: the counterparts that are given, and otherwise those that are `known`.
@@ -52,41 +56,44 @@ fn carry(
     })
 }
 
-fn joints(nodes: &[Node]) -> impl Iterator<Item = (usize, &Node)> {
-    nodes.iter().enumerate().filter(|(_, node)| node.kind == NodeKind::Joint)
+fn own_joints(survey: &Survey) -> impl Iterator<Item = usize> {
+    survey.joints().take_while(|&node| node < survey.own_count)
 }
 
-/// For skeletons that are not both humanoids: the joints of one name, or all in order if they have none.
-pub(super) fn by_name(character: Side, motion: Side, map: &Map) -> Result<Vec<[usize; 2]>> {
-    let mut named = HashMap::<_, Vec<_>>::new();
-    joints(motion.0).for_each(|(index, node)| named.entry(parse(&node.name)).or_default().push(index));
-    named.values_mut().for_each(|nodes| nodes.reverse());
-    let found = joints(character.0)
-        .filter_map(|(index, node)| Some([index, named.get_mut(&parse(&node.name))?.pop()?]));
-    let mut pairs: Vec<_> = found.collect();
-    if 2 * pairs.len() <= joints(character.0).count() {
-        if map.is_empty() {
-            return Err(mismatch(character, motion));
+/// Pairs the joints of the same name, and namesakes in the order of the files. Numbers are ignored if that pairs more,
+/// since converters append running numbers.
+pub(super) fn by_name(character: &Survey, motion: &Survey) -> Vec<[usize; 2]> {
+    let by = |spelling: fn(&Name) -> &str| {
+        let mut named = HashMap::<_, Vec<_>>::new();
+        for node in own_joints(motion) {
+            named.entry((motion.names[node].side, spelling(&motion.names[node]))).or_default().push(node);
         }
-        pairs.clear();
-    }
-    pairs.retain(|pair| map.iter().all(|given| given.0 != pair[0]));
-    pairs.extend(map.iter().filter_map(|&(node, source)| Some([node, source?])));
-    Ok(pairs)
+        named.values_mut().for_each(|nodes| nodes.reverse());
+        let counterpart = |node: usize| {
+            let name = &character.names[node];
+            Some([node, named.get_mut(&(name.side, spelling(name)))?.pop()?])
+        };
+        own_joints(character).filter_map(counterpart).collect::<Vec<_>>()
+    };
+    let (exact, loose) = (by(|name| &name.key), by(|name| &name.text));
+    if 2 * exact.len() > loose.len() { exact } else { loose }
 }
 
-fn mismatch(character: Side, motion: Side) -> Error {
-    let [character, motion] = [character, motion].map(|(nodes, anatomy)| {
-        let mut names: Vec<_> = joints(nodes).map(|(_, node)| format!("{:?}", node.name)).collect();
-        if names.len() > MAX_LISTED {
-            let rest = format!("and {} more", names.len() - MAX_LISTED);
-            names.splice(MAX_LISTED.., [rest]);
-        }
-        let is_known = Humanoid::recognise(nodes, anatomy).is_some();
-        let kind = if is_known { "is a humanoid" } else { "has no arms and legs with known names" };
-        format!("{kind}: {}", if names.is_empty() { "it has no joints".into() } else { names.join(", ") })
+/// The error for skeletons that cannot be matched, with each one's joints. `is_humanoid` is for each of them.
+pub(super) fn mismatch(cause: &str, surveys: [&Survey; 2], is_humanoid: [bool; 2]) -> Error {
+    let [character, motion] = [0, 1].map(|side| {
+        let names: Vec<_> =
+            own_joints(surveys[side]).map(|node| format!("{:?}", surveys[side].nodes[node].name)).collect();
+        let kind = if is_humanoid[side] { "is a humanoid" } else { "has no arms and legs of a humanoid" };
+        format!(
+            "{kind}: {}",
+            if names.is_empty() { "it has no joints".into() } else { listed(names, MAX_LISTED) }
+        )
     });
-    let cause =
-        format!("they cannot be matched without a map. The character {character}. The motion {motion}");
-    Error::new("skeletons", cause)
+    Error::new(
+        "skeletons",
+        format!(
+            "they cannot be matched without a map, because {cause}. The character {character}. The motion {motion}"
+        ),
+    )
 }

@@ -12,6 +12,8 @@ pub struct Report {
     pub scale: f64,
     /// Whether the first frame was a calibration pose, which the clip leaves out.
     pub skipped_calibration: bool,
+    /// What was guessed, left out or left as it was, in sentences for the user.
+    pub notes: Vec<String>,
     /// Before and after the clean-up, if there was one.
     pub quality: Option<[Quality; 2]>,
 }
@@ -24,8 +26,18 @@ pub struct Quality {
     pub planted: f64,
     /// The mean speed along the floor, per second, of the ankles and toes that stand on it.
     pub foot_slide: f64,
-    /// The deepest overlap of a sphere with another or with the floor.
+    /// The deepest overlap of a forearm or a hand with the body, of a shin or a foot with the other leg, or of those
+    /// or the trunk with the floor.
     pub penetration: f64,
     /// The largest turn of a joint from one frame to the next, in radians.
     pub largest_jump: f64,
+}
+
+/// The first `max` items, and how many more there are.
+pub(super) fn listed(mut items: Vec<String>, max: usize) -> String {
+    if items.len() > max {
+        let rest = format!("and {} more", items.len() - max);
+        items.splice(max.., [rest]);
+    }
+    items.join(", ")
 }

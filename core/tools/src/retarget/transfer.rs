@@ -4,15 +4,19 @@
 //! character's orientation = world turn · motion's orientation · motion's offset · (character's offset)⁻¹
 //! ```
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use myoform_core::error::{Error, Result, label};
 use myoform_core::math::{Affine, Quat, Vec3};
-use myoform_core::skeleton::{Anatomy, Node, Skeleton};
+use myoform_core::skeleton::{Skeleton, Transform};
 
-use super::feet::Gait;
 use super::source::Source;
 use super::track::{Frame, Track};
+use crate::humanoid::poses::Sampled;
+use crate::humanoid::survey::Survey;
+
+/// A keyed scale or translation within this fraction of the one at rest is rounding.
+const ROUNDING: f64 = 1e-4;
 
 /// Two of the motion's nodes, and how far the character's lies from the first to the second.
 pub(super) type Between = ([usize; 2], f64);
@@ -23,6 +27,19 @@ pub(super) struct Link {
     /// The rotation offsets of the motion's two nodes, and of the character's.
     pub offsets: [Quat; 2],
     pub own_offset: Quat,
+    /// The ends of the motion's bone, along which the canonical x must point even if position keys move them.
+    pub aim: Option<[usize; 2]>,
+    pub position: Position,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Position {
+    /// The node stays where its parent holds it.
+    Fixed,
+    /// It moves from there as the motion's does from its own stored place.
+    Slides,
+    /// It follows the motion's path in the world, with this offset.
+    Travels(Vec3),
 }
 
 /// Moves `node` so that the mean of two of the character's nodes follows that of two of the motion's.
@@ -35,79 +52,148 @@ pub(super) struct Path {
 
 pub(super) struct Transfer {
     pub links: BTreeMap<usize, Link>,
-    pub paths: Vec<Path>,
+    pub path: Option<Path>,
     /// The rotation from the motion's world to the character's.
     pub turn: Quat,
     pub scale: f64,
-    /// The nodes that get keys.
-    pub keyed: Vec<usize>,
-    /// Nodes that follow another rigidly: each with that one, and its matrix in that one's frame.
-    pub followers: Vec<(usize, usize, Affine)>,
-    pub gait: Option<Gait>,
+    /// For each of the motion's nodes, the scale that leaves the character's as it is.
+    pub unit_scales: Vec<Vec3>,
+}
+
+impl Link {
+    pub fn new(from: usize, offset: Quat, own_offset: Quat, position: Position) -> Self {
+        Self { between: ([from; 2], 0.0), offsets: [offset; 2], own_offset, aim: None, position }
+    }
+
+    /// The place in `between` of the node that it follows most.
+    fn nearest(&self) -> usize {
+        usize::from(self.between.1 > 0.5)
+    }
+
+    fn canonical(&self, pose: &Sampled) -> Quat {
+        let (nodes, fraction) = self.between;
+        let of = |end: usize| pose.world[nodes[end]].orientation() * self.offsets[end];
+        let mixed = (fraction > 0.0)
+            .then(|| of(0).try_slerp(&of(1), fraction, 1e-9))
+            .flatten()
+            .unwrap_or_else(|| of(0));
+        let swing = self.aim.and_then(|[from, to]| {
+            Quat::rotation_between(&(mixed * Vec3::x()), &(pose.position(to) - pose.position(from)))
+        });
+        swing.unwrap_or_default() * mixed
+    }
 }
 
 impl Transfer {
-    /// Fills in [`Self::keyed`], and checks that those nodes can take keys.
-    pub fn with_keyed_nodes(mut self, nodes: &[Node], anatomy: &Anatomy) -> Result<Self> {
-        // Clean-up may turn whatever lies between two joints that move.
-        let above = anatomy.with_ancestors(self.links.keys().copied());
-        let is_inside = |node: usize| anatomy.path_to_root(node).any(|node| self.links.contains_key(&node));
-        self.keyed = (0..nodes.len()).filter(|&node| above[node] && is_inside(node)).collect();
-        self.keyed.extend(
-            self.paths.iter().map(|path| path.node).chain(self.followers.iter().map(|follower| follower.0)),
-        );
-        self.keyed.sort_unstable();
-        self.keyed.dedup();
+    /// The nodes that get keys: the linked ones, those between them, those in `also`, and those that `rest` turns.
+    pub fn keyed(&self, survey: &Survey, rest: &[Transform], also: &[usize]) -> Result<Vec<usize>> {
         if self.links.is_empty() {
             return Err(Error::new("map", "it leaves no joint of the character to move"));
         }
-        match self.keyed.iter().find(|&&node| nodes[node].transform.matrix.is_some()) {
-            Some(&node) => Err(Error::new(
-                label("node", node, &nodes[node].name),
+        let moved = || self.links.keys().copied().chain(self.path.iter().map(|path| path.node));
+        let has_matrix = |node: &usize| survey.nodes[*node].transform.matrix.is_some();
+        if let Some(node) = moved().find(has_matrix) {
+            return Err(Error::new(
+                label("node", node, &survey.nodes[node].name),
                 "it has a matrix, so it cannot be keyed",
-            )),
-            None => Ok(self),
+            ));
         }
+        let between = |node: usize| {
+            let count = survey.ancestors(node).position(|above| self.links.contains_key(&above));
+            survey.ancestors(node).take(count.unwrap_or(0))
+        };
+        let is_turned = |&node: &usize| {
+            rest[node].rotation.quaternion().angle_to(&survey.nodes[node].transform.rotation.quaternion())
+                > ROUNDING
+        };
+        let all = moved()
+            .chain(moved().flat_map(between))
+            .chain(also.iter().copied())
+            .chain((0..rest.len()).filter(is_turned));
+        let mut keyed: Vec<_> = all.filter(|node| !has_matrix(node)).collect();
+        keyed.sort_unstable();
+        keyed.dedup();
+        Ok(keyed)
     }
 
     pub fn map(&self) -> Vec<[usize; 2]> {
-        let nearest = |Link { between: (nodes, fraction), .. }: &Link| nodes[usize::from(*fraction > 0.5)];
-        self.links.iter().map(|(&node, link)| [node, nearest(link)]).collect()
+        self.links.iter().map(|(&node, link)| [node, link.between.0[link.nearest()]]).collect()
     }
 
-    pub fn run(&self, skeleton: &Skeleton, source: &Source) -> Result<Track> {
-        let count = source.frame_count();
-        let mut track = Track::new(skeleton, self.keyed.clone(), count, source.clip.seconds_per_frame());
-        track.followers.clone_from(&self.followers);
-        let (mut frame, mut index) = (Frame::new(skeleton), 0);
-        source.each(0..count, |pose| {
+    pub fn run(
+        &self,
+        skeleton: &Skeleton,
+        rest: &[Transform],
+        keyed: Vec<usize>,
+        source: &Source,
+    ) -> Result<Track> {
+        let mut track = Track { frame_time: source.frame_time, nodes: keyed, keys: Vec::new() };
+        let mut frame = Frame::new(skeleton, rest);
+        // Several joints of a spine may follow one, whose scale must not be applied by each of them.
+        let mut taken = HashSet::new();
+        let scaled = skeleton.parents_first().iter().filter_map(|node| self.links.get_key_value(node));
+        let scaled: Vec<_> =
+            scaled.filter(|(_, link)| taken.insert(link.between.0[link.nearest()])).collect();
+        source.each(0..source.frame_count(), |pose| {
+            frame.locals.copy_from_slice(rest);
             for &node in skeleton.parents_first() {
-                skeleton.place(&[node], &frame.locals, &mut frame.world);
-                let Some(Link { between: (nodes, fraction), offsets, own_offset }) = self.links.get(&node)
-                else {
-                    continue;
-                };
-                let canonical = |end: usize| pose.world[nodes[end]].orientation() * offsets[end];
-                let mixed = if *fraction > 0.0 {
-                    canonical(0).try_slerp(&canonical(1), *fraction, 1e-9)
-                } else {
-                    None
-                };
-                frame.turn_to(
-                    node,
-                    &(self.turn * mixed.unwrap_or_else(|| canonical(0)) * own_offset.inverse()),
-                );
+                frame.place(&[node]);
+                let Some(link) = self.links.get(&node) else { continue };
+                frame.turn_to(node, &(self.turn * link.canonical(pose) * link.own_offset.inverse()));
+                let from = link.between.0[0];
+                match link.position {
+                    Position::Fixed => {}
+                    Position::Slides => {
+                        frame.shift(node, &(self.turn * slide(source, pose, from) * self.scale))
+                    }
+                    Position::Travels(offset) => {
+                        frame.shift(
+                            node,
+                            &(self.turn * pose.position(from) * self.scale + offset - frame.position(node)),
+                        );
+                    }
+                }
             }
-            for Path { node, own, other, offset } in &self.paths {
+            let mut is_scaled = false;
+            for (node, ratio) in
+                scaled.iter().filter_map(|&(&node, link)| Some((node, self.scale_ratio(link, pose)?)))
+            {
+                frame.locals[node].scale.component_mul_assign(&ratio);
+                is_scaled = true;
+            }
+            if let Some(Path { node, own, other, offset }) = &self.path {
+                if is_scaled {
+                    frame.place_all();
+                }
                 let mean = |world: &[Affine], [a, b]: [usize; 2]| {
                     (world[a].translation + world[b].translation) / 2.0
                 };
                 let wanted = self.turn * mean(&pose.world, *other) * self.scale + offset;
                 frame.shift(*node, &(wanted - mean(frame.world.matrices(), *own)));
             }
-            track.store(index, &mut frame);
-            index += 1;
+            track.push(&frame.locals);
         })?;
         Ok(track)
     }
+
+    /// By how much the motion scales a link's node, along the axes of the character's, if it does.
+    fn scale_ratio(&self, link: &Link, pose: &Sampled) -> Option<Vec3> {
+        let from = link.between.0[link.nearest()];
+        let ratio = pose.locals.get(from)?.scale.component_div(&self.unit_scales[from]);
+        let is_scaled = ratio.add_scalar(-1.0).amax() > ROUNDING && ratio.sum().is_finite();
+        is_scaled.then(|| {
+            let axes =
+                (link.own_offset * link.offsets[link.nearest()].inverse()).to_rotation_matrix().into_inner();
+            axes.component_mul(&axes) * ratio
+        })
+    }
+}
+
+/// How far position keys have moved a node of the motion from its stored place on its parent, in the world.
+fn slide(source: &Source, pose: &Sampled, node: usize) -> Vec3 {
+    let stored = source.skeleton.stored_pose()[node].translation;
+    let moved =
+        Some(pose.locals[node].translation - stored).filter(|moved| moved.norm() > ROUNDING * stored.norm());
+    source.skeleton.parent(node).map_or(Affine::IDENTITY, |parent| pose.world[parent]).linear
+        * moved.unwrap_or_default()
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -16,7 +17,7 @@ from ..skin import description, skeleton
 
 
 def apply(
-    context: Context, armature: Object, path: str, *, joint_map: str, clean: bool, first: int
+    context: Context, armature: Object, path: str, *, joint_map: str, clean: bool, first_frame: Any, first: int
 ) -> tuple[range, myoform.Retargeted]:
     """Keys a motion in a new action, at the scene's frame rate. The action that was there stays in the file."""
     if armature.library or armature.data.pose_position == "REST":
@@ -29,7 +30,7 @@ def apply(
         overrides = Path(joint_map).read_text(encoding="utf-8-sig") if joint_map else None
     except UnicodeError:
         raise Refusal(f"{joint_map}: it is not UTF-8 text.") from None
-    result = figure.retarget(motion, joint_map=overrides, clean=clean)
+    result = figure.retarget(motion, joint_map=overrides, clean=clean, first_frame=first_frame)
     clip, instance, step = (
         figure.clip(result.clip),
         myoform.Instance(myoform.Rig(figure)),
@@ -37,7 +38,7 @@ def apply(
     )
     numbers = range(first, first + int((clip.end - clip.start) / step + 1e-6) + 1)
 
-    keyed = {channel.index for channel in clip.channels}
+    keyed = {channel.index for channel in clip.channels if channel.keyed in ("quaternion", "translation")}
     moved = [name for name, node in joints.nodes.items() if node in keyed or controls.has_switch(armature, name)]
     joint_of_control = {control: name for name in moved if (control := controls.of(armature, name))}
     # The torso control is keyed too, so that it stays with the body where the animator expects it.

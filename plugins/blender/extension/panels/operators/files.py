@@ -109,12 +109,20 @@ class Retarget(Operator, ImportHelper):
 
     bl_idname, bl_label = "myoform.retarget", "Retarget Motion"
 
-    filter_glob: StringProperty(default="*.bvh", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.bvh;*.fbx;*.glb;*.gltf;*.vrma", options={"HIDDEN"})
     clean: BoolProperty(
         name="Clean Up", description="Plant the feet, and keep the body out of itself and the floor", default=True
     )
     joint_map: StringProperty(
         name="Joint Map", description="The path of a JSON file that overrides the matching of joints"
+    )
+    first_frame: EnumProperty(
+        name="First Frame",
+        items=[
+            ("AUTO", "Automatic", "Leave it out if it is a calibration pose"),
+            ("KEEP", "Keep", "It is a part of the motion"),
+            ("DROP", "Drop", "Leave it out"),
+        ],
     )
     frame_start: IntProperty(name="Start Frame", default=1)
 
@@ -124,7 +132,9 @@ class Retarget(Operator, ImportHelper):
 
     def run(self, context: Context) -> str:
         options = {"joint_map": bpy.path.abspath(self.joint_map), "clean": self.clean, "first": self.frame_start}
+        options["first_frame"] = self.first_frame.lower()
         numbers, result = retargeting.apply(context, armature_in(context), self.filepath, **options)
+        self.warn(list(result.notes))
         return f"Matched {len(result.map)} joints, and keyed frames {numbers[0]} to {numbers[-1]}"
 
 
