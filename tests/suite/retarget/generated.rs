@@ -1,7 +1,7 @@
 //! One known motion on skeletons that share nothing but their anatomy.
 
 use fastrand::Rng;
-use myoform_core::clip::{Target, Times};
+use myoform_core::clip::{Channel, Target, Times};
 use myoform_core::math::{Affine, Quat, Vec3};
 use myoform_core::scene::{Attachment, Axis, Scene};
 use myoform_core::skeleton::{Node, NodeKind};
@@ -294,4 +294,34 @@ fn short_still_and_collapsed_motions_give_a_clip_or_an_error() {
         }
     }
     assert!(taken > 50, "{taken}");
+}
+
+#[test]
+fn a_motion_of_the_characters_own_rig_plays_as_it_was_made() {
+    // Its elbow bends off the usual hinge, a twist joint turns, and position keys stretch a clavicle.
+    let mut scene = PLAIN.performing(
+        9,
+        |joint, frame| Vec3::z() * f64::from(joint == PLAIN.limb(0, 2)) * 0.1 * frame as f64,
+        |_| Vec3::y(),
+    );
+    variants::add_twist_joints(&PLAIN, &mut scene, "_twist");
+    let (arm, channel) = (PLAIN.limb(0, 1), scene.clips[0].channels[0].clone());
+    let stretch = (0..9).flat_map(|frame| {
+        <[f32; 3]>::from((scene.nodes[arm].transform.translation * (1.0 + 0.1 * f64::from(frame))).cast())
+    });
+    let twist = [0.1, 0.0, 0.0, 0.995].repeat(9);
+    let added =
+        [(Target::Translation(arm), stretch.collect()), (Target::Quaternion(scene.nodes.len() - 2), twist)];
+    scene.clips[0].channels.extend(added.map(|(target, values)| Channel {
+        target,
+        values,
+        ..channel.clone()
+    }));
+    let found = play(&scene, &unclean(&scene, &scene, Vec::new()).unwrap().0);
+    for (found, truth) in found.concat().iter().zip(play(&scene, &scene.clips[0]).concat()) {
+        assert!(
+            (found.translation - truth.translation).norm() < 1e-2
+                && (found.linear - truth.linear).amax() < 1e-4
+        );
+    }
 }

@@ -58,8 +58,8 @@ pub(super) struct Limb {
     pub side: Side,
     pub lengths: [f64; 2],
     pub score: f64,
-    /// How many of its joints are named for their place.
-    pub named: usize,
+    /// How many of its joints are named for their place, less those that are named for another.
+    pub named: i32,
 }
 
 /// The likeliest limbs with these roles, best first.
@@ -114,7 +114,7 @@ fn score(survey: &Survey, roles: &Roles, bones: [&[usize]; 2], extremity: f64) -
         let fit = name
             .role
             .map_or(0.0, |role| roles.iter().find(|fit| fit.0 == role).map_or(OTHER_ROLE, |fit| fit.1));
-        named += usize::from(fit > 0.0);
+        named += i32::from(fit > 0.0) - i32::from(fit < 0.0);
         score += fit + HELPER * f64::from(name.is_helper()) + SKINNED * f64::from(survey.load[node] > 0.0);
     }
     // Of two copies of a limb, the body's carries more skin than the clothes'.

@@ -12,7 +12,7 @@ use super::survey::Survey;
 
 /// A body is known by name if this many of the six joints of its arms, and of its legs, are named for their place.
 /// With fewer it must also stand like a humanoid.
-const MIN_NAMED: usize = 4;
+const MIN_NAMED: i32 = 4;
 /// The scores for each unit of the logarithm of the ratio between a left and a right bone, for each joint between a
 /// limb and the trunk, and for a body that stands. They are on the scale of those in `limbs`.
 const ASYMMETRY: f64 = -6.0;

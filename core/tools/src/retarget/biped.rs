@@ -12,6 +12,7 @@ use super::ground::Ground;
 use super::limb::Limb;
 use super::pairing::Map;
 use super::parts::{MOVES, Measured, pair_extras, pair_limbs, pair_trunk};
+use super::same_rig;
 use super::source::Source;
 use super::transfer::{Between, Link, Path, Position, Transfer};
 use crate::humanoid::poses::{self, Sampled};
@@ -62,9 +63,6 @@ pub(super) fn transfer<'a>(
     if !scale.is_normal() {
         return Err(Error::new("skeletons", "the legs of one have no length"));
     }
-    if reference.stands {
-        own.offsets.share_hinges(figure, motion, &other.offsets, &Offsets::new(motion, &reference, &[]));
-    }
     source.pad(&up, units.leg);
     let ground = Ground::find(source, motion, &mut other.offsets, reference.stands, &units)?;
 
@@ -72,6 +70,8 @@ pub(super) fn transfer<'a>(
     pair_limbs(&mut own, &mut other, &mut pairs);
     let root = figure.body.root.zip(motion.body.root).filter(|&(_, from)| moves(&moving, from, units.leg));
     pairs.extend(root.map(|(node, from)| (node, ([from; 2], 0.0))));
+    let shared =
+        same_rig::pair(&mut own, &mut other, leg / motion.body.mean_leg(&motion.rest.pose), &mut pairs);
     let extras = pair_extras(&mut own, &mut other, &moving, map, &mut pairs);
     let link = |(node, between): (usize, Between)| {
         let [first, second] = between.0.map(|from| other.offsets.of(from));
@@ -81,10 +81,12 @@ pub(super) fn transfer<'a>(
                 figure.rest.up
                     * (rest.position(node).dot(&figure.rest.up) - scale * moving[0].position(from).dot(&up)),
             ),
-            _ if extras.contains(&node) => Position::Slides,
+            _ if node != figure.body.hips && (extras.contains(&node) || shared.contains(&node)) => {
+                Position::sliding(&motion.survey, from, motion.survey.joints_above(from).next())
+            }
             _ => Position::Fixed,
         };
-        let aim = motion.bone_of(from).filter(|_| figure.bone_of(node).is_some());
+        let aim = motion.bone_of(from).filter(|_| figure.bone_of(node).is_some() && !shared.contains(&node));
         Some((
             node,
             Link { between, offsets: [first?, second?], own_offset: own.offsets.of(node)?, aim, position },

@@ -94,8 +94,11 @@ pub(super) fn transfer(
         }
         let rise = (own.position(node) - turn * other.position(from) * scale).dot(&up);
         let travels = above(node).is_none() || is_stem(node) && below.values().any(|bones| bones.len() > 1);
-        let position =
-            if travels { Position::Travels(up * rise * f64::from(has_same_pose)) } else { Position::Slides };
+        let position = if travels {
+            Position::Travels(up * rise * f64::from(has_same_pose))
+        } else {
+            Position::sliding(other, from, above(node).map(|top| top[1]))
+        };
         let own_offset = (matching * own.stored[node].orientation()).inverse();
         (node, Link::new(from, other.stored[from].orientation().inverse(), own_offset, position))
     };

@@ -22,8 +22,6 @@ const MIN_FOOT_SINE: f64 = 0.3;
 const MIN_FRAMES_FOR_MEAN: usize = 10;
 /// Knuckles show how a hand is turned to within about this many radians, so they overrule a rest pose only beyond it.
 const KNUCKLE_ERROR: f64 = 0.6;
-/// Joints of one name have the same axes if their offsets are within this many radians.
-const SAME_AXES: f64 = 0.2;
 
 /// The poses in which a body is measured: one in which it stands, or else the upright frames of its motion.
 pub(super) struct Reference<'a> {
@@ -138,24 +136,6 @@ impl Offsets {
         });
     }
 
-    /// A character at rest does not show its hinges, but a motion of the same rig does. `measured` and `assumed` are
-    /// the motion's offsets with and without what its take shows.
-    pub fn share_hinges(&mut self, own: &Figure, other: &Figure, measured: &Self, assumed: &Self) {
-        let limbs = |figure: &Figure| [figure.body.limbs.arms, figure.body.limbs.legs].concat();
-        for (limb, from) in limbs(own).into_iter().zip(limbs(other)) {
-            let shared = [0, 1].map(|joint| {
-                let (node, from) = (limb[joint], from[joint]);
-                let (offset, assumed) = (self.of(node)?, assumed.of(from)?);
-                let is_same = own.survey.names[node].text == other.survey.names[from].text
-                    && offset.angle_to(&assumed) < SAME_AXES;
-                is_same.then_some((node, offset * assumed.inverse() * measured.of(from)?))
-            });
-            if let [Some(upper), Some(middle)] = shared {
-                self.0.extend([upper, middle]);
-            }
-        }
-    }
-
     /// Measures a foot from the poses of `reference`, in which it must be flat.
     pub fn measure_foot(&mut self, figure: &Figure, side: usize, reference: &Reference) {
         let (body, flat) = (&figure.body, &reference.poses[..]);
@@ -200,6 +180,10 @@ impl Offsets {
         if let Some(sum) = poses.iter().filter_map(offset).reduce(|a, b| a + b) {
             self.0.insert(node, quat_from_matrix(&polar_rotation(&sum)));
         }
+    }
+
+    pub fn set(&mut self, node: usize, offset: Quat) {
+        self.0.insert(node, offset);
     }
 
     pub fn of(&self, node: usize) -> Option<Quat> {

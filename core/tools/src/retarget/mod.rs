@@ -26,6 +26,7 @@ mod parts;
 mod push;
 mod report;
 mod retargeter;
+mod same_rig;
 mod signal;
 mod source;
 mod stance;

@@ -8,6 +8,7 @@ use super::frames::Offsets;
 use super::pairing::{self, Map};
 use super::transfer::Between;
 use crate::humanoid::Figure;
+use crate::humanoid::names::Role;
 use crate::humanoid::poses::Sampled;
 
 /// A joint moves if it turns by this many radians, or shifts by this fraction of a leg's length.
@@ -23,7 +24,7 @@ pub(super) struct Measured<'a> {
     pub rest: &'a Sampled,
 }
 
-type Pairs = BTreeMap<usize, Between>;
+pub(super) type Pairs = BTreeMap<usize, Between>;
 
 /// Pairs the limbs, and the clavicles, toes and fingers that both skeletons have.
 pub(super) fn pair_limbs(own: &mut Measured, other: &mut Measured, pairs: &mut Pairs) {
@@ -75,7 +76,10 @@ pub(super) fn pair_extras(
     };
     let is_extra = |&[node, from]: &[usize; 2]| {
         let hangs_alike = anchor(node, pairs).is_some_and(|(_, above)| other_survey.is_within(from, above));
+        // Captures often have noise in place of the fingers that they did not record.
         let is_own = !parts.contains(&node)
+            && !pairs.contains_key(&node)
+            && !survey.names[node].is(&[Role::Finger])
             && !survey.tied.contains(&node)
             && survey.nodes[node].transform.matrix.is_none();
         is_own

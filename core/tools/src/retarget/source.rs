@@ -196,7 +196,7 @@ impl<'a> Source<'a> {
             sampled.locals.copy_from_slice(&pose.nodes);
             for (local, stored) in pose.nodes.iter_mut().zip(self.skeleton.stored_pose()) {
                 let ratio = local.scale.component_div(&stored.scale);
-                local.scale = if ratio.min() > 0.999 * ratio.max() { local.scale } else { stored.scale };
+                local.scale = if is_even(&ratio) { local.scale } else { stored.scale };
             }
             self.skeleton.forward(&pose.nodes, &mut world)?;
             sampled.world.clear();
@@ -216,6 +216,11 @@ impl<'a> Source<'a> {
         self.each(frames.step_by(stride), |pose| poses.push(pose.clone()))?;
         Ok(poses)
     }
+}
+
+/// Whether a scale is positive and the same along every axis.
+pub(super) fn is_even(scale: &Vec3) -> bool {
+    scale.min() > 0.999 * scale.max().max(0.0)
 }
 
 /// The largest turn of a joint between two poses.

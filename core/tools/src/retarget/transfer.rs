@@ -10,7 +10,7 @@ use myoform_core::error::{Error, Result, label};
 use myoform_core::math::{Affine, Quat, Vec3};
 use myoform_core::skeleton::{Skeleton, Transform};
 
-use super::source::Source;
+use super::source::{Source, is_even};
 use super::track::{Frame, Track};
 use crate::humanoid::poses::Sampled;
 use crate::humanoid::survey::Survey;
@@ -36,8 +36,8 @@ pub(super) struct Link {
 pub(super) enum Position {
     /// The node stays where its parent holds it.
     Fixed,
-    /// It moves from there as the motion's does from its own stored place.
-    Slides,
+    /// It moves from there as the motion's does from its stored place, which is `at` in the frame of the node `above`.
+    Slides { above: usize, at: Vec3 },
     /// It follows the motion's path in the world, with this offset.
     Travels(Vec3),
 }
@@ -58,6 +58,16 @@ pub(super) struct Transfer {
     pub scale: f64,
     /// For each of the motion's nodes, the scale that leaves the character's as it is.
     pub unit_scales: Vec<Vec3>,
+}
+
+impl Position {
+    /// Follows the motion's node `from` as it moves on the node `above`.
+    pub fn sliding(motion: &Survey, from: usize, above: Option<usize>) -> Self {
+        let on = |above: usize| {
+            Some(Self::Slides { above, at: motion.stored[above].inverse()?.apply(&motion.position(from)) })
+        };
+        above.and_then(on).unwrap_or(Self::Fixed)
+    }
 }
 
 impl Link {
@@ -131,20 +141,30 @@ impl Transfer {
         let mut frame = Frame::new(skeleton, rest);
         // Several joints of a spine may follow one, whose scale must not be applied by each of them.
         let mut taken = HashSet::new();
-        let scaled = skeleton.parents_first().iter().filter_map(|node| self.links.get_key_value(node));
-        let scaled: Vec<_> =
-            scaled.filter(|(_, link)| taken.insert(link.between.0[link.nearest()])).collect();
+        let takes_scale = |node: &&usize| {
+            self.links.get(node).is_some_and(|link| taken.insert(link.between.0[link.nearest()]))
+        };
+        let scaled: HashSet<_> = skeleton.parents_first().iter().filter(takes_scale).collect();
         source.each(0..source.frame_count(), |pose| {
             frame.locals.copy_from_slice(rest);
+            // An uneven scale waits until the joints below it are turned, as it does in `pose`.
+            let mut uneven = Vec::new();
             for &node in skeleton.parents_first() {
                 frame.place(&[node]);
                 let Some(link) = self.links.get(&node) else { continue };
+                match self.scale_ratio(link, pose).filter(|_| scaled.contains(&node)) {
+                    Some(ratio) if is_even(&ratio) => frame.locals[node].scale.component_mul_assign(&ratio),
+                    ratio => uneven.extend(ratio.map(|ratio| (node, ratio))),
+                }
                 frame.turn_to(node, &(self.turn * link.canonical(pose) * link.own_offset.inverse()));
                 let from = link.between.0[0];
                 match link.position {
                     Position::Fixed => {}
-                    Position::Slides => {
-                        frame.shift(node, &(self.turn * slide(source, pose, from) * self.scale))
+                    Position::Slides { above, at } => {
+                        let moved = pose.position(from) - pose.world[above].apply(&at);
+                        if moved.norm() > ROUNDING * (pose.world[above].linear * at).norm() {
+                            frame.shift(node, &(self.turn * moved * self.scale));
+                        }
                     }
                     Position::Travels(offset) => {
                         frame.shift(
@@ -154,15 +174,9 @@ impl Transfer {
                     }
                 }
             }
-            let mut is_scaled = false;
-            for (node, ratio) in
-                scaled.iter().filter_map(|&(&node, link)| Some((node, self.scale_ratio(link, pose)?)))
-            {
-                frame.locals[node].scale.component_mul_assign(&ratio);
-                is_scaled = true;
-            }
+            uneven.iter().for_each(|(node, ratio)| frame.locals[*node].scale.component_mul_assign(ratio));
             if let Some(Path { node, own, other, offset }) = &self.path {
-                if is_scaled {
+                if !uneven.is_empty() {
                     frame.place_all();
                 }
                 let mean = |world: &[Affine], [a, b]: [usize; 2]| {
@@ -187,13 +201,4 @@ impl Transfer {
             axes.component_mul(&axes) * ratio
         })
     }
-}
-
-/// How far position keys have moved a node of the motion from its stored place on its parent, in the world.
-fn slide(source: &Source, pose: &Sampled, node: usize) -> Vec3 {
-    let stored = source.skeleton.stored_pose()[node].translation;
-    let moved =
-        Some(pose.locals[node].translation - stored).filter(|moved| moved.norm() > ROUNDING * stored.norm());
-    source.skeleton.parent(node).map_or(Affine::IDENTITY, |parent| pose.world[parent]).linear
-        * moved.unwrap_or_default()
 }
