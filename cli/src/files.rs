@@ -32,6 +32,10 @@ impl Files for Inputs {
     fn may_refer(&self, folder: &Path, path: &Path) -> bool {
         allowed().may_refer(folder, path)
     }
+
+    fn named_folders(&self) -> &[PathBuf] {
+        allowed().named_folders()
+    }
 }
 
 /// Call it before anything is read.
@@ -77,7 +81,10 @@ impl<'a> Edit<'a> {
     /// Call it before `rig` is read.
     pub fn begin(rig: &Path, output: &'a Path) -> Result<Self> {
         // Equal paths come first, because another edit may replace the file between the two looks at it.
-        let is_in_place = rig == output || FileId::of(rig).is_some_and(|rig| Some(rig) == FileId::of(output));
+        let is_same = rig == output || FileId::of(rig).is_some_and(|rig| Some(rig) == FileId::of(output));
+        // A link can give a file the extension of another format.
+        let format = |path: &Path| path.extension().map(std::ffi::OsStr::to_ascii_lowercase);
+        let is_in_place = is_same && format(rig) == format(output);
         Ok(Self {
             output,
             lock: (is_in_place && rig.is_file()).then(|| EditLock::acquire(output)).transpose()?,
@@ -92,16 +99,28 @@ impl<'a> Edit<'a> {
     }
 }
 
-/// Has Ctrl-C and a request to terminate remove partly written files first.
+/// Has Ctrl-C, a closed terminal and a request to terminate remove partly written files first.
 #[cfg(unix)]
 pub fn clean_up_when_interrupted() -> Result<()> {
-    use signal_hook::consts::{SIGINT, SIGTERM};
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    let hangup = Some(SIGHUP).filter(|&signal| !is_ignored(signal));
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM].into_iter().chain(hangup))?;
     // The process ends by the signal itself, so that a shell loop around it stops too.
     let end = |signal| drop(signal_hook::low_level::emulate_default_handler(signal));
     std::thread::Builder::new()
         .spawn(move || signals.forever().for_each(|signal| remove_unfinished_and(|| end(signal))))?;
     Ok(())
+}
+
+/// Whether the program was started to outlive this signal, as `nohup` starts one.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn is_ignored(signal: std::ffi::c_int) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only writes the current one to it.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 #[cfg(not(unix))]

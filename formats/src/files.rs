@@ -19,6 +19,11 @@ pub trait Files {
     fn may_refer(&self, _folder: &Path, _path: &Path) -> bool {
         true
     }
+
+    /// The folders that the user has named, where a texture is looked for if it is not where its file says.
+    fn named_folders(&self) -> &[PathBuf] {
+        &[]
+    }
 }
 
 /// The file system. A file can name only what lies in or under its own folder.
@@ -67,6 +72,10 @@ impl Files for Folders {
 
     fn may_refer(&self, folder: &Path, path: &Path) -> bool {
         Disk.may_refer(folder, path) || self.0.iter().any(|folder| Disk.may_refer(folder, path))
+    }
+
+    fn named_folders(&self) -> &[PathBuf] {
+        &self.0
     }
 }
 

@@ -4,10 +4,12 @@ use std::io::{self, Write};
 
 use crate::Bake;
 
-/// Writes every frame's points, mesh after mesh, as one cache. It holds no faces.
+/// Writes every frame's points, mesh after mesh, as one cache. It holds no faces, so it leaves out hidden meshes as the
+/// OBJ that it is played on does.
 pub fn write_pc2(out: &mut dyn Write, bake: &Bake) -> io::Result<()> {
     let (meshes, mut player) = (&bake.scene().meshes, bake.player(1)?);
-    let count = i32::try_from(meshes.iter().map(|mesh| mesh.points.len()).sum::<usize>())
+    let shown = (0..meshes.len()).filter(|&mesh| !meshes[mesh].is_hidden);
+    let count = i32::try_from(shown.clone().map(|mesh| meshes[mesh].points.len()).sum::<usize>())
         .map_err(io::Error::other)?;
     if count == 0 {
         return Err(io::Error::other("there is no mesh to cache"));
@@ -27,7 +29,7 @@ pub fn write_pc2(out: &mut dyn Write, bake: &Bake) -> io::Result<()> {
     let mut bytes = Vec::new();
     for frame in bake.frames.clone() {
         player.solve(frame)?;
-        for mesh in 0..meshes.len() {
+        for mesh in shown.clone() {
             bytes.clear();
             bytes.extend(
                 player.deform(mesh, false)?.points.as_flattened().iter().flat_map(|x| x.to_le_bytes()),

@@ -89,6 +89,12 @@ impl<'a> Reader<'a> {
         read_reference(self.files, self.path.parent().unwrap_or(Path::new("")), reference)
     }
 
+    /// Tries a file's name in each folder that the user has named.
+    #[cfg(feature = "fbx")]
+    pub fn open_in_named_folders(&self, name: &str) -> impl Iterator<Item = io::Result<(PathBuf, Vec<u8>)>> {
+        self.files.named_folders().iter().map(move |folder| read_reference(self.files, folder, name))
+    }
+
     /// Charges a copy of an opened file to the budget. Each of the files that were `opened` adds to the budget once.
     pub fn charge(
         &self,

@@ -298,3 +298,19 @@ test("two tabs are independent, and a pose outlives the server", async (t) => {
   await serve(t, [config], { port: server.port });
   assert.deepEqual(await points(first), twisted);
 });
+
+test("a hard edge is drawn hard, and is saved with the file's own vertices", async (t) => {
+  const fold = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 1 0 -1\nvn 0 0 1\nvn 1 0 0\nf 1//1 2//1 3//1\nf 2//2 4//2 3//2\n";
+  const page = await view(t, [ARM]);
+  await page.setInputFiles("#open-files", textFile("fold.obj", fold));
+  await page.getByText("4 vertices").waitFor();
+  await settle(page);
+  const normals = await page.evaluate(() => {
+    const { index, attributes } = window.stage.figures[0].surfaces[0].geometry;
+    return [...index.array].map((vertex) => attributes.normal.getX(vertex));
+  });
+  assert(farthest(normals, [0, 0, 0, 1, 1, 1]) < 1e-6, String(normals));
+  await press(page, "Export");
+  const saved = readFileSync(await download(page, "#save-mesh"), "utf8");
+  assert.equal(saved.match(/^v /gm).length, 4);
+});

@@ -13,6 +13,7 @@ const NOTHING = {
   warnings: [],
   joints: [],
   root: null,
+  vertices: 0,
   meshes: [],
   clips: [],
   controls: [],

@@ -57,6 +57,8 @@ interface Character {
   warnings: string[];
   joints: Joint[];
   root: number | null;
+  /** The file's own. A mesh as it is drawn has more, along hard edges. */
+  vertices: number;
   meshes: { vertices: number; triangles: number }[];
   clips: Clip[];
   controls: Control[];

@@ -81,6 +81,9 @@ pub fn run(args: &Args) -> Result<()> {
     if format == Format::Bvh && (!args.set.is_empty() || args.rigging.changes_meshes()) {
         warn("--set, --simplex, --mode, --skin and --mush have no effect on a BVH, which has no meshes");
     }
+    for mesh in scene.meshes.iter().filter(|mesh| mesh.is_hidden && format == Format::Pc2) {
+        warn(format!("{}: mesh {:?} is hidden, and is left out", args.file.display(), mesh.name));
+    }
     let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")?;
     let progress = ProgressBar::new(STEPS as u64).with_style(style).with_finish(ProgressFinish::AndClear);
     let (job, backend) = (Job { args, progress }, Backend::with_threads(args.threads)?);

@@ -48,6 +48,8 @@ fn an_output_is_never_one_of_the_inputs() {
     ];
     hard_link(path("hero.glb"), path("twin.glb")).unwrap();
     commands.extend(cfg!(unix).then_some(("bake hero.glb -o twin.glb", "hero.glb")));
+    hard_link(path("hero.glb"), path("twin.myo")).unwrap();
+    commands.extend(cfg!(unix).then_some(("compile hero.glb -o twin.myo", "hero.glb")));
     for (words, input) in commands {
         let (before, run) =
             (read(path(input)).unwrap(), start(folder.path(), words).wait_with_output().unwrap());
@@ -102,16 +104,34 @@ fn a_texture_beside_the_models_folder_needs_the_option_that_the_warning_names() 
 #[cfg(unix)]
 #[test]
 fn an_interrupted_command_leaves_no_file_and_ends_by_the_signal() {
-    use std::os::unix::process::ExitStatusExt;
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
     let folder = tempfile::tempdir().unwrap();
     copy(repository("tests/data/formats/arm.bvh"), folder.path().join("arm.bvh")).unwrap();
-    for signal in [2, 15] {
-        let mut job = start(folder.path(), "render arm.bvh --size 2000x2000 --fps 50 -o a.gif");
+    // A hangup that the command was started to ignore, as under `nohup`, stays ignored.
+    let (usual, nohup) = (libc::SIG_DFL, libc::SIG_IGN);
+    for (hangup, sent, signal) in [(usual, "2", 2), (usual, "15", 15), (usual, "1", 1), (nohup, "1 15", 15)] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_myoform"));
+        command
+            .current_dir(folder.path())
+            .args("render arm.bvh --size 2000x2000 --fps 50 -o a.gif".split(' '));
+        #[allow(unsafe_code)]
+        // SAFETY: `signal` may be called between a fork and an exec.
+        unsafe {
+            command.pre_exec(move || {
+                libc::signal(libc::SIGHUP, hangup);
+                Ok(())
+            });
+        }
+        let mut job = command.spawn().unwrap();
         while entries(folder.path()).len() == 1 {
             assert!(job.try_wait().unwrap().is_none());
             std::thread::yield_now();
         }
-        Command::new("sh").arg("-c").arg(format!("kill -{signal} {}", job.id())).status().unwrap();
+        Command::new("sh")
+            .arg("-c")
+            .arg(format!("for n in {sent}; do kill -$n {}; sleep 0.2; done", job.id()))
+            .status()
+            .unwrap();
         assert_eq!((job.wait().unwrap().signal(), entries(folder.path()).len()), (Some(signal), 1));
     }
 }

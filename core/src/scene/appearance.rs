@@ -10,7 +10,7 @@ use crate::mesh::Faces;
 pub struct Appearance {
     /// A glTF document without the parts that the scene itself describes, as JSON. Empty if there is none.
     pub gltf: String,
-    /// The bytes of each of that document's buffer views.
+    /// The bytes of each of that document's buffer views, and then of the files that its images are yet to be made of.
     pub views: Vec<Arc<[u8]>>,
     /// What the file had and this does not hold, each as a sentence for the user.
     pub omissions: Vec<String>,

@@ -1,33 +1,29 @@
 //! Materials and their textures, as glTF's. ufbx maps every kind of shader to one physically based model first.
 
 use std::collections::{HashMap, HashSet};
-use std::io;
-use std::path::PathBuf;
 
 use myoform_core::scene::Appearance;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use ufbx::{MaterialMap, Texture};
+use ufbx::{MaterialMap, ShaderType, Texture};
 
+use super::textures::{COLOUR, Ingredient, Textures, file_name};
 use super::values::place;
 use crate::Result;
 use crate::error::quote;
-use crate::files::describe;
-use crate::gltf::document::{Document, media_type, object};
+use crate::gltf::document::Document;
 use crate::reader::Reader;
 
-const IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'_').remove(b'-');
 const CLAMP_TO_EDGE: u32 = 33071;
 const REPEAT: u32 = 10497;
+const OPACITY: &str = "opacity";
 const TRANSFORM: &str = "KHR_texture_transform";
 
 #[derive(Default)]
 pub(super) struct Materials {
     document: Document,
-    /// glTF's indices, by ufbx's. An image that glTF cannot hold has none.
-    materials: HashMap<u32, u32>,
-    images: HashMap<u32, Option<usize>>,
-    opened: HashSet<PathBuf>,
+    textures: Textures,
+    /// glTF's index, by ufbx's and by the set of UVs that each texture has on the mesh.
+    materials: HashMap<(u32, Vec<Option<usize>>), u32>,
 }
 
 fn factor(map: &MaterialMap, default: f64) -> f64 {
@@ -60,143 +56,140 @@ fn opacity(material: &ufbx::Material) -> f64 {
     }
 }
 
+/// The index of the texture's set of UVs on this mesh, if that has any.
+fn uv_set(texture: &Texture, mesh: &ufbx::Mesh) -> Option<usize> {
+    let named = mesh.uv_sets.iter().position(|set| *set.name == *texture.uv_set);
+    named.or((!mesh.uv_sets.is_empty()).then_some(0))
+}
+
+/// The offset and the scale of its UVs in glTF, whose v points down.
+fn placement(texture: &Texture) -> [[f64; 2]; 2] {
+    let ufbx::Transform { translation: offset, scale, .. } = texture.uv_transform;
+    [[offset.x, 1.0 - scale.y - offset.y], [scale.x, scale.y]]
+}
+
+/// What each of glTF's textures is made of.
+fn recipes(material: &ufbx::Material) -> [(&'static str, Vec<Ingredient<'_>>); 5] {
+    let (pbr, fbx) = (&material.pbr, &material.fbx);
+    let mask =
+        [&pbr.opacity, &fbx.transparency_color, &fbx.transparency_factor].into_iter().find_map(picture);
+    // ufbx turns Phong's shininess into a roughness, but not its map.
+    let roughness = if material.shader_type == ShaderType::FbxPhong { "glossiness" } else { "roughness" };
+    let roughness = [(roughness, &pbr.roughness), ("glossiness", &pbr.glossiness)];
+    let ingredient = |(role, map)| Some((role, picture(map)?));
+    let whole = |map| Vec::from_iter(ingredient((COLOUR, map)));
+    let surface = [roughness.into_iter().find_map(ingredient), ingredient(("metalness", &pbr.metalness))];
+    [
+        (
+            "baseColorTexture",
+            whole(&pbr.base_color).into_iter().chain(mask.map(|mask| (OPACITY, mask))).collect(),
+        ),
+        ("metallicRoughnessTexture", surface.into_iter().flatten().collect()),
+        ("emissiveTexture", whole(&pbr.emission_color)),
+        ("normalTexture", whole(&pbr.normal_map)),
+        ("occlusionTexture", whole(&pbr.ambient_occlusion)),
+    ]
+}
+
 impl Materials {
-    pub fn into_appearance(self) -> Appearance {
-        self.document.into_appearance()
+    pub fn into_appearance(mut self, nodes: Vec<Value>) -> Appearance {
+        self.document.set("nodes", nodes);
+        let mut appearance = self.document.into_appearance();
+        appearance.views.extend(self.textures.sources);
+        appearance
     }
 
-    /// The index of a material. `mesh` is the first to use it, and names its sets of UVs.
+    /// The index of a material as `mesh` uses it.
     pub fn index(
         &mut self,
         material: &ufbx::Material,
         mesh: &ufbx::Mesh,
         reader: &mut Reader,
     ) -> Result<u32> {
-        if let Some(&index) = self.materials.get(&material.element.typed_id) {
+        let (pbr, recipes, owner) = (&material.pbr, recipes(material), place("material", &material.element));
+        let textures = recipes.iter().flat_map(|(_, ingredients)| ingredients).map(|(_, texture)| *texture);
+        let key = (
+            material.element.typed_id,
+            Vec::from_iter(textures.clone().map(|texture| uv_set(texture, mesh))),
+        );
+        if let Some(&index) = self.materials.get(&key) {
             return Ok(index);
         }
-        let (pbr, mut used) = (&material.pbr, HashSet::new());
-        let mut entry = json!({ "name": &*material.element.name, "pbrMetallicRoughness": {} });
-        let [base, emission, normal, occlusion] =
-            [&pbr.base_color, &pbr.emission_color, &pbr.normal_map, &pbr.ambient_occlusion];
-        for (map, key) in
-            [(base, "baseColor"), (emission, "emissive"), (normal, "normal"), (occlusion, "occlusion")]
-        {
-            let Some(texture) = picture(map) else { continue };
-            used.insert(texture.file_index);
-            let Some(reference) = self.reference(texture, mesh, reader)? else { continue };
-            let owner = if key == "baseColor" { &mut entry["pbrMetallicRoughness"] } else { &mut entry };
-            owner[format!("{key}Texture")] = reference;
-        }
-        // A texture takes the place of its colour, where glTF multiplies the two.
-        let tint = |map, strength, default, texture: Option<&Value>| {
-            texture.map_or(colour(map, default), |_| [1.0; 3]).map(|channel| channel * factor(strength, 1.0))
+        let mut used: HashSet<_> = textures.map(|texture| texture.file_index).collect();
+        let leave_out = |texture: &Texture, cause: &str, reader: &mut Reader| {
+            reader
+                .omit(format!("{owner}: texture {} is left out, because {cause}", quote(file_name(texture))));
         };
-        let [red, green, blue] =
-            tint(base, &pbr.base_factor, 1.0, entry["pbrMetallicRoughness"].get("baseColorTexture"));
-        entry["emissiveFactor"] =
-            tint(emission, &pbr.emission_factor, 0.0, entry.get("emissiveTexture")).into();
-        let masks = [&pbr.opacity, &material.fbx.transparency_color, &material.fbx.transparency_factor];
-        let has_alpha = picture(base).is_some_and(|base| {
-            masks.into_iter().filter_map(picture).any(|mask| mask.file_index == base.file_index)
-        });
-        let alpha = if has_alpha { 1.0 } else { opacity(material) };
-        if has_alpha || alpha < 1.0 {
-            entry["alphaMode"] = "BLEND".into();
-        }
-        let surface = &mut entry["pbrMetallicRoughness"];
-        surface["baseColorFactor"] = [red, green, blue, alpha].into();
-        surface["metallicFactor"] = factor(&pbr.metalness, 0.0).into();
-        surface["roughnessFactor"] = factor(&pbr.roughness, 1.0).into();
         for texture in material.textures.iter().flat_map(|slot| &slot.texture.file_textures) {
             if used.insert(texture.file_index) {
-                let (owner, name) = (place("material", &material.element), quote(file_name(texture)));
-                reader.omit(format!(
-                    "{owner}: texture {name} is left out, because glTF has no such use for it"
-                ));
+                leave_out(texture, "glTF's basic material has no such map", reader);
             }
         }
+        // The programs that write FBX draw both sides of a face, and hair and cloth rely on that.
+        let mut entry =
+            json!({ "name": &*material.element.name, "doubleSided": true, "pbrMetallicRoughness": {} });
+        let mut mapped = HashSet::new();
+        for (slot, mut ingredients) in recipes {
+            self.textures.sift(&mut ingredients, reader)?;
+            let Some(&(_, first)) = ingredients.first() else { continue };
+            let Some(set) = uv_set(first, mesh) else {
+                leave_out(first, "its mesh has no UVs", reader);
+                continue;
+            };
+            let is_apart = |(_, other): &mut Ingredient| {
+                (uv_set(other, mesh), placement(other)) != (Some(set), placement(first))
+            };
+            for (_, other) in ingredients.extract_if(1.., is_apart) {
+                leave_out(other, "it has other UVs than the map that it would share an image with", reader);
+            }
+            mapped.extend(ingredients.iter().map(|(role, _)| (slot, *role)));
+            // A colour that is its own mask has its alpha already.
+            if matches!(ingredients[..], [(COLOUR, a), (OPACITY, b)] if a.file_index == b.file_index) {
+                ingredients.pop();
+            }
+            let is_on_top = !["baseColorTexture", "metallicRoughnessTexture"].contains(&slot);
+            let holder = if is_on_top { &mut entry } else { &mut entry["pbrMetallicRoughness"] };
+            holder[slot] = self.reference(&ingredients, set, reader);
+        }
+        // A texture takes the place of its value, where glTF multiplies the two.
+        let tint = |map, strength, default, slot| {
+            let colour = if mapped.contains(&(slot, COLOUR)) { [1.0; 3] } else { colour(map, default) };
+            colour.map(|channel| channel * factor(strength, 1.0))
+        };
+        let has = |roles: &[&str]| mapped.iter().any(|(_, role)| roles.contains(role));
+        let [red, green, blue] = tint(&pbr.base_color, &pbr.base_factor, 1.0, "baseColorTexture");
+        entry["emissiveFactor"] =
+            tint(&pbr.emission_color, &pbr.emission_factor, 0.0, "emissiveTexture").into();
+        let alpha = if has(&[OPACITY]) { 1.0 } else { opacity(material) };
+        if has(&[OPACITY]) || alpha < 1.0 {
+            entry["alphaMode"] = "BLEND".into();
+        }
+        let unless_mapped = |roles, value| if has(roles) { 1.0 } else { value };
+        let surface = &mut entry["pbrMetallicRoughness"];
+        surface["baseColorFactor"] = [red, green, blue, alpha].into();
+        surface["metallicFactor"] = unless_mapped(&["metalness"], factor(&pbr.metalness, 0.0)).into();
+        surface["roughnessFactor"] =
+            unless_mapped(&["roughness", "glossiness"], factor(&pbr.roughness, 1.0)).into();
         let index = self.document.add("materials", entry) as u32;
-        Ok(*self.materials.entry(material.element.typed_id).or_insert(index))
+        Ok(*self.materials.entry(key).or_insert(index))
     }
 
-    fn reference(
-        &mut self,
-        texture: &Texture,
-        mesh: &ufbx::Mesh,
-        reader: &mut Reader,
-    ) -> Result<Option<Value>> {
-        let image = match self.images.get(&texture.file_index) {
-            Some(&image) => image,
-            None => self.image(texture, reader)?,
-        };
-        self.images.insert(texture.file_index, image);
-        let Some(image) = image.filter(|_| !mesh.uv_sets.is_empty()) else { return Ok(None) };
+    fn reference(&mut self, ingredients: &[Ingredient], set: usize, reader: &mut Reader) -> Value {
+        let (image, texture) = (self.textures.image(ingredients, &mut self.document), ingredients[0].1);
         let wrap = |mode| if mode == ufbx::WrapMode::Clamp { CLAMP_TO_EDGE } else { REPEAT };
         let sampler = self
             .document
             .add("samplers", json!({ "wrapS": wrap(texture.wrap_u), "wrapT": wrap(texture.wrap_v) }));
         let index = self.document.add("textures", json!({ "source": image, "sampler": sampler }));
-        let set = mesh.uv_sets.iter().position(|set| *set.name == *texture.uv_set).unwrap_or(0);
         let mut reference = json!({ "index": index, "texCoord": set });
         if texture.has_uv_transform {
-            let ufbx::Transform { translation: offset, scale, rotation } = texture.uv_transform;
-            // glTF's v points down.
-            let transform =
-                json!({ "offset": [offset.x, 1.0 - scale.y - offset.y], "scale": [scale.x, scale.y] });
-            reference["extensions"] = json!({ TRANSFORM: transform });
+            let [offset, scale] = placement(texture);
+            reference["extensions"] = json!({ TRANSFORM: { "offset": offset, "scale": scale } });
             self.document.set("extensionsUsed", vec![TRANSFORM]);
-            if rotation.w.abs() < 1.0 {
+            if texture.uv_transform.rotation.w.abs() < 1.0 {
                 reader.omit(format!("the rotation of texture {} is left out", quote(file_name(texture))));
             }
         }
-        Ok(Some(reference))
-    }
-
-    fn image(&mut self, texture: &Texture, reader: &mut Reader) -> Result<Option<usize>> {
-        let name = file_name(texture);
-        let uri = utf8_percent_encode(name, IN_URI).to_string();
-        let mut image = object(&json!({ "name": name, "uri": uri }));
-        let bytes = match find(texture, reader) {
-            Ok(file) => reader.charge(file, &mut self.opened)?,
-            Err(error) => {
-                let sentence = format!(
-                    "texture {} cannot be read: {}; only its name is kept",
-                    quote(name),
-                    describe(&error)
-                );
-                match error.kind() {
-                    io::ErrorKind::PermissionDenied => reader.warn("", sentence),
-                    _ => reader.omit(sentence),
-                }
-                return Ok((!name.is_empty()).then(|| self.document.add("images", image)));
-            }
-        };
-        if !matches!(media_type(&bytes), Some("image/png" | "image/jpeg")) {
-            reader.omit(format!("texture {} is left out, because glTF takes only PNG and JPEG", quote(name)));
-            return Ok(None);
-        }
-        Ok(self.document.embed(&mut image, bytes).then(|| self.document.add("images", image)))
-    }
-}
-
-fn file_name(texture: &Texture) -> &str {
-    let path = if texture.relative_filename.is_empty() {
-        &texture.absolute_filename
-    } else {
-        &texture.relative_filename
-    };
-    path.rsplit(['/', '\\']).next().unwrap_or_default()
-}
-
-/// The embedded bytes, or else the file where the FBX says it is, or else the one of its name beside the FBX.
-fn find(texture: &Texture, reader: &Reader) -> io::Result<(PathBuf, Vec<u8>)> {
-    if !texture.content.is_empty() {
-        return Ok((PathBuf::new(), texture.content.to_vec()));
-    }
-    let beside = || reader.open(file_name(texture));
-    match &*texture.relative_filename {
-        "" => beside(),
-        path => reader.open(path).or_else(|error| beside().map_err(|_| error)),
+        reference
     }
 }

@@ -5,10 +5,12 @@ mod materials;
 mod mesh;
 mod nodes;
 mod parse;
+mod properties;
 mod read;
 mod shapes;
 mod skin;
 mod takes;
+mod textures;
 mod values;
 mod visibility;
 

@@ -25,7 +25,15 @@ pub(super) fn parse(bytes: &[u8], reader: &mut Reader) -> Result<SceneRoot> {
     if file.elements.len() <= 1 {
         return Err(Error::new("it holds no objects, so it is cut off or is not an FBX file"));
     }
-    for warning in &file.metadata.warnings {
+    // MotionBuilder keeps binary data in strings of its own objects, so only names are worth a warning.
+    let garbled = file.elements.iter().filter(|element| element.name.contains(char::REPLACEMENT_CHARACTER));
+    if let Some(first) = garbled.clone().next() {
+        let cause = format!("names that are not UTF-8 have lost letters: {} in all", garbled.count());
+        reader.warn(place("object", first), cause);
+    }
+    for warning in
+        file.metadata.warnings.iter().filter(|warning| warning.type_ != ufbx::WarningType::BadUnicode)
+    {
         let element = file.elements.get(warning.element_id as usize);
         let place = element.map(|element| place("object", element).to_string()).unwrap_or_default();
         reader.warn(place, format!("the FBX is irregular: {}", warning.description.escape_debug()));

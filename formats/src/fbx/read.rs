@@ -8,7 +8,7 @@ use super::nodes::Nodes;
 use super::takes::{self, Animatable};
 use super::values::place;
 use super::visibility::{Visibility, is_visible};
-use super::{mesh, parse};
+use super::{mesh, parse, properties};
 use crate::Result;
 use crate::reader::Reader;
 
@@ -28,14 +28,15 @@ pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Scene> {
         }
         meshes.push(mesh);
     }
+    properties::note_keys(&file, reader);
     Ok(Scene {
+        appearance: materials.into_appearance(properties::nodes(&nodes.sources)),
         nodes: nodes.read,
         meshes,
         clips: takes::read(&file, &animatable, reader)?,
         metres_per_unit: Some(file.settings.unit_meters).filter(|&unit| unit > 0.0 && unit.is_finite()),
         up: axis(file.settings.axes.up),
         front: axis(file.settings.axes.front),
-        appearance: materials.into_appearance(),
         ..Scene::default()
     })
 }
@@ -73,6 +74,11 @@ fn warn_of_what_is_left_out(file: &ufbx::Scene, reader: &mut Reader) {
         if count > 0 {
             reader.omit(format!("the FBX's {what} are left out"));
         }
+    }
+    if file.meshes.iter().any(|mesh| mesh.vertex_tangent.exists)
+        && file.materials.iter().any(|material| material.pbr.normal_map.texture.is_some())
+    {
+        reader.omit("the FBX's tangents are left out, so its normal maps get those that a reader derives");
     }
     let unused_meshes = file.meshes.iter().filter(|mesh| mesh.element.instances.is_empty()).count();
     for (count, what) in [

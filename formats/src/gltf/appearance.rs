@@ -143,7 +143,7 @@ impl Copier<'_, '_> {
     }
 
     fn node(&mut self, json: Json) -> Result<Object> {
-        let mut node = fields_but(json, &["name", "children", "matrix", "translation", "rotation", "scale"])?;
+        let mut node = fields_but(json, &["name", "matrix", "translation", "rotation", "scale"])?;
         if let Some(attributes) = json.get("extensions").get(INSTANCING).get("attributes").present() {
             let attributes = self.attributes(attributes, Use::Other, |_| true)?;
             let slot =

@@ -54,16 +54,16 @@ pub(crate) fn check_size(bytes: usize) -> io::Result<()> {
 }
 
 impl Document {
-    pub fn from_appearance(Appearance { gltf, views, .. }: &Appearance) -> io::Result<Self> {
+    /// Also returns the views that follow the document's own.
+    pub fn from_appearance(Appearance { gltf, views, .. }: &Appearance) -> io::Result<(Self, &[Arc<[u8]>])> {
         let root = if gltf.is_empty() { Object::new() } else { serde_json::from_str(gltf)? };
-        let size = views.iter().map(|view| view.len()).sum();
-        let document = Self { root, views: views.clone(), size, ..Self::default() };
-        match document.list("bufferViews").len() == views.len() {
-            true => Ok(document),
-            false => {
-                Err(io::Error::other("the rig's materials are damaged: they name data that is not there"))
-            }
-        }
+        let mut document = Self { root, ..Self::default() };
+        let (own, ingredients) =
+            views.split_at_checked(document.list("bufferViews").len()).ok_or_else(|| {
+                io::Error::other("the rig's materials are damaged: they name data that is not there")
+            })?;
+        (document.size, document.views) = (own.iter().map(|view| view.len()).sum(), own.to_vec());
+        Ok((document, ingredients))
     }
 
     pub fn into_appearance(self) -> Appearance {

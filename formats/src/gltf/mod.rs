@@ -12,6 +12,7 @@ mod extensions;
 mod mesh;
 mod meshopt;
 mod nodes;
+pub(crate) mod pictures;
 mod read;
 mod vrm;
 mod write;

@@ -97,8 +97,9 @@ fn a_bvh_puts_every_joint_where_it_was() {
 }
 
 #[test]
-fn a_pc2_holds_its_frames_points() {
-    let scene = generate::character(12, 50, Method::DualQuaternion);
+fn a_pc2_holds_its_frames_points_of_the_meshes_that_are_shown() {
+    let mut scene = generate::character(12, 50, Method::DualQuaternion);
+    scene.meshes.push(myoform_core::scene::Mesh { is_hidden: true, ..scene.meshes[0].clone() });
     let (bytes, ()) = baked(&scene, |out, mut bake| {
         bake.frames = 6..9;
         write_pc2(out, &bake)

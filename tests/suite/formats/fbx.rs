@@ -4,10 +4,10 @@ use std::path::Path;
 
 use myoform_core::math::{Vec3, widen};
 use myoform_core::scene::Scene;
-use myoform_formats::load;
+use myoform_formats::{Disk, Folders, load};
 use myoform_tests::data::assert_points;
 use myoform_tests::exercise::folder;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::baking::at;
 use super::glb::{Glb, PNG};
@@ -264,4 +264,97 @@ fn materials_textures_uv_sets_and_colours_reach_a_glb() {
     );
     assert_eq!(attribute("TEXCOORD_1"), [0.5, 0.75].repeat(4));
     assert!((attribute("COLOR_0")[0] - 0.214).abs() < 1e-3);
+}
+
+/// One row of grey pixels, as a TGA.
+fn tga(greys: &[u8]) -> Vec<u8> {
+    [&[0, 0, 3, 0, 0, 0, 0, 0, 0, 0, 0, 0, greys.len() as u8, 0, 1, 0, 8, 0], greys].concat()
+}
+
+/// A fold with UVs and a bare one, which share a Phong material that has these files on these properties.
+fn textured(maps: &[(&str, &str)]) -> String {
+    let body = [FOLD, &layer("UV", 0, "ByVertice", &format!("UV[{}]", ["0"; 12].join(",")))].concat();
+    let names = Vec::from_iter(maps.iter().map(|(_, file)| format!("RelativeFilename: \"{file}\"")));
+    let mut objects = vec![
+        ("Geometry fold Mesh", "", &*body),
+        ("Model fold Mesh", "", ""),
+        ("Geometry bare Mesh", "", FOLD),
+        ("Model bare Mesh", "", ""),
+        ("Material hair", "", "ShadingModel: \"phong\""),
+    ];
+    objects.extend(names.iter().map(|name| ("Texture map", "", &**name)));
+    let links = maps.iter().zip(6..).map(|((property, _), id)| format!(", {id}>5:{property}"));
+    fbx("", "", &objects, &format!("2>0, 1>2, 5>2, 4>0, 3>4, 5>4{}", String::from_iter(links)))
+}
+
+#[test]
+fn maps_of_other_types_and_masks_become_channels_of_pngs() {
+    let maps =
+        [("DiffuseColor", "hair.tga"), ("TransparentColor", "mask.tga"), ("ShininessExponent", "gloss.tga")];
+    let mut files = folder("a.fbx", textured(&maps));
+    files.extend([("hair.tga".into(), tga(&[90])), ("mask.tga".into(), tga(&[0, 200]))]);
+    files.insert("gloss.tga".into(), tga(&[55]));
+    let glb = Glb::of(&clean(load(Path::new("a.fbx"), &files)));
+    let pixels = |reference: &Value| {
+        let follow = |list: &str, at: &Value| &glb.document[list][at.as_u64().unwrap() as usize];
+        let image = follow("images", &follow("textures", &reference["index"])["source"]);
+        let mut png =
+            png::Decoder::new(std::io::Cursor::new(glb.view(&image["bufferView"]))).read_info().unwrap();
+        let mut pixels = vec![0; png.output_buffer_size().unwrap()];
+        png.next_frame(&mut pixels).unwrap();
+        pixels
+    };
+    let (hair, bare) = (&glb.document["materials"][0], &glb.document["materials"][1]);
+    assert_eq!((&hair["alphaMode"], &hair["doubleSided"]), (&json!("BLEND"), &json!(true)));
+    let surface = &hair["pbrMetallicRoughness"];
+    assert_eq!(pixels(&surface["baseColorTexture"]), [90, 90, 90, 0, 90, 90, 90, 200]);
+    assert_eq!(pixels(&surface["metallicRoughnessTexture"]), [255, 200, 255, 255]);
+    assert_eq!((&surface["roughnessFactor"], &surface["metallicFactor"]), (&json!(1.0), &json!(0.0)));
+    // glTF forbids a texture on a mesh without UVs.
+    assert_eq!(glb.document["meshes"][1]["primitives"][0]["material"], 1);
+    assert!(bare["name"] == "hair" && !bare.to_string().contains("Texture"), "{bare}");
+    assert!(glb.warnings.len() == 2 && glb.warnings.iter().all(|warning| warning.contains("no UVs")));
+
+    files.insert("gloss.tga".into(), tga(&[55])[..18].into());
+    let warnings = Glb::of(&clean(load(Path::new("a.fbx"), &files))).warnings;
+    assert!(
+        warnings.iter().any(|warning| warning.contains("\"gloss.tga\" cannot be converted")),
+        "{warnings:?}"
+    );
+}
+
+#[test]
+fn a_texture_is_found_when_its_path_is_of_another_machine() {
+    for (place, is_outside) in
+        [("models/a.fbm", false), ("models/Textures", false), ("textures", true), ("library", true)]
+    {
+        let root = tempfile::tempdir().unwrap();
+        let (model, place) = (root.path().join("models/a.fbx"), root.path().join(place));
+        [&root.path().join("models"), &place]
+            .into_iter()
+            .for_each(|path| std::fs::create_dir_all(path).unwrap());
+        std::fs::write(&model, textured(&[("DiffuseColor", "D:\\work\\skin.png")])).unwrap();
+        std::fs::write(place.join("skin.png"), PNG).unwrap();
+        let has_image = |scene: &Scene| scene.appearance.views.iter().any(|view| **view == *PNG);
+        let alone = load(&model, &Disk).unwrap();
+        assert_eq!(has_image(&alone.content), !is_outside, "{place:?}");
+        let said = [alone.warnings, alone.content.appearance.omissions].concat().concat();
+        assert_eq!(said.contains("--allow-folder"), is_outside, "{said}");
+        assert!(has_image(&clean(load(&model, &Folders(vec![place])))));
+    }
+}
+
+#[test]
+fn user_properties_become_extras() {
+    let properties = "socket=\"hand\";mass=2.5,0,10;filmboxTypeID=5";
+    let objects = [("Model root Null", "", ""), ("Model prop Null", properties, "")];
+    let text = fbx("", "", &objects, "1>0, 2>1");
+    let text = ["socket", "mass", "filmboxTypeID"].iter().fold(text, |text, name| {
+        text.replace(&format!("{name}\", \"\", \"\", \"A"), &format!("{name}\", \"\", \"\", \"AU"))
+    });
+    let nodes = &Glb::of(&clean(read("a.fbx", text))).document["nodes"];
+    assert_eq!(
+        [&nodes[0]["extras"], &nodes[1]["extras"]],
+        [&json!(null), &json!({ "socket": "hand", "mass": 2.5 })]
+    );
 }

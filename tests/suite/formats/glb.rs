@@ -255,3 +255,13 @@ fn memory_is_for_what_moves_and_what_cannot_fit_is_refused_at_once() {
     let (_, refusal) = baked(&scene(400, 20_000.0), |out, bake| Ok(write_glb(out, &[bake]).unwrap_err()));
     assert!(refusal.to_string().contains("bake fewer"), "{refusal}");
 }
+
+#[test]
+fn children_and_roots_keep_their_order() {
+    let parts = json!({
+        "scenes": [{ "nodes": [3, 0] }],
+        "nodes": [{ "mesh": 0 }, { "name": "a" }, { "name": "b" }, { "children": [2, 1] }],
+    });
+    let glb = Glb::of(&clean(gltf(parts.clone())));
+    assert_eq!([&glb.document["scenes"], &glb.document["nodes"]], [&parts["scenes"], &parts["nodes"]]);
+}

@@ -117,8 +117,7 @@ export function mountFiles(app) {
     if (sources.length) open(sources[0]);
   });
   app.on(["character"], () => {
-    const { name, warnings, joints, meshes, clips } = app.character;
-    const vertices = meshes.reduce((sum, mesh) => sum + mesh.vertices, 0);
+    const { name, warnings, joints, vertices, clips } = app.character;
     const jointCount = joints.filter(({ tip }) => !tip).length;
     document.title = `${shortName(name)} · Myoform`;
     byId("summary").textContent = [

@@ -1,5 +1,6 @@
 //! An open character: what the page is told of it, and its frames.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
@@ -31,6 +32,8 @@ const MIN_SHOWN_WEIGHT: f64 = 5e-4;
 
 pub struct Character {
     document: Document,
+    /// The scene with its hard edges split, if it has any.
+    split: Option<Scene>,
     skeleton: Skeleton,
     joints: Vec<Joint>,
     hands: Vec<Hand>,
@@ -74,9 +77,18 @@ impl Stopwatch {
 impl Character {
     pub fn new(mut document: Document) -> Result<Self> {
         let scene = &mut document.scene;
+        let hidden = scene.meshes.iter().filter(|mesh| mesh.is_hidden);
+        document
+            .warnings
+            .extend(hidden.map(|mesh| format!("mesh {:?} is hidden, and is left out", mesh.name)));
+        scene.retain_meshes(|mesh| !mesh.is_hidden);
         prepare(scene, &Options { normals: Normals::Everywhere, ..Options::default() })?;
         // Dragged handles have a solver of their own, so the rig is compiled without the proposed set-up.
-        let rig = Rig::new(scene)?;
+        let split = match scene.with_hard_edges()? {
+            Cow::Owned(split) => Some(split),
+            Cow::Borrowed(_) => None,
+        };
+        let rig = Rig::new(split.as_ref().unwrap_or(scene))?;
         document.warnings.extend_from_slice(rig.warnings());
         let mut collides = !scene.ik.spheres.is_empty();
         match prepare(scene, &Options { ik: AutomaticIk::IfMissing, ..Options::default() }) {
@@ -96,6 +108,7 @@ impl Character {
             stagings: HashMap::new(),
             settled: None,
             collides,
+            split,
             document,
         })
     }
@@ -104,16 +117,17 @@ impl Character {
         &self.document.scene
     }
 
+    /// The scene whose vertices the page has.
+    fn drawn(&self) -> &Scene {
+        self.split.as_ref().unwrap_or(self.scene())
+    }
+
     /// Describes everything that is the same in every frame. The payload is each mesh's triangles.
     pub fn describe(&self) -> Vec<u8> {
         let scene = self.scene();
-        let triangles: Vec<_> = scene
-            .meshes
-            .iter()
-            .map(|mesh| if mesh.is_hidden { Vec::new() } else { myoform_formats::triangles(mesh) })
-            .collect();
+        let triangles: Vec<_> = self.drawn().meshes.iter().map(myoform_formats::triangles).collect();
         let meshes =
-            scene.meshes.iter().zip(&triangles).map(
+            self.drawn().meshes.iter().zip(&triangles).map(
                 |(mesh, triangles)| json!({ "vertices": mesh.points.len(), "triangles": triangles.len() }),
             );
         let clips = scene.clips.iter().map(|clip| {
@@ -133,6 +147,7 @@ impl Character {
             "joints": self.joints,
             "root": joints::root(&self.joints),
             "meshes": meshes.collect::<Value>(),
+            "vertices": scene.meshes.iter().map(|mesh| mesh.points.len()).sum::<usize>(),
             "clips": clips.collect::<Value>(),
             "controls": self.controls,
             "combos": combos.collect::<Value>(),
@@ -204,7 +219,7 @@ impl Character {
     /// The joint's normalised weight on every vertex, mesh after mesh.
     pub fn weights_of(&self, joint: usize) -> Result<Vec<f32>> {
         let (node, mut weights) = (self.node_of(joint)?, Vec::new());
-        for mesh in &self.scene().meshes {
+        for mesh in &self.drawn().meshes {
             let Attachment::Skin(skin) = &mesh.attachment else {
                 let fraction = f32::from(mesh.attachment == Attachment::Node(node));
                 weights.extend(std::iter::repeat_n(fraction, mesh.points.len()));
@@ -248,7 +263,7 @@ impl Character {
             ..Overrides::default()
         };
         if overrides != self.overrides {
-            let (mut scene, options) = (self.scene().clone(), Options { overrides, ..Options::default() });
+            let (mut scene, options) = (self.drawn().clone(), Options { overrides, ..Options::default() });
             prepare(&mut scene, &options)?;
             (self.rig, self.overrides) = (Rig::new(&scene)?, options.overrides);
             self.pose = self.rig.pose();

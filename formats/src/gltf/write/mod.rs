@@ -18,6 +18,7 @@ use serde_json::{Value, json};
 
 use super::animation::FRAME_RATE;
 use super::document::{Document, Object, Use, object};
+use super::pictures;
 use crate::Bake;
 use crate::error::quote;
 use moments::Span;
@@ -33,7 +34,8 @@ use tree::Tree;
 pub fn write_glb(out: &mut dyn Write, bakes: &[Bake]) -> io::Result<Vec<String>> {
     let first = bakes.first().ok_or_else(|| io::Error::other("there is nothing to bake"))?;
     let (scene, mut player) = (first.scene(), first.player(1)?);
-    let mut document = Document::from_appearance(&scene.appearance)?;
+    let (mut document, ingredients) = Document::from_appearance(&scene.appearance)?;
+    let unconverted = pictures::compose_all(&mut document, ingredients)?;
     let mut properties =
         Properties::new(scene, bakes.iter().filter_map(Bake::clip)).map_err(io::Error::other)?;
     let instance = player.stored()?;
@@ -46,7 +48,7 @@ pub fn write_glb(out: &mut dyn Write, bakes: &[Bake]) -> io::Result<Vec<String>>
         meshes: Slots::new(document.take("meshes")),
         skins: Slots::new(document.take("skins")),
         holders: HashMap::new(),
-        warnings: scene.appearance.omissions.clone(),
+        warnings: [scene.appearance.omissions.clone(), unconverted].concat(),
         has_shear: properties.transforms.has_shear,
         document,
     };

@@ -174,20 +174,27 @@ impl Tree {
         for (node, parent) in self.parents.iter().enumerate() {
             parent.iter().for_each(|&parent| children[parent].push(node));
         }
-        for (node, children) in
-            self.nodes.iter_mut().zip(children).filter(|(_, children)| !children.is_empty())
-        {
-            node.insert("children".into(), children.into());
+        for (node, children) in self.nodes.iter_mut().zip(children) {
+            relist(node, "children", children);
         }
         if !tops.is_empty() {
             scenes.resize(scenes.len().max(1), Object::new());
-            scenes[shown].insert("nodes".into(), tops.into());
+            relist(&mut scenes[shown], "nodes", tops);
             document.root.insert("scene".into(), shown.into());
         }
         document.set("nodes", self.nodes);
         document.set("scenes", scenes);
         drops_scenes
     }
+}
+
+/// Sets a list of nodes. Those that it had keep their order, since programs address them by it, and come first.
+fn relist(owner: &mut Object, key: &str, mut nodes: Vec<usize>) {
+    let old = owner.shift_remove(key).unwrap_or_default();
+    let ranks: HashMap<_, _> =
+        old.as_array().into_iter().flatten().filter_map(index).zip(0_usize..).collect();
+    nodes.sort_by_key(|node| ranks.get(node).copied().unwrap_or(usize::MAX));
+    owner.extend((!nodes.is_empty()).then(|| (key.into(), nodes.into())));
 }
 
 fn named(name: &str) -> Option<(String, Value)> {
