@@ -42,6 +42,15 @@ fn picture(map: &MaterialMap) -> Option<&Texture> {
     map.texture.as_ref().filter(|_| map.texture_enabled)?.file_textures.first().map(|texture| &**texture)
 }
 
+/// A studio's own shader has no standard maps, so its picture is that of the first input named with one of `words`.
+fn picture_by_name<'a>(material: &'a ufbx::Material, words: &[&str]) -> Option<&'a Texture> {
+    let is_named = |slot: &&ufbx::MaterialTexture| {
+        let name = slot.material_prop.to_lowercase();
+        material.shader_type == ShaderType::Unknown && words.iter().any(|word| name.contains(word))
+    };
+    material.textures.iter().find(is_named)?.texture.file_textures.first().map(|texture| &**texture)
+}
+
 fn opacity(material: &ufbx::Material) -> f64 {
     let (pbr, fbx) = (&material.pbr, &material.fbx);
     // Exporters disagree on the transparency's factor and colour, but most also write what the two come to.
@@ -77,17 +86,19 @@ fn recipes(material: &ufbx::Material) -> [(&'static str, Vec<Ingredient<'_>>); 5
     let roughness = if material.shader_type == ShaderType::FbxPhong { "glossiness" } else { "roughness" };
     let roughness = [(roughness, &pbr.roughness), ("glossiness", &pbr.glossiness)];
     let ingredient = |(role, map)| Some((role, picture(map)?));
-    let whole = |map| Vec::from_iter(ingredient((COLOUR, map)));
+    let whole = |map, words: &[&str]| {
+        Vec::from_iter(
+            picture(map).or_else(|| picture_by_name(material, words)).map(|texture| (COLOUR, texture)),
+        )
+    };
+    let base = whole(&pbr.base_color, &["diffuse", "albedo", "basecolor"]);
     let surface = [roughness.into_iter().find_map(ingredient), ingredient(("metalness", &pbr.metalness))];
     [
-        (
-            "baseColorTexture",
-            whole(&pbr.base_color).into_iter().chain(mask.map(|mask| (OPACITY, mask))).collect(),
-        ),
+        ("baseColorTexture", base.into_iter().chain(mask.map(|mask| (OPACITY, mask))).collect()),
         ("metallicRoughnessTexture", surface.into_iter().flatten().collect()),
-        ("emissiveTexture", whole(&pbr.emission_color)),
-        ("normalTexture", whole(&pbr.normal_map)),
-        ("occlusionTexture", whole(&pbr.ambient_occlusion)),
+        ("emissiveTexture", whole(&pbr.emission_color, &["emissi"])),
+        ("normalTexture", whole(&pbr.normal_map, &["normal"])),
+        ("occlusionTexture", whole(&pbr.ambient_occlusion, &[])),
     ]
 }
 

@@ -158,7 +158,20 @@ fn clip(
     let Some(span) = spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) else {
         return Ok(Clip { end: end.max(start), ..clip });
     };
-    if end <= start {
+    // The range of a file's only take is often just what the time slider showed.
+    let is_leftover = end > start && stack.element.scene.anim_stacks.len() == 1 && {
+        let curves = properties.values().flat_map(Keyed::curves);
+        let moving = curves.filter(|curve| curve.min_value != curve.max_value);
+        let balance = |key: &ufbx::Keyframe| if (start..=end).contains(&key.time) { 2 } else { -1 };
+        moving.flat_map(|curve| &curve.keyframes).map(balance).sum::<i64>() < 0
+    };
+    if is_leftover {
+        let cause = format!(
+            "most of its keys lie outside its range of {start:.3} to {end:.3} s, so it lasts from the first key to the last"
+        );
+        reader.warn(&place, cause);
+    }
+    if end <= start || is_leftover {
         (clip.start, clip.end) = span;
     }
     for (property, keyed) in &properties {

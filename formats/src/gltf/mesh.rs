@@ -44,6 +44,15 @@ pub(super) fn read_instance(
             (Some(skin), Some(_)) => Attachment::Skin(Box::new(primitive.skin(skin.follow("skins")?)?)),
             _ => Attachment::Node(index),
         };
+        let vertices = read.skin().into_iter().flat_map(|skin| skin.weights.vertices()).enumerate();
+        let loose: Vec<_> =
+            vertices.filter_map(|(vertex, weights)| weights.is_empty().then_some(vertex)).collect();
+        if let (count, Some(first)) = (loose.len(), loose.first()) {
+            reader.warn(
+                json,
+                format!("{count} vertices have no weight and will stay at rest; the first is {first}"),
+            );
+        }
         meshes.push(read);
     }
     Ok(meshes)

@@ -96,6 +96,28 @@ fn a_muted_layer_moves_nothing_and_a_soloed_one_mutes_the_others() {
 }
 
 #[test]
+fn a_lone_take_whose_range_misses_its_keys_lasts_as_long_as_they_do() {
+    let file = |start: f64, stop: f64, takes: usize| {
+        let (line, [start, stop]) =
+            (curve("0,1", 4), [start, stop].map(|time| (time * 46186158000.0) as i64));
+        let range = format!("LocalStart={start};LocalStop={stop}");
+        let mut objects = vec![
+            ("Model hips LimbNode", "", ""),
+            ("AnimationCurve line", "", &line),
+            ("AnimationCurveNode T", "d|X=0;d|Y=0;d|Z=0", ""),
+            ("AnimationLayer layer", "", ""),
+        ];
+        objects.extend(vec![("AnimationStack take", &*range, ""); takes]);
+        let links = format!("1>0, 2>3:d|X, 3>1:Lcl Translation, 3>4, 4>5{}", ", 4>6".repeat(takes - 1));
+        read("a.fbx", fbx("", "", &objects, &links))
+    };
+    let span = |scene: Scene| [scene.clips[0].start, scene.clips[0].end];
+    assert_eq!(span(warned(file(0.25, 0.5, 1), "outside its range of 0.250 to 0.500 s")), [0.0, 1.0]);
+    assert_eq!(span(clean(file(0.0, 0.5, 1))), [0.0, 0.5]);
+    assert_eq!(span(clean(file(0.25, 0.5, 2))), [0.25, 0.5]);
+}
+
+#[test]
 fn every_way_of_hiding_a_mesh_keeps_it_out_of_a_glb() {
     let objects = [
         ("Geometry fold Mesh", "", FOLD),
@@ -321,6 +343,21 @@ fn maps_of_other_types_and_masks_become_channels_of_pngs() {
         warnings.iter().any(|warning| warning.contains("\"gloss.tga\" cannot be converted")),
         "{warnings:?}"
     );
+}
+
+#[test]
+fn the_maps_of_a_studios_own_shader_are_known_by_their_names() {
+    let maps =
+        [("Maya|FalloffTexture", "a.tga"), ("Maya|DiffuseTexture", "b.tga"), ("Maya|NormalTexture", "c.tga")];
+    let mut files = folder("a.fbx", textured(&maps).replace("\"phong\"", "\"unknown\""));
+    files.extend(maps.iter().zip(1..).map(|((_, name), grey)| (name.into(), tga(&[grey]))));
+    let glb = Glb::of(&clean(load(Path::new("a.fbx"), &files)));
+    let hair = &glb.document["materials"][0];
+    assert!(
+        hair["pbrMetallicRoughness"]["baseColorTexture"].is_object() && hair["normalTexture"].is_object()
+    );
+    let left_out = Vec::from_iter(glb.warnings.iter().filter(|warning| warning.contains("no such map")));
+    assert!(left_out.len() == 1 && left_out[0].contains("a.tga"), "{left_out:?}");
 }
 
 #[test]

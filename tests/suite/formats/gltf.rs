@@ -5,7 +5,7 @@ use myoform_formats::{Loaded, Result, load};
 use myoform_tests::exercise::folder;
 use serde_json::{Value, json};
 
-use super::{assert_refused, clean};
+use super::{assert_refused, clean, warned};
 
 /// A triangle whose quantised positions and normals are interleaved, and whose last position is replaced.
 fn triangle(edit: impl FnOnce(&mut Value)) -> Result<Loaded<Scene>> {
@@ -45,6 +45,19 @@ fn quantised_interleaved_and_sparse_data_load() {
     let mesh = &clean(triangle(|_| {})).meshes[0];
     assert_eq!(mesh.points, [[1.0, 2.0, -300.0], [4.0, 5.0, 6.0], [10.0, 20.0, 30.0]]);
     assert_eq!(mesh.normals, [[1.0, 0.0, 0.0], [0.0, -1.0, 0.0], [0.0, 0.0, -1.0]]);
+}
+
+#[test]
+fn vertices_that_a_skin_leaves_behind_are_named() {
+    let loaded = triangle(|document| {
+        let zeros = [5121, 5126].map(|kind| json!({ "componentType": kind, "count": 3, "type": "VEC4" }));
+        document["accessors"].as_array_mut().unwrap().extend(zeros);
+        document["meshes"][0]["primitives"][0]["attributes"] =
+            json!({ "POSITION": 0, "JOINTS_0": 2, "WEIGHTS_0": 3 });
+        document["nodes"] = json!([{ "mesh": 0, "skin": 0 }, {}]);
+        document["skins"] = json!([{ "joints": [1] }]);
+    });
+    warned(loaded, "3 vertices have no weight");
 }
 
 #[test]
