@@ -266,7 +266,7 @@ fn hands_are_found_in_other_skeletons_and_nothing_else_is() {
         ("bvh/geno_stance.bvh", &["Left LeftHand", "Right RightHand"]),
         ("bvh/freebvh.bvh", &["Left mixamorig:LeftHand", "Right mixamorig:RightHand"]),
         ("bvh/threejs_pirouette.bvh", &["Left lHand", "Right rHand"]),
-        ("bvh/makehuman_walk1.bvh", &[]),
+        ("bvh/makehuman_walk1.bvh", &["Left Hand_L", "Right Hand_R"]),
         ("bvh/cmu_16_27.bvh", &[]),
         ("skin-config/dragon/skin.config", &[]),
         ("gltf/Fox.glb", &[]),

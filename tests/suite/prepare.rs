@@ -106,4 +106,8 @@ fn a_skinned_humanoid_gets_a_set_up_unless_its_rig_file_or_its_method_says_other
         let (scene, proposed) = prepared(scene.clone(), Options { ik, overrides, ..Options::default() });
         assert_eq!([proposed, !scene.ik.spheres.is_empty(), !scene.ik.joints.is_empty()], [expected; 3]);
     }
+    let overrides = Overrides { ik_method: Some(Method::TwoBone), ..Overrides::default() };
+    let ik = AutomaticIk::IfReliable { is_rig_file: false };
+    let (scene, _) = prepared(scene, Options { ik, overrides, ..Options::default() });
+    assert!(scene.ik.spheres.is_empty() && !scene.ik.joints.is_empty());
 }

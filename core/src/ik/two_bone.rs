@@ -57,8 +57,13 @@ struct Shape {
 impl Solver {
     pub fn new(skeleton: &Skeleton, setup: &Setup) -> Result<Self> {
         let (anatomy, world) = (Anatomy::new(skeleton), skeleton.world_pose());
+        let is_root = anatomy.first_branchings();
         let limbs = setup.handles.iter().enumerate().map(|(index, handle)| {
-            let Some([upper, middle]) = handle.with_limb(&anatomy, index)?.limb else { return Ok(None) };
+            // The root is no knee: folding there, as for a foot that hangs from it, would throw the whole body.
+            let is_limb = |&[_, middle]: &[usize; 2]| handle.limb.is_some() || !is_root[middle];
+            let Some([upper, middle]) = handle.with_limb(&anatomy, index)?.limb.filter(is_limb) else {
+                return Ok(None);
+            };
             let mut nodes: Vec<_> = anatomy.path_to_root(handle.node).collect();
             nodes.reverse();
             let length = anatomy.longest_chain([(handle.node, handle.offset)].into_iter());
@@ -86,7 +91,10 @@ impl Solver {
         let mut limbs = self.limbs.iter();
         first_fault("goals", request.goals, |goal| {
             let has_limb = limbs.next().is_some_and(Option::is_some);
-            require(has_limb || !goal.is_active(), "two-bone IK needs two nodes above its handle")
+            require(
+                has_limb || !goal.is_active(),
+                "two-bone IK needs two nodes above its handle, and the lower must not be the root",
+            )
         })?;
         let active = || {
             let pairs = self.limbs.iter().zip(request.goals).enumerate();

@@ -44,7 +44,7 @@ pub enum AutomaticIk {
     Never,
     /// For results that nobody watches: as [`Self::IfMissing`], but only where the proposal can be relied on: for a
     /// skinned humanoid under the constrained method, and for any humanoid under two-bone IK, which takes its limbs and
-    /// hinges from it. A rig file keeps its own, even if that is empty, since its author chose it.
+    /// hinges from it and gets no spheres. A rig file keeps its own, even if that is empty, since its author chose it.
     IfReliable {
         /// Whether the scene was read from a rig file.
         is_rig_file: bool,
@@ -115,12 +115,15 @@ pub(crate) fn automatic_ik(scene: &Scene, when: AutomaticIk) -> Result<Option<Pr
     match when {
         AutomaticIk::Always => ik_setup::propose(scene).map(Some),
         AutomaticIk::IfMissing if is_missing => ik_setup::propose(scene).map(Some),
-        AutomaticIk::IfReliable { is_rig_file: false }
-            if is_missing && matches!(scene.ik.method, ik::Method::Constrained | ik::Method::TwoBone) =>
-        {
-            let needs_spheres = scene.ik.method == ik::Method::Constrained;
-            Ok(Some(ik_setup::propose(scene)?)
-                .filter(|proposal| proposal.is_humanoid && (proposal.coverage.is_some() || !needs_spheres)))
+        AutomaticIk::IfReliable { is_rig_file: false } if is_missing => {
+            let proposal = match scene.ik.method {
+                ik::Method::Constrained => {
+                    Some(ik_setup::propose(scene)?).filter(|proposal| proposal.coverage.is_some())
+                }
+                ik::Method::TwoBone => Some(ik_setup::without_spheres(scene)?.0),
+                _ => None,
+            };
+            Ok(proposal.filter(|proposal| proposal.is_humanoid))
         }
         _ => Ok(None),
     }

@@ -21,10 +21,15 @@ type Frames = Vec<Vec<Affine>>;
 
 /// The turns of a joint in a walk whose arms hang by `droop` radians, with its hips at a height of 0.93.
 fn walking(joint: usize, frame: usize, droop: f64) -> Vec3 {
+    stepping(joint, frame, droop, |phase, swing| STRIDE * (0.3 - phase + swing - (TAU * swing).sin() / TAU))
+}
+
+/// `ahead` gives a foot's distance before the hips, from the fractions of the cycle and of its swing that have passed.
+fn stepping(joint: usize, frame: usize, droop: f64, ahead: impl Fn(f64, f64) -> f64) -> Vec3 {
     let Some(place) = joint.checked_sub(METRES.limb(0, 0)) else { return Vec3::zeros() };
     let phase = (frame as f64 / CYCLE as f64 + 0.5 * (place / 11) as f64).fract();
     let swing = ((phase - 0.6) / 0.4).max(0.0);
-    let ahead = STRIDE * (0.3 - phase + swing - (TAU * swing).sin() / TAU);
+    let ahead = ahead(phase, swing);
     let below = 0.87 - ANKLE - 0.1 * (PI * swing).sin().powi(2);
     let (reach, [thigh, shin]) = (ahead.hypot(below), [0.44_f64, 0.42]);
     let hip =
@@ -84,6 +89,23 @@ fn a_clean_walk_is_left_alone_on_any_skin_and_on_the_spot() {
             "{kind:?}: {report:?}"
         );
     }
+}
+
+#[test]
+fn a_walk_on_the_spot_has_contacts_though_its_feet_ease_in_and_out() {
+    let eased = |fraction: f64| fraction - (TAU * fraction).sin() / TAU;
+    let ahead = |phase: f64, swing: f64| 0.48 * (0.5 - eased((phase / 0.6).min(1.0)) + eased(swing));
+    let motion = METRES.performing(
+        CYCLE + 1,
+        |joint, frame| stepping(joint, frame, 1.35, ahead),
+        |_| Vec3::y() * 0.93,
+    );
+    let (raw, cleaned, report) = both(&character(Skin::Closed), &motion);
+    let [before, after] = report.quality.unwrap();
+    assert!(after.planted > 0.5 && after.foot_slide < 0.1 * before.foot_slide, "{report:?}");
+    // In the middle of its stance the left foot still goes backwards with the floor.
+    assert!(ankle(&cleaned[10], 0).z < ankle(&cleaned[9], 0).z - 0.015);
+    assert!(largest_move(&raw, &cleaned) < 0.15);
 }
 
 #[test]

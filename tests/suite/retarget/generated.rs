@@ -79,6 +79,14 @@ fn a_calibration_frame_stands_in_for_a_zero_pose_that_is_no_pose() {
         |_| Vec3::y(),
     );
     assert_eq!(frames(&sudden, FirstFrame::Auto), 9);
+    // The take after a T-pose may be fast too.
+    let swing = |frame: usize| if frame == 0 { 0.0 } else { 1.2 + 0.6 * (frame % 2) as f64 };
+    let fast = PLAIN.performing(
+        9,
+        |joint, frame| Vec3::x() * swing(frame) * f64::from(joint == PLAIN.limb(0, 8)),
+        |_| Vec3::y(),
+    );
+    assert_eq!(frames(&fast, FirstFrame::Auto), 8);
 }
 
 #[test]
@@ -321,7 +329,8 @@ fn a_motion_of_the_characters_own_rig_plays_as_it_was_made() {
     for (found, truth) in found.concat().iter().zip(play(&scene, &scene.clips[0]).concat()) {
         assert!(
             (found.translation - truth.translation).norm() < 1e-2
-                && (found.linear - truth.linear).amax() < 1e-4
+                && (found.linear - truth.linear).amax() < 1e-4,
+            "{found:?} {truth:?}"
         );
     }
 }

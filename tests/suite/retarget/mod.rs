@@ -5,6 +5,7 @@ mod cleaning;
 mod creatures;
 mod figure;
 mod generated;
+mod odd_rigs;
 mod skins;
 mod variants;
 

@@ -18,13 +18,13 @@ pub fn stored(scene: &Scene) -> Vec<Affine> {
     Skeleton::new(&scene.nodes).unwrap().world_pose().matrices().into()
 }
 
-fn add(scene: &mut Scene, name: &str, parent: Option<usize>, translation: Vec3) -> usize {
+pub fn add(scene: &mut Scene, name: &str, parent: Option<usize>, translation: Vec3) -> usize {
     scene.nodes.push(Node::joint(name, parent, translation));
     scene.nodes.len() - 1
 }
 
 /// Puts a joint between `child` and its parent, at this fraction of the way.
-fn insert(scene: &mut Scene, name: &str, child: usize, fraction: f64) -> usize {
+pub fn insert(scene: &mut Scene, name: &str, child: usize, fraction: f64) -> usize {
     let Node { parent, transform, .. } = scene.nodes[child];
     let added = add(scene, name, parent, transform.translation * fraction);
     scene.nodes[child].parent = Some(added);

@@ -66,11 +66,19 @@ impl Figure {
             found = if bind.is_some() { found } else { search(&poses) };
         }
         let Some((humanoid, basis)) = found else { return Ok(None) };
-        if !stands(&humanoid, &poses) && is_animal(scene, (humanoid, basis), &poses[0]) {
-            return Ok(None);
+        if !stands(&humanoid, &poses) {
+            // Where the stored pose is no pose, only a tail tells an animal from a person who crawls.
+            let on_all_fours = |pose: &&Sampled| is_animal(scene, (humanoid, basis), pose);
+            let has_tail = survey.joints().any(|node| survey.names[node].contains("tail"));
+            if on_all_fours(&&poses[0])
+                || has_tail && 2 * poses.iter().filter(on_all_fours).count() > poses.len()
+            {
+                return Ok(None);
+            }
         }
 
         ties::free_neck_and_spine(&mut survey, &humanoid);
+        ties::raise_arms_to_chest(&mut survey, &humanoid);
         let Some(body) = Body::new(humanoid, scene, &survey) else { return Ok(None) };
         let joints = body.joints(&survey);
         let copies = ties::tie_copies(&mut survey, &joints, body.mean_leg(&poses[0]));
@@ -132,13 +140,13 @@ impl Figure {
         })
     }
 
-    /// The limbs, if each is a chain of the scene's own joints, as IK needs.
+    /// The limbs, if the scene itself marks their upper and middle joints as joints, as IK needs. A hand or a foot may
+    /// be loose or missing.
     pub fn own_limbs(&self, scene: &Scene) -> Option<Humanoid> {
         let Humanoid { arms, legs, .. } = self.body.limbs;
         let is_own =
             |&node: &usize| scene.nodes.get(node).is_some_and(|own| own.kind == self.survey.nodes[node].kind);
-        let is_chain = |limb: &[usize; 3]| limb.iter().all(is_own) && !self.survey.tied.contains(&limb[2]);
-        arms.iter().chain(&legs).all(is_chain).then_some(self.body.limbs)
+        arms.iter().chain(&legs).flat_map(|limb| &limb[..2]).all(is_own).then_some(self.body.limbs)
     }
 }
 

@@ -64,6 +64,8 @@ impl Chain {
 
     /// Sorts a finger's nodes, which are in order, into its metacarpal and its joints.
     fn new(survey: &Survey, mut joints: Vec<usize>, wrist: usize, is_thumb: bool) -> Option<Self> {
+        // MakeHuman's BVH files have a filler before each joint that does not start at its parent's end.
+        joints.retain(|&node| !survey.nodes[node].name.starts_with("__"));
         let is_long = |pair: &[usize]| {
             survey.distance(pair[0], pair[1]) > METACARPAL_RATIO * survey.distance(wrist, pair[0])
         };

@@ -41,7 +41,7 @@ pub(crate) enum Role {
 const ROLES: [(Role, &str); 19] = [
     (Role::Accessory, "hair skirt tail cloth cape ribbon scarf sleeve wing weapon slot 髪 スカート 袖"),
     (Role::Toe, "toe ball forefoot footthumb metatars つま先 足先"),
-    (Role::Finger, "thumb index handmid handring pinky little finger carpal 指"),
+    (Role::Finger, "thumb index handmid handring pinky little finger carpal palm 指"),
     (Role::Clavicle, "clav collar scapula"),
     (Role::Forearm, "forearm lowerarm lowarm loarm armlower elbow radius ひじ 肘 前腕"),
     (Role::UpperArm, "upperarm uparm armupper humerus shldr bicep 上腕"),
@@ -56,9 +56,11 @@ const ROLES: [(Role, &str); 19] = [
     (Role::Leg, "leg 足"),
     (Role::Neck, "neck 首"),
     (Role::Head, "head 頭"),
-    (Role::Hip, "hip pelvis buttock 下半身 腰"),
-    (Role::Trunk, "spine chest abdomen torso waist 上半身"),
+    (Role::Hip, "hip pelvis 下半身 腰"),
+    (Role::Trunk, "spine chest abdomen torso waist buttock 上半身"),
 ];
+/// These mean a finger only as whole words, and in a name that has no other role.
+const VAGUE_FINGERS: &str = "ring middle";
 const TWIST: &str = "twist roll share helper 捩";
 const CONTROL: &str = "ik fk ctrl control mch pole target tweak ｉｋ";
 const TIP: &str = "end tip nub leaf top 先";
@@ -110,7 +112,20 @@ pub(crate) fn read(nodes: &[Node]) -> Vec<Name> {
     }
     let is_common =
         |word: &str| counts.get(word).is_some_and(|&count| count as f64 >= COMMON * joints as f64);
-    split.iter().map(|(side, words)| name(*side, words, is_common)).collect()
+    let mut names: Vec<_> = split.iter().map(|(side, words)| name(*side, words, is_common)).collect();
+    name_lone_palms_hands(nodes, &mut names);
+    names
+}
+
+/// Several palm bones side by side are metacarpals, but one alone is the hand.
+fn name_lone_palms_hands(nodes: &[Node], names: &mut [Name]) {
+    let mut palms = HashMap::<_, Vec<_>>::new();
+    for node in (0..nodes.len()).filter(|&node| names[node].contains("palm")) {
+        palms.entry(nodes[node].parent).or_default().push(node);
+    }
+    for lone in palms.values().filter(|palms| palms.len() == 1) {
+        names[lone[0]].role = Some(Role::Hand);
+    }
 }
 
 fn name(side: Side, words: &[String], is_common: impl Fn(&str) -> bool) -> Name {
@@ -126,7 +141,7 @@ fn name(side: Side, words: &[String], is_common: impl Fn(&str) -> bool) -> Name 
     Name {
         side,
         key: kept.concat(),
-        role: role(&text),
+        role: role(&text).or(has(VAGUE_FINGERS).then_some(Role::Finger)),
         is_twist: contains(&text, TWIST),
         is_control: has(CONTROL),
         is_tip: has(TIP),

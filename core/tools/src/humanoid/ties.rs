@@ -90,6 +90,25 @@ pub(super) fn free_neck_and_spine(survey: &mut Survey, Humanoid { arms, legs, ..
     }
 }
 
+/// Arms that hang from the hips, and are keyed to follow the trunk, go to its last joint below the shoulders.
+pub(super) fn raise_arms_to_chest(survey: &mut Survey, Humanoid { arms, legs, head }: &Humanoid) {
+    let fork = survey.common_ancestor(arms[0][0], arms[1][0]);
+    let Some((fork, head)) = fork.filter(|&fork| survey.is_within(legs[0][0], fork)).zip(*head) else {
+        return;
+    };
+    let between =
+        |[left, right]: &[[usize; 3]; 2]| (survey.position(left[0]) + survey.position(right[0])) / 2.0;
+    let (shoulders, trunk) = (between(arms), between(arms) - between(legs));
+    let is_below = |&node: &usize| {
+        !survey.names[node].is(&[Role::Neck, Role::Head])
+            && (survey.position(node) - shoulders).dot(&trunk) < 0.0
+    };
+    let chest = survey.chain(fork, head).into_iter().take_while(is_below).last();
+    if let Some(chest) = chest.filter(|&chest| chest != head && survey.is_within(chest, fork)) {
+        arms.iter().for_each(|arm| survey.tie(survey.chain(fork, arm[0])[0], chest));
+    }
+}
+
 /// Ties each copy of one of the body's joints to it. Clothes bring such copies, and Rigify deforms with them. Returns
 /// each copy with its original.
 pub(super) fn tie_copies(survey: &mut Survey, body: &[usize], leg: f64) -> Vec<[usize; 2]> {

@@ -101,19 +101,31 @@ pub(super) fn propose(
             CLAVICLE_STIFFNESS,
         );
         let forearm = body.limb(arms[side], &ARM, mirror)?;
-        body.add(arms[side][2], &forearm, &forearm, cone(WRIST), ARM.stiffness[2]);
+        if carries_end(anatomy, &arms[side]) {
+            body.add(arms[side][2], &forearm, &forearm, cone(WRIST), ARM.stiffness[2]);
+        }
         body.limb(legs[side], &LEG, mirror)?;
-        body.distribute(&legs[side][2..], ANKLE, LEG.stiffness[2]);
+        if carries_end(anatomy, &legs[side]) {
+            body.distribute(&legs[side][2..], ANKLE, LEG.stiffness[2]);
+        }
     }
 
     let mut joints = body.joints;
     // Fingers, toes, twist bones and the face keep their animation.
-    let mut free = anatomy.with_ancestors([hips].into_iter());
+    // So do the hips, if IK bones or props branch off above them and make another joint the solver's root.
+    let branchings = anatomy.first_branchings();
+    let root = anatomy.path_to_root(hips).find(|&node| branchings[node]).unwrap_or(hips);
+    let mut free = anatomy.with_ancestors([root].into_iter());
     joints.retain(|joint| !std::mem::replace(&mut free[joint.node], true));
     let others = (0..free.len()).filter(|&node| !free[node] && anatomy.is_joint(node));
     joints.extend(others.map(|node| Joint { locked: [true; 3], ..Joint::new(node, Limits::Free) }));
     joints.sort_by_key(|joint| joint.node);
     Some(joints)
+}
+
+/// Whether a limb's hand or foot is a joint of the scene that moves with it.
+pub(super) fn carries_end(anatomy: &Anatomy, &[_, middle, end]: &[usize; 3]) -> bool {
+    end < anatomy.matrices().len() && anatomy.is_joint(end) && anatomy.is_above(middle, end)
 }
 
 impl Body<'_> {

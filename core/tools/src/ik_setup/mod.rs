@@ -8,6 +8,6 @@ mod proposal;
 mod spheres;
 mod surface;
 
-pub(crate) use proposal::with_spheres;
 pub use proposal::{Proposal, propose};
+pub(crate) use proposal::{with_spheres, without_spheres};
 pub use spheres::Coverage;

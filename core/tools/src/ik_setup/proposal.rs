@@ -18,7 +18,7 @@ pub struct Proposal {
     /// The set-up. No spheres overlap in the rest pose or in the stored pose, and the limits give way to any input
     /// pose.
     pub setup: Setup,
-    /// Whether a humanoid was recognised whose limbs are chains of joints. If not, the joints have no limits.
+    /// Whether a humanoid was recognised whose limbs are joints. If not, the joints have no limits.
     pub is_humanoid: bool,
     /// How well the spheres fit; `None` if no joint carries any volume.
     pub coverage: Option<Coverage>,
@@ -29,23 +29,31 @@ pub struct Proposal {
 /// A humanoid gets limits, hinges and pre-bend, and handles on its hands, feet and head. Any skinned or jointed mesh
 /// gets spheres.
 pub fn propose(scene: &Scene) -> Result<Proposal> {
+    let (proposal, figure) = without_spheres(scene)?;
+    let (setup, coverage) = with_spheres(proposal.setup, scene, figure.as_ref())?;
+    Ok(Proposal { setup, coverage, ..proposal })
+}
+
+/// The proposal's limits and handles, which are quick to make, and the humanoid that they are for.
+pub(crate) fn without_spheres(scene: &Scene) -> Result<(Proposal, Option<Figure>)> {
     Rig::check(&Scene { ik: Setup::default(), ..scene.clone() })?;
     let (skeleton, figure) = (Skeleton::new(&scene.nodes)?, Figure::find(scene)?);
     let anatomy = Anatomy::new(&skeleton);
-    let poses = [rest_pose(&skeleton, figure.as_ref())?];
+    let mut poses = [rest_pose(&skeleton, figure.as_ref())?];
+    figure.iter().for_each(|figure| figure.survey.extend(&mut poses[0].world));
     let humanoid = figure.as_ref().and_then(|figure| figure.own_limbs(scene));
     let joints = humanoid.and_then(|humanoid| limits::propose(&skeleton, &anatomy, &humanoid, &poses));
     let is_humanoid = joints.is_some();
     let mut setup = Setup { joints: joints.unwrap_or_default(), guessed_spheres: true, ..scene.ik.clone() };
     if let Some(humanoid) = humanoid.filter(|_| is_humanoid && setup.handles.is_empty()) {
-        let limbs = humanoid.arms.iter().chain(&humanoid.legs);
+        let limbs =
+            humanoid.arms.iter().chain(&humanoid.legs).filter(|limb| limits::carries_end(&anatomy, limb));
         setup.handles.extend(
             limbs.map(|&[upper, middle, end]| Handle { limb: Some([upper, middle]), ..Handle::at(end) }),
         );
         setup.handles.extend(humanoid.head.map(Handle::at));
     }
-    let (setup, coverage) = with_spheres(setup, scene, figure.as_ref())?;
-    Ok(Proposal { setup, is_humanoid, coverage })
+    Ok((Proposal { setup, is_humanoid, coverage: None }, figure))
 }
 
 /// `setup`, with spheres that are fitted in the rest pose, and their exclusions.

@@ -107,8 +107,10 @@ pub(super) fn belt(points: &[Trail], hips: &Trail, units: &Units) -> Vec3 {
     let belt = Vec3::from_fn(|axis, _| {
         quantile(velocities.iter().map(|velocity| velocity[axis]), 0.5).unwrap_or(0.0)
     });
-    let agreeing =
-        velocities.iter().filter(|velocity| (*velocity - belt).norm() < BELT_TOLERANCE * belt.norm());
+    // Animators ease a foot in and out, so only its direction has to agree.
+    let agreeing = velocities.iter().filter(|velocity| {
+        velocity.dot(&belt) > 0.0 && velocity.cross(&belt).norm() < BELT_TOLERANCE * belt.norm_squared()
+    });
     let travel = level(hips.0[frames.end - 1] - hips.0[0]).norm() / (frames.len() as f64 * units.frame_time);
     let is_belt = belt.norm() > SLOW * units.leg
         && travel < BELT_TOLERANCE * belt.norm()

@@ -41,12 +41,18 @@ pub(super) fn pair(
         return HashSet::new();
     }
 
+    let stored_turn = |survey: &Survey, node: usize| {
+        let parent = survey.joints_above(node).next().map(|parent| survey.stored[parent].orientation());
+        parent.unwrap_or_default().inverse() * survey.stored[node].orientation()
+    };
     let mut shared = HashSet::new();
     for node in survey.subtree(figure.body.hips) {
         let Some(&from) = namesakes.get(&node) else { continue };
         let offsets = [own.offsets.of(node), other.offsets.of(from)];
+        // A take that bends an elbow sideways has other measured axes too, but the same stored ones.
         let is_rolled =
-            offsets[0].zip(offsets[1]).is_some_and(|(own, other)| own.angle_to(&other) > SAME_AXES);
+            offsets[0].zip(offsets[1]).is_some_and(|(own, other)| own.angle_to(&other) > SAME_AXES)
+                && stored_turn(survey, node).angle_to(&stored_turn(other_survey, from)) > SAME_AXES;
         let is_free =
             survey.nodes[node].transform.matrix.is_none() && figure.copies.iter().all(|copy| copy[0] != node);
         let hangs_alike = node == figure.body.hips

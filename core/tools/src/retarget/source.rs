@@ -18,6 +18,8 @@ const MAX_FRAMES: usize = 1_000_000;
 /// in the next frame. Lower values drop the real first frame of a fast take.
 const CALIBRATION_JUMP: f64 = 0.35;
 const CALIBRATION_RATIO: f64 = 4.0;
+/// A jump of this many radians is faster than any joint, and needs only half that ratio.
+const IMPOSSIBLE_JUMP: f64 = 1.2;
 /// Two poses are the same if no joint differs by this many radians.
 const SAME_POSE: f64 = 0.02;
 /// A take also loops if the jump from its last frame to its first is at most this many times those next to it.
@@ -122,8 +124,9 @@ impl<'a> Source<'a> {
 
     fn starts_with_calibration(&self) -> Result<bool> {
         let Some([first, second, third, _, last]) = self.ends()? else { return Ok(false) };
-        let jumps = jump(&first.locals, &second.locals)
-            > CALIBRATION_JUMP.max(CALIBRATION_RATIO * jump(&second.locals, &third.locals));
+        let (own, bound) =
+            (jump(&first.locals, &second.locals), CALIBRATION_RATIO * jump(&second.locals, &third.locals));
+        let jumps = own > CALIBRATION_JUMP.max(bound) || own > IMPOSSIBLE_JUMP.max(bound / 2.0);
         // The root of a calibration pose may already be where the take starts.
         let top = self.figure.map(|figure| figure.body.hips);
         let mut stored = self.skeleton.stored_pose().to_vec();
