@@ -56,7 +56,7 @@ impl<'a> Renderer<'a> {
         let mut renderer = Self {
             to_stage: staging::place(scene, rig, &|fraction, pose| posing(time(fraction), pose))?,
             triangles: scene.meshes.iter().map(myoform_formats::triangles).collect(),
-            followed: joints::root(&joints).map(|root| joints[root].node),
+            followed: joints::root(scene, &joints).map(|root| joints[root].node),
             bounds: Bounds::EMPTY,
             pose: rig.pose(),
             instance: rig.instance(),

@@ -145,7 +145,7 @@ impl Character {
             "name": self.document.name,
             "warnings": self.document.warnings,
             "joints": self.joints,
-            "root": joints::root(&self.joints),
+            "root": joints::root(scene, &self.joints),
             "meshes": meshes.collect::<Value>(),
             "vertices": scene.meshes.iter().map(|mesh| mesh.points.len()).sum::<usize>(),
             "clips": clips.collect::<Value>(),
