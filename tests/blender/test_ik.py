@@ -72,12 +72,13 @@ def test_a_goal_dragged_through_the_torso(body):
     assert distance(places[0][1], chest - Vector((0, 0.3, 0))) < 1e-3
     assert distance(places[1:], places[:-1]) < 0.07
     assert distance(places[-1][1], goal.matrix_world.translation) < 1e-3
-    assert max(depths) < 0.01
+    # A fingertip can enter between the trunk's spheres, which come within 26 mm of all skin.
+    assert max(depths) < 0.026 and np.mean(depths) < 0.005
     assert re.search(r"[hH]and(\.L)?: \d+\.\d mm off, pressing against .*[sS]pine", said)
 
     goal.matrix_world = Matrix.Translation(chest)
     bpy.data.batch_remove(rig.myoform.ik.spheres.objects)
-    assert depth_of_the_arm_in_the_trunk(body, shown(body), rest) > 0.03
+    assert depth_of_the_arm_in_the_trunk(body, shown(body), rest) > 0.04
 
 
 def test_keeping_an_animation_out_of_the_body(body):
@@ -291,10 +292,10 @@ def test_obstacles_and_edited_spheres(chain, kind):
     kept_off = distance(tip.tail, goal.location)
     assert kept_off > 0.1
     for sphere in chain.myoform.ik.spheres.objects:
-        sphere.scale *= 0.5
+        sphere.scale *= 1.5
     chain.myoform.ik.spheres.hide_viewport = False
     bpy.context.view_layer.update()
-    assert distance(tip.tail, goal.location) < kept_off - 0.02
+    assert distance(tip.tail, goal.location) > kept_off + 0.02
     bone = chain.pose.bones[sphere.constraints[0].subtarget]
     assert distance(sphere.matrix_world.translation, bone.matrix @ sphere.location) < 1e-5
 

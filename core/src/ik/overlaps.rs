@@ -48,14 +48,16 @@ impl Setup {
     /// Each node whose spheres touch or overlap something that they are kept out of, with that thing. `world` has
     /// every node's matrix, and `obstacles` are counted after the set-up's own.
     pub fn contacts(&self, world: &[Affine], obstacles: &[Obstacle]) -> Vec<(usize, Collider)> {
-        let placed: Vec<_> = self.spheres.iter().map(|sphere| sphere.placed(world)).collect();
-        let (overlaps, growth) = (Overlaps::new(self), 1.0 + Self::TOUCHING);
+        let mut placed: Vec<_> = self.spheres.iter().map(|sphere| sphere.placed(world)).collect();
+        // The solver's gap does not shrink with a sphere, so a small one gets the margin of an average one.
+        let mean = placed.iter().map(|(_, radius)| radius).sum::<f64>() / placed.len().max(1) as f64;
+        placed.iter_mut().for_each(|(_, radius)| *radius += Self::TOUCHING * radius.max(mean));
+        let overlaps = Overlaps::new(self);
         let node = |sphere: usize| self.spheres[sphere].node;
         let mut found: Vec<_> =
-            overlaps.find(&placed, growth).map(|([a, b], _)| (node(a), Collider::Node(node(b)))).collect();
+            overlaps.find(&placed, 1.0).map(|([a, b], _)| (node(a), Collider::Node(node(b)))).collect();
         for (index, obstacle) in self.obstacles.iter().chain(obstacles).enumerate() {
-            let touches =
-                |&sphere: &usize| obstacle.distance(&placed[sphere].0).0 < placed[sphere].1 * growth;
+            let touches = |&sphere: &usize| obstacle.distance(&placed[sphere].0).0 < placed[sphere].1;
             found.extend(
                 (0..placed.len()).filter(touches).map(|sphere| (node(sphere), Collider::Obstacle(index))),
             );

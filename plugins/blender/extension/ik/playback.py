@@ -127,9 +127,10 @@ def run(
         depsgraph.update()
 
     for armature, playback, solver, pose in due:
-        playback.solution, playback.depsgraph = None, depsgraph.as_pointer()
-        # A drag lasts for as long as the animator's pose stays the same.
-        playback.history = history = (pose and playback.history) or myoform.IkHistory()
+        last, playback.solution, playback.depsgraph = playback.solution, None, depsgraph.as_pointer()
+        # A drag lasts for as long as the animator's pose and the obstacles stay the same.
+        is_drag = pose and last and repr(last.obstacles) == repr(solver.inputs(armature, depsgraph)[1])
+        playback.history = history = (is_drag and playback.history) or myoform.IkHistory()
         try:
             playback.solution = solver.drag(armature, depsgraph, pose or solver.read(armature, depsgraph), history)
         except library.ERRORS as error:

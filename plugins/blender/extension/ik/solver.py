@@ -136,7 +136,7 @@ class Solver:
 
     def drag(self, armature: Object, depsgraph: Depsgraph, pose: Pose, history: myoform.IkHistory) -> Solution:
         """Solves live. With the `history` of a drag, a limb that would pop goes on from where it was instead."""
-        goals, obstacles, push_out = self._inputs(armature, depsgraph)
+        goals, obstacles, push_out = self.inputs(armature, depsgraph)
         nodes, outcome, is_settled = self.ik.drag(
             pose.nodes, goals, history, obstacles=[*obstacles.values()], push_out=push_out
         )
@@ -144,7 +144,7 @@ class Solver:
 
     def track(self, armature: Object, depsgraph: Depsgraph, history: myoform.IkHistory) -> Solution:
         """Solves the frame after that of `history`. The first frame is solved live, as the animator saw it."""
-        pose, (goals, obstacles, push_out) = self.read(armature, depsgraph), self._inputs(armature, depsgraph)
+        pose, (goals, obstacles, push_out) = self.read(armature, depsgraph), self.inputs(armature, depsgraph)
         nodes, outcome = self.ik.solve(
             pose.nodes,
             goals,
@@ -156,7 +156,7 @@ class Solver:
         return Solution(self, pose, nodes, outcome, obstacles)
 
     @staticmethod
-    def _inputs(armature: Object, depsgraph: Depsgraph) -> tuple[list[myoform.Goal | None], dict[str, Any], bool]:
+    def inputs(armature: Object, depsgraph: Depsgraph) -> tuple[list[myoform.Goal | None], dict[str, Any], bool]:
         """The goals and the obstacles by name, in the armature's space, and whether to push the body out of itself."""
         evaluated = armature.evaluated_get(depsgraph)
         own, to_armature = armature.myoform.ik, evaluated.matrix_world.inverted_safe()
