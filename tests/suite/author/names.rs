@@ -38,6 +38,8 @@ fn an_unclear_name_is_a_question() {
         "smile jaw_smile",
         "smile_50",
         "viseme viseme_01",
+        "Blink Blink_2",
+        "pose pose_10 pose_11",
         "smile smile_100",
         "smile smile",
         "a b a_b b_a",
@@ -68,6 +70,8 @@ fn declaring_a_slider_answers() {
         ("smile smile_wide", "wide", "smile=1 wide=1"),
         ("viseme_01", "viseme_01", "viseme_01=1"),
         ("smile_50", "smile", "smile=0.5"),
+        ("Blink Blink_2", "Blink_2", "Blink_2=1"),
+        ("smile smile_5", "smile", "smile=0.05"),
     ] {
         assert_eq!(reading(names, &[slider]).as_deref(), Ok(pose));
     }

@@ -17,6 +17,10 @@ use super::tokens::{SIDES, position};
 /// Bounds the search for a name's readings, which grows with the square of its words.
 const MAX_TOKENS: usize = 32;
 
+/// A smaller number after a slider's name, as in `Blink_2`, more often counts variants than gives a percentage. So does
+/// one in a run of consecutive numbers.
+const MIN_PERCENT: f64 = 10.0;
+
 /// Sliders, each with its value.
 type Reading<'a> = Vec<(&'a str, f64)>;
 
@@ -139,6 +143,14 @@ fn ambiguity(name: &str, poses: &BTreeMap<&str, Reading>, declared: &[&str]) -> 
             (100.0 * value, if value < 0.0 { format!("{slider}_n100") } else { slider.into() });
         return Some(format!(
             "is it {slider:?} at {percent:.0}%, or a slider itself? Give {end:?} a shape and drop any leading 0, or declare the one that is a slider."
+        ));
+    }
+    let percent = (100.0 * value).round();
+    let is_listed = |number: f64| poses.contains_key(format!("{slider}_{number}").as_str());
+    let is_variant = percent < MIN_PERCENT || is_listed(percent - 1.0) || is_listed(percent + 1.0);
+    if pose.len() == 1 && value > 0.0 && name != slider && is_variant && !declared.contains(&slider) {
+        return Some(format!(
+            "is it {slider:?} at {percent:.0}%, or a numbered variant? Declare it as a slider if it is a variant, or else declare {slider:?}."
         ));
     }
     if pose.len() > 1 && pose.iter().any(|(_, target)| *target == 0.0 || target.abs() > 1.0) {

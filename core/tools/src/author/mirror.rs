@@ -11,7 +11,8 @@ use super::items::{Id, Items, Kind};
 use super::sculpts::{deltas_of, mesh_of, store};
 use super::tokens::{self, SIDES};
 
-/// A side, which has a token in names: `L`, `R`, `U`, `D`, `F` and `B`.
+/// A side, which has a word in names: `L`, `R`, `U`, `D`, `F` and `B`. Left and right may also be spelt out, or be
+/// in lower case, as in `eyeBlinkLeft` and `brow.r`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum Side {
@@ -43,8 +44,9 @@ pub fn mirror(scene: &mut Scene, mesh: usize, from: Side, opposites: &[u32]) -> 
             .map_err(|error| error.within("the symmetry map"))
     })?;
     let [own, other] = [0, 1].map(|flip| SIDES[axis][1 + (from as usize + flip) % 2]);
-    let is_one_sided = |name: &str| tokens::has(name, own) && !tokens::has(name, other);
-    let counterpart = |name: &str| tokens::replace(name, own, other);
+    let opposite = |name: &str| tokens::mirrored(name, axis, from as usize % 2);
+    let is_one_sided = |name: &str| opposite(name).is_some();
+    let counterpart = |name: &str| opposite(name).unwrap_or_else(|| name.into());
 
     let former = draft.definition.clone();
     let (deltas, mut mirrored) = (deltas_of(surface, &former)?, Vec::new());
