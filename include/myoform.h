@@ -777,6 +777,35 @@ myo_status myo_scene_retarget(struct myo_scene *scene,
                               myo_retarget_flags flags,
                               struct myo_blob *report);
 
+/**
+ * Sets how a mesh is shaded, from a JSON object in which every list is optional.
+ *
+ * "normals" has x, y and z for each corner, for hard edges. "uv_sets" has the sets after the first, and "colour_sets"
+ * linear RGBA, each with a value for each corner. "materials" has the index of each face's material, or null.
+ */
+myo_status myo_scene_set_shading(struct myo_scene *scene,
+                                 size_t mesh,
+                                 const char *json);
+
+/**
+ * A mesh's shading, as myo_scene_set_shading takes it. Free it with myo_blob_free.
+ */
+myo_status myo_scene_get_shading(const struct myo_scene *scene, size_t mesh, struct myo_blob *json);
+
+/**
+ * Gives the scene the materials and textures of a GLB, in their order. They replace all that it has kept of any
+ * glTF or FBX file beside the rig.
+ */
+myo_status myo_scene_set_materials(struct myo_scene *scene,
+                                   const void *glb,
+                                   size_t size);
+
+/**
+ * The scene's materials and textures, as a GLB in which mesh i is a triangle with material i. Free it with
+ * myo_blob_free.
+ */
+myo_status myo_scene_get_materials(const struct myo_scene *scene, struct myo_blob *glb);
+
 /* ---- Scenes: nodes and meshes ---------------------------------------------------------------------------- */
 
 /**

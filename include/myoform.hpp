@@ -205,6 +205,8 @@ public:
     void add_reader(const myo_reader& reader) { check(myo_scene_add_reader(get(), &reader)); }
     void remove_reader(size_t index) { check(myo_scene_remove_reader(get(), index)); }
     void set_simplex(const std::string& json) { check(myo_scene_set_simplex(get(), json.c_str())); }
+    void set_shading(size_t mesh, const std::string& json) { check(myo_scene_set_shading(get(), mesh, json.c_str())); }
+    void set_materials(std::string_view glb) { check(myo_scene_set_materials(get(), glb.data(), glb.size())); }
     void set_ik(const std::string& json) { check(myo_scene_set_ik(get(), json.c_str())); }
     myo_ik_proposal propose_ik() { return detail::described<myo_ik_proposal>(myo_scene_propose_ik, get()); }
     // The humanoid, as JSON.
@@ -254,6 +256,8 @@ public:
     myo_level level(size_t index) const { return detail::described<myo_level>(myo_scene_get_level, get(), index); }
     myo_reader reader(size_t index) const { return detail::described<myo_reader>(myo_scene_get_reader, get(), index); }
     std::string simplex() const { return detail::bytes(myo_scene_get_simplex, get()); }
+    std::string shading(size_t mesh) const { return detail::bytes(myo_scene_get_shading, get(), mesh); }
+    std::string materials() const { return detail::bytes(myo_scene_get_materials, get()); }
     std::string ik() const { return detail::bytes(myo_scene_get_ik, get()); }
 
 private:

@@ -36,7 +36,7 @@ pub use bvh::write_bvh;
 pub use edit_lock::EditLock;
 pub use error::{Error, Result};
 pub use files::{Disk, FileId, Files, Folders};
-pub use gltf::write_glb;
+pub use gltf::{face_materials, only_materials, write_glb, write_materials};
 pub use ik::{write_exact_ik_setup, write_ik_setup};
 pub use joint_map::JointMap;
 pub use load::{

@@ -30,7 +30,8 @@ pub struct Shading {
 }
 
 impl Shading {
-    pub(super) fn check(&self, faces: &Faces) -> Result<()> {
+    /// Checks that each list that is not empty has a finite value for each corner or face.
+    pub fn check(&self, faces: &Faces) -> Result<()> {
         let normals = (!self.normals.is_empty()).then(|| ("corner normal", self.normals.as_flattened(), 3));
         let uvs = self.uv_sets.iter().map(|set| ("corner UV", set.as_flattened(), 2));
         let colours = self.colour_sets.iter().map(|set| ("corner colour", set.as_flattened(), 4));

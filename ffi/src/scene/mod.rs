@@ -5,5 +5,6 @@ mod handle;
 mod json;
 mod names;
 mod retarget;
+mod shading;
 
-pub use self::{files::*, handle::*, json::*, names::*, retarget::*};
+pub use self::{files::*, handle::*, json::*, names::*, retarget::*, shading::*};

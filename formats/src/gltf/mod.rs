@@ -9,6 +9,7 @@ mod appearance;
 mod container;
 pub(crate) mod document;
 mod extensions;
+mod materials;
 mod mesh;
 mod meshopt;
 mod nodes;
@@ -17,5 +18,6 @@ mod read;
 mod vrm;
 mod write;
 
+pub use materials::{face_materials, only_materials, write_materials};
 pub(crate) use read::read;
 pub use write::write_glb;

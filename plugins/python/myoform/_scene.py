@@ -237,6 +237,26 @@ class Scene(Handle):
         shapes = range(surface.shape_count)
         return surface, [described(_abi.myo_shape, lib.myo_scene_get_shape, self, mesh, shape) for shape in shapes]
 
+    def set_shading(self, mesh: int | str, shading: Json) -> None:
+        """Sets a mesh's "normals", further "uv_sets" and "colour_sets" by corner, and its "materials" by face."""
+        with self._lock:
+            lib.myo_scene_set_shading(self, self._find("mesh", mesh), json_text(shading))
+
+    def shading(self, mesh: int | str = 0) -> dict[str, Any]:
+        with self._lock:
+            return dict(json.loads(blob(lib.myo_scene_get_shading, self, self._find("mesh", mesh))))
+
+    def set_materials(self, glb: bytes) -> None:
+        """Takes the materials and textures of a GLB, in their order."""
+        content = bytes(memoryview(glb))
+        with self._lock:
+            lib.myo_scene_set_materials(self, content, len(content))
+
+    def materials(self) -> bytes:
+        """A GLB in which mesh i is a triangle with material i."""
+        with self._lock:
+            return blob(lib.myo_scene_get_materials, self)
+
     def add_clip(self, clip: Clip) -> int:
         with self._lock:
             lib.myo_scene_add_clip(self, _to_c.clip(clip))
