@@ -2,10 +2,10 @@
 
 use myoform_core::Backend;
 use myoform_core::ik::{Goal, Handle, Method};
-use myoform_core::math::{Affine, Vec3};
+use myoform_core::math::{Affine, Quat, Vec3};
 use myoform_core::rig::Rig;
-use myoform_core::scene::Scene;
-use myoform_core::skeleton::Node;
+use myoform_core::scene::{Attachment, Mesh, Scene};
+use myoform_core::skeleton::{Node, NodeKind};
 use myoform_tools::humanoid::recognise;
 use myoform_tools::ik_setup::propose;
 
@@ -90,6 +90,82 @@ fn a_skeleton_that_is_only_ever_on_all_fours_is_an_animal_if_it_has_a_tail() {
     assert!(recognise(&scene).unwrap().is_some());
     add(&mut scene, "tail", Some(0), Vec3::x());
     assert!(recognise(&scene).unwrap().is_none());
+}
+
+#[test]
+fn a_skeleton_that_never_stands_is_an_animal_if_it_has_four_legs() {
+    let mut scene = METRES.performing(9, |_, _| Vec3::zeros(), |_| Vec3::y());
+    scene.clips.clear();
+    // Its legs point sideways, as a crab's do.
+    for (side, angle) in [1.57, -1.57].into_iter().enumerate() {
+        let thigh = METRES.limb(side, 7);
+        let world = stored(&scene);
+        let turned = Quat::from_scaled_axis(Vec3::z() * angle) * world[thigh].orientation();
+        scene.nodes[thigh].transform.rotation.set(world[0].orientation().inverse() * turned);
+    }
+    assert!(recognise(&scene).unwrap().is_some());
+    for (side, x) in [("l", 0.3), ("r", -0.3)] {
+        (1..=3).fold(0, |above, at| add(&mut scene, &format!("leg_{at}_{side}"), Some(above), Vec3::x() * x));
+    }
+    assert!(recognise(&scene).unwrap().is_none());
+}
+
+/// Asserts that `motion` plays on `character` as the plain figure's own clip does on that.
+fn assert_plays_plainly(character: &Scene, motion: &Scene) {
+    let plain = METRES.scene();
+    let found = play(character, &unclean(character, motion, Vec::new()).unwrap().0);
+    for (found, truth) in found.iter().zip(play(&plain, &plain.clips[0])) {
+        for joint in [2, 3, 8, 9].map(|part| METRES.limb(0, part)) {
+            let [found, truth] = [found, &truth].map(|world| world[joint].translation - world[0].translation);
+            assert!((found - truth).norm() < 1e-3, "{joint}: {found} {truth}");
+        }
+    }
+}
+
+#[test]
+fn a_take_whose_skin_marks_only_the_head_has_its_whole_body() {
+    let mut motion = METRES.scene();
+    for (index, node) in motion.nodes.iter_mut().enumerate() {
+        if !(METRES.chest()..=METRES.chest() + 2).contains(&index) {
+            node.kind = NodeKind::Other;
+        }
+    }
+    assert_plays_plainly(&Build { seed: 2, ..METRES }.scene(), &motion);
+}
+
+#[test]
+fn a_bone_without_weights_is_a_limbs_though_no_skin_lists_it_and_a_group_is_not() {
+    let mut scene = Scene { clips: Vec::new(), ..METRES.scene() };
+    let group = insert(&mut scene, "upperarm_offset_r", METRES.limb(1, 1), 1.0);
+    for node in [group, METRES.limb(0, 1), METRES.limb(0, 7), METRES.limb(1, 7)] {
+        scene.nodes[node].kind = NodeKind::Other;
+    }
+    let found = ["leftUpperArm", "rightUpperArm", "rightUpperLeg"].map(|name| part(&scene, name));
+    assert_eq!(found, [METRES.limb(0, 1), METRES.limb(1, 1), METRES.limb(1, 7)].map(Some));
+    assert_plays_plainly(&scene, &METRES.scene());
+}
+
+#[test]
+fn without_toes_the_skin_of_the_feet_overrules_mirrored_names() {
+    for letters in [["l", "r"], ["r", "l"]] {
+        let mut scene = Scene { clips: Vec::new(), ..Build { names: (UNREAL.0, letters), ..METRES }.scene() };
+        let world = stored(&scene);
+        for ankle in [0, 1].map(|side| METRES.limb(side, 9)) {
+            scene.nodes[ankle + 1].kind = NodeKind::Other;
+            let to_ankle = world[ankle].orientation().inverse();
+            let points = [-0.05, 0.2].map(|z| (to_ankle * Vec3::new(0.0, -0.08, z)).cast().into()).into();
+            scene.meshes.push(Mesh { points, attachment: Attachment::Node(ankle), ..Mesh::default() });
+        }
+        assert_eq!(part(&scene, "leftFoot"), Some(METRES.limb(0, 9)));
+        assert_plays_plainly(&scene, &METRES.scene());
+    }
+}
+
+#[test]
+fn a_pointer_is_an_index_finger() {
+    let mut scene = METRES.scene();
+    scene.nodes.iter_mut().for_each(|node| node.name = node.name.replace("index", "handPointer"));
+    assert_eq!(part(&scene, "leftIndexDistal"), Some(METRES.limb(0, 6)));
 }
 
 #[test]

@@ -6,6 +6,7 @@ use myoform_core::scene::Scene;
 use myoform_core::skeleton::{Skeleton, Transform};
 
 use super::body::Body;
+use super::names::{Role, Side};
 use super::poses::{self, Humanoid, Sampled};
 use super::rest::Rest;
 use super::search::{self, Basis};
@@ -17,6 +18,8 @@ const FRAMES_SEARCHED: usize = 24;
 /// A body is on all fours if the cosine between its arms and its legs is above the first of these, and those of its
 /// trunk with its legs and with the vertical are below the second.
 const ALL_FOURS: [f64; 2] = [0.6, 0.6];
+/// A skeleton that never stands is an animal's if it has this many legs.
+const MANY_LEGS: usize = 4;
 /// A joint nearer to an elbow or a knee than this fraction of the upper bone is a part of that hinge, not a twist joint.
 const MIN_TWIST_BONE: f64 = 0.2;
 
@@ -43,7 +46,7 @@ impl Figure {
         let (mut survey, own_skeleton) = (Survey::new(scene)?, Skeleton::new(&scene.nodes)?);
         ties::complete_limbs(&mut survey);
         let stored = own_skeleton.world_pose().matrices().to_vec();
-        let bind = skin::bind_pose(scene, &own_skeleton);
+        let bind = skin::bind_pose(scene, &own_skeleton).filter(|_| !survey.is_partly_skinned);
         let mut poses: Vec<_> =
             [stored].into_iter().chain(bind.clone()).map(|world| survey.pose(world)).collect();
         let stands = |humanoid: &Humanoid, poses: &[Sampled]| {
@@ -71,6 +74,7 @@ impl Figure {
             let on_all_fours = |pose: &&Sampled| is_animal(scene, (humanoid, basis), pose);
             let has_tail = survey.joints().any(|node| survey.names[node].contains("tail"));
             if on_all_fours(&&poses[0])
+                || basis != Basis::Stated && leg_count(&survey) >= MANY_LEGS
                 || has_tail && 2 * poses.iter().filter(on_all_fours).count() > poses.len()
             {
                 return Ok(None);
@@ -161,4 +165,14 @@ fn is_animal(scene: &Scene, (humanoid, basis): (Humanoid, Basis), pose: &Sampled
     basis != Basis::Stated
         && arms.dot(&legs) > ALL_FOURS[0]
         && trunk.dot(&legs).abs().max(trunk.dot(&up).abs()) < ALL_FOURS[1]
+}
+
+/// The number of chains, of three joints or more, that are named as legs.
+fn leg_count(survey: &Survey) -> usize {
+    let is_leg = |node: usize| {
+        let name = &survey.names[node];
+        name.is(&[Role::Thigh, Role::Leg, Role::Shin]) && name.side != Side::Middle && !name.is_helper()
+    };
+    let tops = survey.joints().filter(|&node| is_leg(node) && !survey.joints_above(node).any(is_leg));
+    tops.filter(|&top| survey.subtree(top).len() >= 3).count()
 }

@@ -17,7 +17,8 @@ pub(super) const STATED: [[&str; 3]; 5] = [
     ["RingProximal", "RingIntermediate", "RingDistal"],
     ["LittleProximal", "LittleIntermediate", "LittleDistal"],
 ];
-const FINGERS: [&str; 5] = ["thumb 親指", "index 人指 人差", "mid 中指", "ring 薬指", "little pinky 小指"];
+const FINGERS: [&str; 5] =
+    ["thumb 親指", "index pointer forefinger 人指 人差", "mid 中指", "ring 薬指", "little pinky 小指"];
 /// The words for a bone inside the palm, which many skeletons lack.
 const PALM: &str = "inhand carpal palm";
 /// A first bone that is longer than this fraction of its distance from the wrist is a metacarpal. For real ones the

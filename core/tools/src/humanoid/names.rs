@@ -41,7 +41,7 @@ pub(crate) enum Role {
 const ROLES: [(Role, &str); 19] = [
     (Role::Accessory, "hair skirt tail cloth cape ribbon scarf sleeve wing weapon slot 髪 スカート 袖"),
     (Role::Toe, "toe ball forefoot footthumb metatars つま先 足先"),
-    (Role::Finger, "thumb index handmid handring pinky little finger carpal palm 指"),
+    (Role::Finger, "thumb index pointer handmid handring pinky little finger carpal palm 指"),
     (Role::Clavicle, "clav collar scapula"),
     (Role::Forearm, "forearm lowerarm lowarm loarm armlower elbow radius ひじ 肘 前腕"),
     (Role::UpperArm, "upperarm uparm armupper humerus shldr bicep 上腕"),

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::limbs::{self, Limb};
 use super::names::{Role, Side};
 use super::poses::{Humanoid, Sampled};
+use super::skin;
 use super::survey::Survey;
 
 /// A body is known by name if this many of the six joints of its arms, and of its legs, are named for their place.
@@ -25,6 +26,10 @@ const TRUNK_LENGTH: [f64; 2] = [0.3, 2.0];
 const ARM_LENGTH: [f64; 2] = [0.35, 2.0];
 /// Toes show which way a body faces if they reach this far ahead of the ankles, as a fraction of a leg's length.
 const MIN_TOE_REACH: f64 = 0.03;
+/// Without toe joints the skin shows that, if it reaches this much farther ahead of the ankles than behind them. It is
+/// measured up to this height above the sole. Both are fractions of a leg's length.
+const MIN_SOLE_REACH: f64 = 0.08;
+const SOLE_HEIGHT: f64 = 0.1;
 /// A neck is looked for along this many joints.
 const MAX_NECK_JOINTS: usize = 5;
 /// A last joint of a neck marks the top of the head if its bone is this many times longer than the one before.
@@ -39,7 +44,7 @@ pub enum Basis {
     Stated,
     /// The joints' names agree with the skeleton's shape.
     Names,
-    /// The shape alone, with left and right told by the toes or by the names.
+    /// The shape alone, with left and right told by the feet or by the names.
     Shape,
     /// The shape alone, and nothing shows which way it faces. It is taken to face +Z if Y is up, and −Y if Z is.
     ShapeWithoutFront,
@@ -62,7 +67,8 @@ pub(super) fn find(scene: &Scene, survey: &Survey, poses: &[Sampled]) -> Option<
     let standing = poses.iter().find_map(|pose| Some((pose, pose.standing_axes(&humanoid)?)));
     if let Some((pose, axes)) = standing {
         let (up, forward) = (axes.column(1).into_owned(), axes.column(2).into_owned());
-        let mut ahead = toe_reach(survey, &humanoid, pose, &forward);
+        let mut ahead = toe_reach(survey, &humanoid, pose, &forward)
+            .or_else(|| sole_reach(scene, survey, &humanoid, pose, [up, forward]));
         if ahead.is_none() && !has_sides {
             ahead = Some(if up.iamax() == 2 { -forward.y } else { forward.z });
             basis = Basis::ShapeWithoutFront;
@@ -174,6 +180,27 @@ fn toe_reach(survey: &Survey, humanoid: &Humanoid, pose: &Sampled, forward: &Vec
         reaches.max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0) / pose.length(leg)
     });
     (left * right > 0.0 && left.abs().min(right.abs()) > MIN_TOE_REACH).then_some(left)
+}
+
+/// How much farther the soles reach along `forward` than against it, if both clearly reach the same way.
+fn sole_reach(
+    scene: &Scene,
+    survey: &Survey,
+    humanoid: &Humanoid,
+    pose: &Sampled,
+    [up, forward]: [Vec3; 2],
+) -> Option<f64> {
+    let [left, right] = humanoid.legs.map(|leg| {
+        let points = skin::carried_points(scene, &survey.subtree(leg[1]), &pose.world);
+        let from_ankle = points.iter().map(|point| (point - pose.position(leg[2])) / pose.length(leg));
+        let lowest = from_ankle.clone().map(|point| point.dot(&up)).reduce(f64::min)?;
+        let sole =
+            from_ankle.filter(|point| point.dot(&up) < lowest + SOLE_HEIGHT).map(|point| point.dot(&forward));
+        let [heel, tip] = [sole.clone().reduce(f64::min)?, sole.reduce(f64::max)?];
+        // An ankle that is not over its sole is misplaced, as one that had to be added may be.
+        Some(heel + tip).filter(|reach| heel * tip <= 0.0 && reach.abs() > MIN_SOLE_REACH)
+    });
+    (left? * right? > 0.0).then_some(left?)
 }
 
 /// The joint that is named as the head, or else the end of the chain that rises from between the arms.

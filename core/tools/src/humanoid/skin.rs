@@ -1,5 +1,7 @@
 //! What the meshes say about a skeleton: which joint carries each vertex, and how the joints stood when bound.
 
+use std::collections::HashMap;
+
 use myoform_core::Backend;
 use myoform_core::error::Result;
 use myoform_core::math::{Affine, Vec3, widen};
@@ -29,6 +31,23 @@ pub(super) fn loads(scene: &Scene) -> Vec<f64> {
         loads.get_mut(node).into_iter().for_each(|load| *load += share);
     }
     loads
+}
+
+/// The points that `nodes` carry, each moved rigidly with its carrier to the pose of these world matrices.
+pub(super) fn carried_points(scene: &Scene, nodes: &[usize], world: &[Affine]) -> Vec<Vec3> {
+    let mut points = Vec::new();
+    for mesh in &scene.meshes {
+        let mut matrices: HashMap<_, _> = nodes.iter().map(|&node| (node, world[node])).collect();
+        for joint in mesh.skin().iter().flat_map(|skin| &skin.joints) {
+            matrices.entry(joint.node).and_modify(|matrix| *matrix = world[joint.node] * joint.inverse_bind);
+        }
+        let placed = |(node, point): (Option<usize>, _)| {
+            let matrix = matrices.get(&node?)?;
+            Some(matrix.linear * widen(point) + matrix.translation)
+        };
+        points.extend(carriers(mesh).into_iter().zip(&mesh.points).filter_map(placed));
+    }
+    points
 }
 
 /// The points of each mesh in a pose, without its shapes.

@@ -7,7 +7,7 @@ use myoform_core::skeleton::{Matrix, Node, NodeKind, Skeleton, Transform};
 
 use super::names::{self, Name};
 use super::poses::Sampled;
-use super::skin;
+use super::{skin, unmarked};
 
 /// The scene's nodes at their own indices, followed by any that were added to mend the hierarchy.
 #[derive(Debug, Clone)]
@@ -23,6 +23,8 @@ pub(crate) struct Survey {
     pub tied: Vec<usize>,
     /// How many nodes the scene itself has.
     pub own_count: usize,
+    /// Whether the skins leave out the legs, so that their bind pose is not one of the whole body.
+    pub is_partly_skinned: bool,
 }
 
 impl Survey {
@@ -44,7 +46,17 @@ impl Survey {
         }
         children.iter_mut().for_each(|children| children.sort_unstable());
         let (names, stored) = (names::read(&nodes), skeleton.world_pose().matrices().to_vec());
-        Ok(Self { own_count: nodes.len(), nodes, names, children, stored, load, tied: Vec::new() })
+        let (own_count, tied) = (nodes.len(), Vec::new());
+        let mut survey =
+            Self { own_count, nodes, names, children, stored, load, tied, is_partly_skinned: false };
+        let keyed = unmarked::keyed_body(scene, &survey, skeleton.parents_first());
+        survey.is_partly_skinned = !keyed.is_empty();
+        let bones = [keyed, unmarked::limb_bones(&survey, skeleton.parents_first())].concat();
+        if !bones.is_empty() {
+            bones.into_iter().for_each(|node| survey.nodes[node].kind = NodeKind::Joint);
+            survey.names = names::read(&survey.nodes);
+        }
+        Ok(survey)
     }
 
     pub fn is_joint(&self, node: usize) -> bool {
