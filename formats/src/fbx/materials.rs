@@ -51,6 +51,21 @@ fn picture_by_name<'a>(material: &'a ufbx::Material, words: &[&str]) -> Option<&
     material.textures.iter().find(is_named)?.texture.file_textures.first().map(|texture| &**texture)
 }
 
+/// Maya and 3ds Max take normal maps and height maps on the same bump input, and only the file's name tells which.
+fn normal_map_on_bump(material: &ufbx::Material) -> Option<&Texture> {
+    let is_bump = |slot: &&ufbx::MaterialTexture| {
+        let name = slot.material_prop.to_lowercase();
+        name.contains("bump") && !name.contains("coat")
+    };
+    let is_normal_map = |texture: &&Texture| {
+        let name = file_name(texture).to_lowercase();
+        let mut words = name.split(|letter: char| !letter.is_alphabetic());
+        words.any(|word| word.contains("normal") || ["n", "nm", "nor", "norm", "nrm", "nrml"].contains(&word))
+    };
+    let textures = material.textures.iter().filter(is_bump).flat_map(|slot| &slot.texture.file_textures);
+    textures.into_iter().find(is_normal_map)
+}
+
 fn opacity(material: &ufbx::Material) -> f64 {
     let (pbr, fbx) = (&material.pbr, &material.fbx);
     // Exporters disagree on the transparency's factor and colour, but most also write what the two come to.
@@ -92,12 +107,16 @@ fn recipes(material: &ufbx::Material) -> [(&'static str, Vec<Ingredient<'_>>); 5
         )
     };
     let base = whole(&pbr.base_color, &["diffuse", "albedo", "basecolor"]);
+    let mut normal = whole(&pbr.normal_map, &["normal"]);
+    if normal.is_empty() {
+        normal.extend(normal_map_on_bump(material).map(|texture| (COLOUR, texture)));
+    }
     let surface = [roughness.into_iter().find_map(ingredient), ingredient(("metalness", &pbr.metalness))];
     [
         ("baseColorTexture", base.into_iter().chain(mask.map(|mask| (OPACITY, mask))).collect()),
         ("metallicRoughnessTexture", surface.into_iter().flatten().collect()),
         ("emissiveTexture", whole(&pbr.emission_color, &["emissi"])),
-        ("normalTexture", whole(&pbr.normal_map, &["normal"])),
+        ("normalTexture", normal),
         ("occlusionTexture", whole(&pbr.ambient_occlusion, &[])),
     ]
 }

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use myoform_core::math::{Vec3, widen};
-use myoform_core::scene::Scene;
+use myoform_core::scene::{Attachment, Scene};
+use myoform_core::skin::Method;
 use myoform_formats::{Disk, Folders, load};
 use myoform_tests::data::assert_points;
 use myoform_tests::exercise::folder;
@@ -358,6 +359,36 @@ fn the_maps_of_a_studios_own_shader_are_known_by_their_names() {
     );
     let left_out = Vec::from_iter(glb.warnings.iter().filter(|warning| warning.contains("no such map")));
     assert!(left_out.len() == 1 && left_out[0].contains("a.tga"), "{left_out:?}");
+}
+
+#[test]
+fn a_bump_input_gives_a_normal_map_only_if_its_file_is_named_as_one() {
+    for input in ["Bump", "3dsMax|Parameters|bump_map"] {
+        for (name, is_normal_map) in
+            [("Head_Normal.tga", true), ("head_n.tga", true), ("skin_height.tga", false)]
+        {
+            let mut files = folder("a.fbx", textured(&[(input, name)]));
+            files.insert(name.into(), tga(&[128]));
+            let glb = Glb::of(&clean(load(Path::new("a.fbx"), &files)));
+            assert_eq!(
+                glb.document["materials"][0]["normalTexture"].is_object(),
+                is_normal_map,
+                "{input} {name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_blended_skin_is_warned_of_only_if_some_vertex_has_dual_quaternions() {
+    let mut scene = skinned("3ds Max", "", "1,0,0,0,0,1,0,0,0,0,1,0,0,0,0,1");
+    for share in [0.0, 0.5] {
+        let mesh = &mut scene.meshes[0];
+        let Attachment::Skin(skin) = &mut mesh.attachment else { unreachable!() };
+        (skin.options.method, skin.weights.dqs_shares) = (Method::Blended, vec![0.0; mesh.points.len()]);
+        skin.weights.dqs_shares[1] = share;
+        assert_eq!(Glb::of(&scene).warnings.concat().contains("dual-quaternion"), share > 0.0);
+    }
 }
 
 #[test]

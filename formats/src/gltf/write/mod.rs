@@ -323,8 +323,12 @@ impl Writer {
 
         let mut losses = BTreeSet::from_iter(self.has_shear.then_some("shear"));
         for (mesh, skin) in scene.meshes.iter().filter_map(|mesh| Some((mesh, mesh.skin()?))) {
+            // 3ds Max writes a linear skin as a blended one whose shares are all zero.
+            let shares = &skin.weights.dqs_shares;
+            let is_linear = skin.options.method == Method::Linear
+                || skin.options.method == Method::Blended && shares.iter().all(|&share| share == 0.0);
             let uses = [
-                (skin.options.method != Method::Linear, "dual-quaternion skinning"),
+                (!is_linear, "dual-quaternion skinning"),
                 (skin.options.envelope != 1.0, "skin envelope"),
                 (
                     skin.weights.influences.iter().any(|influence| influence.weight < 0.0),
