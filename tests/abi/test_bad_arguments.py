@@ -393,6 +393,7 @@ class World:
             "scene_load_allowing": lambda: [bytes(FORMAT_1), (c.c_char_p * 1)(b"."), 1, handle],
             "scene_load_memory": lambda: [file, len(file), b"a.myo", handle],
             "scene_propose_ik": lambda: [scene, receiver("ik_proposal")],
+            "scene_recognise": lambda: [scene, blob],
             "scene_retarget": lambda: [self.skeleton(), self.skeleton(), 0, MAP, 1, blob],
             "scene_save": lambda: [scene, bytes(self.folder / "saved.myo")],
             "scene_save_memory": lambda: [scene, blob],

@@ -89,7 +89,8 @@ def test_no_struct_has_padding_that_a_later_field_could_fall_into(layout):
 
 def test_all_of_the_first_header_still_holds(layout, tmp_path):
     def types(items):
-        return [(item.type, item.pointers, item.dimensions) for item in items]
+        """A typedef is the same type to C, so a plain integer may gain a name."""
+        return [(HEADER.aliases.get(item.type, item.type), item.pointers, item.dimensions) for item in items]
 
     first = header.read(FIRST / "myoform.h")
     del first.constants["MYO_ABI_MINOR"]
