@@ -90,3 +90,9 @@ def rigify_with_ik(rigify):
 @pytest.fixture
 def tube():
     return activate(figures.tube())
+
+
+@pytest.fixture
+def actor():
+    """The tube, with combinations, the deformer and IK all at work."""
+    return _saved("actor", lambda: figures.performing(activate(figures.tube())))

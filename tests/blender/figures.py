@@ -67,6 +67,18 @@ def tube():
     return body
 
 
+def performing(body):
+    """Gives the tube a keyed slider, the deformer, and a goal that moves its tip from frame 1 to frame 10."""
+    animate(body.data.shape_keys.key_blocks["swell"], "value", {1: 0.0, 10: 1.0})
+    ops.build()
+    ops.add_deformer()
+    ops.set_up_ik()
+    goal = ik_goal(body.parent, "tip")
+    goal.myoform.goal.blend = 1
+    animate(goal, "location", {1: (0.3, -0.1, 1.6), 10: (0.5, -0.4, 1.3)})
+    return body
+
+
 def makehuman():
     bpy.ops.import_scene.gltf(filepath=str(MAKEHUMAN), disable_bone_shape=True)
     body = next(obj for obj in bpy.data.objects if obj.vertex_groups)

@@ -27,6 +27,7 @@ def without_extension():
 
 
 def activate(obj, *others):
+    bpy.context.view_layer.update()
     for each in bpy.context.view_layer.objects:
         each.select_set(each in (obj, *others))
     bpy.context.view_layer.objects.active = obj
@@ -44,6 +45,35 @@ def reopen(path, *, save=False):
     if save:
         bpy.ops.wm.save_as_mainfile(filepath=str(path))
     bpy.ops.wm.open_mainfile(filepath=str(path))
+
+
+def linked(path):
+    """Saves the scene's objects as a collection "Hero", and links that into a new file."""
+    scene, hero = bpy.context.scene, bpy.data.collections.new("Hero")
+    for child in scene.collection.children[:]:
+        hero.children.link(child)
+        scene.collection.children.unlink(child)
+    for obj in scene.collection.objects[:]:
+        hero.objects.link(obj)
+        scene.collection.objects.unlink(obj)
+    scene.collection.children.link(hero)
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+    frames = scene.frame_start, scene.frame_end
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.scene.frame_start, bpy.context.scene.frame_end = frames
+    bpy.ops.wm.link(directory=f"{path}/Collection/", filename="Hero", instance_collections=False)
+    return bpy.data.collections["Hero"]
+
+
+def override(hero, *, is_editable=True):
+    """Puts an override of a linked collection in its place, and returns the body in it."""
+    scene = bpy.context.scene
+    if hero not in scene.collection.children[:]:
+        scene.collection.children.link(hero)
+    made = hero.override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=is_editable)
+    if hero in scene.collection.children[:]:
+        scene.collection.children.unlink(hero)
+    return activate(next(obj for obj in made.objects if obj.vertex_groups))
 
 
 def coordinates(items):
@@ -156,6 +186,20 @@ def users_data(obj):
     return coordinates(obj.data.vertices).tolist(), weights, {key.name: coordinates(key.data).tolist() for key in keys}
 
 
+def blocks():
+    """The names of all data-blocks that a file would keep, by kind."""
+    kinds = ("objects", "meshes", "shape_keys", "actions", "collections", "node_groups", "materials", "images")
+    return {kind: sorted(each.name for each in getattr(bpy.data, kind)) for kind in kinds}
+
+
+def is_marked(obj):
+    """Whether the evaluated mesh has the material that says that Myoform is missing."""
+    bpy.context.view_layer.update()
+    mesh = obj.evaluated_get(bpy.context.view_layer.depsgraph).data
+    material = mesh.materials[mesh.polygons[0].material_index] if mesh.materials else None
+    return bool(material) and "Myoform is missing" in material.name
+
+
 def render(folder, frames, *, blur=True):
     """The silhouettes that Cycles sees, as an animation."""
     scene = bpy.context.scene
@@ -206,7 +250,11 @@ def panel_text():
     """What the sidebar says about the active object."""
     bpy.context.view_layer.update()
     words = []
-    context = SimpleNamespace(**bpy.context.copy() | {"region": SimpleNamespace(width=4000)})
+    # Not a copy of the whole context: reading its tool settings makes Blender 4.2's glTF importer crash later.
+    names = ("object", "selected_objects", "scene", "view_layer", "preferences", "mode")
+    context = SimpleNamespace(
+        **{name: getattr(bpy.context, name) for name in names}, region=SimpleNamespace(width=4000)
+    )
     for panel in extension().panels.CLASSES:
         if issubclass(panel, bpy.types.Panel) and (not hasattr(panel, "poll") or panel.poll(context)):
             methods = {name: value for name, value in vars(panel).items() if name.startswith("draw")}

@@ -149,7 +149,6 @@ def test_smpx_goes_out_and_comes_back(tube, tmp_path):
         ops.import_combinations(filepath=path)
         body = bpy.context.object
         assert (body == tube) == (target is not None)
-        body.matrix_world.identity()
         slide(body, swell=1, lean=1, **{long: 1})
         assert distance(shown(body), wanted) < 1e-5
 

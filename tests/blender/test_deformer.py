@@ -91,8 +91,9 @@ def test_a_painted_blend_mixes_the_two(tube):
     assert distance(linear, dual) > 0.01
     assert distance(shown(tube), linear + shares[:, None] * (dual - linear)) < 1e-5
     group.name = "renamed"
-    tube.data.update()
-    assert 'no vertex group "share"' in panel_text()
+    assert distance(shown(tube), linear + shares[:, None] * (dual - linear)) < 1e-5
+    tube.vertex_groups.remove(group)
+    assert 'no vertex group "renamed"' in panel_text()
 
 
 def test_posing_and_edits_show_at_once_and_remove_restores(tube):

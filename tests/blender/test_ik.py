@@ -71,7 +71,11 @@ def test_a_goal_dragged_through_the_torso(body):
         said += panel_text()
     assert distance(places[0][1], chest - Vector((0, 0.3, 0))) < 1e-3
     assert distance(places[1:], places[:-1]) < 0.07
-    assert distance(places[-1][1], goal.matrix_world.translation) < 1e-3
+    # A hand that has caught on the body lags, and catches up while the goal is held still.
+    for _ in range(10):
+        goal.update_tag()
+        bpy.context.view_layer.update()
+    assert distance(place(rig, hand), goal.matrix_world.translation) < 1e-3
     # A fingertip can enter between the trunk's spheres, which come within 26 mm of all skin.
     assert max(depths) < 0.026 and np.mean(depths) < 0.005
     assert re.search(r"[hH]and(\.L)?: \d+\.\d mm off, pressing against .*[sS]pine", said)
@@ -144,12 +148,15 @@ def test_shuffled_frames_a_render_and_a_bake_agree(body, tmp_path):
 
     ik, tracked = extension().ik, []
     with ik.playback.paused(rig):
-        for frame, solution in zip(FRAMES, ik.baking.track(bpy.context, rig, range(1, 11)), strict=True):
+        for frame, solution in ik.baking.solve(bpy.context, rig, range(1, 11), is_smooth=True)[0].items():
             ik.holds.engage(rig, solution.held())
             tracked.append(shown(body, frame))
             ik.holds.release(rig, solution.held())
     action, keys = rig.animation_data.action.name, keyframes(rig)
     ops.bake()
+    assert distance(film(body, FRAMES), expected) < 1e-4
+    ops.go_live()
+    ops.bake(smooth=True)
     with without_extension():
         reopen(tmp_path / "baked.blend", save=True)
         body = bpy.data.objects["Body"]

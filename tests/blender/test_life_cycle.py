@@ -16,7 +16,9 @@ from scenes import (
     distance,
     extension,
     film,
+    linked,
     ops,
+    override,
     panel_text,
     reopen,
     shown,
@@ -99,22 +101,10 @@ def test_renaming_duplicating_and_reopening(figure, tmp_path):
 
 def test_two_overrides_of_one_rig(figure, tmp_path):
     expected, slider = film(figure, FRAMES), figure.myoform.mesh.system.myoform.system.sliders[0].name
-    collection = bpy.data.collections.new("Hero")
-    bpy.context.scene.collection.children.link(collection)
-    for obj in (figure, figure.parent, figure.myoform.mesh.system):
-        collection.objects.link(obj)
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "hero.blend"))
-    bpy.ops.wm.read_homefile(use_empty=True)
-    with bpy.data.libraries.load(str(tmp_path / "hero.blend"), link=True) as (_, linked):
-        linked.collections = ["Hero"]
-    scene, layer = bpy.context.scene, bpy.context.view_layer
-    scene.collection.objects.link(plain := linked.collections[0].objects["Body"])
-    activate(layer.update() or plain)
+    hero = linked(tmp_path / "hero.blend")
+    activate(hero.objects["Body"])
     assert "Make a library override" in panel_text()
-    scene.collection.objects.unlink(plain)
-
-    heroes = [linked.collections[0].override_hierarchy_create(scene, layer, do_fully_editable=True) for _ in range(2)]
-    first, second = (next(obj for obj in hero.objects if obj.vertex_groups) for hero in heroes)
+    first, second = override(hero), override(hero)
     bone = next(bone for bone in second.parent.pose.bones if bone.name in ("tip", "RightArm", "head"))
     bone.rotation_quaternion = turn(1, 0, 0)
     slide(second, **{each.name: 0.5 for each in second.myoform.mesh.system.myoform.system.sliders})
@@ -153,7 +143,7 @@ def test_edit_mode_and_another_vertex_count(figure):
         (lambda obj: obj.modifiers.remove(obj.modifiers["Myoform"]), "modifier was removed"),
         (lambda obj: obj.modifiers.move(0, 1), "must be first"),
         (lambda obj: obj.myoform.mesh.system.pop("swell"), 'lost its custom property "swell"'),
-        (lambda obj: setattr(obj.data.shape_keys.key_blocks["swell"], "name", "mine"), 'Shape key "swell" is gone'),
+        (lambda obj: obj.shape_key_remove(obj.data.shape_keys.key_blocks["swell"]), 'Shape key "swell" is gone'),
     ],
 )
 def test_an_accident_is_explained_and_mended(live, accident, words):

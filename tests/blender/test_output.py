@@ -95,7 +95,7 @@ def test_a_bake_plays_and_exports_without_the_extension(request, figure, every_f
     swell(body)
     add_key(body, "puff_50", bump((0.15, 0, 1.15), 0.3, (0, -0.1, 0)))
     go_live(body)
-    assert "without Myoform this mesh freezes" in panel_text()
+    assert "without Myoform this mesh is only skinned" in panel_text()
     expected = film(body, FRAMES)
     ops.bake(every_frame=every_frame)
     assert "plays without Myoform" in panel_text()

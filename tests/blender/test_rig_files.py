@@ -9,7 +9,8 @@ import bpy
 import numpy as np
 import pytest
 from figures import ARMS, DATA, reaching, with_elbow_corrective
-from scenes import ROOT, activate, animate, distance, extension, film, ik_goal, keyframes, ops, shown
+from mathutils import Matrix
+from scenes import ROOT, activate, animate, blocks, distance, extension, film, ik_goal, keyframes, ops, shown, slide
 
 FRAMES = [1, 6, 10]
 
@@ -187,3 +188,77 @@ def test_a_skeleton_that_cannot_be_matched_is_refused(walk, tube):
     with pytest.raises(RuntimeError, match="upper"):
         ops.retarget(filepath=walk)
     assert keyframes(rig) == keys
+
+
+def test_retargeting_shows_the_files_warnings(walk, human, capfd):
+    Path(walk).write_text(Path(walk).read_text().replace("Frames: 180", "Frames: 200"))
+    (warning,) = extension().base.library.myoform.Scene.load(walk).warnings
+    ops.retarget(filepath=walk, clean=False)
+    assert f"Warning: {warning}" in capfd.readouterr().out
+
+
+def dressed(body):
+    """Gives the tube two UV maps, hard caps, and a material on each half. The first has a texture."""
+    mesh, random = body.data, np.random.default_rng(1)
+    for name in ("First", "Second"):
+        mesh.uv_layers.new(name=name).uv.foreach_set("vector", random.random(2 * len(mesh.loops), np.float32))
+    mesh.shade_smooth()
+    mesh.set_sharp_from_angle(angle=1)
+    for name, colour in [("Skin", (1, 1, 1, 1)), ("Cloth", (0.1, 0.2, 0.7, 1))]:
+        mesh.materials.append(material := bpy.data.materials.new(name))
+        material.use_nodes = True
+        material.node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = colour
+    tree = mesh.materials[0].node_tree
+    texture = tree.nodes.new("ShaderNodeTexImage")
+    texture.image = bpy.data.images.new("Freckles", 4, 2)
+    tree.links.new(texture.outputs[0], tree.nodes["Principled BSDF"].inputs["Base Color"])
+    mesh.polygons.foreach_set("material_index", [face.center.z > 1 for face in mesh.polygons])
+
+
+def uv_maps(mesh):
+    return [extension().base.arrays.read(layer.uv, "vector", 2) for layer in mesh.uv_layers]
+
+
+def test_a_rig_keeps_normals_uvs_and_materials(tube, tmp_path):
+    def look(body):
+        bpy.context.scene.frame_set(10)
+        evaluated = body.evaluated_get(bpy.context.view_layer.depsgraph)
+        normals = [evaluated.matrix_world.to_quaternion() @ each.vector for each in evaluated.data.corner_normals]
+        return (
+            normals,
+            uv_maps(body.data),
+            [body.data.materials[face.material_index].name for face in body.data.polygons],
+        )
+
+    dressed(tube)
+    tube.rotation_euler.z = 0.7
+    expected, before = look(tube), blocks()
+    activate(tube.parent)
+    bpy.ops.object.mode_set(mode="POSE")
+    ops.export_rig(filepath=str(tmp_path / "tube.myo"))
+    assert blocks() == before and bpy.context.mode == "POSE"
+    bpy.ops.wm.read_homefile(use_empty=True)
+    ops.import_rig(filepath=str(tmp_path / "tube.myo"))
+    normals, uvs, materials = look(bpy.data.objects["Body"])
+    assert distance(normals, expected[0]) < 5e-3 and distance(uvs, expected[1]) == 0 and materials == expected[2]
+    colour = bpy.data.materials["Cloth"].node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value
+    assert distance(colour, (0.1, 0.2, 0.7, 1)) < 1e-6 and bpy.data.images["Freckles"].size[:] == (4, 2)
+    assert len(bpy.data.objects) == 2
+
+
+@pytest.mark.parametrize("is_y_up", [False, True])
+def test_an_smpx_comes_back_upright_with_its_uvs(tube, is_y_up, tmp_path):
+    dressed(tube)
+    if is_y_up:
+        tube.data.transform(Matrix.Rotation(-np.pi / 2, 4, "X"), shape_keys=True)
+        tube.rotation_euler.x = np.pi / 2
+    ops.build()
+    slide(tube, swell=1, lean=0.5)
+    expected, uvs = shown(tube), uv_maps(tube.data)[0]
+    for _ in range(2):
+        ops.export_combinations(filepath=str(tmp_path / "face.smpx"))
+        assert np.ptp(extension().base.library.myoform.Scene.load(tmp_path / "face.smpx").mesh().points[:, 1]) > 1.7
+        bpy.ops.wm.read_homefile(use_empty=True)
+        ops.import_combinations(filepath=str(tmp_path / "face.smpx"))
+        slide(body := bpy.context.object, swell=1, lean=0.5)
+        assert distance(shown(body), expected) < 1e-5 and distance(uv_maps(body.data)[0], uvs) == 0

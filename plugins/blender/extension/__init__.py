@@ -6,9 +6,10 @@ Each package imports only from those listed before it: base, skin, shapes, ik, f
 import bpy
 
 from . import panels
-from .base import settings, writing
+from .base import library, settings, writing
 from .live import handlers
 from .panels import menus
+from .skin import carrier
 
 _CLASSES = [*settings.CLASSES, *panels.CLASSES]
 
@@ -20,11 +21,15 @@ def register() -> None:
     for menu, draw in menus.ENTRIES:
         menu.append(draw)
     writing.register()
+    if not library.PROBLEM:
+        carrier.register()
     handlers.start()
 
 
 def unregister() -> None:
     handlers.stop()
+    if not library.PROBLEM:
+        carrier.unregister()
     writing.unregister()
     for menu, draw in menus.ENTRIES:
         menu.remove(draw)

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import ID, Action, FCurve
 
 from . import arrays
-from .library import Array
+from .library import Array, Refusal
 
 _IS_SLOTTED = bpy.app.version >= (4, 4)
 _LINEAR = 1
@@ -29,20 +29,33 @@ def copy_fields(source: Any, destination: Any, skipped: Sequence[str] = ()) -> N
 
 def curves(player: Any) -> Any:
     """The F-curves that a player plays. In this module a player is an ID's animation data, or one of its NLA strips."""
-    if not (player and player.action):
-        return ()
-    if not _IS_SLOTTED:
-        return player.action.fcurves
-    strips = [strip for layer in player.action.layers for strip in layer.strips] if player.action_slot else []
-    bag = strips[0].channelbag(player.action_slot) if strips else None
-    return bag.fcurves if bag else ()
+    return curves_of(player.action, _slot(player)) if player and player.action else ()
 
 
-def all_curves(action: Action) -> list[FCurve]:
+def _slot(player: Any) -> int:
+    """The handle of a player's slot, which outlasts a rename and a copy. It is 0 for none."""
+    return int(player.action_slot_handle) if _IS_SLOTTED else 0
+
+
+def slots(action: Action) -> list[int]:
+    return [slot.handle for slot in action.slots] if _IS_SLOTTED else [0]
+
+
+def slots_played(owner: ID, action: Action) -> set[int]:
+    """The slots of an action that the owner plays in the NLA, or that are named after it."""
+    named = {slot.handle for slot in action.slots if slot.name_display == owner.name} if _IS_SLOTTED else set()
+    return named | {_slot(player) for player in _players(owner) if player.action == action}
+
+
+def curves_of(action: Action, slot: int) -> Any:
     if not _IS_SLOTTED:
-        return list(action.fcurves)
+        return action.fcurves
     bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
-    return [curve for bag in bags for curve in bag.fcurves]
+    return next((bag.fcurves for bag in bags if bag.slot_handle == slot), ())
+
+
+def find(player: Any, path: str, index: int = 0) -> FCurve | None:
+    return _find(curves(player), path, index)
 
 
 def _find(fcurves: Any, path: str, index: int = 0) -> FCurve | None:
@@ -70,8 +83,10 @@ def _new_curve(owner: ID, player: Any, path: str, index: int = 0, group: str = "
 
 
 def _is_idle(action: Action, owner: ID) -> bool:
-    """Whether the action's only slot fits this owner, and no other ID uses it."""
-    return action.slots[0].target_id_type == owner.id_type and all(user == owner for user in action.slots[0].users())
+    """Whether the action's only slot fits this owner, and has neither curves nor another user."""
+    slot = action.slots[0]
+    is_free = not curves_of(action, slot.handle) and all(user == owner for user in slot.users())
+    return is_free and bool(slot.target_id_type == owner.id_type)
 
 
 def _active(owner: ID) -> Any:
@@ -81,22 +96,87 @@ def _active(owner: ID) -> Any:
     return data
 
 
-def assign(owner: ID, action: Action | None) -> None:
+def check_not_tweaking(owner: ID | None) -> None:
+    if owner and owner.animation_data and owner.animation_data.use_tweak_mode:
+        raise Refusal(f'"{owner.name}" is tweaking an NLA strip. Leave Tweak Mode first.')
+
+
+def assigned(owner: ID) -> tuple[Action | None, int]:
+    """The owner's action and its slot, as `assign` takes them."""
+    data = owner.animation_data
+    return (data.action, _slot(data)) if data else (None, 0)
+
+
+def assign(owner: ID, action: Action | None, slot: int | None = None) -> None:
+    """Without a `slot`, Blender chooses, or else the first that fits is taken."""
     data = owner.animation_data_create()
     data.action = action
-    if _IS_SLOTTED and action and not data.action_slot and data.action_suitable_slots:
+    if not (_IS_SLOTTED and action):
+        return
+    if slot is not None:
+        data.action_slot = next((each for each in action.slots if each.handle == slot), None)
+    elif not data.action_slot and data.action_suitable_slots:
         data.action_slot = data.action_suitable_slots[0]
 
 
-def write(owner: ID, path: str, frames: Sequence[float], values: Array, index: int = 0, group: str = "") -> None:
-    """Writes linear keys into the owner's action. A key that equals both its neighbours is left out."""
-    is_kept = np.ones(len(values), bool)
-    is_kept[1:-1] = (values[1:-1] != values[:-2]) | (values[1:-1] != values[2:])
-    curve = _new_curve(owner, _active(owner), path, index, group)
-    curve.keyframe_points.add(int(is_kept.sum()))
-    curve.keyframe_points.foreach_set("co", np.column_stack([frames, values])[is_kept].astype(np.float32).ravel())
-    curve.keyframe_points.foreach_set("interpolation", [_LINEAR] * len(curve.keyframe_points))
+def copy_action(action: Action, slot: int) -> Action:
+    """A local copy of one slot of an action."""
+    copy = action.copy()
+    copy.use_fake_user = False
+    for other in [each for each in copy.slots if each.handle != slot] if _IS_SLOTTED else ():
+        copy.slots.remove(other)
+    return copy
+
+
+def make_single_user(owner: ID) -> None:
+    action, slot = assigned(owner)
+    if action and not owner.animation_data.use_tweak_mode:
+        assign(owner, copy_action(action, slot), slot)
+
+
+def actions(owner: ID) -> set[Action]:
+    return {player.action for player in _players(owner) if player.action}
+
+
+def clear_if_empty(owner: ID) -> None:
+    if (data := owner.animation_data) and not (data.action or len(data.drivers) or len(data.nla_tracks)):
+        owner.animation_data_clear()
+
+
+def renamed(path: str, prefixes: Mapping[str, str]) -> str:
+    return next((new + path.removeprefix(old) for old, new in prefixes.items() if path.startswith(old)), path)
+
+
+def is_corner(values: Array) -> Array:
+    """Which values need a key: all but those that equal both their neighbours."""
+    is_needed = np.ones(len(values), bool)
+    is_needed[1:-1] = (values[1:-1] != values[:-2]) | (values[1:-1] != values[2:])
+    return is_needed
+
+
+def add_keys(curve: FCurve, frames: Array, values: Array) -> None:
+    """Adds linear keys, on frames that have none."""
+    points, count = curve.keyframe_points, len(curve.keyframe_points)
+    points.add(len(frames))
+    places, kinds = arrays.read(points, "co", 2), arrays.read(points, "interpolation", 1, np.int32)
+    places[count:], kinds[count:] = np.column_stack([frames, values]), _LINEAR
+    points.foreach_set("co", places.ravel())
+    points.foreach_set("interpolation", kinds)
     curve.update()
+
+
+def write(
+    owner: ID, path: str, frames: Any, values: Array, index: int = 0, group: str = "", *, is_dense: bool = False
+) -> None:
+    """Writes a curve of linear keys into the owner's action. Unless it `is_dense`, needless keys are left out."""
+    is_kept = is_corner(values) | is_dense
+    add_keys(_new_curve(owner, _active(owner), path, index, group), np.array(frames)[is_kept], values[is_kept])
+
+
+def copy_curve(curve: FCurve, owner: ID) -> None:
+    """Puts a copy of a curve in the owner's action."""
+    group = curve.group.name if curve.group else ""
+    _copy_keys(curve, _new_curve(owner, _active(owner), curve.data_path, curve.array_index, group))
 
 
 def _players(owner: ID) -> Iterator[Any]:
@@ -138,11 +218,19 @@ def follows_only(owner: ID, path: str, leader: ID) -> bool:
     return curve is not None and {target.id for target in _targets(curve)} == {leader}
 
 
-def shares_action(key: ID) -> bool:
-    """Whether other shape keys play the same curves."""
-    own = [curves(player) for player in _players(key) if len(curves(player))]
-    others = (player for other in bpy.data.shape_keys if other != key and other.users for player in _players(other))
-    return any(len(theirs := curves(player)) and theirs[0] == fcurves[0] for player in others for fcurves in own)
+def shares_action(owner: ID) -> bool:
+    """Whether other shape keys, or other objects, play the same curves."""
+    own = {(player.action, _slot(player)) for player in _players(owner) if len(curves(player))}
+    kin = bpy.data.shape_keys if isinstance(owner, bpy.types.Key) else bpy.data.objects
+    others = (player for other in kin if own and other != owner and other.users for player in _players(other))
+    return any((player.action, _slot(player)) in own for player in others)
+
+
+def retarget_drivers(owner: ID, counterparts: Mapping[ID, ID]) -> None:
+    for curve in owner.animation_data.drivers if owner.animation_data else ():
+        for target in _targets(curve):
+            if target.id in counterparts:
+                target.id = counterparts[target.id]
 
 
 def _targets(curve: FCurve) -> list[Any]:
@@ -167,8 +255,12 @@ def _matching_player(owner: ID, player: Any, destination: ID) -> Any:
         return player
     data, own = destination.animation_data_create(), owner.animation_data
     source = player.action
-    name = f"{source.name.removesuffix(f' ({owner.name})')} ({destination.name})"
-    action = bpy.data.actions.get((name, None)) if any(player.action for player in _players(destination)) else None
+    slot = f" {player.action_slot.name_display}" if len(slots(source)) > 1 else ""
+    name = f"{source.name.removesuffix(f' ({owner.name})')}{slot} ({destination.name})"
+    # Strips that play one action go on doing so.
+    action = next((each for each in actions(destination) if each.name == name and not each.library), None)
+    if not actions(destination):
+        data.use_nla = own.use_nla
     if not isinstance(player, bpy.types.NlaStrip):
         if not data.action:
             data.action = action or bpy.data.actions.new(name)
@@ -213,10 +305,14 @@ def uses_self(owner: ID, path: str) -> bool:
     return curve is not None and bool(curve.driver.use_self)
 
 
-def clear(owner: ID, path: str) -> None:
+def clear_keys(owner: ID, path: str) -> None:
     for player in _players(owner):
         if curve := _find(curves(player), path):
             curves(player).remove(curve)
+
+
+def clear(owner: ID, path: str) -> None:
+    clear_keys(owner, path)
     if curve := _driver(owner, path):
         owner.animation_data.drivers.remove(curve)
 

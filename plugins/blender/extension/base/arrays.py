@@ -38,3 +38,16 @@ def faces(mesh: Any) -> dict[str, Any]:
     """A mesh's polygons, as keyword arguments for `myoform.Mesh`."""
     sizes, corners = read(mesh.polygons, "loop_total", 1, np.int32), read(mesh.loops, "vertex_index", 1, np.int32)
     return {"face_sizes": sizes, "corners": corners}
+
+
+def uv_layers(mesh: Any) -> list[Any]:
+    """A mesh's UV maps, with the one that renders first."""
+    return sorted(mesh.uv_layers, key=lambda layer: not layer.active_render)
+
+
+def uvs(mesh: Any) -> dict[str, Any]:
+    """A mesh's first UV map, as keyword arguments for `myoform.Mesh`."""
+    if not (mesh.uv_layers and mesh.loops):
+        return {}
+    values, corners = np.unique(read(uv_layers(mesh)[0].uv, "vector", 2), axis=0, return_inverse=True)
+    return {"uvs": values, "uv_corners": corners.ravel()}

@@ -14,6 +14,11 @@ def between(first: int, last: int) -> range:
     return range(first, last + 1)
 
 
+def shot(scene: Scene, frames: range) -> range:
+    """The scene's frames, and as many more as it takes to hold these."""
+    return range(min(scene.frame_start, frames[0]), max(scene.frame_end, frames[-1]) + 1)
+
+
 def seconds_per_frame(scene: Scene) -> float:
     return float(scene.render.fps_base / scene.render.fps)
 

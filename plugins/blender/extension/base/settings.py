@@ -17,7 +17,7 @@ from bpy.types import Object, PropertyGroup
 
 from .library import Refusal
 
-VERSION = 1
+VERSION = 2
 OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
 # The options of a property that can be neither keyed nor driven.
 STATIC: dict[str, Any] = {"options": set(), "override": OVERRIDABLE}
@@ -38,6 +38,17 @@ def stamp(obj: Object) -> None:
     obj.myoform.version = VERSION
 
 
+def exist(obj: Object) -> bool:
+    """Whether an object has any settings. Ask before reading those of every object, because reading adds them."""
+    return bool(obj.is_property_set("myoform", ghost=False))
+
+
+def remove_if_idle(obj: Object) -> None:
+    own = obj.myoform
+    if not (own.mesh.system or own.mesh.armature or own.ik.setup or own.sculpt.pose or own.goal.blend):
+        obj.property_unset("myoform")
+
+
 def check_version(obj: Object) -> None:
     if obj.myoform.version > VERSION:
         raise Refusal(f'"{obj.name}" was set up by a newer Myoform. Update the extension.')
@@ -49,6 +60,12 @@ def check_editable(*blocks: Any) -> None:
             raise Refusal(f'"{block.name}" comes from a library. Change it in the file that it is linked from.')
         if isinstance(block, Object):
             check_version(block)
+
+
+def check_overridable(obj: Object) -> None:
+    if obj.library:
+        raise Refusal(f'"{obj.name}" is linked. Make a library override of it.')
+    check_version(obj)
 
 
 def _is_armature(_: Any, obj: Object) -> bool:
@@ -100,6 +117,13 @@ class MeshSettings(PropertyGroup):
     system: PointerProperty(name="System", type=Object, **STATIC)
     # JSON: the shape keys that the system drives, so that one that goes missing is noticed.
     driven_keys: StringProperty(default="[]", **STATIC)
+    # JSON: for each of those that the artist has renamed, the name that it had.
+    former_names: StringProperty(**STATIC)
+    # The shape keys' action and its slot, if all their curves have moved to the sliders.
+    emptied_action: PointerProperty(type=bpy.types.Action, **STATIC)
+    emptied_slot: IntProperty(**STATIC)
+    # JSON: the checksums of the keys that Mirror or an import wrote. Any other key is copied before it is replaced.
+    generated_keys: StringProperty(**STATIC)
     armature: PointerProperty(name="Armature", type=Object, poll=_is_armature, update=_changed, **STATIC)
     method: EnumProperty(name="Method", items=METHODS, update=_changed, **STATIC)
     blend_group: StringProperty(
@@ -115,6 +139,9 @@ class MeshSettings(PropertyGroup):
     mush_group: StringProperty(name="Mask", description="Where delta mush acts", update=_changed, **STATIC)
     # JSON: what a bake changed.
     baked: StringProperty(**STATIC)
+    # While it is baked: the action that its shape keys had, and its mesh if the bake needed a copy of that.
+    source_action: PointerProperty(type=bpy.types.Action, **STATIC)
+    source_mesh: PointerProperty(type=bpy.types.Mesh, **STATIC)
 
 
 class SculptSettings(PropertyGroup):
@@ -182,6 +209,8 @@ class IkSettings(PropertyGroup):
     )
     # JSON: the values that a bake has overwritten.
     baked: StringProperty(**STATIC)
+    # JSON: the baked ranges of frames, or none if all are. It is empty in a bake of version 1.
+    baked_frames: StringProperty(**STATIC)
     source_action: PointerProperty(type=bpy.types.Action, **STATIC)
 
 

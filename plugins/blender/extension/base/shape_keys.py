@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import zlib
 from collections.abc import Iterable
 
@@ -28,16 +29,26 @@ def key_name(shape: str) -> str:
     return f"{encoded[: MAX_NAME_BYTES - 9].decode(errors='ignore')}~{zlib.crc32(encoded):08x}"
 
 
+def path_of(name: str) -> str:
+    return f'key_blocks["{escape_identifier(name)}"]'
+
+
 def value_path(key: ShapeKey) -> str:
-    return f'key_blocks["{escape_identifier(key.name)}"].value'
+    return f"{path_of(key.name)}.value"
+
+
+def former_names(obj: Object) -> dict[str, str]:
+    return dict(json.loads(obj.myoform.mesh.former_names or "{}"))
 
 
 def by_name(obj: Object) -> dict[str, ShapeKey]:
-    """A mesh's shape keys by name, without the basis."""
+    """A mesh's shape keys without the basis. One that was renamed goes by its former name, until another takes that."""
     keys = obj.data.shape_keys
     if keys and not keys.use_relative:
         raise Refusal(f'"{obj.name}" has absolute shape keys, which are not supported. Turn on Relative.')
-    return {key.name: key for key in keys.key_blocks[1:]} if keys else {}
+    found, former = dict(keys.key_blocks.items()[1:]) if keys else {}, former_names(obj)
+    former = {name: old for name, old in former.items() if old not in found or old in former}
+    return {former.get(name, name): key for name, key in found.items()}
 
 
 def points_of(key: ShapeKey) -> Array:
@@ -60,6 +71,18 @@ def add(obj: Object, name: str) -> ShapeKey:
     key.value = 0
     set_points(key, basis(obj))
     return key
+
+
+def checksum(key: ShapeKey) -> int:
+    return zlib.crc32(points_of(key).tobytes())
+
+
+def keep_copy(obj: Object, key: ShapeKey) -> ShapeKey:
+    """Adds an idle copy of a key that is about to be replaced."""
+    copy = add(obj, key_name(f"{key.name}.old"))
+    copy.vertex_group, copy.relative_key = key.vertex_group, key.relative_key
+    set_points(copy, points_of(key))
+    return copy
 
 
 def clear_copy(obj: Object) -> None:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
 import numpy as np
 from bpy.types import Context, Object
+from bpy_extras.io_utils import axis_conversion
 from mathutils import Matrix
 
-from ..base.library import Refusal, myoform
+from ..base import arrays
+from ..base.library import Array, Refusal, myoform
 from ..shapes import authoring
 from ..shapes import system as systems
 
@@ -56,7 +59,15 @@ def load(context: Context, path: str, obj: Object | None) -> list[str]:
             bpy.data.batch_remove([obj, obj.data])
         raise
     context.view_layer.objects.active = obj
-    return face.warnings
+    return face.warnings + draft.warnings()
+
+
+def _to_y_up(obj: Object) -> Array:
+    """The quarter or half turn that takes whichever axis of the mesh points up in the scene to y."""
+    heights = np.array(obj.matrix_world.to_3x3().normalized())[2]
+    axis = int(np.abs(heights).argmax())
+    up = "-" * bool(heights[axis] < 0) + "XYZ"[axis]
+    return np.array(axis_conversion("-Z" if axis == 1 else "Y", up, "-Z", "Y"), np.float32)
 
 
 def save(path: str, obj: Object, system: Object) -> None:
@@ -73,5 +84,8 @@ def save(path: str, obj: Object, system: Object) -> None:
         raise Refusal("A .smpx file holds one mesh. Select it, in Object Mode.")
     scene = myoform.Scene()
     scene.set_simplex(definition.text)
-    scene.add_mesh(authoring.described(obj, definition.shapes[1:], unmuted=False))
+    mesh, turn = authoring.described(obj, definition.shapes[1:], unmuted=False), _to_y_up(obj)
+    for target in (shape.targets[0] for shape in mesh.shapes):
+        target.point_deltas = target.point_deltas @ turn.T
+    scene.add_mesh(replace(mesh, points=mesh.points @ turn.T, **arrays.uvs(obj.data)))
     scene.save_smpx(path)

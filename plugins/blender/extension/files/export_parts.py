@@ -17,6 +17,7 @@ from ..shapes import deformation
 from ..shapes import system as systems
 from ..skin import binding, description, stack
 from ..skin.skeleton import Joints
+from . import shading
 
 
 @dataclass
@@ -42,6 +43,8 @@ class Part:
     followers: list[Follower]
     # Gives the shape weights of a system that is baked rather than exported, or else 0.
     combine: Callable[[Depsgraph], Any]
+    # Its "materials" are the indices of the object's slots.
+    shaded: shading.Document
     # For each clip, the weights of its shapes on each frame.
     weights: list[list[Array]] = field(default_factory=list)
 
@@ -92,6 +95,9 @@ class PartReader:
             groups = VertexGroups(source)
             mesh = _surface(obj.name, source, groups, definition)
             skin = binding.Skin(source, mesh.points, groups) if is_skinned else None
+            space = to_armature if skin and skin.joint_count else np.eye(4)
+            shaded = shading.describe(source.data, mesh, space)
+        self._notes += shading.dropped(obj)
         values = deformation.key_values(obj, self._context.evaluated_depsgraph_get())[1:]
         for shape, value in zip(mesh.shapes, values, strict=True):
             shape.weight = value
@@ -99,7 +105,7 @@ class PartReader:
             followers = self._bind(mesh, skin, to_armature)
         else:
             skin, followers = None, [self._attach(obj, to_armature)]
-        return Part(obj, mesh, to_armature, skin, followers, self._baked_combinations(obj, definition))
+        return Part(obj, mesh, to_armature, skin, followers, self._baked_combinations(obj, definition), shaded)
 
     def _bind(self, mesh: myoform.Mesh, skin: binding.Skin, to_armature: Array) -> list[Follower]:
         """Moves a mesh into the armature's space and gives it its skin. Returns a follower for each joint."""
@@ -141,10 +147,5 @@ def _surface(name: str, obj: Object, groups: VertexGroups, definition: systems.D
     """A mesh's points, polygons, UVs and shapes, in its own space. The definition's shapes get their full names."""
     names = {shape_keys.key_name(shape): shape for shape in definition.shapes} if definition else {}
     keys = ((names.get(key_name, key_name), key) for key_name, key in shape_keys.by_name(obj).items())
-    mesh = myoform.Mesh(
-        name, shape_keys.basis(obj), shapes=shape_keys.read(obj, keys, groups), **arrays.faces(obj.data)
-    )
-    if layer := obj.data.uv_layers.active:
-        mesh.uvs, corners = np.unique(arrays.read(layer.uv, "vector", 2), axis=0, return_inverse=True)
-        mesh.uv_corners = corners.ravel()
-    return mesh
+    shapes = shape_keys.read(obj, keys, groups)
+    return myoform.Mesh(name, shape_keys.basis(obj), shapes=shapes, **arrays.faces(obj.data), **arrays.uvs(obj.data))

@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
 import bpy
 import numpy as np
 from bpy.types import Action, Context, Depsgraph, Object
 
-from ..base import animation, frames
+from ..base import animation, frames, keying
 from ..base.library import Array, Refusal, myoform
 from ..ik import document
 from ..ik import solver as solvers
@@ -23,7 +23,7 @@ from ..shapes import deformation
 from ..shapes import system as systems
 from ..skin import description, stack
 from ..skin.skeleton import Joints
-from . import sliding
+from . import shading, sliding
 from .export_parts import PartReader, dropped_modifiers, world_of
 from .names import unique
 
@@ -45,6 +45,7 @@ class _Take:
     name: str
     action: Action | None
     frames: range
+    slot: int = 0
     poses: list[Array] = field(default_factory=list)
     sliders: list[Array] = field(default_factory=list)
 
@@ -212,31 +213,50 @@ def _ik(armature: Object, joints: Joints) -> document.Document:
         raise Refusal(f'The IK set-up of "{armature.name}" cannot be read. Press Refit.') from None
 
 
+def _moved_paths(armature: Object, take: _Take) -> set[str]:
+    found = set()
+    for curve in animation.curves_of(take.action, take.slot):
+        try:
+            armature.path_resolve(curve.data_path)
+        except ValueError:
+            continue  # The action was made for other bones too.
+        found.add(curve.data_path)
+    return found
+
+
 @contextmanager
 def _playing(context: Context, armature: Object | None, take: _Take) -> Iterator[Iterator[Depsgraph]]:
-    data = armature.animation_data_create() if armature and take.action else None
-    with frames.playing(context, take.frames) as depsgraphs:
-        if not (armature and data):
-            yield depsgraphs
-            return
-        former, stored = data.action, {bone: bone.matrix_basis.copy() for bone in armature.pose.bones}
-        animation.assign(armature, take.action)
-        try:
-            yield depsgraphs
-        finally:
-            animation.assign(armature, former)
-            for bone, basis in stored.items():
-                if bone.matrix_basis != basis:
-                    bone.matrix_basis = basis
+    """Plays the scene, or else another action by itself, and then puts back all that that has changed."""
+    with frames.playing(context, take.frames) as depsgraphs, ExitStack() as undo:
+        if armature and take.action:
+            if not armature.animation_data:
+                undo.callback(armature.animation_data_clear)
+            for path, value in keying.read(armature, _moved_paths(armature, take)).items():
+                undo.callback(keying.set_path, armature, path, value)
+            data = armature.animation_data_create()
+            undo.callback(animation.assign, armature, *animation.assigned(armature))
+            undo.callback(setattr, data, "use_nla", data.use_nla)
+            data.use_nla = False
+            animation.assign(armature, take.action, take.slot)
+        yield depsgraphs
 
 
 def _takes(armature: Object | None, numbers: range, all_actions: bool) -> list[_Take]:
-    current = armature and armature.animation_data and armature.animation_data.action
+    current = armature and animation.assigned(armature)[0]
     takes = [_Take(current.name if current else "Scene", None, numbers)]
-    for action in bpy.data.actions if armature and all_actions else ():
-        paths = {curve.data_path.rpartition(".")[0] for curve in animation.all_curves(action)}
-        if armature and action != current and paths.intersection(bone.path_from_id() for bone in armature.pose.bones):
-            takes.append(_Take(action.name, action, frames.between(*map(round, action.frame_range))))
+    if not (armature and all_actions):
+        return takes
+    animation.check_not_tweaking(armature)
+    bones = {bone.path_from_id() for bone in armature.pose.bones}
+    for action in (each for each in bpy.data.actions if each != current):
+        slots = animation.slots(action)
+        paths = ({curve.data_path.rpartition(".")[0] for curve in animation.curves_of(action, slot)} for slot in slots)
+        fits = dict(zip(slots, (len(each & bones) for each in paths), strict=True))
+        # Of an action for several armatures, the slot that this one plays is taken, or else the best fit.
+        played = animation.slots_played(armature, action)
+        if any(fits.values()):
+            slot = max(slots, key=lambda each: (fits[each] > 0 and each in played, fits[each]))
+            takes.append(_Take(action.name, action, frames.between(*map(round, action.frame_range)), slot))
     return takes
 
 
@@ -263,6 +283,7 @@ def save(
                 for frame, depsgraph in zip(take.frames, depsgraphs, strict=True):
                     instance.sample(frame * step, clip)
                     report.error = max(report.error, description.error(instance, meshes, depsgraph, np.eye(4)))
+    shading.add(context, scene, [(part.obj, part.shaded) for part in export.parts], report.notes)
     scene.save(path)
     if armature:
         report.notes.insert(
@@ -271,5 +292,4 @@ def save(
             if takes[1:]
             else "Baked: constraints, drivers and IK goals, into the clip",
         )
-    report.notes.append("Dropped: materials and normals")
     return report

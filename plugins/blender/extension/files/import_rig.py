@@ -13,14 +13,14 @@ from bpy.types import Collection, Context, Object
 from bpy_extras.io_utils import axis_conversion
 from mathutils import Matrix, Vector
 
-from ..base import animation, frames, shape_keys, vertex_groups
+from ..base import animation, frames, keying, shape_keys, vertex_groups
 from ..base.library import Array, myoform
 from ..ik import controls, document
 from ..ik import setup as ik_setup
 from ..shapes import authoring
 from ..shapes import system as systems
-from ..skin import binding, description, stack
-from . import definition_files
+from ..skin import binding, carrier, description, stack
+from . import definition_files, shading
 
 # How many frames are compared with the file for the report. More find a worse vertex, and slow the import.
 _CHECKED_FRAMES = 10
@@ -67,8 +67,9 @@ class _Import:
         self.placement = np.array(Matrix.LocRotScale(location, turn, [placed.median_scale or 1] * 3), np.float64)
         self.to_armature = np.linalg.inv(self.placement)
         self.bones: dict[int, _Bone] = {}
+        self.materials = shading.import_materials(context, scene, self.notes)
         self.armature = self._armature()
-        self.objects = [self._mesh(mesh) for mesh in self.meshes]
+        self.objects = [self._mesh(mesh, scene.shading(index)) for index, mesh in enumerate(self.meshes)]
         self.system: Object | None = None
 
     def _link(self, name: str, data: Any) -> Object:
@@ -123,7 +124,7 @@ class _Import:
             helpers.assign(armature.data.bones[names[node]])
         return armature
 
-    def _mesh(self, mesh: myoform.Mesh) -> Object:
+    def _mesh(self, mesh: myoform.Mesh, shaded: shading.Document) -> Object:
         count, space = len(mesh.points), self.to_armature
         if mesh.node is not None and not mesh.skin:
             rigid = myoform.Weights(1, np.arange(count) + 1, np.zeros(count, int), np.ones(count))
@@ -133,7 +134,7 @@ class _Import:
             space = first.rest @ np.linalg.pinv(first.frame) @ _square(bound.inverse_binds[0])
         mesh.points = binding.transformed(space, mesh.points)
         obj = self._link(mesh.name or "Mesh", definition_files.new_mesh(mesh))
-        obj.data.shade_smooth()
+        shading.apply(obj.data, mesh, shaded, space, self.materials)
         obj.parent, obj.matrix_basis = self.armature, Matrix()
         for shape in mesh.shapes:
             if len(shape.targets) > 1:
@@ -257,7 +258,7 @@ class _Import:
         stored = self.pose(instance, {})
         for (owner, path), value in stored.items():
             _widen(owner, path, np.array([value]))
-            controls.set_path(owner, path, value)
+            keying.set_path(owner, path, value)
         owners = {self.armature, *(owner for owner, _ in stored)}
         at_rest = controls.Take(self.armature, self.armature.pose.bones.keys()).current()
         for index, name in reversed(list(enumerate(self.scene.names("clip")))):
@@ -270,7 +271,7 @@ class _Import:
                 take.record(at_rest if len(self.scene.names("clip")) == 1 else None)
             for owner in owners:
                 animation.assign(owner, None)
-            take.write(numbers)
+            keying.write(self.armature, numbers, take.tracks())
             for ((owner, path), value), values in zip(stored.items(), np.array(samples).T, strict=True):
                 if np.abs(values - value).max() > 1e-7:
                     _widen(owner, path, values)
@@ -322,6 +323,7 @@ def load(context: Context, path: str) -> tuple[list[str], float]:
                 error = max(error, description.error(built.instance, built.objects, depsgraph, built.to_world))
     except Exception:
         bpy.data.batch_remove(_blocks() - before)
+        carrier.remove_unused()
         raise
     built.armature.select_set(True)
     return built.notes + ["Dropped: the levels of detail"] * bool(scene.names("level")), error
@@ -329,4 +331,12 @@ def load(context: Context, path: str) -> tuple[list[str], float]:
 
 def _blocks() -> set[Any]:
     data = bpy.data
-    return {*data.objects, *data.meshes, *data.armatures, *data.collections, *data.actions}
+    return {
+        *data.objects,
+        *data.meshes,
+        *data.armatures,
+        *data.collections,
+        *data.actions,
+        *data.materials,
+        *data.images,
+    }

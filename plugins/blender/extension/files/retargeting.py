@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from bpy.types import Context, Object
 from mathutils import Matrix
 
-from ..base import animation, frames
+from ..base import animation, frames, keying
 from ..base.library import Refusal, myoform
 from ..ik import controls, playback
 from ..skin import description, skeleton
@@ -18,10 +19,14 @@ from ..skin import description, skeleton
 
 def apply(
     context: Context, armature: Object, path: str, *, joint_map: str, clean: bool, first_frame: Any, first: int
-) -> tuple[range, myoform.Retargeted]:
-    """Keys a motion in a new action, at the scene's frame rate. The action that was there stays in the file."""
+) -> tuple[range, myoform.Retargeted, list[str]]:
+    """Keys a motion in a new action, at the scene's frame rate. The action that was there stays in the file.
+
+    Also returns the warnings about the file and its retargeting.
+    """
     if armature.library or armature.data.pose_position == "REST":
         raise Refusal(f'"{armature.name}" is linked, or in Rest Position, so it cannot be posed.')
+    keying.check(armature)
     joints, motion = skeleton.Joints(armature), myoform.Scene.load(path)
     if not motion.names("clip"):
         raise Refusal(f"{path} holds no motion.")
@@ -51,14 +56,19 @@ def apply(
     }
     switches, take = controls.switches(armature, moved), controls.Take(armature, joint_of_control)
 
-    if former := armature.animation_data and armature.animation_data.action:
-        former.use_fake_user = True
-    animation.assign(armature, bpy.data.actions.new(Path(path).stem))
+    stored = keying.read(armature, [*switches, *controls.paths(armature, joint_of_control)])
+    former, slot = animation.assigned(armature)
+    animation.assign(armature, action := bpy.data.actions.new(Path(path).stem))
     with (
+        ExitStack() as undo,
         playback.paused(armature),
         description.unsubdivided(context, armature),
         frames.progress(context, numbers) as counted,
     ):
+        undo.callback(bpy.data.actions.remove, action)
+        undo.callback(animation.assign, armature, former, slot)
+        for each, value in stored.items():
+            undo.callback(keying.set_path, armature, each, value)
         controls.set_switches(armature, switches)
         for frame in counted:
             instance.sample(clip.start + (frame - first) * step, result.clip)
@@ -70,7 +80,10 @@ def apply(
             }
             controls.pose(context, armature, wanted, take.last_rotations())
             take.record()
-        take.write(numbers)
-        controls.key_switches(armature, switches, numbers[0])
+        held = {each: np.full((len(numbers), 1), value) for each, value in switches.items()}
+        keying.write(armature, numbers, take.tracks() | held)
+        undo.pop_all()
+    if former and not former.library:
+        former.use_fake_user = True
     context.scene.frame_set(context.scene.frame_current)
-    return numbers, result
+    return numbers, result, [*motion.warnings, *result.notes]

@@ -7,7 +7,8 @@ import numpy as np
 from bpy.types import Context, Object, PoseBone
 from mathutils import Matrix, Quaternion
 
-from ..base import animation
+from ..base import keying
+from ..base.library import Array
 from ..skin import skeleton
 from . import holds
 
@@ -16,7 +17,7 @@ _MECHANISM = ("ORG-", "MCH-", "DEF-")
 # such link, and costs an evaluation of the rig.
 _MAX_PASSES = 12
 # Smaller differences are single-precision rounding. A lower value would use up the passes and key idle channels.
-_TOLERANCE = 2e-6
+TOLERANCE = 2e-6
 
 
 def _copied(bone: PoseBone) -> list[Any]:
@@ -52,24 +53,9 @@ def switches(armature: Object, joints: Iterable[str]) -> dict[str, float]:
     return found
 
 
-def set_path(owner: Object, path: str, value: Any) -> None:
-    if path.endswith('"]'):
-        parent, _, name = path[:-2].rpartition('["')
-        (owner.path_resolve(parent) if parent else owner)[name] = value
-    else:
-        parent, _, name = path.rpartition(".")
-        setattr(owner.path_resolve(parent), name, value)
-    owner.update_tag()
-
-
 def set_switches(armature: Object, values: Mapping[str, float]) -> None:
     for path, value in values.items():
-        set_path(armature, path, value)
-
-
-def key_switches(armature: Object, values: Mapping[str, float], frame: int) -> None:
-    for path, value in values.items():
-        animation.write(armature, path, [frame], np.array([value]))
+        keying.set_path(armature, path, value)
 
 
 def _rotation_channel(bone: PoseBone) -> str:
@@ -79,6 +65,10 @@ def _rotation_channel(bone: PoseBone) -> str:
 
 def channels(bone: PoseBone) -> dict[str, tuple[float, ...]]:
     return {name: getattr(bone, name)[:] for name in ("location", _rotation_channel(bone), "scale")}
+
+
+def paths(armature: Object, bones: Iterable[str]) -> list[str]:
+    return [bone.path_from_id(channel) for bone in map(armature.pose.bones.get, bones) for channel in channels(bone)]
 
 
 def set_basis(bone: PoseBone, basis: Matrix, near: Sequence[float] | None = None) -> None:
@@ -115,13 +105,13 @@ def pose(
         evaluated = armature.evaluated_get(context.evaluated_depsgraph_get()).pose.bones
         if (
             max(np.abs(np.array(evaluated[name].matrix - each)).max() for name, each in matrices.items())
-            < _TOLERANCE * size
+            < TOLERANCE * size
         ):
             return
 
 
 class Take:
-    """Collects the channels of some bones, frame after frame, and writes them as keyframes."""
+    """Collects the channels of some bones, frame after frame, to be keyed."""
 
     def __init__(self, armature: Object, bones: Iterable[str]) -> None:
         self._armature = armature
@@ -139,11 +129,13 @@ class Take:
         for name, values in self.current().items():
             self._values[name].append(values)
             for channel, value in values.items():
-                if before is None or np.abs(np.subtract(value, before[name][channel])).max() > _TOLERANCE:
+                if before is None or np.abs(np.subtract(value, before[name][channel])).max() > TOLERANCE:
                     self._changed.add((name, channel))
 
-    def write(self, frames: Sequence[int]) -> None:
-        for name, channel in sorted(self._changed):
-            path = self._armature.pose.bones[name].path_from_id(channel)
-            for index, values in enumerate(np.array([each[channel] for each in self._values[name]]).T):
-                animation.write(self._armature, path, frames, values, index, name)
+    def tracks(self) -> dict[str, Array]:
+        """The channels to key, by their paths, each with a row for each frame."""
+        bones = self._armature.pose.bones
+        return {
+            bones[name].path_from_id(channel): np.array([each[channel] for each in self._values[name]])
+            for name, channel in sorted(self._changed)
+        }

@@ -35,7 +35,11 @@ def add(armature: Object, bones: Iterable[str]) -> None:
 def remove(armature: Object) -> None:
     for bone in armature.pose.bones:
         for hold in filter(None, map(bone.constraints.get, NAMES)):
-            bone.constraints.remove(hold)
+            # An override cannot lose a constraint that it got from its library.
+            if armature.override_library and hold.is_override_data:
+                hold.influence = 0
+            else:
+                bone.constraints.remove(hold)
 
 
 def held(armature: Object) -> list[str]:

@@ -7,13 +7,13 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Collection, Context, Object
+from bpy.types import Collection, Context, Object, Scene
 from mathutils import Matrix, Vector, geometry
 
-from ..base import settings
+from ..base import animation, settings
 from ..base.library import Refusal, myoform
 from ..skin import description, skeleton
-from . import document, holds, playback, solver
+from . import baking, document, holds, playback, solver
 from .document import Document
 
 # An armature that is not a humanoid gets goals on this many tips at most. More would clutter the viewport.
@@ -60,18 +60,23 @@ def _size(armature: Object) -> float:
     return float(np.ptp(ends, axis=0).max())
 
 
-def install(context: Context, armature: Object, given: Document) -> None:
-    """Stores a set-up on an armature. Existing goals stay, with their animation, and the spheres are made anew."""
-    own, is_new = armature.myoform.ik, not armature.myoform.ik.setup
-    settings.stamp(armature)
+def add_collections(scene: Scene, armature: Object) -> None:
+    own = armature.myoform.ik
     if not own.collection:
         own.collection = bpy.data.collections.new(f"{armature.name} IK")
-        homes = [each for each in armature.users_collection if not each.library]
-        (homes[0] if homes else context.scene.collection).children.link(own.collection)
+        homes = [each for each in armature.users_collection if not (each.library or each.override_library)]
+        (homes[0] if homes else scene.collection).children.link(own.collection)
     if not own.spheres:
         own.spheres = bpy.data.collections.new(f"{armature.name} Spheres")
         own.spheres.hide_viewport = own.spheres.hide_render = True
         own.collection.children.link(own.spheres)
+
+
+def install(context: Context, armature: Object, given: Document) -> None:
+    """Stores a set-up on an armature. Existing goals stay, with their animation, and the spheres are made anew."""
+    own, is_new = armature.myoform.ik, not armature.myoform.ik.setup
+    settings.stamp(armature)
+    add_collections(context.scene, armature)
     bpy.data.batch_remove(document.spheres_of(armature))
     for sphere in given["spheres"]:
         empty = _empty(f"{sphere['node']} Sphere", own.spheres, "SPHERE", sphere["radius"])
@@ -135,20 +140,29 @@ def add_obstacle(armature: Object, kind: str, matrix: Matrix | None = None) -> O
 
 def discard(armature: Object, blocks: list[Any]) -> None:
     """Deletes objects and collections that the armature no longer uses, unless another, such as its duplicate, does."""
-    others = [obj for obj in bpy.data.objects if obj.type == "ARMATURE" and obj != armature]
+    others = [obj for obj in bpy.data.objects if obj.type == "ARMATURE" and obj != armature and settings.exist(obj)]
     kept = {each for obj in others for each in (obj.myoform.ik.spheres, obj.myoform.ik.collection)}
     kept |= {each for obj in others for each in (*solver.helpers(obj), *document.spheres_of(obj))}
     bpy.data.batch_remove([block for block in blocks if block and block not in kept])
 
 
-def remove(armature: Object) -> None:
-    """Removes an armature's IK. Baked keys stay. It needs no library."""
+def remove(armature: Object) -> list[str]:
+    """Removes an armature's IK. Keyframes stay in the file. It needs no library, and returns warnings."""
     own = armature.myoform.ik
     holds.remove(armature)
-    # Only our own empties are deleted, and not objects that the user chose as goals or put in our collections.
-    made = [obj for obj in solver.helpers(armature) if own.collection in obj.users_collection and obj.type == "EMPTY"]
-    discard(armature, [*set(made), *document.spheres_of(armature)])
+    baking.make_permanent(armature)
+    # Only our own empties are deleted, and not those that the user chose as goals, or has parented something to.
+    made = {obj for obj in solver.helpers(armature) if own.collection in obj.users_collection and obj.type == "EMPTY"}
+    made = {obj for obj in made if not obj.children}
+    actions = {action for obj in made for action in animation.actions(obj)}
+    discard(armature, [*made, *document.spheres_of(armature)])
     for name in ("spheres", "collection"):
         if (collection := getattr(own, name)) and not (collection.objects or collection.children):
             discard(armature, [collection])
+    own.source_action = None
     armature.myoform.property_unset("ik")
+    settings.remove_if_idle(armature)
+    orphans = sorted((action for action in actions if not action.users), key=lambda action: action.name)
+    for action in orphans:
+        action.use_fake_user = True
+    return [f"The goals' keys are kept in {', '.join(repr(each.name) for each in orphans)}"] * bool(orphans)

@@ -24,6 +24,13 @@ def helpers(armature: Object) -> Iterator[Object]:
     yield from filter(None, (obstacle.object for obstacle in own.obstacles))
 
 
+def is_asked(armature: Object, depsgraph: Depsgraph) -> bool:
+    """Whether there is anything to solve on the evaluated frame."""
+    targets = filter(None, (goal.target for goal in armature.myoform.ik.goals))
+    is_kept_out = armature.evaluated_get(depsgraph).myoform.ik.keep_out
+    return is_kept_out or any(each.evaluated_get(depsgraph).myoform.goal.blend for each in targets)
+
+
 def obstacle(entry: Any, matrix: Matrix) -> Any:
     """The library's obstacle for an entry of the settings, given the matrix of its empty."""
     size, (_, turn, scale) = entry.object.empty_display_size, matrix.decompose()
@@ -47,12 +54,24 @@ class Pose:
 
 
 @dataclass
+class Request:
+    """What a frame asks for, in the armature's space. The obstacles go by name."""
+
+    goals: list[myoform.Goal | None]
+    obstacles: dict[str, Any]
+    push_out: bool
+
+    def options(self) -> dict[str, Any]:
+        return {"obstacles": [*self.obstacles.values()], "push_out": self.push_out}
+
+
+@dataclass
 class Solution:
     solver: Solver
     given: Pose
     nodes: Array
     outcome: myoform.IkOutcome
-    obstacles: dict[str, Any]
+    request: Request
     # Whether it went on from a drag's last pose, and so is not what playback gives.
     is_provisional: bool = False
 
@@ -65,8 +84,11 @@ class Solution:
         for name, node in solver.joints.nodes.items():
             if is_turned[node] or solver.joints.parents[name] in moved:
                 moved.add(name)
-        moves = solver.skeleton.forward(self.nodes) @ np.linalg.pinv(solver.skeleton.forward(self.given.nodes))
-        return {name: Matrix(moves[solver.joints.nodes[name]]) for name in solver.controls if name in moved}
+        before, after = (solver.skeleton.forward(each) for each in (self.given.nodes, self.nodes))
+        nodes = {name: solver.joints.nodes[name] for name in solver.controls if name in moved}
+        return {
+            name: Matrix(after[at].tolist()) @ Matrix(before[at].tolist()).inverted_safe() for name, at in nodes.items()
+        }
 
     def held(self) -> dict[str, Matrix]:
         """The matrix at which to hold each bone, for the rig to show this solution."""
@@ -86,12 +108,12 @@ class Solution:
         """The contacts, each as the name of a joint and that of the joint or the obstacle which it touches."""
         names, found = (
             ["", *self.solver.joints.names],
-            self.solver.ik.contacts(self.nodes, obstacles=[*self.obstacles.values()]),
+            self.solver.ik.contacts(self.nodes, obstacles=[*self.request.obstacles.values()]),
         )
         return [
             (
                 names[each.node],
-                [*self.obstacles][each.obstacle] if each.obstacle is not None else names[each.other_node or 0],
+                [*self.request.obstacles][each.obstacle] if each.obstacle is not None else names[each.other_node or 0],
             )
             for each in found
         ]
@@ -134,30 +156,20 @@ class Solver:
         matrices = {name: bones[name].matrix.copy() for name in (*self.joints.names, *self.held_bones)}
         return Pose(matrices, self.joints.pose(matrices, Matrix()))
 
-    def drag(self, armature: Object, depsgraph: Depsgraph, pose: Pose, history: myoform.IkHistory) -> Solution:
+    def solve(self, pose: Pose, request: Request, history: myoform.IkHistory) -> Solution:
         """Solves live. With the `history` of a drag, a limb that would pop goes on from where it was instead."""
-        goals, obstacles, push_out = self.inputs(armature, depsgraph)
-        nodes, outcome, is_settled = self.ik.drag(
-            pose.nodes, goals, history, obstacles=[*obstacles.values()], push_out=push_out
-        )
-        return Solution(self, pose, nodes, outcome, obstacles, is_provisional=not is_settled)
+        nodes, outcome, is_settled = self.ik.drag(pose.nodes, request.goals, history, **request.options())
+        return Solution(self, pose, nodes, outcome, request, is_provisional=not is_settled)
 
     def track(self, armature: Object, depsgraph: Depsgraph, history: myoform.IkHistory) -> Solution:
         """Solves the frame after that of `history`. The first frame is solved live, as the animator saw it."""
-        pose, (goals, obstacles, push_out) = self.read(armature, depsgraph), self.inputs(armature, depsgraph)
-        nodes, outcome = self.ik.solve(
-            pose.nodes,
-            goals,
-            mode="live" if history.result is None else "tracking",
-            obstacles=[*obstacles.values()],
-            push_out=push_out,
-            history=history,
-        )
-        return Solution(self, pose, nodes, outcome, obstacles)
+        pose, request = self.read(armature, depsgraph), self.request(armature, depsgraph)
+        mode: Any = "live" if history.result is None else "tracking"
+        nodes, outcome = self.ik.solve(pose.nodes, request.goals, mode=mode, history=history, **request.options())
+        return Solution(self, pose, nodes, outcome, request)
 
     @staticmethod
-    def inputs(armature: Object, depsgraph: Depsgraph) -> tuple[list[myoform.Goal | None], dict[str, Any], bool]:
-        """The goals and the obstacles by name, in the armature's space, and whether to push the body out of itself."""
+    def request(armature: Object, depsgraph: Depsgraph) -> Request:
         evaluated = armature.evaluated_get(depsgraph)
         own, to_armature = armature.myoform.ik, evaluated.matrix_world.inverted_safe()
 
@@ -175,4 +187,4 @@ class Solver:
             pole = placed(entry.pole).translation[:] if options.use_pole and entry.pole else None
             goals.append(myoform.Goal(location[:], orientation=orientation, pole=pole, blend=options.blend))
         obstacles = {each.object.name: obstacle(each, placed(each.object)) for each in own.obstacles if each.object}
-        return goals, obstacles, evaluated.myoform.ik.keep_out
+        return Request(goals, obstacles, evaluated.myoform.ik.keep_out)

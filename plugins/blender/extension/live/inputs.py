@@ -4,32 +4,57 @@ Blender skips a hidden object on which nothing visible depends, and it cannot kn
 scene makes those objects dependencies. Making the mesh depend on them would have each frame evaluated twice.
 """
 
+from collections.abc import Iterator
+
 from bpy.types import Object, Scene
+
+from ..base import animation
+from ..ik import solver
 
 _PROPERTY = "myoform_inputs"
 _PATH = f'["{_PROPERTY}"]'
 
 
+def _inputs(obj: Object) -> Iterator[Object | None]:
+    if obj.type == "ARMATURE":
+        yield from (obj, *solver.helpers(obj))
+        return
+    own = obj.myoform.mesh
+    yield from (own.armature, own.system)
+    yield from (slider.armature for slider in (own.system.myoform.system.sliders if own.system else ()))
+
+
 def _paths(obj: Object) -> list[str]:
     """The paths for the driver to read. One part of a pose, or of the custom properties, has all of it evaluated."""
     is_posed = obj.type == "ARMATURE" and obj.pose and obj.pose.bones
-    return ["matrix_world[0][0]", "myoform.version", *(["pose.bones[0].head[0]"] if is_posed else [])]
+    return ["matrix_world[0][0]", "pose.bones[0].head[0]" if is_posed else "myoform.version"]
 
 
-def keep_evaluated(scene: Scene, objects: set[Object]) -> None:
+def _wanted(scene: Scene, objects: list[Object]) -> set[tuple[Object, str]]:
+    own = (obj for obj in objects if not obj.library and scene in obj.users_scene)
+    return {(each, path) for each in {each for obj in own for each in _inputs(obj) if each} for path in _paths(each)}
+
+
+def are_kept(scene: Scene, objects: list[Object]) -> bool:
+    """Whether the scene keeps the inputs of these live objects evaluated, and no others."""
     curve = scene.animation_data and scene.animation_data.drivers.find(_PATH)
     targets = [variable.targets[0] for variable in curve.driver.variables] if curve else []
-    wanted = {(obj, path) for obj in objects for path in _paths(obj)}
-    if scene.library or {(target.id, target.data_path) for target in targets} == wanted:
+    return bool(scene.library) or {(target.id, target.data_path) for target in targets} == _wanted(scene, objects)
+
+
+def keep_evaluated(scene: Scene, objects: list[Object]) -> None:
+    if are_kept(scene, objects):
         return
-    if curve:
-        scene.animation_data.drivers.remove(curve)
-    if not wanted:
-        scene.pop(_PROPERTY, None)
-        return
+    # Of the ways to remove a driver, only this one has Blender rebuild its relations, and it needs the property.
     scene[_PROPERTY] = 0.0
+    scene.driver_remove(_PATH)
+    if not (wanted := _wanted(scene, objects)):
+        scene.pop(_PROPERTY, None)
+        animation.clear_if_empty(scene)
+        return
     driver = scene.driver_add(_PATH).driver
     driver.type = "SUM"
     for obj, path in wanted:
         target = driver.variables.new().targets[0]
-        target.id, target.data_path = obj, path
+        # Without the extension its settings cannot be read, which Blender would report on every frame.
+        target.id, target.data_path, target.use_fallback_value = obj, path, True

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 import bpy
 from bpy.types import Context, Object, UILayout
 
+from .. import live
 from ..base import library
-from ..live import handlers
 from ..shapes import system as systems
 from ..skin import carrier
 from .layout import Panel, button, current, paragraph
@@ -154,7 +154,7 @@ class MYOFORM_PT_active(_SystemPanel):
     bl_label = "Active Now"
 
     def draw(self, context: Context) -> None:
-        definition, values = _definition(context), handlers.slider_values(systems.of(context.object))
+        definition, values = _definition(context), live.slider_values(systems.of(context.object))
         active = definition.active(values) if definition and values is not None else []
         column = self.layout.column(align=True)
         for shape, weight in active[:_MAX_ACTIVE]:

@@ -5,8 +5,8 @@ from typing import Any
 import bpy
 from bpy.types import Context, Object, UILayout
 
+from .. import live
 from ..ik import playback, setup
-from ..live import handlers
 from .layout import Panel, button, current, paragraph
 from .selection import armature_in
 
@@ -44,6 +44,9 @@ class MYOFORM_PT_ik(Panel):
             return
         if playback.is_live(armature):
             self.draw_live(context, armature)
+            if ranges := ", ".join(f"{first} to {last}" for first, last in playback.baked_ranges(armature)):
+                paragraph(layout, context, f"Baked on frames {ranges}, and live on the others.", "CHECKMARK")
+                button(layout, "go_live", icon="PLAY")
         else:
             paragraph(layout, context, "Baked: the rig plays without Myoform.", "CHECKMARK")
             button(layout, "go_live", icon="PLAY")
@@ -51,7 +54,7 @@ class MYOFORM_PT_ik(Panel):
 
     def draw_live(self, context: Context, armature: Object) -> None:
         layout, own = self.layout, armature.myoform.ik
-        if problem := handlers.problem(armature):
+        if problem := live.problem(armature):
             box = layout.box()
             box.alert = True
             paragraph(box, context, problem, "ERROR")
@@ -83,7 +86,7 @@ class MYOFORM_PT_ik(Panel):
         button(layout, "bake_ik", icon="RENDER_ANIMATION")
 
     def draw_solution(self, context: Context, armature: Object) -> None:
-        solution, lines = handlers.ik_solution(armature), []
+        solution, lines = live.ik_solution(armature), []
         if not solution or not solution.moves:
             return
         millimetres = 1000 * armature.matrix_world.median_scale * context.scene.unit_settings.scale_length

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Context, Object
 
+from ..base import settings
 from ..shapes import system as systems
 from ..skin import stack
 
@@ -20,7 +21,9 @@ def armature_in(context: Context) -> Object | None:
     if obj and obj.type == "ARMATURE":
         return obj
     for armature in (
-        (each for each in bpy.data.objects if each.type == "ARMATURE") if obj and obj.type == "EMPTY" else ()
+        (each for each in bpy.data.objects if each.type == "ARMATURE" and settings.exist(each))
+        if obj and obj.type == "EMPTY"
+        else ()
     ):
         own = armature.myoform.ik
         if {own.collection, own.spheres}.intersection(obj.users_collection):

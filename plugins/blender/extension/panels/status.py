@@ -3,12 +3,14 @@
 import bpy
 from bpy.types import Context
 
+from .. import live
 from ..base import library
-from ..live import handlers
 from ..shapes import system as systems
 from ..skin import carrier, stack
 from .layout import Panel, button, paragraph
 from .selection import active_mesh
+
+_LIVE = "Live: without Myoform this mesh is only skinned, and turns magenta if it needs more. Bake to share it."
 
 
 class MYOFORM_PT_status(Panel):
@@ -24,16 +26,16 @@ class MYOFORM_PT_status(Panel):
             return
         layout, obj, system = self.layout, active_mesh(context), systems.of(context.object)
         meshes = [obj] if obj else systems.members(system) if system else []
-        problems = {library.PROBLEM, *map(handlers.problem, meshes), *map(stack.problem, meshes)} - {""}
+        problems = {library.PROBLEM, *map(live.problem, meshes), *map(stack.problem, meshes)} - {""}
         for problem in sorted(problems):
             box = layout.box()
             box.alert = True
             paragraph(box, context, problem, "ERROR")
-        is_live, is_baked = any(map(carrier.find, meshes)), any(each.myoform.mesh.baked for each in meshes)
+        is_live, is_baked = any(map(carrier.is_live, meshes)), any(each.myoform.mesh.baked for each in meshes)
         if is_baked:
             paragraph(layout, context, "Baked: this mesh plays without Myoform.", "CHECKMARK")
         elif is_live:
-            paragraph(layout, context, "Live: without Myoform this mesh freezes. Bake before you share it.", "INFO")
+            paragraph(layout, context, _LIVE, "INFO")
             layout.operator("myoform.bake", icon="RENDER_ANIMATION")
             if not context.scene.render.use_lock_interface:
                 paragraph(layout, context, "A render can crash while the interface is unlocked.", "ERROR")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 import bpy
-from bpy.types import Object, ShapeKey
+from bpy.types import ID, Object, ShapeKey
 
 from ..base import animation, settings, shape_keys
 from ..base.library import Refusal
@@ -29,10 +29,13 @@ def in_use(obj: Object) -> set[str]:
     return {name for name, key in keys.items() if key.value or value_path(key) in moving}
 
 
-def check_own_action(obj: Object) -> None:
-    """Refuses a mesh whose shape keys share their action with another's, since changing it would affect both."""
-    if obj.data.shape_keys and animation.shares_action(obj.data.shape_keys):
-        raise Refusal(f'Other shape keys share an action with those of "{obj.name}". Make it single-user first.')
+def check_own_action(owner: ID | None, name: str) -> None:
+    """Refuses shape keys or sliders whose curves cannot be moved without harm to something else."""
+    animation.check_not_tweaking(owner)
+    if owner and animation.shares_action(owner):
+        raise Refusal(f'"{name}" shares an action with something else. Make that single-user first.')
+    for action in animation.actions(owner) if owner else ():
+        settings.check_editable(action)
 
 
 def plan(obj: Object, system: Object | None, definition: Definition, adopted: set[str]) -> Plan:
@@ -60,7 +63,9 @@ def plan(obj: Object, system: Object | None, definition: Definition, adopted: se
         else:
             found.moved[name] = slider
     if used.intersection(found.moved | found.followers):
-        check_own_action(obj)
+        check_own_action(owner, obj.name)
+        if system and found.moved:
+            check_own_action(system, system.name)
     return found
 
 
@@ -90,12 +95,27 @@ def carry_out(obj: Object, system: Object, planned: Plan) -> None:
     if adopted:
         paths = {value_path(keys[name]): slider_path(slider) for name, slider in adopted.items()}
         animation.redirect_drivers(owner, paths, system)
+        # Even an empty action has Blender evaluate the mesh's modifiers a second time on every frame.
+        if animation.assigned(owner)[0] and not animation.curves(owner.animation_data):
+            obj.myoform.mesh.emptied_action, obj.myoform.mesh.emptied_slot = animation.assigned(owner)
+            animation.assign(owner, None)
 
 
 def release(obj: Object) -> None:
     """Takes a mesh out of its system, and gives each slider's animation back to its key. It needs no library."""
     settings.check_editable(obj, obj.data)
+    if obj.myoform.mesh.baked:
+        raise Refusal(f'"{obj.name}" is baked. Press Go Live first.')
     system, keys, owner = obj.myoform.mesh.system, shape_keys.by_name(obj), obj.data.shape_keys
+    if system and animation.moving_paths(system):
+        animation.check_not_tweaking(system)
+        check_own_action(owner, obj.name)
+    own = obj.myoform.mesh
+    if owner and own.emptied_action and not animation.assigned(owner)[0]:
+        # A duplicate must not key its original's action.
+        is_shared = own.emptied_action.users - own.emptied_action.use_fake_user > 1
+        is_free = not (is_shared or animation.curves_of(own.emptied_action, own.emptied_slot))
+        animation.assign(owner, own.emptied_action if is_free else None, own.emptied_slot)
     is_last = bool(system) and systems.members(system) == [obj]
     paths, moving = {}, animation.moving_paths(owner) if owner else set()
     for entry in system.myoform.system.sliders if system else ():
@@ -105,11 +125,16 @@ def release(obj: Object) -> None:
             key.slider_max, key.slider_min, key.value = ends["max"], ends["min"], system[slider]
             animation.copy(system, slider_path(slider), owner, value_path(key))
             paths[slider_path(slider)] = value_path(key)
-    obj.myoform.mesh.system, obj.myoform.mesh.driven_keys = None, "[]"
+    own.system = own.emptied_action = None
+    for name in ("driven_keys", "former_names", "generated_keys"):
+        own.property_unset(name)
     stack.arrange(obj)
+    settings.remove_if_idle(obj)
     if is_last and not system.library:
         if paths:
             animation.redirect_drivers(system, paths, owner)
         # The system's empty stays if it has animation that no key took over, or children.
         if not animation.moving_paths(system) - paths.keys() and not system.children:
+            actions = animation.actions(system)
             bpy.data.objects.remove(system)
+            bpy.data.batch_remove([each for each in actions if not each.users and len(animation.slots(each)) < 2])

@@ -22,7 +22,7 @@ def signature(obj: Object) -> tuple[Any, ...]:
     mush = own.use_mush, own.mush_iterations, own.mush_strength, own.mush_group
     # Counting a thousand keys takes a tenth of a frame, so it is done only for the deformer, which reads them all.
     counts = len(obj.data.vertices), len(keys.key_blocks) if own.armature and (keys := obj.data.shape_keys) else 0
-    return obj.data.session_uid, *counts, armature, own.method, own.blend_group, mush
+    return obj.data.session_uid, *counts, armature, own.method, own.blend_group, mush, obj.vertex_groups.keys()
 
 
 def key_values(obj: Object, depsgraph: Depsgraph) -> Array:

@@ -114,8 +114,8 @@ def _shape_at(author: myoform.Author, sliders: dict[str, float]) -> str:
     return author.find_or_add_shape(pose, tolerance=0.5 * 10**-_DIGITS)
 
 
-def commit(context: Context, copy: Object) -> str:
-    """Puts the sculpt into its shape, removes the copy, and returns the shape's name."""
+def commit(context: Context, copy: Object) -> tuple[str, list[str]]:
+    """Puts the sculpt into its shape, and removes the copy. Returns the shape's name, and warnings."""
     _leave_mode(context)
     obj, pose = copy.myoform.sculpt.source, json.loads(copy.myoform.sculpt.pose)
     if not obj.myoform.mesh.system:
@@ -129,4 +129,4 @@ def commit(context: Context, copy: Object) -> str:
             raise Refusal(f'Shape key "{key.name}" is muted, so it cannot hold the sculpt.')
         draft.author.set_posed_sculpt(shape, points, myoform.transforms(0), sliders)
     end(context, copy)
-    return shape
+    return shape, draft.warnings()

@@ -31,7 +31,7 @@ def of(obj: Object | None) -> Object | None:
 
 
 def members(system: Object) -> list[Object]:
-    meshes = (obj for obj in bpy.data.objects if obj.type == "MESH" and obj.users)
+    meshes = (obj for obj in bpy.data.objects if obj.type == "MESH" and obj.users and settings.exist(obj))
     return [obj for obj in meshes if obj.myoform.mesh.system == system]
 
 
@@ -118,6 +118,9 @@ class Sliders:
             for place, slider in enumerate(listed)
             if slider.armature and slider.name in self.definition.sliders
         ]
+
+    def armatures(self, system: Object) -> list[Object]:
+        return [system.myoform.system.sliders[place].armature for place, _, _ in self._readers]
 
     def values(self, system: Object, depsgraph: Depsgraph) -> Array:
         """Each slider's value, with what its bone adds."""

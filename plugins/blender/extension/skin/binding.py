@@ -26,7 +26,7 @@ def bone_signature(armature: Object) -> list[Any]:
     """A value that changes when a `Skin` must be made again."""
     bones = armature.data.bones
     fields = [("use_deform", 1, bool), ("bbone_segments", 1, np.int32), ("matrix_local", 16, np.float32)]
-    return [armature.pose.bones.keys(), *(arrays.read(bones, *field).tobytes() for field in fields)]
+    return [armature.pose.bones.keys(), bones.keys(), *(arrays.read(bones, *field).tobytes() for field in fields)]
 
 
 def to_armature(obj: Object, armature: Object) -> Array:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from bpy.types import Modifier, Object
 
-from ..base import settings, shape_keys
+from ..base import library, settings, shape_keys
 from ..base.library import Refusal
 from . import carrier
 
@@ -18,6 +18,12 @@ _NEED_ORIGINAL_DATA = {"MULTIRES", "SOFT_BODY"}
 def check_mesh(obj: Object) -> None:
     """Refuses a mesh that cannot take our modifier."""
     settings.check_editable(obj, obj.data)
+    check_live(obj)
+
+
+def check_live(obj: Object) -> None:
+    """As `check_mesh`, but it allows a library override."""
+    settings.check_overridable(obj)
     shape_keys.by_name(obj)
     if obj.data.is_editmode:
         raise Refusal(f'"{obj.name}" is in Edit Mode. Leave that first.')
@@ -98,15 +104,14 @@ def give_back(obj: Object) -> None:
     unpark(obj)
     obj.myoform.mesh.armature = None
     arrange(obj)
+    settings.remove_if_idle(obj)
 
 
 def arrange(obj: Object) -> None:
     """Gives a mesh the modifiers that its settings call for."""
     own = obj.myoform.mesh
     settings.stamp(obj)
-    if own.armature and (modifier := _parked(obj)):
-        # Even turned off, a modifier with an armature has Blender evaluate the whole stack twice a frame.
-        modifier.object, modifier.show_viewport, modifier.show_render = None, False, False
+    stand_in(obj, is_needed=bool(library.PROBLEM))
     if own.armature or own.system:
         carrier.attach(obj, is_absolute=bool(own.armature))
     else:
@@ -130,12 +135,30 @@ def unpark(obj: Object) -> Modifier:
     return modifier
 
 
-def lend_for_painting(obj: Object) -> None:
-    """Gives the replaced Armature modifier its armature during Weight Paint mode, which finds the bones through it."""
-    modifier = _parked(obj) if obj.myoform.mesh.armature else None
-    wanted = obj.myoform.mesh.armature if obj.mode == "WEIGHT_PAINT" else None
-    if modifier and not modifier.show_viewport and modifier.object != wanted:
-        modifier.object = wanted
+def stand_in(obj: Object, *, is_needed: bool) -> None:
+    """Has the replaced Armature modifier skin the mesh in the deformer's place, or turns it off.
+
+    Even turned off, a modifier with an armature has Blender evaluate the whole stack twice a frame. So it then has one
+    only in Weight Paint mode, which finds the bones through it.
+    """
+    own = obj.myoform.mesh
+    if not (own.armature and (modifier := _parked(obj))):
+        return
+    wanted = {
+        "object": own.armature if is_needed or obj.mode == "WEIGHT_PAINT" else None,
+        "show_viewport": is_needed,
+        "show_render": is_needed,
+    }
+    if is_needed and own.method != "BLENDED":
+        wanted["use_deform_preserve_volume"] = own.method == "DQS"
+    for name, value in wanted.items():
+        if getattr(modifier, name) != value:
+            setattr(modifier, name, value)
+
+
+def _is_skinned_twice(obj: Object) -> bool:
+    """Whether an Armature modifier other than the replaced one skins a mesh that has the deformer."""
+    return any(each.show_viewport and each != _parked(obj) for each in armature_modifiers(obj))
 
 
 @contextmanager
@@ -164,6 +187,6 @@ def problem(obj: Object) -> str:
         return "The Myoform modifier was removed. Press Go Live to have it back."
     if obj.modifiers[0] != modifier:
         return f'Modifier "{modifier.name}" must be first in the stack. Press Go Live to put it there.'
-    if own.armature and any(each.show_viewport for each in armature_modifiers(obj)):
-        return "An Armature modifier skins the mesh a second time. Press Go Live to turn it off."
+    if own.armature and _is_skinned_twice(obj):
+        return "An Armature modifier skins the mesh a second time. Turn it off."
     return ""

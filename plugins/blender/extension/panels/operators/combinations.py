@@ -1,5 +1,6 @@
 """Building, sculpting and editing shape combinations."""
 
+import textwrap
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -7,15 +8,17 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Object
 
-from ...base import settings, shape_keys
+from ...base import library, settings
 from ...base.library import Refusal, myoform
 from ...base.vertex_groups import VertexGroups
-from ...shapes import adoption, authoring, sculpting
+from ...shapes import adoption, authoring, inference, sculpting
 from ...shapes import system as systems
 from ...skin import skeleton
 from ..selection import active_mesh, armature_in
 from .base import Dialog, Operator, lock_interface
 
+# The size of the dialog that shows how names were read, in pixels and in lines.
+_DIALOG_WIDTH, _MAX_LINES = 480, 24
 _KINDS = [("SLIDER", "Slider", ""), ("COMBO", "Combo", ""), ("TRAVERSAL", "Traversal", "")]
 MODES = [
     ("EXACT", "Exact", "A combo is the least of its sliders"),
@@ -63,7 +66,9 @@ class Build(Dialog):
     bl_idname, bl_label = "myoform.build", "Build from Shape Keys"
 
     pattern: StringProperty(name="Keys", description="Which shape keys to adopt, with wildcards", default="*")
-    sliders: StringProperty(name="Sliders", description="Names that are sliders whatever they look like, with commas")
+    sliders: StringProperty(
+        name="Sliders", description="Names that are sliders whatever they look like, with commas and wildcards"
+    )
     are_sculpts: BoolProperty(
         name="Combos Are Whole Sculpts", description="Take the other shapes out of each combo, which changes its key"
     )
@@ -72,25 +77,36 @@ class Build(Dialog):
     def applies(cls, context: Context) -> Any:
         return active_mesh(context) and not _system(context)
 
+    def invoke(self, context: Context, _: Any) -> Any:
+        return context.window_manager.invoke_props_dialog(self, width=_DIALOG_WIDTH)
+
+    def draw(self, context: Context) -> None:
+        for name in ("pattern", "sliders", "are_sculpts"):
+            self.layout.prop(self, name)
+        column = self.layout.box().column(align=True)
+        try:
+            lines = inference.read(context.object, self.pattern, self.sliders).lines()
+        except library.ERRORS as error:
+            column.alert, lines = True, textwrap.wrap(str(error), _DIALOG_WIDTH // 7)
+        for line in lines[:_MAX_LINES] + [f"and {len(lines) - _MAX_LINES} more"] * (len(lines) > _MAX_LINES):
+            column.label(text=line, translate=False)
+
     def run(self, context: Context) -> str:
         obj = context.object
-        declared = [name.strip() for name in self.sliders.split(",") if name.strip()]
-        names = [name for name in shape_keys.by_name(obj) if fnmatchcase(name, self.pattern)]
+        authoring.check_member(obj)
+        reading = inference.read(obj, self.pattern, self.sliders)
         with authoring.editing(context, None, obj) as draft:
-            trial = myoform.Author(myoform.Scene())
-            trial.infer(names, sliders=declared)
-            # As a combo or an in-between, a key that moves by itself would act twice.
-            left = adoption.in_use(obj).intersection(names)
-            left -= systems.compiled(trial.scene.simplex() or "").plain_sliders().keys()
-            names = [name for name in names if name not in left]
             if self.are_sculpts:
-                draft.author.scene.add_shapes(0, authoring.described(obj, names).shapes)
-                draft.author.adopt_shapes(sliders=declared)
+                draft.author.scene.add_shapes(0, authoring.described(obj, reading.names).shapes)
+                draft.author.adopt_shapes(sliders=reading.declared)
             else:
-                draft.author.infer(names, sliders=declared)
+                draft.author.infer(reading.names, sliders=reading.declared)
         lock_interface(context)
-        self.warn([f'Shape key "{name}" moves by itself, and was left as it is' for name in sorted(left)])
-        return f"Adopted {len(names)} shape keys. The mesh now needs Myoform, until it is baked"
+        for line in reading.lines()[:_MAX_LINES]:
+            self.report({"INFO"}, line)
+        self.warn([f'Shape key "{name}" moves by itself, and was left as it is' for name in reading.left])
+        self.warn(draft.warnings())
+        return f"Adopted {len(reading.names)} shape keys. The mesh now needs Myoform, until it is baked"
 
 
 class Join(Operator):
@@ -110,6 +126,7 @@ class Join(Operator):
         system = _system(context)
         for obj in self.newcomers(context):
             authoring.check_member(obj)
+            authoring.check_names(system, systems.definition_of(system), [obj], {})
             adoption.plan(obj, system, systems.definition_of(system), set())
         for obj in self.newcomers(context):
             with authoring.editing(context, system, obj):
@@ -159,7 +176,9 @@ class CommitSculpt(_OnSculpt, Operator):
     def run(self, context: Context) -> str:
         if not context.object.myoform.sculpt.source:
             raise Refusal("The mesh that this sculpt is for is gone.")
-        return f'Sculpted "{sculpting.commit(context, context.object)}"'
+        shape, warnings = sculpting.commit(context, context.object)
+        self.warn(warnings)
+        return f'Sculpted "{shape}"'
 
 
 class CancelSculpt(_OnSculpt, Operator):
@@ -185,6 +204,7 @@ class AddSlider(Dialog):
 
     def run(self, context: Context) -> None:
         with authoring.editing(context, _system(context), active_mesh(context)) as draft:
+            draft.is_adopting = True
             draft.author.add("slider", self.name)
         own = _system(context).myoform.system
         own.active_slider = own.sliders.find(self.name)
@@ -206,12 +226,13 @@ class AddTraversal(_OnSystem, Dialog):
     def run(self, context: Context) -> None:
         held = _posed(context)
         with authoring.editing(context, _system(context)) as draft:
+            draft.is_adopting = True
             start, end = (held | {self.slider: round(value, 6)} for value in (self.start, self.end))
             draft.author.add("traversal", self.name, end, start=start)
 
 
 class AddInBetween(_OnController, Dialog):
-    """Add a shape part of the way along, or on the negative side"""
+    """Add a shape part of the way along, or on the negative side. It adopts a shape key of its name"""
 
     bl_idname, bl_label = "myoform.add_in_between", "Add In-Between"
 
@@ -219,6 +240,7 @@ class AddInBetween(_OnController, Dialog):
 
     def run(self, context: Context) -> str:
         with authoring.editing(context, _system(context)) as draft:
+            draft.is_adopting = True
             shape = draft.author.add_key(self.kind.lower(), self.name, round(self.position, 2))
         return f'Added "{shape}"'
 
@@ -292,6 +314,14 @@ class SetMode(_OnSystem, Operator):
             draft.author.set_mode(self.mode.lower())
 
 
+def _scale_across(meshes: list[Object]) -> float:
+    """The length in the scene of one unit of the meshes' x axis."""
+    scales = [obj.matrix_world.col[0].xyz.length for obj in meshes] or [1.0]
+    if min(scales) <= 0.99 * max(scales):
+        raise Refusal("The meshes are scaled differently, so no width fits all. Apply the scale, or choose a group.")
+    return float(scales[0])
+
+
 class Split(_OnSystem, Dialog):
     """Split each slider that has X as a word, such as smile_X, into an L and an R one, with its correctives"""
 
@@ -304,7 +334,8 @@ class Split(_OnSystem, Dialog):
         with authoring.editing(context, _system(context)) as draft:
             before = draft.author.scene.names("slider")
             if not self.group:
-                draft.author.add_planar_falloff("sides", "x", (-self.width / 2, self.width / 2))
+                half = self.width / 2 / _scale_across(draft.meshes)
+                draft.author.add_planar_falloff("sides", "x", (-half, half))
             for place, obj in enumerate(draft.meshes if self.group else ()):
                 draft.author.add_painted_falloff("sides", "x", VertexGroups(obj).painted(self.group), place)
             if not (count := draft.author.split()):
@@ -313,22 +344,28 @@ class Split(_OnSystem, Dialog):
             for name in set(before).difference(after):
                 sides = ["_".join(side if word == "X" else word for word in name.split("_")) for side in "LR"]
                 draft.successors[name] = [side for side in sides if side in after] or sides
+        self.warn(draft.warnings())
         return f"Split {count} sliders and correctives"
 
 
 class Mirror(_OnSystem, Dialog):
-    """Make the shapes of one side, such as smile_R, from those of the other, such as smile_L"""
+    """Make the shapes of one side from those of the other, named like smile_L, smile.L or smileLeft"""
 
     bl_idname, bl_label = "myoform.mirror", "Mirror Shapes"
 
-    side: EnumProperty(name="From", items=[("LEFT", "Left", "Overwrite R"), ("RIGHT", "Right", "Overwrite L")])
+    side: EnumProperty(
+        name="From", items=[("LEFT", "Left", "Replace the right"), ("RIGHT", "Right", "Replace the left")]
+    )
 
     def run(self, context: Context) -> None:
         with authoring.editing(context, _system(context)) as draft:
-            if not any(self.side[0] in name.split("_") for name in draft.author.scene.names("slider")):
-                raise Refusal(f"No slider has {self.side[0]} as a word of its name, as smile_{self.side[0]} has.")
+            draft.is_generating, before, side = True, draft.author.scene.to_bytes(), self.side.title()
             for place in range(len(draft.meshes)):
                 draft.author.mirror(self.side.lower(), place)
+            if draft.author.scene.to_bytes() == before:
+                like = f"smile_{side[0]}, smile.{side[0]} or smile{side}"
+                raise Refusal(f"Nothing to mirror: no slider that is named like {like} differs from its other side.")
+        self.warn(draft.warnings())
 
 
 class DriveFromBone(_OnSystem, Dialog):

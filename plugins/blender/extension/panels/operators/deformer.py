@@ -1,10 +1,12 @@
 """The deformer, and baking."""
 
+from contextlib import ExitStack
 from typing import Any
 
 from bpy.props import BoolProperty
 from bpy.types import Context, Object
 
+from ...base import baked_actions, frames
 from ...ik import baking as ik_baking
 from ...ik import playback
 from ...shapes import baking
@@ -12,7 +14,7 @@ from ...shapes import system as systems
 from ...skin import carrier, mirror, stack
 from ..selection import active_mesh, armature_in
 from . import ik
-from .base import Dialog, FrameRange, Operator, lock_interface
+from .base import Dialog, Operator, lock_interface
 
 
 def _selected_meshes(context: Context) -> list[Object]:
@@ -26,6 +28,13 @@ def _character(context: Context) -> list[Object]:
     for system in filter(None, {systems.of(obj) for obj in (context.object, *meshes)}):
         meshes += systems.members(system)
     return list(dict.fromkeys(meshes))
+
+
+def _armatures(meshes: list[Object]) -> list[Object]:
+    """The armatures that skin these meshes, or that their sliders read."""
+    systems_used = filter(None, (obj.myoform.mesh.system for obj in meshes))
+    read = (slider.armature for system in systems_used for slider in system.myoform.system.sliders)
+    return list(dict.fromkeys(filter(None, (*map(stack.armature_of, meshes), *read))))
 
 
 class _OnMesh:
@@ -75,7 +84,7 @@ class ApplyMirror(_OnMesh, Operator):
         mirror.apply(context, context.object)
 
 
-class Bake(FrameRange, Dialog):
+class Bake(ik.Baking, Dialog):
     """Turn the selected meshes and their IK into ordinary animation, which renders and exports without Myoform"""
 
     bl_idname, bl_label = "myoform.bake", "Bake"
@@ -88,20 +97,30 @@ class Bake(FrameRange, Dialog):
 
     @classmethod
     def applies(cls, context: Context) -> Any:
-        return any(map(carrier.find, _character(context)))
+        return any(map(carrier.is_live, _character(context)))
 
     def run(self, context: Context) -> str:
-        meshes, numbers = [obj for obj in _character(context) if carrier.find(obj)], self.frames(context)
+        meshes, numbers = [*filter(carrier.is_live, _character(context))], self.frames(context)
+        rigs, shot = (
+            [each for each in _armatures(meshes) if playback.is_live(each)],
+            frames.shot(context.scene, numbers),
+        )
         baking.check(meshes)
+        for armature in rigs:
+            ik_baking.check(armature)
         # IK is baked first, because sliders read the bones and the baked solve may differ from the live one.
-        rigs = [each for each in set(map(stack.armature_of, meshes)) if each and playback.is_live(each)]
-        jumps = [ik.bake(self, context, armature, numbers) for armature in rigs]
-        baking.bake(context, meshes, numbers, every_frame=self.every_frame)
-        return ". ".join([f"Baked {len(numbers)} frames", *jumps])
+        with ExitStack() as bakes:
+            begun = (ik_baking.baking(context, each, numbers, is_smooth=self.smooth, is_whole=True) for each in rigs)
+            reports = list(map(bakes.enter_context, begun))
+            baking.bake(context, meshes, shot, every_frame=self.every_frame)
+        for armature, report in zip(rigs, reports, strict=True):
+            ik.warn_of_residual(self, context, armature, report)
+        rest = f", and keyed the rest of frames {shot[0]} to {shot[-1]} as it played" * (shot != numbers)
+        return ". ".join([f"Baked {len(numbers)} frames{rest}", *map(str, reports)])
 
 
 class GoLive(Operator):
-    """Take back the bake, and mend any part of the set-up that was removed by hand"""
+    """Take back the bake, keep what was keyed since, and mend any part of the set-up that was removed by hand"""
 
     bl_idname, bl_label = "myoform.go_live", "Go Live"
 
@@ -110,15 +129,32 @@ class GoLive(Operator):
         return [obj for obj in _character(context) if obj.myoform.mesh.system or obj.myoform.mesh.armature]
 
     @classmethod
+    def rigs(cls, context: Context) -> list[Object]:
+        found = dict.fromkeys([armature_in(context), *_armatures(cls.meshes(context))])
+        return [each for each in found if each and each.myoform.ik.baked]
+
+    @classmethod
     def applies(cls, context: Context) -> Any:
-        return cls.meshes(context) or ((armature := armature_in(context)) and armature.myoform.ik.baked)
+        return cls.meshes(context) or cls.rigs(context)
+
+    def invoke(self, context: Context, event: Any) -> Any:
+        owners = [*self.rigs(context), *(obj.data.shape_keys for obj in self.meshes(context))]
+        if not (count := sum(len(baked_actions.stranded(owner)) for owner in owners)):
+            return self.execute(context)
+        message = f"{count} baked channels were polished. That will stop playing, and be kept in an action."
+        return context.window_manager.invoke_confirm(self, event, message=message, confirm_text=self.bl_label)
 
     def run(self, context: Context) -> None:
-        for obj in self.meshes(context):
-            baking.go_live(obj)
-        if armature := armature_in(context):
-            ik_baking.go_live(armature)
-            context.scene.frame_set(context.scene.frame_current)
+        meshes, rigs = self.meshes(context), self.rigs(context)
+        for obj in meshes:
+            baking.check_can_go_live(obj)
+        for armature in rigs:
+            ik_baking.check_can_go_live(armature)
+        for obj in meshes:
+            self.warn(baking.go_live(obj))
+        for armature in rigs:
+            self.warn(ik_baking.go_live(armature))
+        context.scene.frame_set(context.scene.frame_current, subframe=context.scene.frame_subframe)
 
 
 CLASSES = [TakeOver, GiveBack, ApplyMirror, Bake, GoLive]

@@ -12,7 +12,7 @@ from ...files import definition_files, export_rig, import_rig, retargeting
 from ...shapes import system as systems
 from ...skin import description
 from ..selection import active_mesh, armature_in
-from .base import FrameRange, Operator, lock_interface
+from .base import FrameRange, Operator, lock_interface, millimetres
 
 
 class ImportCombinations(Operator, ImportHelper):
@@ -51,10 +51,6 @@ class ExportCombinations(Operator, ExportHelper):
         definition_files.save(path, context.object, systems.of(context.object))
 
 
-def _length(context: Context, units: float) -> str:
-    return f"{1000 * units * context.scene.unit_settings.scale_length:.3f} mm"
-
-
 class ImportRig(Operator, ImportHelper):
     """Build a character from a Myoform rig file"""
 
@@ -66,7 +62,7 @@ class ImportRig(Operator, ImportHelper):
         notes, error = import_rig.load(context, self.filepath)
         self.warn(notes)
         lock_interface(context)
-        return f"The worst vertex is {_length(context, error)} from the file's"
+        return f"The worst vertex is {millimetres(context, error)} from the file's"
 
 
 class ExportRig(FrameRange, Operator, ExportHelper):
@@ -93,15 +89,8 @@ class ExportRig(FrameRange, Operator, ExportHelper):
             meshes = [context.object, *(obj for obj in context.selected_objects if obj.type == "MESH")]
         meshes, numbers = list(dict.fromkeys(meshes)), self.frames(context)
         report = export_rig.save(context, self.filepath, armature, meshes, numbers, self.all_actions)
-        for note in report.notes:
-            self.report({"INFO"}, note)
-        verdict = f"The worst vertex is {_length(context, report.error)} from Blender's"
-        if context.window and not bpy.app.background:
-            lines = [*report.notes, verdict]
-            context.window_manager.popup_menu(
-                lambda menu, _: [menu.layout.label(text=each) for each in lines], title="Exported"
-            )
-        return verdict
+        self.inform(report.notes)
+        return f"The worst vertex is {millimetres(context, report.error)} from Blender's"
 
 
 class Retarget(Operator, ImportHelper):
@@ -133,8 +122,8 @@ class Retarget(Operator, ImportHelper):
     def run(self, context: Context) -> str:
         options = {"joint_map": bpy.path.abspath(self.joint_map), "clean": self.clean, "first": self.frame_start}
         options["first_frame"] = self.first_frame.lower()
-        numbers, result = retargeting.apply(context, armature_in(context), self.filepath, **options)
-        self.warn(list(result.notes))
+        numbers, result, warnings = retargeting.apply(context, armature_in(context), self.filepath, **options)
+        self.warn(warnings)
         return f"Matched {len(result.map)} joints, and keyed frames {numbers[0]} to {numbers[-1]}"
 
 

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from bpy.props import EnumProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Object
 
+from ... import live
 from ...base import settings
 from ...base.library import Refusal
 from ...ik import baking, document, playback, setup
-from ...live import handlers
 from ...skin import skeleton
 from ..selection import armature_in
-from .base import Dialog, FrameRange, Operator, lock_interface
+from .base import Dialog, FrameRange, Operator, lock_interface, millimetres
 
 
 def _rig(context: Context) -> Object:
@@ -77,9 +77,7 @@ class Remove(Operator):
 
     def run(self, context: Context) -> None:
         settings.check_editable(armature := _rig(context))
-        if armature.myoform.ik.source_action:
-            armature.myoform.ik.source_action.use_fake_user = True
-        setup.remove(armature)
+        self.warn(setup.remove(armature))
 
 
 class AddGoal(_OnLiveRig, Dialog):
@@ -106,7 +104,7 @@ class RemoveGoal(_OnGoal, Operator):
         goal, own = self.goal(context), armature.myoform.ik
         empties = [each for each in (goal.target, goal.pole) if each and own.collection in each.users_collection]
         own.goals.remove(own.goals.find(goal.name))
-        setup.discard(armature, [each for each in empties if not each.animation_data])
+        setup.discard(armature, [each for each in empties if not (each.animation_data or each.children)])
 
 
 class ToIk(_OnGoal, Operator):
@@ -134,8 +132,12 @@ class ToFk(_OnGoal, Operator):
 
     def run(self, context: Context) -> None:
         armature, goal = _rig(context), self.goal(context)
-        if not (goal.target and (solution := handlers.ik_solution(armature))):
-            raise Refusal(handlers.problem(armature) or "There is no solve to match.")
+        if problem := live.problem(armature) or ("" if goal.target else f'"{goal.name}" has lost its goal.'):
+            raise Refusal(problem)
+        if not (solution := live.ik_solution(armature)):
+            goal.target.myoform.goal.blend = 0
+            _autokey(context, goal.target, ["myoform.goal.blend"])
+            return
         joints = solution.solver.joints
         top = (setup.limb_of(armature, goal) or [goal.name])[0]
         limb = [
@@ -166,24 +168,29 @@ class AddObstacle(_OnLiveRig, Operator):
         setup.add_obstacle(armature, self.kind)
 
 
-class Bake(_OnLiveRig, FrameRange, Dialog):
-    """Solve each frame from the one before, and key the rig's own controls, in a copy of the action"""
+class Baking(FrameRange):
+    smooth: BoolProperty(
+        name="Smooth IK",
+        description="Solve each frame from the one before. That removes jumps, but the poses differ from the live ones",
+    )
+
+
+class Bake(_OnLiveRig, Baking, Dialog):
+    """Key the rig's own controls as IK has them, in a copy of the action"""
 
     bl_idname, bl_label = "myoform.bake_ik", "Bake IK"
 
     def run(self, context: Context) -> str:
-        return bake(self, context, _rig(context), self.frames(context))
+        baking.check(armature := _rig(context))
+        with baking.baking(context, armature, self.frames(context), is_smooth=self.smooth, is_whole=False) as report:
+            warn_of_residual(self, context, armature, report)
+        return str(report) + ". IK stays live on the other frames" * playback.is_live(armature)
 
 
-def bake(operator: Operator, context: Context, armature: Object, numbers: range) -> str:
-    if armature.library:
-        raise Refusal(f'"{armature.name}" is linked. Make a library override of it.')
-    report = baking.bake(context, armature, numbers)
+def warn_of_residual(operator: Operator, context: Context, armature: Object, report: baking.Report) -> None:
     if report.residual > 1e-3 * max(armature.dimensions):
-        operator.warn(
-            [f"The rig's controls cannot quite hold the solve: a joint is {report.residual:.3g} units from it"]
-        )
-    return str(report)
+        distance = millimetres(context, report.residual)
+        operator.warn([f"The rig's controls cannot quite hold the solve: a joint is {distance} from it"])
 
 
 CLASSES = [SetUp, Remove, AddGoal, RemoveGoal, ToIk, ToFk, AddObstacle, Bake]
