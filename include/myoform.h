@@ -345,6 +345,17 @@ typedef uint32_t myo_layout;
  */
 #define MYO_LAYOUT_DUAL_QUATERNION 2
 
+/**
+ * Any of MYO_VERTICES_*, joined with `|`.
+ */
+typedef uint64_t myo_vertex_flags;
+
+/**
+ * Linear skinning may move normals and tangents by the blended matrix and leave them at any length, for a shader that
+ * normalises them. It is quicker, and their directions are right unless a joint scales unevenly.
+ */
+#define MYO_VERTICES_QUICK_NORMALS 1
+
 /* ---- Transforms ------------------------------------------------------------------------------------------ */
 
 /**
@@ -806,6 +817,16 @@ myo_status myo_scene_set_materials(struct myo_scene *scene,
  */
 myo_status myo_scene_get_materials(const struct myo_scene *scene, struct myo_blob *glb);
 
+/**
+ * Replaces the tangents of a mesh that has normals and UVs with those of MikkTSpace.
+ *
+ * A vertex has one tangent, so one that lies on a seam of the UVs and is not split there suits only one side of it.
+ * `on_seams`, which may be null, gets their number.
+ */
+myo_status myo_scene_make_tangents(struct myo_scene *scene,
+                                   size_t mesh,
+                                   size_t *on_seams);
+
 /* ---- Scenes: nodes and meshes ---------------------------------------------------------------------------- */
 
 /**
@@ -988,6 +1009,11 @@ typedef struct myo_mesh {
    * Read back only: how many joints its skin has; 0 without one.
    */
   size_t joint_count;
+  /**
+   * For each vertex that has a normal, x, y, z and then 1 or -1; or null. As in glTF, the bitangent is that sign
+   * times cross(normal, tangent).
+   */
+  const float *tangents;
 } myo_mesh;
 
 /**
@@ -2003,6 +2029,15 @@ typedef struct myo_outputs {
    * The layout of `world_matrices`.
    */
   myo_layout world_layout;
+  /**
+   * Unit tangents, with `normals`, of a mesh that has them: three numbers each. The bitangent's sign is the mesh's
+   * own, or its opposite where a joint mirrors.
+   */
+  struct myo_output tangents;
+  /**
+   * None by default.
+   */
+  myo_vertex_flags vertex_flags;
 } myo_outputs;
 
 /**
@@ -2309,6 +2344,18 @@ typedef struct myo_vertices {
    * The output unit normals, if there are `normals`.
    */
   struct myo_output deformed_normals;
+  /**
+   * The input unit tangents, beside `normals`. Optional. A fourth number, the bitangent's sign, is not touched.
+   */
+  struct myo_input tangents;
+  /**
+   * The output unit tangents, perpendicular to the normals, if there are `tangents`.
+   */
+  struct myo_output deformed_tangents;
+  /**
+   * None by default.
+   */
+  myo_vertex_flags flags;
 } myo_vertices;
 
 /**

@@ -198,6 +198,8 @@ public:
                   const myo_skin_options& options = make<myo_skin_options>()) {
         check(myo_scene_set_skin(get(), mesh, &weights, &binding, &options));
     }
+    // Returns how many vertices lie on seams.
+    size_t make_tangents(size_t mesh) { return detail::result<size_t>(myo_scene_make_tangents, get(), mesh); }
     // Null removes the mesh's mush.
     void set_mush(size_t mesh, const myo_mush_options* options) { check(myo_scene_set_mush(get(), mesh, options)); }
     void add_clip(const myo_clip& clip) { check(myo_scene_add_clip(get(), &clip)); }

@@ -22,7 +22,7 @@ pub fn run(folder: &Path) -> Result<()> {
         write_obj(
             &mut BufWriter::new(std::fs::File::create(&path)?),
             &scene.meshes,
-            &[MeshOutput { points, normals: Vec::new() }],
+            &[MeshOutput { points, ..MeshOutput::default() }],
             &[],
         )?;
         paths.push(path);

@@ -50,7 +50,7 @@ pub fn run(case: &str, folder: &Path) -> Result<()> {
     let mut output = (body.points.clone(), body.normals.clone());
     let mut deform = |matrices: &[Affine], backend: &Backend, (points, normals): &mut (Vec<_>, Vec<_>)| {
         let normals = (!normals.is_empty()).then(|| Buffer::new(&body.normals, normals));
-        let vertices = Vertices { points: Buffer::new(&body.points, points), normals };
+        let vertices = Vertices::new(Buffer::new(&body.points, points), normals, None);
         Ok(skinner.deform(matrices, options, vertices, &mut scratch, backend)?)
     };
     for matrices in poses.iter().rev() {

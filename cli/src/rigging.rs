@@ -35,6 +35,7 @@ impl Args {
             ik: ik.set_up(&mut scene, file)?,
             overrides: Overrides { ik_method: ik.method(), ..self.skin.overrides(&scene, self.mode)? },
             normals: if wants_normals { Normals::WhereStored } else { Normals::Nowhere },
+            tangents: false,
         };
         if input::prepare(&mut scene, &options, file)?.proposed_ik && options.ik != AutomaticIk::Always {
             note("IK uses the limits and spheres that `myoform ik setup` proposes; see --ik-setup");

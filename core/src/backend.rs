@@ -119,6 +119,11 @@ impl Backend {
         self.pool.as_ref().and_then(Pool::threads).map_or(1, rayon::ThreadPool::current_num_threads)
     }
 
+    /// Whether work may leave the calling thread.
+    pub(crate) fn has_threads(&self) -> bool {
+        self.pool.is_some() || self.scheduler.is_some()
+    }
+
     /// Calls `task` once with each index below `count`, on as many threads as there are.
     pub fn spread(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
         match (self.pool.as_ref().filter(|_| count > 1).and_then(Pool::threads), &self.scheduler) {

@@ -61,6 +61,11 @@ pub fn rotation_between(from: &Vec3, to: &Vec3) -> Quat {
     Quat::rotation_between(from, to).unwrap_or_else(half_turn)
 }
 
+/// A unit vector across `direction`.
+pub(crate) fn perpendicular(direction: &Vec3) -> Vec3 {
+    direction.cross(&Vec3::ith(direction.iamin(), 1.0)).normalize()
+}
+
 /// The map `point ↦ linear · point + translation`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Affine {

@@ -6,11 +6,18 @@ use crate::error::{Error, Result, check_count};
 
 /// Checks that every buffer has `expected` values.
 pub(crate) fn check_len(vertices: &Vertices, expected: usize) -> Result<()> {
-    check_count("input points", vertices.points.source().len(), expected)?;
-    check_count("output points", vertices.points.output_len(), expected)?;
-    let Some(normals) = &vertices.normals else { return Ok(()) };
-    check_count("input normals", normals.source().len(), expected)?;
-    check_count("output normals", normals.output_len(), expected)
+    if vertices.tangents.is_some() && vertices.normals.is_none() {
+        return Err(Error::new("tangents", "they need normals"));
+    }
+    let names = [
+        ["input points", "output points"],
+        ["input normals", "output normals"],
+        ["input tangents", "output tangents"],
+    ];
+    vertices.buffers().zip(names).try_for_each(|(buffer, [input, output])| {
+        check_count(input, buffer.input_len(), expected)
+            .and_then(|()| check_count(output, buffer.output_len(), expected))
+    })
 }
 
 /// Checks that these can be the vertices from `first` on, of a mesh that has `count`.

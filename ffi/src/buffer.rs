@@ -2,6 +2,8 @@
 
 use std::ffi::c_void;
 
+use myoform_kernels::Array;
+
 use crate::args::{check_array, check_count, choose};
 use crate::status::{Result, invalid};
 use crate::tagged::AnyBits;
@@ -54,10 +56,6 @@ pub(crate) struct Strided {
     element: usize,
     is_double: bool,
 }
-
-// SAFETY: threads that share one write only to disjoint ranges of its elements, and read no element that another
-// writes.
-unsafe impl Sync for Strided {}
 
 impl myo_input {
     /// For elements of `width` numbers. The result must not be written, nor outlive the call.
@@ -166,7 +164,13 @@ impl Strided {
         }
     }
 
-    /// The array itself, if the kernels can use it as it is.
+    /// For the kernels, whose elements are three numbers.
+    pub fn array(&self) -> Array {
+        assert!(self.element == 3 * if self.is_double { 8 } else { 4 });
+        Array::new(self.start, self.count, self.stride, self.is_double)
+    }
+
+    /// The array itself, if it is packed floats.
     pub fn packed_xyz(&self) -> Option<*mut [[f32; 3]]> {
         let is_packed =
             !self.is_double && self.stride == size_of::<[f32; 3]>() && self.element == self.stride;

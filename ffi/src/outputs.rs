@@ -13,7 +13,7 @@ use crate::matrices::{Matrices, myo_layout};
 use crate::rig::{MeshSizes, Shared};
 use crate::status::{Result, invalid, myo_status};
 use crate::tagged::{self, size_tagged};
-use crate::vertices::Streams;
+use crate::vertices::{Streams, myo_vertex_flags};
 
 /// What to write for one mesh of an instance. Every buffer is optional, and only what is asked for is computed:
 /// without `points`, evaluation stops before the vertices.
@@ -45,11 +45,16 @@ pub struct myo_outputs {
     pub skin_layout: myo_layout,
     /// The layout of `world_matrices`.
     pub world_layout: myo_layout,
+    /// Unit tangents, with `normals`, of a mesh that has them: three numbers each. The bitangent's sign is the mesh's
+    /// own, or its opposite where a joint mirrors.
+    pub tangents: myo_output,
+    /// None by default.
+    pub vertex_flags: myo_vertex_flags,
 }
 
 size_tagged! {
     myo_outputs: mesh, first_vertex, points, normals, shape_weights, shape_indices, skin_matrices,
-    skin_joints, world_matrices, skin_layout, world_layout
+    skin_joints, world_matrices, skin_layout, world_layout, tangents, vertex_flags
 }
 
 /// Sets the defaults.
@@ -86,7 +91,12 @@ impl<'a> Checked<'a> {
             let joint_count = skin_joints.map_or(sizes.joints, <[_]>::len);
             Self {
                 mesh,
-                vertices: Streams::of_rig(given.first_vertex, given.points, given.normals, sizes.vertices)?,
+                vertices: Streams::of_rig(
+                    given.first_vertex,
+                    [given.points, given.normals, given.tangents],
+                    given.vertex_flags,
+                    sizes.vertices,
+                )?,
                 shape_weights: given.shape_weights.check(1, "shape_weights")?,
                 shape_indices: given.shape_indices,
                 skin_matrices: Matrices::new(
@@ -104,8 +114,15 @@ impl<'a> Checked<'a> {
                 )?,
             }
         };
-        if checked.vertices.is_some_and(|vertices| vertices.has_normals()) && !sizes.has_normals {
+        let [normals, tangents] = checked.vertices.as_ref().map_or([false; 2], Streams::has_directions);
+        if normals && !sizes.has_normals {
             return Err(invalid("normals", "the mesh has none"));
+        }
+        if tangents && !sizes.has_tangents {
+            return Err(invalid(
+                "tangents",
+                "the mesh has none; `myoform compile` and myo_scene_make_tangents make them",
+            ));
         }
         match checked.shape_weights {
             Some(weights) if given.shape_indices.is_null() => {
@@ -128,13 +145,11 @@ impl<'a> Checked<'a> {
         })
     }
 
-    pub fn write(self, rig: &Rig, instance: &mut Instance, backend: &Backend) -> Result<()> {
-        if let Some((streams, mesh)) = self.vertices.zip(self.mesh)
+    pub fn write(mut self, rig: &Rig, instance: &mut Instance, backend: &Backend) -> Result<()> {
+        if let Some((streams, mesh)) = self.vertices.as_mut().zip(self.mesh)
             && let Some(posed) = rig.posed_mesh(mesh, instance, backend)?
         {
-            streams.run(backend, |first, (_, points), normals, backend| {
-                posed.deform(first, points, normals.unwrap_or_default().1, backend)
-            })?;
+            posed.write(streams.first, streams.vertices(), backend)?;
         }
         if let Some(output) = self.shape_weights {
             let weights =

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use myoform_core::rig::Rig;
 use myoform_core::scene::Mesh;
-use myoform_tools::prepare::prepared;
 
 use crate::args::{given, hand_over};
 use crate::blob::{c_text, lines};
@@ -30,6 +29,7 @@ pub(crate) struct Shared {
 pub(crate) struct MeshSizes {
     pub vertices: usize,
     pub has_normals: bool,
+    pub has_tangents: bool,
     pub shapes: usize,
     pub joints: usize,
 }
@@ -40,6 +40,7 @@ impl MeshSizes {
         Self {
             vertices: mesh.points.len(),
             has_normals: !mesh.normals.is_empty(),
+            has_tangents: !mesh.tangents.is_empty(),
             shapes: mesh.shapes.len(),
             joints,
         }
@@ -58,7 +59,7 @@ pub extern "C" fn myo_rig_create(
     guard(|| {
         let (myo_scene { content: scene, is_loaded, .. }, slot) =
             (given(scene, "scene")?, given(rig, "rig")?);
-        let rig = if *is_loaded { Rig::new(&*prepared(scene)?)? } else { Rig::new(scene)? };
+        let rig = if *is_loaded { Rig::new(&*scene.with_normal_deltas()?)? } else { Rig::new(scene)? };
         let shared = Shared {
             meshes: scene.meshes.iter().map(MeshSizes::new).collect(),
             node_count: scene.nodes.len(),

@@ -1,20 +1,17 @@
-//! Carries the host's vertices through a deformer: directly if they are packed floats, otherwise in pieces.
+//! The host's vertex buffers, checked for the kernels.
 
-use std::sync::OnceLock;
-
-use myoform_core::Backend;
 use myoform_kernels::{Buffer, Vertices};
 
-use crate::args::{check_count, range};
+use crate::args::{check_count, check_flags, range};
 use crate::buffer::{Strided, myo_input, myo_output};
 use crate::status::{Result, invalid, myo_status};
 use crate::tagged::{self, size_tagged};
 
-/// Vertices that are not packed floats are converted this many at a time. Shapes are applied in blocks of this size,
-/// so a smaller piece would repeat work; a larger one would need more stack.
-const PIECE_VERTICES: usize = 4096;
-/// Smaller meshes are deformed on the calling thread, because waking others would cost more than it saves.
-const MIN_VERTICES_FOR_THREADS: usize = 25_000;
+/// Any of MYO_VERTICES_*, joined with `|`.
+pub type myo_vertex_flags = u64;
+/// Linear skinning may move normals and tangents by the blended matrix and leave them at any length, for a shader that
+/// normalises them. It is quicker, and their directions are right unless a joint scales unevenly.
+pub const MYO_VERTICES_QUICK_NORMALS: myo_vertex_flags = 1;
 
 /// The vertices that a deformer reads and writes: three numbers each, worked on in single precision.
 ///
@@ -37,9 +34,15 @@ pub struct myo_vertices {
     pub normals: myo_input,
     /// The output unit normals, if there are `normals`.
     pub deformed_normals: myo_output,
+    /// The input unit tangents, beside `normals`. Optional. A fourth number, the bitangent's sign, is not touched.
+    pub tangents: myo_input,
+    /// The output unit tangents, perpendicular to the normals, if there are `tangents`.
+    pub deformed_tangents: myo_output,
+    /// None by default.
+    pub flags: myo_vertex_flags,
 }
 
-size_tagged! { myo_vertices: first_vertex, points, deformed_points, normals, deformed_normals }
+size_tagged! { myo_vertices: first_vertex, points, deformed_points, normals, deformed_normals, tangents, deformed_tangents, flags }
 
 /// Sets the defaults.
 #[unsafe(no_mangle)]
@@ -48,153 +51,96 @@ pub unsafe extern "C" fn myo_vertices_init(vertices: *mut myo_vertices, size: us
     unsafe { tagged::init(vertices, size) }
 }
 
-/// The buffers of either points or normals. There is no input when the deformer holds its own, as a rig does.
-#[derive(Clone, Copy)]
-struct Stream {
-    input: Option<Strided>,
-    output: Strided,
-}
-
-/// An input and an output. The input is `None` if the deformer works in place or holds its own.
-pub(crate) type Packed<'a> = (Option<&'a [[f32; 3]]>, &'a mut [[f32; 3]]);
-
 /// Checked buffers for a range of a mesh. They must not outlive the call.
-#[derive(Clone, Copy)]
 pub(crate) struct Streams {
-    first: usize,
-    points: Stream,
-    normals: Option<Stream>,
+    pub first: usize,
+    /// The input and the output of the points, the normals and the tangents.
+    arrays: [Option<[Strided; 2]>; 3],
+    quick_normals: bool,
 }
 
 impl Streams {
     /// For a stage, on a mesh of `vertex_count`. `None` if there is nothing to do.
     pub unsafe fn of_stage(vertices: *const myo_vertices, vertex_count: usize) -> Result<Option<Self>> {
-        let stream = |input: myo_input, output: myo_output, names: [&str; 2]| {
+        let pair = |input: myo_input, output: myo_output, names: [&str; 2]| {
             check_count(output.count, input.count, names[1])?;
-            // SAFETY: the caller promises both buffers of the stream for their counts, until its export returns.
+            // SAFETY: the caller promises both buffers for their counts, until its export returns.
             let (input, output) = unsafe { (input.check(3, names[0])?, output.check(3, names[1])?) };
-            Result::Ok(output.map(|output| Stream { input, output }))
+            Result::Ok(output.map(|output| [input.unwrap_or(output), output]))
         };
         // SAFETY: the caller promises that `vertices` has as many bytes as its `struct_size` says.
         let given = unsafe { tagged::read(vertices, "vertices") }?;
-        let points = stream(given.points, given.deformed_points, ["points", "deformed_points"])?;
-        let normals = stream(given.normals, given.deformed_normals, ["normals", "deformed_normals"])?;
-        Self::new(given.first_vertex, points, normals, vertex_count)
+        let arrays = [
+            pair(given.points, given.deformed_points, ["points", "deformed_points"])?,
+            pair(given.normals, given.deformed_normals, ["normals", "deformed_normals"])?,
+            pair(given.tangents, given.deformed_tangents, ["tangents", "deformed_tangents"])?,
+        ];
+        Self::new(given.first_vertex, arrays, given.flags, vertex_count)
     }
 
     /// For a rig's mesh, which has its own input.
     pub unsafe fn of_rig(
         first: usize,
-        points: myo_output,
-        normals: myo_output,
+        [points, normals, tangents]: [myo_output; 3],
+        flags: myo_vertex_flags,
         vertex_count: usize,
     ) -> Result<Option<Self>> {
-        // SAFETY: the caller promises that both outputs are writable for their counts, until its export returns.
-        let outputs = unsafe { [points.check(3, "points")?, normals.check(3, "normals")?] };
-        let [points, normals] = outputs.map(|output| output.map(|output| Stream { input: None, output }));
-        Self::new(first, points, normals, vertex_count)
+        // SAFETY: the caller promises that the outputs are writable for their counts, until its export returns.
+        let outputs = unsafe {
+            [points.check(3, "points")?, normals.check(3, "normals")?, tangents.check(3, "tangents")?]
+        };
+        Self::new(first, outputs.map(|output| output.map(|output| [output; 2])), flags, vertex_count)
     }
 
     fn new(
         first: usize,
-        points: Option<Stream>,
-        normals: Option<Stream>,
+        arrays: [Option<[Strided; 2]>; 3],
+        flags: myo_vertex_flags,
         vertex_count: usize,
     ) -> Result<Option<Self>> {
-        let count = points.map_or(0, |points| points.output.count);
-        normals.map(|normals| check_count(normals.output.count, count, "normals")).transpose()?;
+        check_flags(flags, 1, "vertex flags")?;
+        let count = arrays[0].map_or(0, |[_, points]| points.count);
+        for (pair, name) in arrays[1..].iter().zip(["normals", "tangents"]) {
+            pair.map(|[_, output]| check_count(output.count, count, name)).transpose()?;
+        }
         range(first, count, vertex_count, "points")?;
-        let Some(points) = points.filter(|_| count > 0) else { return Ok(None) };
-        for (own, other) in [(Some(points), normals), (normals, Some(points))] {
-            let Some(Stream { input, output }) = own else { continue };
-            let others = [
-                input.filter(|&input| input != output),
-                other.and_then(|other| other.input),
-                other.map(|other| other.output),
-            ];
-            if others.iter().flatten().any(|other| output.overlaps(other)) {
+        if arrays[2].is_some() && arrays[1].is_none() {
+            return Err(invalid("tangents", "they need normals"));
+        }
+        let pairs = || arrays.iter().flatten().enumerate();
+        for (kind, [input, output]) in pairs() {
+            let others = pairs().filter(|&(other, _)| other != kind).flat_map(|(_, pair)| pair);
+            if others.chain((input != output).then_some(input)).any(|other| output.overlaps(other)) {
                 return Err(invalid(
                     "buffers",
                     "an output overlaps a buffer other than exactly its own input",
                 ));
             }
         }
-        Ok(Some(Self { first, points, normals }))
+        Ok((count > 0).then_some(Self {
+            first,
+            arrays,
+            quick_normals: flags & MYO_VERTICES_QUICK_NORMALS != 0,
+        }))
     }
 
-    pub fn has_normals(&self) -> bool {
-        self.normals.is_some()
+    /// Whether there are normals, and whether there are tangents.
+    pub fn has_directions(&self) -> [bool; 2] {
+        [self.arrays[1].is_some(), self.arrays[2].is_some()]
     }
 
-    /// Calls `deform` with the index of a first vertex, the points and the normals, until all are done.
-    pub fn run(
-        self,
-        backend: &Backend,
-        deform: impl Fn(usize, Packed, Option<Packed>, &Backend) -> myoform_core::Result<()> + Sync,
-    ) -> Result<()> {
-        let Self { first, points, normals } = self;
-        // SAFETY: `new` has shown that no output shares memory with another buffer, and this is the only use.
-        let packed = unsafe { (points.packed(), normals.map(|normals| normals.packed())) };
-        if let (Some(points), normals @ (None | Some(Some(_)))) = packed {
-            return Ok(deform(first, points, normals.flatten(), backend)?);
+    /// The buffers, as the core takes them.
+    pub fn vertices(&mut self) -> Vertices<'_> {
+        // SAFETY: the arrays are checked, and `new` has shown that each output is its own input or shares no element
+        // with any other. `self` is borrowed for as long as they are in use.
+        let buffer =
+            |[input, output]: [Strided; 2]| unsafe { Buffer::strided(input.array(), output.array()) };
+        let [points, normals, tangents] = self.arrays.map(|pair| pair.map(buffer));
+        Vertices {
+            points: points.expect("there are vertices"),
+            normals,
+            tangents,
+            quick_normals: self.quick_normals,
         }
-        let (end, serial, fault) = (first + points.output.count, backend.serial(), OnceLock::new());
-        let piece = |index: usize| {
-            let start = (first / PIECE_VERTICES + index) * PIECE_VERTICES;
-            let part = start.max(first) - first..end.min(start + PIECE_VERTICES) - first;
-            let mut staged_points = [[0.0; 3]; PIECE_VERTICES];
-            let mut staged_normals = normals.map(|normals| (normals, [[0.0; 3]; PIECE_VERTICES]));
-            let outcome = deform(
-                first + part.start,
-                points.gather(part.start, &mut staged_points[..part.len()]),
-                staged_normals
-                    .as_mut()
-                    .map(|(normals, staged)| normals.gather(part.start, &mut staged[..part.len()])),
-                &serial,
-            );
-            points.scatter(part.start, &staged_points[..part.len()]);
-            staged_normals
-                .iter()
-                .for_each(|(normals, staged)| normals.scatter(part.start, &staged[..part.len()]));
-            outcome.unwrap_or_else(|error| drop(fault.set(error)));
-        };
-        let threads = if end - first >= MIN_VERTICES_FOR_THREADS { backend } else { &serial };
-        threads.spread(end.div_ceil(PIECE_VERTICES) - first / PIECE_VERTICES, &piece);
-        fault.into_inner().map_or(Ok(()), |error| Err(error.into()))
     }
-}
-
-impl Stream {
-    /// Nothing else may use the output meanwhile.
-    unsafe fn packed<'a>(self) -> Option<Packed<'a>> {
-        let output = self.output.packed_xyz()?;
-        let input = match self.input.filter(|&input| input != self.output) {
-            Some(input) => Some(input.packed_xyz()?),
-            None => None,
-        };
-        // SAFETY: both are checked arrays, and the input is not the output.
-        Some(unsafe { (input.map(|input| &*input), &mut *output) })
-    }
-
-    fn gather<'a>(&self, first: usize, staged: &'a mut [[f32; 3]]) -> Packed<'a> {
-        if let Some(input) = self.input {
-            for (index, xyz) in (first..).zip(&mut *staged) {
-                *xyz = input.read(index).map(|number| number as f32);
-            }
-        }
-        (None, staged)
-    }
-
-    fn scatter(&self, first: usize, staged: &[[f32; 3]]) {
-        (first..).zip(staged).for_each(|(index, xyz)| self.output.write(index, xyz.map(f64::from)));
-    }
-}
-
-/// The buffers, as a stage of the core takes them.
-pub(crate) fn for_stage<'a>(points: Packed<'a>, normals: Option<Packed<'a>>) -> Vertices<'a> {
-    let buffer = |(input, output): Packed<'a>| match input {
-        Some(input) => Buffer::new(input, output),
-        None => Buffer::in_place(output),
-    };
-    Vertices { points: buffer(points), normals: normals.map(buffer) }
 }

@@ -138,7 +138,8 @@ impl Player<'_> {
 
     /// Deforms a mesh in the frame that was solved last.
     pub fn deform(&mut self, mesh: usize, with_normals: bool) -> io::Result<&MeshOutput> {
-        let (Bake { scene, rig, backend, .. }, MeshOutput { points, normals }) = (self.bake, &mut self.mesh);
+        let (Bake { scene, rig, backend, .. }, MeshOutput { points, normals, .. }) =
+            (self.bake, &mut self.mesh);
         points.resize(scene.meshes[mesh].points.len(), [0.0; 3]);
         normals.resize(if with_normals { scene.meshes[mesh].normals.len() } else { 0 }, [0.0; 3]);
         let posed = rig.posed_mesh(mesh, &mut self.instance, backend).map_err(io::Error::other)?;

@@ -18,7 +18,7 @@ for export, (returned, *taken) in _abi.FUNCTIONS.items():
 FALLIBLE = [name for name, (returned, *_) in HEADER.functions.items() if returned.type == "myo_status"]
 # The spoilt calls that the header allows.
 ALLOWED = re.compile(
-    r"""(backend|options|outcome|proposal|name|normals|weld|normal_deltas|dqs_shares|times|previous|previous_input
+    r"""(backend|options|outcome|proposal|name|normals|tangents|on_seams|weld|normal_deltas|dqs_shares|times|previous|previous_input
         |skin_joints|user|parallel_for|locate|previous_goals|armature_\w+\ (space|mush)
         |map|indistinct|matches|controller|falloff\.weights)\ null$ | get_skin\ (weights|binding)\ null
     # Only compiling can tell whether these exist.
@@ -54,6 +54,7 @@ class World:
     def __init__(self, folder):
         self.folder, self.owned, self.memory = folder, [], []
         self.source, self.scene = (self.create("scene", "load", bytes(FORMAT_1)) for _ in range(2))
+        assert lib.myo_scene_make_tangents(self.source, 0, None) == 0
         self.watched = [self.scene]
         self.rig = self.create("rig", "create", self.source)
         self.instance = self.create("instance", "create", self.rig)
@@ -151,7 +152,9 @@ class World:
     def vertices(self):
         kinds = {"": _abi.myo_input, "deformed_": _abi.myo_output}
         buffers = {
-            prefix + name: self.buffer(kind, 5, 3) for prefix, kind in kinds.items() for name in ("points", "normals")
+            prefix + name: self.buffer(kind, 5, 3)
+            for prefix, kind in kinds.items()
+            for name in ("points", "normals", "tangents")
         }
         return new("myo_vertices", **buffers)
 
@@ -159,6 +162,7 @@ class World:
         sizes = {
             "points": (5, 3),
             "normals": (5, 3),
+            "tangents": (5, 3),
             "shape_weights": (3, 1),
             "skin_matrices": (2, 12),
             "world_matrices": (9, 12),
@@ -392,6 +396,7 @@ class World:
             "scene_load": lambda: [bytes(FORMAT_1), handle],
             "scene_load_allowing": lambda: [bytes(FORMAT_1), (c.c_char_p * 1)(b"."), 1, handle],
             "scene_load_memory": lambda: [file, len(file), b"a.myo", handle],
+            "scene_make_tangents": lambda: [scene, 0, size],
             "scene_propose_ik": lambda: [scene, receiver("ik_proposal")],
             "scene_recognise": lambda: [scene, blob],
             "scene_retarget": lambda: [self.skeleton(), self.skeleton(), 0, MAP, 1, blob],

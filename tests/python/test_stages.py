@@ -235,3 +235,14 @@ def test_frames_become_as_few_shapes_as_made_them():
     assert len(myoform.shapes_from_frames(frames, 1e-4, most=2)[0]) == 2
     for still in (frames * 1e-6, frames[:0], frames[:, :0]):
         assert len(myoform.shapes_from_frames(still, 1e-4)[0]) == 0
+
+
+def test_interleaved_vertices_with_tangents_are_skinned_where_they_lie():
+    count, turn = 100, np.array([[[0, -2, 0, 5], [2, 0, 0, 0], [0, 0, 2, 0]]], np.float32)
+    skinner = myoform.Skinner(myoform.Weights.from_dense(np.ones((count, 1))))
+    for quick, length in [(False, 1), (True, 2)]:
+        vertices = np.tile(np.array([1, 2, 3, 1, 0, 0, 9, 9, 0, 1, 0, -1], np.float32), (count, 1))
+        points, normals, tangents = vertices[:, :3], vertices[:, 3:6], vertices[:, 8:11]
+        directions = {"normals": normals, "normals_out": normals, "tangents": tangents, "tangents_out": tangents}
+        skinner.deform(turn, points, out=points, quick_normals=quick, **directions)
+        assert np.allclose(vertices, [1, 2, 6, 0, length, 0, 9, 9, -length, 0, 0, -1], atol=1e-6)

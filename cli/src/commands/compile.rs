@@ -72,9 +72,17 @@ pub fn run(args: &Args) -> Result<()> {
     let options = prepare::Options {
         ik: if setup.is_some() { AutomaticIk::Never } else { input::automatic_ik(character) },
         overrides: args.skin.overrides(&scene, args.mode)?,
+        tangents: true,
         ..prepare::Options::default()
     };
-    if input::prepare(&mut scene, &options, character)?.proposed_ik {
+    let prepared = input::prepare(&mut scene, &options, character)?;
+    if prepared.tangents_on_seams > 0 {
+        let count = prepared.tangents_on_seams;
+        note(format!(
+            "{count} vertices lie on seams of the UVs, and their tangents suit one side; a bake to GLB splits them"
+        ));
+    }
+    if prepared.proposed_ik {
         note("the rig has the IK handles, limits and spheres that `myoform ik setup` proposes");
     }
     input::warn_about(definition.unwrap_or(character), input::compile(&scene, character)?.warnings());

@@ -114,17 +114,38 @@ pub trait Executor: Sync {
     fn spread(&self, count: usize, task: &(dyn Fn(usize) + Sync));
 }
 
-/// Runs every kernel: on the executor's threads if `parallel`, and otherwise on this one, in order.
+/// The calling thread alone.
+impl Executor for Token {
+    fn token(&self) -> Token {
+        *self
+    }
+
+    fn spread(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
+        (0..count).for_each(task);
+    }
+}
+
+/// Does `work` on every item: on the executor's threads if `parallel`, and otherwise on this one, in order.
+pub fn share<T>(
+    executor: &dyn Executor,
+    items: impl ExactSizeIterator<Item = T> + Send,
+    parallel: bool,
+    work: impl Fn(T) + Sync,
+) {
+    if !parallel {
+        return items.for_each(work);
+    }
+    let (count, queue) = (items.len(), Mutex::new(items));
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    executor.spread(count, &|_| next().into_iter().for_each(&work));
+}
+
+/// [`share`], for kernels.
 pub(crate) fn run<K: Kernel>(
     executor: &dyn Executor,
     kernels: impl ExactSizeIterator<Item = K> + Send,
     parallel: bool,
 ) {
     let token = executor.token();
-    if !parallel {
-        return kernels.for_each(|kernel| token.run(kernel));
-    }
-    let (count, queue) = (kernels.len(), Mutex::new(kernels));
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    executor.spread(count, &|_| next().into_iter().for_each(|kernel| token.run(kernel)));
+    share(executor, kernels, parallel, |kernel| token.run(kernel));
 }

@@ -10,7 +10,8 @@ use super::setup::{first_fault, require};
 use super::{Goal, Handle, Outcome, Request, Residual, Setup, Status};
 use crate::error::Result;
 use crate::math::{
-    Affine, Mat3, Quat, Vec3, polar_rotation, quat_from_matrix, quat_from_xyzw, rotation_vector,
+    Affine, Mat3, Quat, Vec3, perpendicular, polar_rotation, quat_from_matrix, quat_from_xyzw,
+    rotation_vector,
 };
 use crate::skeleton::{Anatomy, Skeleton, Transform, WorldPose};
 
@@ -268,10 +269,6 @@ fn soften(distance: f64, max_reach: f64, soft: f64) -> f64 {
 fn shortest_arc(from: &Vec3, to: &Vec3) -> Option<Quat> {
     let halfway = (from + to).try_normalize(1e-8)?;
     Some(Quat::new_normalize(nalgebra::Quaternion::from_parts(from.dot(&halfway), from.cross(&halfway))))
-}
-
-fn perpendicular(direction: &Vec3) -> Vec3 {
-    direction.cross(&Vec3::ith(direction.iamin(), 1.0)).normalize()
 }
 
 /// The turn, in the world, that takes a node to the orientation `wanted`.

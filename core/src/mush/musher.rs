@@ -77,7 +77,7 @@ impl Musher {
         &self,
         (points, normals): (&[[f32; 3]], &[[f32; 3]]),
         options: Options,
-        mut vertices: Vertices,
+        vertices: Vertices,
         Scratch(cells): &mut Scratch,
         backend: &Backend,
     ) -> Result<()> {
@@ -92,10 +92,14 @@ impl Musher {
             return Err(Error::new("envelope", "is not finite"));
         }
         if options.envelope == 0.0 || self.smoother.is_idle() {
-            vertices.pass_through();
+            myoform_kernels::pass_through(vertices, backend);
             return Ok(());
         }
-        let smooth = self.smoother.run(points, vertices.points.source(), cells, backend);
+        let deformed = vertices
+            .points
+            .packed_input()
+            .ok_or_else(|| Error::new("points", "a mush needs packed floats"))?;
+        let smooth = self.smoother.run(points, deformed, cells, backend);
         let Options { envelope, mirrored } = options;
         Restore { stencils: &self.stencils, smooth, points, normals, envelope, mirrored }
             .run(vertices, backend);

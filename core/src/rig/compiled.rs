@@ -125,9 +125,9 @@ impl Rig {
         }
     }
 
-    /// Buffers for every mesh, with normals for those that have them.
+    /// Buffers for every mesh, with normals for those that have them, and no tangents.
     pub fn outputs(&self) -> Vec<MeshOutput> {
-        self.meshes.iter().map(|mesh| mesh.stored.clone()).collect()
+        self.meshes.iter().map(|mesh| MeshOutput { tangents: Vec::new(), ..mesh.stored.clone() }).collect()
     }
 
     /// Sets `pose` to a clip at `time`, in seconds. What the clip does not key gets its stored value.
@@ -159,7 +159,7 @@ impl Rig {
         outputs: &mut [MeshOutput],
         backend: &Backend,
     ) -> Result<()> {
-        self.evaluate_observed(pose, instance, outputs, backend, &mut |_| {})
+        self.run(pose, instance, outputs, backend, None)
     }
 
     /// [`Self::evaluate`], calling `finished` after each step that runs, for a profiler.
@@ -171,6 +171,22 @@ impl Rig {
         backend: &Backend,
         finished: &mut dyn FnMut(Stage),
     ) -> Result<()> {
+        self.run(pose, instance, outputs, backend, Some(finished))
+    }
+
+    fn run(
+        &self,
+        pose: &Pose,
+        instance: &mut Instance,
+        outputs: &mut [MeshOutput],
+        backend: &Backend,
+        observer: Option<Observer>,
+    ) -> Result<()> {
+        let (is_observed, mut ignore) = (observer.is_some(), |_| {});
+        let finished: Observer = match observer {
+            Some(observer) => observer,
+            None => &mut ignore,
+        };
         self.check_instance(instance)?;
         self.check_counts(pose)?;
         if !outputs.is_empty() {
@@ -181,10 +197,12 @@ impl Rig {
             step.run(&self.skeleton, pose, instance, backend)?;
             finished(step.stage());
         }
-        for (index, MeshOutput { points, normals }) in outputs.iter_mut().enumerate() {
+        for (index, output) in outputs.iter_mut().enumerate() {
             let Some(mesh) = self.posed_mesh_observed(index, instance, backend, finished)? else { continue };
-            check_count("output points", points.len(), self.meshes[index].stored.points.len())
-                .and_then(|()| mesh.deform_observed(0, (points, normals), backend, finished))
+            check_count("output points", output.points.len(), self.meshes[index].stored.points.len())
+                .and_then(|()| {
+                    mesh.write_observed(0, output.buffers(), backend, is_observed.then_some(&mut *finished))
+                })
                 .map_err(|error| error.within(format!("mesh {index}")))?;
         }
         Ok(())

@@ -46,7 +46,7 @@ impl PosedMesh<'_> {
         check_finite("posed point", posed.as_flattened(), 3)?;
         let tolerance = TOLERANCE * largest_coordinate(posed);
         let mut steps = self.steps.clone();
-        let mut input = MeshOutput { points: wanted.into(), normals: self.mesh.stored.normals.clone() };
+        let mut input = MeshOutput { points: wanted.into(), ..self.mesh.stored.clone() };
         let mut unmet = 0;
         for _ in 0..MAX_ITERATIONS {
             input.points.copy_from_slice(wanted);

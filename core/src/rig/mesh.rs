@@ -45,7 +45,11 @@ impl CompiledMesh {
     /// The mesh must have passed its check.
     pub fn new(mesh: &Mesh) -> Result<Self> {
         Ok(Self {
-            stored: MeshOutput { points: mesh.points.clone(), normals: mesh.normals.clone() },
+            stored: MeshOutput {
+                points: mesh.points.clone(),
+                normals: mesh.normals.clone(),
+                tangents: mesh.tangents.iter().map(|&[x, y, z, _]| [x, y, z]).collect(),
+            },
             steps: mesh_steps::compile(mesh)?,
             binding: mesh.skin().map(Binding::new).transpose()?,
             is_ordinary: overflow::is_ordinary(mesh),
@@ -106,12 +110,12 @@ impl MeshSteps {
         let Self { list, done, undeformed, deformed } = self;
         let (before, after) = list[first_step..*done].split_at_mut(undeformed_steps.min(*done) - first_step);
         let mut run = |steps: &mut [Box<dyn Run>], input: &MeshOutput, output: &mut MeshOutput| {
-            let mut vertices = output.reading(input);
+            let mut vertices = output.buffers().reading(input.starting_at(0));
             for step in steps.iter_mut().filter(|step| step.is_active()) {
                 step.deform_whole(input, vertices.lend(), backend)?;
                 finished(step.stage());
             }
-            vertices.pass_through();
+            myoform_kernels::pass_through(vertices, backend);
             Ok(())
         };
         run(before, input, undeformed).and_then(|()| run(after, undeformed, deformed))

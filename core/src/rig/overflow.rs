@@ -21,6 +21,7 @@ pub(super) fn is_ordinary(mesh: &Mesh) -> bool {
     };
     small(&mesh.points, ORDINARY)
         && small(&mesh.normals, 10.0)
+        && mesh.tangents.as_flattened().iter().all(|number| number.abs() < 10.0)
         && targets.all(|target| {
             target.at_weight.abs() > 1e-3
                 && small(&target.point_deltas, ORDINARY)
@@ -30,6 +31,6 @@ pub(super) fn is_ordinary(mesh: &Mesh) -> bool {
 }
 
 /// The index of the first value that is not finite.
-pub(super) fn find(values: &[[f32; 3]]) -> Option<usize> {
-    values.iter().position(|xyz| !xyz.iter().all(|x| x.is_finite()))
+pub(super) fn find(mut values: impl Iterator<Item = [f32; 3]>) -> Option<usize> {
+    values.position(|xyz| !xyz.iter().all(|x| x.is_finite()))
 }

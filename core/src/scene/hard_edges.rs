@@ -109,6 +109,7 @@ impl Mesh {
         }
         spread(&mut self.points, origins);
         spread(&mut self.normals, origins);
+        spread(&mut self.tangents, origins);
         self.mush.iter_mut().for_each(|mush| spread(&mut mush.mask, origins));
         if let Attachment::Skin(skin) = &mut self.attachment {
             let influences: Vec<_> = skin.weights.vertices().map(<[_]>::to_vec).collect();

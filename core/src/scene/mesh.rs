@@ -19,6 +19,9 @@ pub struct Mesh {
     pub points: Vec<[f32; 3]>,
     /// One per vertex, or none.
     pub normals: Vec<[f32; 3]>,
+    /// One per normal, or none: the direction in which the first texture coordinate grows, and then 1 or −1. The
+    /// bitangent is that sign times `normal × tangent`, as in glTF.
+    pub tangents: Vec<[f32; 4]>,
     /// The polygons.
     pub faces: Faces,
     /// The first set of texture coordinates.
@@ -158,12 +161,16 @@ impl Mesh {
         check_shapes(&self.shapes, self.points.len())
     }
 
-    /// Checks the points, normals, polygons and texture coordinates.
+    /// Checks the points, normals, tangents, polygons and texture coordinates.
     pub fn check_surface(&self) -> Result<()> {
         check_surface(&self.points, &self.faces, &self.weld)?;
         check_finite("normal", self.normals.as_flattened(), 3)?;
         if !self.normals.is_empty() {
             check_count("normals", self.normals.len(), self.points.len())?;
+        }
+        check_finite("tangent", self.tangents.as_flattened(), 4)?;
+        if !self.tangents.is_empty() {
+            check_count("tangents, which need a normal each", self.tangents.len(), self.normals.len())?;
         }
         self.shading.check(&self.faces)?;
         self.uvs.iter().try_for_each(|uvs| uvs.check(&self.faces))

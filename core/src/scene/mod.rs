@@ -8,6 +8,7 @@ mod level;
 mod mesh;
 mod normals;
 mod stage;
+mod tangents;
 
 pub use appearance::{Appearance, Shading};
 pub use character::{Axis, FalloffMap, Scene, UnknownSection};

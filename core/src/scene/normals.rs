@@ -1,9 +1,22 @@
 //! Normals for meshes and shapes that came without them, as the area-weighted mean of the faces around each vertex.
 
-use super::Mesh;
+use std::borrow::Cow;
+
+use super::{Mesh, Scene};
 use crate::error::Result;
 use crate::math::{Vec3, widen};
 use crate::shapes::Target;
+
+impl Scene {
+    /// The scene with [`Mesh::complete_normal_deltas`] done for each mesh. It is copied only if it lacks any.
+    pub fn with_normal_deltas(&self) -> Result<Cow<'_, Self>> {
+        let mut scene = Cow::Borrowed(self);
+        if self.meshes.iter().any(Mesh::lacks_normal_deltas) {
+            scene.to_mut().meshes.iter_mut().try_for_each(Mesh::complete_normal_deltas)?;
+        }
+        Ok(scene)
+    }
+}
 
 impl Mesh {
     /// Whether it has normals, and a target that does not say how they change.

@@ -128,6 +128,11 @@ impl Posed<'_> {
         self.active
     }
 
+    /// Whether a target changes the tile of [`kernel::TILE`] vertices that holds `vertex`.
+    pub(crate) fn touches(&self, vertex: usize) -> bool {
+        kernel::touches(&self.shapes.targets, self.active, vertex)
+    }
+
     /// Adds the shapes to the vertices from `first` on. A vertex gets the same bits in any range.
     pub fn deform(&self, first: usize, vertices: Vertices, backend: &Backend) -> Result<()> {
         check_range(&vertices, first, self.shapes.vertex_count)?;

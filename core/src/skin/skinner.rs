@@ -1,7 +1,7 @@
 //! The compiled skin.
 
 use myoform_kernels::skin::{self as kernel, Blending, PackedWeights, Tables};
-use myoform_kernels::{BLOCK, Row, Vertices};
+use myoform_kernels::{BLOCK, Row, Vertices, pass_through};
 
 use super::neighbours::{Neighbours, PairCounter};
 use super::options::{Convention, Method, Options};
@@ -149,11 +149,11 @@ impl Skinner {
 
 impl Posed<'_> {
     /// Skins the vertices from `first` on. A vertex gets the same bits in any range.
-    pub fn deform(&self, first: usize, mut vertices: Vertices, backend: &Backend) -> Result<()> {
+    pub fn deform(&self, first: usize, vertices: Vertices, backend: &Backend) -> Result<()> {
         let Self { skinner, scratch: Scratch { tables, blending, options } } = *self;
         check_range(&vertices, first, skinner.vertex_count)?;
         if options.envelope == 0.0 {
-            vertices.pass_through();
+            pass_through(vertices, backend);
             return Ok(());
         }
         let skin = kernel::Skin {
@@ -173,9 +173,9 @@ impl Posed<'_> {
 }
 
 /// Moves all the vertices by one matrix, which must fit single precision.
-pub(crate) fn transform(matrix: &Affine, mut vertices: Vertices, backend: &Backend) {
+pub(crate) fn transform(matrix: &Affine, vertices: Vertices, backend: &Backend) {
     if *matrix == Affine::IDENTITY {
-        vertices.pass_through();
+        pass_through(vertices, backend);
     } else {
         kernel::transform(&linear_row(matrix, 1.0), vertices, backend);
     }

@@ -13,3 +13,4 @@ pub mod join;
 pub mod prepare;
 pub mod retarget;
 pub mod symmetry;
+pub mod tangents;

@@ -1,22 +1,22 @@
 //! The one way from a loaded scene to one that is ready to compile and run.
 //!
-//! Hosts say what they want in [`Options`], and the rules for normals, overrides and IK set-ups are here alone. The C
-//! ABI asks for the defaults: its host requests an IK set-up itself.
-
-use std::borrow::Cow;
+//! Hosts say what they want in [`Options`], and the rules for normals, overrides and IK set-ups are here alone.
 
 use myoform_core::error::{Result, check_count};
 use myoform_core::mush::Mush;
-use myoform_core::scene::{Attachment, Mesh, Scene};
+use myoform_core::scene::{Attachment, Scene};
 use myoform_core::{ik, simplex, skin};
 
 use crate::ik_setup::{self, Proposal};
+use crate::tangents;
 
 /// What a host asks for. The default makes normals follow the shapes, and changes nothing else.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Options {
     /// Which meshes get normals.
     pub normals: Normals,
+    /// Whether each mesh that has normals and UVs but no tangents gets them.
+    pub tangents: bool,
     /// When the scene gets a proposed IK set-up.
     pub ik: AutomaticIk,
     /// Settings that replace the scene's own.
@@ -78,6 +78,8 @@ pub struct Report {
     pub proposed_ik: bool,
     /// Whether that set-up is for a recognised humanoid, and so has joint limits.
     pub is_humanoid: bool,
+    /// How many of the tangents that were made lie on a seam of the UVs, and suit only one side of it.
+    pub tangents_on_seams: usize,
 }
 
 /// Makes `scene` ready to compile. After an error it may be partly prepared.
@@ -86,27 +88,21 @@ pub fn prepare(scene: &mut Scene, options: &Options) -> Result<Report> {
     // The proposal comes before the other overrides, so that it is the same with and without them.
     let mut report = Report::default();
     if let Some(proposal) = automatic_ik(scene, options.ik)? {
-        report = Report { proposed_ik: true, is_humanoid: proposal.is_humanoid };
+        report = Report { proposed_ik: true, is_humanoid: proposal.is_humanoid, ..report };
         scene.ik = proposal.setup;
     }
     apply_overrides(scene, &options.overrides)?;
     for mesh in &mut scene.meshes {
         match options.normals {
-            Normals::Nowhere => mesh.normals.clear(),
+            Normals::Nowhere => (mesh.normals, mesh.tangents) = Default::default(),
             Normals::WhereStored => mesh.complete_normal_deltas()?,
             Normals::Everywhere => mesh.derive_missing_normals()?,
         }
+        if options.tangents && mesh.tangents.is_empty() && !mesh.normals.is_empty() && mesh.uvs.is_some() {
+            report.tangents_on_seams += tangents::make(mesh)?;
+        }
     }
     Ok(report)
-}
-
-/// [`prepare`] with the default options, for a scene that must stay as it is. It is copied only if it lacks anything.
-pub fn prepared(scene: &Scene) -> Result<Cow<'_, Scene>> {
-    let mut scene = Cow::Borrowed(scene);
-    if scene.meshes.iter().any(Mesh::lacks_normal_deltas) {
-        prepare(scene.to_mut(), &Options::default())?;
-    }
-    Ok(scene)
 }
 
 /// The proposal that `scene` should take in place of its own set-up, if any.

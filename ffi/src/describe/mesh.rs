@@ -44,6 +44,9 @@ pub struct myo_mesh {
     pub shape_count: usize,
     /// Read back only: how many joints its skin has; 0 without one.
     pub joint_count: usize,
+    /// For each vertex that has a normal, x, y, z and then 1 or -1; or null. As in glTF, the bitangent is that sign
+    /// times cross(normal, tangent).
+    pub tangents: *const f32,
 }
 
 impl Default for myo_mesh {
@@ -54,7 +57,7 @@ impl Default for myo_mesh {
 
 size_tagged! {
     myo_mesh: name, node, vertex_count, points, normals, weld, face_count, face_sizes, corner_count, corners,
-    uv_count, uvs, uv_corners, shape_count, joint_count
+    uv_count, uvs, uv_corners, shape_count, joint_count, tangents
 }
 
 /// Sets the defaults.
@@ -90,12 +93,13 @@ impl myo_mesh {
             uv_corners: start_of(uv_corners),
             shape_count: mesh.shapes.len(),
             joint_count,
+            tangents: start_of(&mesh.tangents),
         }
     }
 
     pub(crate) unsafe fn convert(self) -> Result<Mesh> {
         // SAFETY: the caller promises each array for the count that its field documents. The casts only group
-        // consecutive floats into points and UVs, which have a float's alignment.
+        // consecutive floats into points, tangents and UVs, which have a float's alignment.
         let mesh = unsafe {
             let uvs = || {
                 let values = array(self.uvs.cast(), self.uv_count, "uvs")?.into();
@@ -108,6 +112,7 @@ impl myo_mesh {
                 name: args::name(self.name)?,
                 points: array(self.points.cast(), self.vertex_count, "points")?.into(),
                 normals: optional_array(self.normals.cast(), self.vertex_count, "normals")?.into(),
+                tangents: optional_array(self.tangents.cast(), self.vertex_count, "tangents")?.into(),
                 weld: optional_array(self.weld, self.vertex_count, "weld")?.into(),
                 faces: Faces {
                     sizes: array(self.face_sizes, self.face_count, "face_sizes")?.into(),

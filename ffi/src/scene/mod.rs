@@ -6,5 +6,6 @@ mod json;
 mod names;
 mod retarget;
 mod shading;
+mod tangents;
 
-pub use self::{files::*, handle::*, json::*, names::*, retarget::*, shading::*};
+pub use self::{files::*, handle::*, json::*, names::*, retarget::*, shading::*, tangents::*};

@@ -8,7 +8,7 @@ use crate::backend::{myo_backend, or_calling_thread};
 use crate::buffer::myo_input;
 use crate::describe::myo_shape;
 use crate::status::{destroy, guard, myo_status};
-use crate::vertices::{Streams, for_stage, myo_vertices};
+use crate::vertices::{Streams, myo_vertices};
 
 /// The blendshapes of one mesh, alone. It holds no base points: they come with each call.
 pub struct myo_blendshapes {
@@ -56,10 +56,8 @@ pub unsafe extern "C" fn myo_blendshapes_deform(
             unsafe { (array(weights, count, "weights")?, Streams::of_stage(vertices, *vertex_count)?) };
         let deform = |scratch: &mut Scratch| {
             let posed = shapes.pose(finite(weights, "a weight")?, scratch)?;
-            let Some(streams) = streams else { return Ok(()) };
-            streams.run(or_calling_thread(backend), |first, points, normals, backend| {
-                posed.deform(first, for_stage(points, normals), backend)
-            })
+            let Some(mut streams) = streams else { return Ok(()) };
+            Ok(posed.deform(streams.first, streams.vertices(), or_calling_thread(backend))?)
         };
         spares.with(|| shapes.scratch(), deform)
     })

@@ -10,7 +10,7 @@ use crate::buffer::{myo_input, myo_output};
 use crate::describe::{myo_skin_options, myo_weights};
 use crate::matrices::{self, myo_layout};
 use crate::status::{destroy, guard, myo_status};
-use crate::vertices::{Streams, for_stage, myo_vertices};
+use crate::vertices::{Streams, myo_vertices};
 
 /// Skinning alone. It holds weights only: points and matrices come with each call.
 pub struct myo_skin {
@@ -95,10 +95,8 @@ pub unsafe extern "C" fn myo_skin_deform(
             // SAFETY: `matrices` describes a readable buffer, which is copied before any vertex is written.
             unsafe { matrices::read(*given(matrices, "matrices")?, layout, converted) }?;
             let posed = skinner.pose(converted, options, scratch)?;
-            let Some(streams) = streams else { return Ok(()) };
-            streams.run(or_calling_thread(backend), |first, points, normals, backend| {
-                posed.deform(first, for_stage(points, normals), backend)
-            })
+            let Some(mut streams) = streams else { return Ok(()) };
+            Ok(posed.deform(streams.first, streams.vertices(), or_calling_thread(backend))?)
         };
         spares.with(|| memory(skinner, *joint_count), deform)
     })

@@ -37,7 +37,7 @@ pub fn write_alembic(out: &mut dyn Write, bake: &Bake) -> io::Result<()> {
     for frame in bake.frames.clone() {
         player.solve(frame)?;
         for (index, polygons) in &drawn {
-            let MeshOutput { points, normals } = player.deform(*index, polygons.shaded.is_some())?;
+            let MeshOutput { points, normals, .. } = player.deform(*index, polygons.shaded.is_some())?;
             polygons.push(&mut archive, points, normals)?;
         }
     }

@@ -1,5 +1,6 @@
 //! One instance of a mesh. Its vertices are the file's control points.
 
+use myoform_core::math::widen;
 use myoform_core::mesh::Uvs;
 use myoform_core::scene::{Attachment, Mesh};
 
@@ -89,6 +90,19 @@ fn surface(source: &ufbx::Mesh) -> Option<Mesh> {
         let groups =
             faces.flat_map(|(face, is_smooth)| (0..face.num_indices).map(|_| is_smooth.then_some(0)));
         mesh.set_normals_from_groups(&Vec::from_iter(groups));
+    }
+    if source.vertex_tangent.exists && source.vertex_bitangent.exists && normals.exists {
+        let [normals, tangents, bitangents] = [normals, &source.vertex_tangent, &source.vertex_bitangent]
+            .map(|given| {
+                let corners = at_corners(&given.indices, given.values.len()).unwrap_or_default();
+                corners.into_iter().map(|index| widen(&point(&given.values[index as usize])))
+            });
+        let signed = normals.zip(tangents).zip(bitangents).map(|((normal, tangent), bitangent)| {
+            tangent.push(1_f64.copysign(normal.cross(&tangent).dot(&bitangent))).cast().into()
+        });
+        if signed.len() > 0 {
+            mesh.set_tangents_from_corners(signed);
+        }
     }
     for ufbx::VertexVec2 { values, indices, .. } in source.uv_sets.iter().skip(1).map(|set| &set.vertex_uv) {
         let uv = |index: u32| [values[index as usize].x as f32, values[index as usize].y as f32];

@@ -78,7 +78,7 @@ fn warn_of_what_is_left_out(file: &ufbx::Scene, reader: &mut Reader) {
     if file.meshes.iter().any(|mesh| mesh.vertex_tangent.exists)
         && file.materials.iter().any(|material| material.pbr.normal_map.texture.is_some())
     {
-        reader.omit("the FBX's tangents are left out, so its normal maps get those that a reader derives");
+        reader.omit("the FBX's tangents are kept as one for each vertex, and a GLB leaves them for its reader to derive");
     }
     let unused_meshes = file.meshes.iter().filter(|mesh| mesh.element.instances.is_empty()).count();
     for (count, what) in [

@@ -96,6 +96,10 @@ impl Primitive<'_> {
             faces: self.faces()?,
             ..Mesh::default()
         };
+        // The specification has tangents ignored where there are no normals.
+        if !mesh.normals.is_empty() {
+            mesh.tangents = self.attribute("TANGENT")?;
+        }
         let [offset, scale] = self.uv_decoding().unwrap_or([[0.0; 2], [1.0; 2]]);
         // glTF's v points down.
         let decode = |[u, v]: [f32; 2]| [u * scale[0] + offset[0], 1.0 - (v * scale[1] + offset[1])];

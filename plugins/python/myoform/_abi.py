@@ -18,6 +18,7 @@ MYO_DOUBLE = 1
 MYO_LAYOUT_ROWS_3X4 = 0
 MYO_LAYOUT_COLUMNS_4X4 = 1
 MYO_LAYOUT_DUAL_QUATERNION = 2
+MYO_VERTICES_QUICK_NORMALS = 1
 MYO_ROTATION_QUATERNION = 0
 MYO_ROTATION_XYZ = 1
 MYO_ROTATION_YZX = 2
@@ -215,6 +216,7 @@ class myo_mesh(c.Structure):
         ("uv_corners", c.POINTER(c.c_uint32)),
         ("shape_count", c.c_size_t),
         ("joint_count", c.c_size_t),
+        ("tangents", c.POINTER(c.c_float)),
     )
 
 
@@ -417,6 +419,8 @@ class myo_outputs(c.Structure):
         ("world_matrices", myo_output),
         ("skin_layout", c.c_uint32),
         ("world_layout", c.c_uint32),
+        ("tangents", myo_output),
+        ("vertex_flags", c.c_uint64),
     )
 
 
@@ -428,6 +432,9 @@ class myo_vertices(c.Structure):
         ("deformed_points", myo_output),
         ("normals", myo_input),
         ("deformed_normals", myo_output),
+        ("tangents", myo_input),
+        ("deformed_tangents", myo_output),
+        ("flags", c.c_uint64),
     )
 
 
@@ -535,6 +542,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_scene_get_shading": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_blob)],
     "myo_scene_set_materials": [c.c_int32, c.c_void_p, c.c_void_p, c.c_size_t],
     "myo_scene_get_materials": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
+    "myo_scene_make_tangents": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_size_t)],
     "myo_node_init": [c.c_int32, c.POINTER(myo_node), c.c_size_t],
     "myo_scene_add_nodes": [c.c_int32, c.c_void_p, c.POINTER(myo_node), c.c_size_t],
     "myo_scene_get_node": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_node)],

@@ -148,6 +148,7 @@ class Mesh:
     points: Values
     _: KW_ONLY
     normals: Values = None
+    tangents: Values = None
     face_sizes: Values = ()
     corners: Values = ()
     uvs: Values = ()

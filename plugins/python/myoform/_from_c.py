@@ -80,6 +80,7 @@ def mesh(struct: _abi.myo_mesh) -> d.Mesh:
         struct.name.decode(),
         copied(struct.points, np.float32, struct.vertex_count, 3),
         normals=_unless_null(struct.normals, np.float32, struct.vertex_count, 3),
+        tangents=_unless_null(struct.tangents, np.float32, struct.vertex_count, 4),
         face_sizes=copied(struct.face_sizes, np.uint32, struct.face_count),
         corners=copied(struct.corners, np.uint32, struct.corner_count),
         uvs=copied(struct.uvs, np.float32, struct.uv_count, 2),

@@ -128,18 +128,24 @@ class Instance(Handle):
         *,
         out: Array | None = None,
         normals_out: Array | None = None,
+        tangents_out: Array | None = None,
+        quick_normals: bool = False,
         backend: Backend | None = None,
     ) -> Array:
         """The deformed mesh, in the world.
 
-        If the level of detail leaves the mesh out, `out` is untouched and a new array holds NaN.
+        If the level of detail leaves the mesh out, `out` is untouched and a new array holds NaN. With `quick_normals`,
+        normals and tangents may come out at any length.
         """
         found = self._rig._mesh(mesh)
         points = _points_out(out, found.vertex_count, 3)
-        normals = None if normals_out is None else writable(normals_out, np.float32, "normals_out", len(points), 3)
-        self._write(
-            backend, mesh=found.index, points=buffer(_abi.myo_output, points), normals=buffer(_abi.myo_output, normals)
-        )
+        directions = {
+            name: buffer(_abi.myo_output, writable(given, np.float32, f"{name}_out", len(points), 3))
+            for name, given in {"normals": normals_out, "tangents": tangents_out}.items()
+            if given is not None
+        }
+        flags = _abi.MYO_VERTICES_QUICK_NORMALS * quick_normals
+        self._write(backend, mesh=found.index, points=buffer(_abi.myo_output, points), vertex_flags=flags, **directions)
         return points
 
     def shape_weights(self, mesh: int | str | None = 0, *, out: Array | None = None) -> Array:

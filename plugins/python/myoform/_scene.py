@@ -217,6 +217,14 @@ class Scene(Handle):
         with self._lock:
             lib.myo_scene_set_mush(self, self._find("mesh", mesh), mush and _to_c.mush(mush))
 
+    def make_tangents(self, mesh: int | str = 0) -> int:
+        """Gives a mesh with normals and UVs the tangents of MikkTSpace.
+
+        Returns how many vertices lie on a seam of the UVs, where their one tangent suits only one side.
+        """
+        with self._lock:
+            return int(result(ctypes.c_size_t, lib.myo_scene_make_tangents, self, self._find("mesh", mesh)).value)
+
     def mesh(self, which: int | str = 0) -> Mesh:
         """Returns a copy of a mesh, with its shapes, skin and mush."""
         with self._lock:

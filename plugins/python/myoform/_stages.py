@@ -51,8 +51,8 @@ class _Vertices:
         self,
         points: ArrayLike,
         out: Array | None,
-        normals: ArrayLike | None,
-        normals_out: Array | None,
+        normals: tuple[ArrayLike | None, Array | None],
+        tangents: tuple[ArrayLike | None, Array | None],
         first: int | None,
         vertex_count: int,
     ) -> None:
@@ -60,19 +60,21 @@ class _Vertices:
         if first is None and len(self.points) != vertex_count:
             raise Error(f"points: found {len(self.points)}, expected {vertex_count}; give `first` for a range")
         self.out = writable(out, self.points.dtype, "out", len(self.points), 3)
-        if (normals is None) != (normals_out is None):
-            raise Error("normals: give both `normals` and `normals_out`, which may be one array")
-        self.normals = None if normals is None else check_shape(readable(normals), "normals", len(self.points), 3)
-        if normals_out is not None:
-            writable(normals_out, np.float32, "normals_out", len(self.points), 3)
         self.struct = new(
             _abi.myo_vertices,
             first_vertex=index(first or 0),
             points=buffer(_abi.myo_input, self.points),
             deformed_points=buffer(_abi.myo_output, self.out),
-            normals=buffer(_abi.myo_input, self.normals),
-            deformed_normals=buffer(_abi.myo_output, normals_out),
         )
+        self.directions: list[Array] = []
+        for name, (given, written) in {"normals": normals, "tangents": tangents}.items():
+            if (given is None) != (written is None):
+                raise Error(f"{name}: give both `{name}` and `{name}_out`, which may be one array")
+            if given is not None:
+                self.directions.append(check_shape(readable(given), name, len(self.points), 3))
+                output = writable(written, np.float32, f"{name}_out", len(self.points), 3)
+                setattr(self.struct, name, buffer(_abi.myo_input, self.directions[-1]))
+                setattr(self.struct, f"deformed_{name}", buffer(_abi.myo_output, output))
 
 
 class Blendshapes(Handle):
@@ -90,12 +92,14 @@ class Blendshapes(Handle):
         out: Array | None = None,
         normals: ArrayLike | None = None,
         normals_out: Array | None = None,
+        tangents: ArrayLike | None = None,
+        tangents_out: Array | None = None,
         first: int | None = None,
         backend: Backend | None = None,
     ) -> Array:
         """The points with the shapes added. `out` may be `points`; with `first`, they are a range of the mesh."""
         values = packed(weights, np.float64, "weights", None)
-        vertices = _Vertices(points, out, normals, normals_out, first, self.vertex_count)
+        vertices = _Vertices(points, out, (normals, normals_out), (tangents, tangents_out), first, self.vertex_count)
         lib.myo_blendshapes_deform(self, pointer(values, ctypes.c_double), len(values), vertices.struct, backend)
         return vertices.out
 
@@ -133,18 +137,23 @@ class Skinner(Handle):
         method: SkinMethod = "lbs",
         convention: Convention = "maya",
         envelope: float = 1.0,
+        quick_normals: bool = False,
         out: Array | None = None,
         normals: ArrayLike | None = None,
         normals_out: Array | None = None,
+        tangents: ArrayLike | None = None,
+        tangents_out: Array | None = None,
         first: int | None = None,
         backend: Backend | None = None,
     ) -> Array:
         """The points, skinned with a 3x4 or 4x4 matrix for each joint: its world matrix times its inverse bind.
 
-        `out` may be `points`; with `first`, they are a range of the mesh.
+        `out` may be `points`; with `first`, they are a range of the mesh. With `quick_normals`, normals and tangents
+        may come out at any length.
         """
         rows = readable(affine(np.asarray(matrices), "matrices"))
-        vertices = _Vertices(points, out, normals, normals_out, first, self.vertex_count)
+        vertices = _Vertices(points, out, (normals, normals_out), (tangents, tangents_out), first, self.vertex_count)
+        vertices.struct.flags = _abi.MYO_VERTICES_QUICK_NORMALS * quick_normals
         options = _to_c.skin_options(method, convention, envelope)
         lib.myo_skin_deform(
             self, buffer(_abi.myo_input, rows), _abi.MYO_LAYOUT_ROWS_3X4, options, vertices.struct, backend

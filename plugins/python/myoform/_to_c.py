@@ -129,6 +129,7 @@ def mesh(given: d.Mesh) -> _abi.myo_mesh:
         vertex_count=count,
         points=_array(given.points, c.c_float, "points", count, 3),
         normals=_array(given.normals, c.c_float, "normals", count, 3),
+        tangents=_array(given.tangents, c.c_float, "tangents", count, 4),
         weld=_array(given.weld, c.c_uint32, "weld", count),
         face_count=len(given.face_sizes),
         face_sizes=_array(given.face_sizes, c.c_uint32, "face_sizes", None),

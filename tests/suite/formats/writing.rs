@@ -57,7 +57,11 @@ fn any_meshes_read_back_from_obj() {
     for _ in 0..500 {
         let (has_uvs, has_normals) = (rng.bool(), rng.bool());
         let meshes: Vec<_> = (0..rng.usize(1..4)).map(|_| any_mesh(rng, has_uvs, has_normals)).collect();
-        let output = |mesh: &Mesh| MeshOutput { points: mesh.points.clone(), normals: mesh.normals.clone() };
+        let output = |mesh: &Mesh| MeshOutput {
+            points: mesh.points.clone(),
+            normals: mesh.normals.clone(),
+            tangents: Vec::new(),
+        };
         let mut bytes = Vec::new();
         write_obj(&mut bytes, &meshes, &meshes.iter().map(output).collect::<Vec<_>>(), &[]).unwrap();
 

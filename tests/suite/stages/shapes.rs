@@ -11,10 +11,8 @@ type Surface = (Vec<[f32; 3]>, Vec<[f32; 3]>);
 fn deform(shapes: &[Shape], weights: &[f64], base: &Surface, backend: &Backend) -> Surface {
     let blendshapes = Blendshapes::new(shapes, base.0.len()).unwrap();
     let (mut points, mut normals) = (vec![[f32::NAN; 3]; base.0.len()], vec![[f32::NAN; 3]; base.0.len()]);
-    let vertices = Vertices {
-        points: Buffer::new(&base.0, &mut points),
-        normals: Some(Buffer::new(&base.1, &mut normals)),
-    };
+    let vertices =
+        Vertices::new(Buffer::new(&base.0, &mut points), Some(Buffer::new(&base.1, &mut normals)), None);
     blendshapes.deform(weights, vertices, &mut blendshapes.scratch(), backend).unwrap();
     (points, normals)
 }

@@ -39,10 +39,11 @@ impl Case {
     ) -> (Values, Values) {
         let mut points = vec![[f32::NAN; 3]; self.points.len()];
         let mut normals = if with_normals { points.clone() } else { Vec::new() };
-        let vertices = Vertices {
-            points: Buffer::new(&self.points, &mut points),
-            normals: with_normals.then(|| Buffer::new(&self.normals, &mut normals)),
-        };
+        let vertices = Vertices::new(
+            Buffer::new(&self.points, &mut points),
+            with_normals.then(|| Buffer::new(&self.normals, &mut normals)),
+            None,
+        );
         skinner.deform(&self.matrices, options, vertices, &mut skinner.scratch(), backend).unwrap();
         (points, normals)
     }
@@ -197,10 +198,11 @@ fn threads_and_in_place_use_change_no_bit() {
             assert!(alone == case.skin(&skinner, options, with_normals, &threaded), "{method:?} on threads");
 
             let (mut points, mut normals) = (case.points.clone(), case.normals[..alone.1.len()].to_vec());
-            let vertices = Vertices {
-                points: Buffer::in_place(&mut points),
-                normals: with_normals.then(|| Buffer::in_place(&mut normals)),
-            };
+            let vertices = Vertices::new(
+                Buffer::in_place(&mut points),
+                with_normals.then(|| Buffer::in_place(&mut normals)),
+                None,
+            );
             skinner.deform(&case.matrices, options, vertices, &mut skinner.scratch(), &backend).unwrap();
             assert!(alone == (points, normals), "{method:?} in place");
         }

@@ -60,7 +60,7 @@ impl Extract {
         let (scene, _, sliders) = self.rig.load()?;
         let mesh = self.mesh.find(&scene, &self.rig.file)?;
         let points = blame(&self.rig.file, author::extract(&scene, mesh, &sliders))?;
-        let outputs = [MeshOutput { points, normals: Vec::new() }];
+        let outputs = [MeshOutput { points, ..MeshOutput::default() }];
         files::write(&self.output, |file| write_obj(file, &scene.meshes[mesh..=mesh], &outputs, &[]))
     }
 }

@@ -14,11 +14,12 @@
 use fearless_simd::prelude::*;
 
 use super::smooth::Cell;
+use crate::batch::{self, Batch, Deformer, Group, NORMALS, TANGENTS};
 use crate::buffer::Vertices;
 use crate::dispatch::Executor;
 use crate::simd::vector::{cross, dot, lerp, scale, scale_add, unit_or};
 use crate::simd::{BLOCK, Lanes, ROW, Xyz, each_group};
-use crate::sweep::{Batch, Deformer, Group, sweep};
+use crate::sweep::sweep;
 
 /// The effect fades out as a vertex's detail grows from this many times the size of its frame to twice that. Where
 /// smoothing has shrunk a part to almost nothing, its frames would magnify every small error. A lower value also
@@ -67,10 +68,10 @@ impl Restore<'_> {
 
 impl Deformer for Restore<'_> {
     #[inline(always)]
-    fn deform<S: Lanes, const NORMALS: bool>(&self, mut batch: Batch<S, NORMALS>) {
+    fn deform<S: Lanes, const KINDS: usize, const PACKED: bool>(&self, mut batch: Batch<S, KINDS, PACKED>) {
         each_group!(S, group => {
             let first = batch.block * BLOCK + batch.lane + group * ROW;
-            let output = self.restore::<S, NORMALS>(batch.simd, first, batch.load(group));
+            let output = self.restore::<S, KINDS>(batch.simd, first, batch.load(group));
             batch.store(group, output);
         });
     }
@@ -106,7 +107,7 @@ impl Restore<'_> {
     }
 
     #[inline(always)]
-    fn restore<S: Lanes, const NORMALS: bool>(&self, simd: S, first: usize, input: Group<S>) -> Group<S> {
+    fn restore<S: Lanes, const KINDS: usize>(&self, simd: S, first: usize, input: Group<S>) -> Group<S> {
         let columns = self.gather(simd, first);
         let (along, across, smooth) = (
             xyz::<S>(&columns, FIRST_TANGENT),
@@ -141,7 +142,7 @@ impl Restore<'_> {
             #[inline(always)]
             |axis| usable.select(point[axis], input.point[axis]),
         );
-        if NORMALS {
+        if KINDS >= NORMALS {
             // The normal is transformed by the cofactor matrix of the map between the two frames.
             let normal = load_padded(simd, self.normals, first);
             let turned = scale::<S>(now_up, dot::<S>(up, normal));
@@ -153,6 +154,9 @@ impl Restore<'_> {
                 #[inline(always)]
                 |axis| usable.select(normal[axis], input.normal[axis]),
             );
+        }
+        if KINDS >= TANGENTS {
+            output.tangent = batch::across::<S>(output.normal, input.tangent);
         }
         output
     }

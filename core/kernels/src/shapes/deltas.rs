@@ -8,7 +8,7 @@ use crate::simd::{FixedRow, Lanes, PREFETCH_DISTANCE, ROW, Row};
 
 /// The vertices that receive every shape before the next ones do. A larger tile no longer fits the nearest caches,
 /// and a smaller one takes more searches for each target's deltas.
-pub(super) const TILE: usize = 4096;
+pub const TILE: usize = 4096;
 pub(super) const ROWS_IN_TILE: usize = 3 * TILE / ROW;
 /// With fewer moved vertices per chunk than this, a list of single vertices is both faster and smaller.
 const MIN_VERTICES_PER_CHUNK: f64 = 1.5;

@@ -3,4 +3,5 @@
 mod deltas;
 mod sum;
 
-pub use sum::{PackedTarget, add};
+pub use deltas::TILE;
+pub use sum::{PackedTarget, add, touches};

@@ -1,11 +1,12 @@
 //! Adds the active targets to a mesh, one cache-sized tile at a time.
 
 use super::deltas::{Deltas, ROWS_IN_TILE, TILE};
+use crate::batch::{Batch, Deformer, Group, NORMALS, POINTS, across};
 use crate::buffer::{Buffer, Vertices};
-use crate::dispatch::{self, Executor, Kernel};
+use crate::dispatch::{self, Executor, Kernel, Token};
 use crate::simd::vector::unit_or;
 use crate::simd::{Lanes, Row};
-use crate::sweep::{Batch, Deformer, Group, sweep};
+use crate::sweep::{pass_through, sweep};
 
 /// The vertices that a thread takes at a time. Fewer balance the threads better, and more take the queue's lock less
 /// often.
@@ -32,23 +33,24 @@ pub fn add(
     targets: &[PackedTarget],
     active: &[(usize, f32)],
     first: usize,
-    mut vertices: Vertices,
+    vertices: Vertices,
     executor: &dyn Executor,
 ) {
     let work: usize = active.iter().map(|&(target, _)| targets[target].points.len()).sum();
     let parallel = vertices.len() > PIECE && work >= MIN_WORK_FOR_THREADS;
-    let pieces = vertices.lend().pieces(first, PIECE);
+    let (pieces, token) = (vertices.pieces(first, PIECE), executor.token());
     dispatch::run(
         executor,
-        pieces.map(|(first, vertices)| Sum { targets, active, first, vertices }),
+        pieces.map(|(first, vertices)| Sum { targets, active, first, vertices, token }),
         parallel,
     );
+}
 
-    if let Some(normals) = vertices.normals
-        && active.iter().any(|&(target, _)| targets[target].normals.len() > 0)
-    {
-        sweep(Normalise, 0, Buffer::in_place(normals.output).into(), executor);
-    }
+/// Whether any of the `active` targets changes the [`TILE`] that holds `vertex`.
+pub fn touches(targets: &[PackedTarget], active: &[(usize, f32)], vertex: usize) -> bool {
+    let mut deltas =
+        active.iter().flat_map(|&(target, _)| [&targets[target].points, &targets[target].normals]);
+    deltas.any(|deltas| deltas.tile(vertex / TILE).is_some())
 }
 
 struct Sum<'a> {
@@ -56,60 +58,73 @@ struct Sum<'a> {
     active: &'a [(usize, f32)],
     first: usize,
     vertices: Vertices<'a>,
+    token: Token,
 }
 
 impl Kernel for Sum<'_> {
     fn run<S: Lanes>(self, simd: S) {
-        let Self { targets, active, first, vertices } = self;
+        let Self { targets, active, first, vertices, token } = self;
         // The sums are formed in an aligned copy, since adding across the cache lines of a host's unaligned buffer
         // takes twice as long.
         let mut sums = [Row::default(); ROWS_IN_TILE];
-        for (first, Vertices { points, normals }) in vertices.pieces(first, TILE) {
-            for (buffer, are_normals) in
-                std::iter::once((points, false)).chain(normals.map(|normals| (normals, true)))
-            {
-                let part = first % TILE..first % TILE + buffer.output.len();
-                bytemuck::cast_slice_mut(&mut sums)[part.clone()].copy_from_slice(buffer.source());
+        for (first, Vertices { points, normals, tangents, .. }) in vertices.pieces(first, TILE) {
+            let part = first % TILE..first % TILE + points.output_len();
+            let sum = |buffer: &Buffer, are_normals: bool, sums: &mut [Row; ROWS_IN_TILE]| {
+                let tiles = active.iter().filter_map(|&(target, weight)| {
+                    let PackedTarget { points, normals } = &targets[target];
+                    Some((if are_normals { normals } else { points }.tile(first / TILE)?, weight))
+                });
+                let mut tiles = tiles.peekable();
+                if tiles.peek().is_none() {
+                    return false;
+                }
+                pass_through(
+                    buffer.writing(&mut bytemuck::cast_slice_mut(sums)[part.clone()]).into(),
+                    &token,
+                );
                 simd.vectorize(
                     #[inline(always)]
                     || {
-                        let mut tiles = active
-                            .iter()
-                            .filter_map(|&(target, weight)| {
-                                let deltas = if are_normals {
-                                    &targets[target].normals
-                                } else {
-                                    &targets[target].points
-                                };
-                                Some((deltas.tile(first / TILE)?, weight))
-                            })
-                            .peekable();
                         while let Some((tile, weight)) = tiles.next() {
                             if let Some((next, _)) = tiles.peek() {
                                 next.prefetch(simd);
                             }
-                            tile.add(simd, weight, &mut sums);
+                            tile.add(simd, weight, sums);
                         }
                     },
                 );
-                buffer.output.copy_from_slice(&bytemuck::cast_slice(&sums)[part]);
+                true
+            };
+            match sum(&points, false, &mut sums) {
+                true => {
+                    pass_through(points.reading(&bytemuck::cast_slice(&sums)[part.clone()]).into(), &token)
+                }
+                false => pass_through(points.into(), &token),
+            }
+            let Some(normals) = normals else { continue };
+            if sum(&normals, true, &mut sums) {
+                let summed = normals.reading(&bytemuck::cast_slice(&sums)[part.clone()]);
+                sweep(Normalise, 0, Vertices::new(summed, tangents, None), &token);
+            } else {
+                pass_through(Vertices::new(normals, tangents, None), &token);
             }
         }
     }
 }
 
-/// Normalises vectors. The sweep is given the normals in place of points.
+/// Makes normals and tangents orthonormal. The sweep is given them in place of points and normals.
 #[derive(Clone, Copy)]
 struct Normalise;
 
 impl Deformer for Normalise {
-    const TAKES_NORMALS: bool = false;
+    const KINDS: [usize; 2] = [POINTS, NORMALS];
 
     #[inline(always)]
-    fn deform<S: Lanes, const NORMALS: bool>(&self, mut batch: Batch<S, NORMALS>) {
+    fn deform<S: Lanes, const KINDS: usize, const PACKED: bool>(&self, mut batch: Batch<S, KINDS, PACKED>) {
         for group in 0..S::TOGETHER {
             let input = batch.load(group);
-            batch.store(group, Group { point: unit_or::<S>(input.point, input.point), ..input });
+            let point = unit_or::<S>(input.point, input.point);
+            batch.store(group, Group { point, normal: across::<S>(point, input.normal), ..input });
         }
     }
 }

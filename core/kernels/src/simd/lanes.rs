@@ -1,7 +1,7 @@
 //! What a kernel may ask of an instruction set, and the portable way to do it.
 
-use fearless_simd::Fallback;
 use fearless_simd::prelude::*;
+use fearless_simd::{Fallback, f32x4};
 
 use super::fixed::FixedRow;
 use super::row::{ROW, Row};
@@ -43,6 +43,36 @@ pub(crate) trait Lanes: Simd {
 
     /// Writes [`Self::WIDTH`] values.
     fn store_xyz(self, xyz: Xyz<Self>, values: &mut [[f32; 3]]);
+
+    /// A register of the quads that `quad` gives for 0, 1 and so on.
+    fn join_quads(self, quad: impl Fn(usize) -> f32x4<Self>) -> Self::f32s;
+
+    /// The quads of a register. Those that it lacks repeat the others.
+    fn quads(self, register: Self::f32s) -> [f32x4<Self>; 4];
+
+    /// Transposes each 4×4 square that one quad of every register makes.
+    #[inline(always)]
+    fn transpose_quads(self, [a, b, c, d]: [Self::f32s; 4]) -> [Self::f32s; 4] {
+        const { assert!(Self::WIDTH == 4, "wider registers have shuffles of their own") };
+        let ((ac_low, ac_high), (bd_low, bd_high)) = (a.interleave(c), b.interleave(d));
+        let ((x, y), (z, w)) = (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
+        [x, y, z, w]
+    }
+
+    #[inline(always)]
+    fn narrow_quad(self, [x, y, z, w]: [f64; 4]) -> [f32; 4] {
+        [x as f32, y as f32, z as f32, w as f32]
+    }
+
+    #[inline(always)]
+    fn store_three(self, quad: f32x4<Self>, place: &mut [f32; 3]) {
+        *place = [quad[0], quad[1], quad[2]];
+    }
+
+    #[inline(always)]
+    fn store_three_doubles(self, quad: f32x4<Self>, place: &mut [f64; 3]) {
+        *place = [quad[0].into(), quad[1].into(), quad[2].into()];
+    }
 
     /// `1 / √x`, to within a few roundings.
     #[inline(always)]
@@ -107,7 +137,26 @@ pub(crate) trait Lanes: Simd {
     }
 }
 
+/// The methods of [`Lanes`] for registers that are one quad wide.
+macro_rules! one_quad {
+    () => {
+        #[inline(always)]
+        fn join_quads(self, quad: impl Fn(usize) -> f32x4<Self>) -> f32x4<Self> {
+            quad(0)
+        }
+
+        #[inline(always)]
+        fn quads(self, register: f32x4<Self>) -> [f32x4<Self>; 4] {
+            [register; 4]
+        }
+    };
+}
+#[cfg(target_arch = "aarch64")]
+pub(super) use one_quad;
+
 impl Lanes for Fallback {
+    one_quad!();
+
     #[inline(always)]
     fn load_xyz(self, values: &[[f32; 3]]) -> Xyz<Self> {
         [0, 1, 2].map(|axis| Self::f32s::from_fn(self, |lane| values[lane][axis]))

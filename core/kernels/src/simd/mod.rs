@@ -8,6 +8,7 @@ mod lanes;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod row;
+pub(crate) mod strided;
 pub(crate) mod vector;
 #[cfg(target_arch = "x86_64")]
 mod x86;

@@ -19,6 +19,8 @@ kernel!(
 );
 
 impl Lanes for Neon {
+    super::lanes::one_quad!();
+
     #[inline(always)]
     fn load_fixed(self, row: &FixedRow, first_lane: usize) -> f32x4<Self> {
         // The last four integers are the end of the last sixteen bytes.

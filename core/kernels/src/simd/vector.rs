@@ -46,6 +46,12 @@ pub(crate) fn lerp<S: Lanes>(from: Xyz<S>, to: Xyz<S>, t: S::f32s) -> Xyz<S> {
     scale_add::<S>([to[0] - from[0], to[1] - from[1], to[2] - from[2]], t, from)
 }
 
+/// Turns `a` by the quaternion of `axis` and `w`. `factor` is 2 over the quaternion's squared length.
+#[inline(always)]
+pub(crate) fn rotate<S: Lanes>(axis: Xyz<S>, w: S::f32s, factor: S::f32s, a: Xyz<S>) -> Xyz<S> {
+    scale_add::<S>(cross::<S>(axis, scale_add::<S>(a, w, cross::<S>(axis, a))), factor, a)
+}
+
 /// `a` at unit length, or `fallback` where it has no direction.
 #[inline(always)]
 pub(crate) fn unit_or<S: Lanes>(a: Xyz<S>, fallback: Xyz<S>) -> Xyz<S> {

@@ -1,6 +1,6 @@
 //! The entry points, which choose the cheapest loop that serves a frame.
 
-use super::deformers::{Inputs, Skinning, Uniform};
+use super::deformers::{Inputs, Quick, Skinning, Uniform};
 use super::linear_points::LinearPoints;
 use super::packed::PackedWeights;
 use super::tables::{Convention, DUAL, OPPOSITION, STRETCH, Tables};
@@ -52,6 +52,9 @@ pub fn deform(skin: &Skin, first: usize, vertices: Vertices, executor: &dyn Exec
     match blending {
         Blending::Linear if vertices.normals.is_none() && envelope == 1.0 => {
             sweep(LinearPoints(frame), first, vertices, executor)
+        }
+        Blending::Linear if vertices.quick_normals && envelope == 1.0 => {
+            sweep(Quick(frame), first, vertices, executor)
         }
         Blending::Linear => sweep(Skinning::<true, 0>(frame), first, vertices, executor),
         Blending::Rigid => sweep(Skinning::<false, { DUAL.end }>(frame), first, vertices, executor),

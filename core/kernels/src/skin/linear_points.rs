@@ -8,21 +8,22 @@ use fearless_simd::prelude::*;
 use super::blend::{blend, prefetch};
 use super::deformers::{Inputs, transform};
 use super::packed::{Block, Dense, DenseRow, Table, WHOLE};
+use crate::batch::{Batch, Deformer, Group, POINTS};
 use crate::simd::{FixedRow, Lanes, ROW, Row, Xyz, each_group};
-use crate::sweep::{Batch, Deformer, Group};
 
 #[derive(Clone, Copy)]
 pub(super) struct LinearPoints<'a>(pub Inputs<'a>);
 
 impl Deformer for LinearPoints<'_> {
-    const TAKES_NORMALS: bool = false;
+    const KINDS: [usize; 2] = [POINTS, POINTS];
+    const STRIDES: bool = true;
 
     #[inline(always)]
-    fn deform<S: Lanes, const NORMALS: bool>(&self, mut batch: Batch<S, NORMALS>) {
+    fn deform<S: Lanes, const KINDS: usize, const PACKED: bool>(&self, mut batch: Batch<S, KINDS, PACKED>) {
         let (simd, table, packed) = (batch.simd, self.0.linear, self.0.weights.block(batch.block));
         let Block::Dense(Dense { shared, own, last }) = packed else {
             let matrices = blend(simd, packed, batch.lane, table);
-            each_group!(S, group => batch.store(group, transform::<S, false>(matrices[group], batch.load(group))));
+            each_group!(S, group => batch.store(group, transform::<S, POINTS>(matrices[group], batch.load(group))));
             return;
         };
         let mut first = Sum::new(simd, batch.load(0), batch.lane % ROW);

@@ -41,6 +41,10 @@ impl Step for ShapesStep {
         self.0.posed(&scratch.shapes).active_targets().is_empty()
     }
 
+    fn touches(&self, vertex: usize, scratch: &Scratch) -> bool {
+        self.0.posed(&scratch.shapes).touches(vertex)
+    }
+
     fn cannot_overflow(&self, scratch: &Scratch) -> bool {
         scratch.has_ordinary_weights
     }

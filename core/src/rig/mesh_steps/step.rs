@@ -53,6 +53,11 @@ pub(super) trait Step: Debug + Send + Sync + 'static {
         false
     }
 
+    /// Whether the last pose may change the tile of the shapes' kernel that holds this vertex.
+    fn touches(&self, _vertex: usize, _scratch: &Self::Scratch) -> bool {
+        true
+    }
+
     /// Whether the last pose is so moderate that it cannot overflow an ordinary mesh. Otherwise the rig searches the
     /// output for values that are not finite.
     fn cannot_overflow(&self, _scratch: &Self::Scratch) -> bool {
@@ -62,8 +67,7 @@ pub(super) trait Step: Debug + Send + Sync + 'static {
     /// Deforms the vertices from `first` on. Several threads may call it at once. It is never called on a step that
     /// needs the whole mesh.
     ///
-    /// It must write every point, and every normal if it is given any. Plain code gets at them with
-    /// [`Buffer::values_mut`](myoform_kernels::Buffer::values_mut).
+    /// It must write every point, and every normal and tangent if it is given any.
     fn deform(
         &self,
         first: usize,
@@ -103,6 +107,7 @@ pub(in crate::rig) trait Run: Debug + Send + Sync {
     fn pose(&mut self, frame: &Frame) -> Result<()>;
     /// Whether the last frame neither skipped it nor left it idle.
     fn is_active(&self) -> bool;
+    fn touches(&self, vertex: usize) -> bool;
     fn cannot_overflow(&self) -> bool;
     fn deform(&self, first: usize, vertices: Vertices, backend: &Backend) -> Result<()>;
     fn deform_whole(&mut self, undeformed: &MeshOutput, vertices: Vertices, backend: &Backend) -> Result<()>;
@@ -148,6 +153,10 @@ impl<S: Step> Run for WithScratch<S> {
 
     fn is_active(&self) -> bool {
         self.is_active
+    }
+
+    fn touches(&self, vertex: usize) -> bool {
+        self.step.touches(vertex, &self.scratch)
     }
 
     fn cannot_overflow(&self) -> bool {

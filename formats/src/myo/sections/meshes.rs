@@ -80,6 +80,7 @@ impl<'a> TryFrom<&'a Mesh> for MeshV1<'a> {
             weld,
             shapes,
             attachment,
+            tangents: _,
             mush: _,
             shading: _,
             is_hidden: _,

@@ -22,6 +22,7 @@ mod pose_readers;
 mod simplex;
 mod skin;
 mod space;
+mod tangents;
 mod values;
 
 use std::io;
@@ -47,6 +48,7 @@ pub(super) const KINDS: &[Kind] = &[
     Kind { tag: *b"UNIT", versions: &[space::read_v1], write: space::write },
     Kind { tag: *b"NODE", versions: &[nodes::read_v1], write: nodes::write },
     Kind { tag: *b"MESH", versions: &[meshes::read_v1], write: meshes::write },
+    Kind { tag: *b"TANG", versions: &[tangents::read_v1], write: tangents::write },
     Kind { tag: *b"CLIP", versions: &[clips::read_v1], write: clips::write },
     Kind { tag: *b"LODS", versions: &[levels::read_v1], write: levels::write },
     Kind { tag: *b"READ", versions: &[pose_readers::read_v1], write: pose_readers::write },

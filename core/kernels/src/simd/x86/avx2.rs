@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Avx2, f32x8, kernel};
+use fearless_simd::{Avx2, f32x4, f32x8, kernel};
 
 use super::memory::{load_packed, memory_hints};
 use crate::simd::fixed::spread;
@@ -36,21 +36,27 @@ kernel!(
 
 kernel!(
     #[inline(always)]
+    fn transpose_quads(simd: Avx2, rows: [f32x8<Avx2>; 4]) -> [f32x8<Avx2>; 4] {
+        let (a, b, c, d) = (rows[0].into(), rows[1].into(), rows[2].into(), rows[3].into());
+        let (ab_low, ab_high) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
+        let (cd_low, cd_high) = (_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
+        [
+            _mm256_shuffle_ps::<0x44>(ab_low, cd_low).simd_into(simd),
+            _mm256_shuffle_ps::<0xEE>(ab_low, cd_low).simd_into(simd),
+            _mm256_shuffle_ps::<0x44>(ab_high, cd_high).simd_into(simd),
+            _mm256_shuffle_ps::<0xEE>(ab_high, cd_high).simd_into(simd),
+        ]
+    }
+);
+
+kernel!(
+    #[inline(always)]
     fn transpose_8(simd: Avx2, square: &mut [f32x8<Avx2>; ROW]) {
-        let mut quarters = [_mm256_setzero_ps(); 8];
-        for first in [0, 4] {
-            let (a, b) = (square[first].into(), square[first + 1].into());
-            let (c, d) = (square[first + 2].into(), square[first + 3].into());
-            let (ab_low, ab_high) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
-            let (cd_low, cd_high) = (_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
-            quarters[first] = _mm256_shuffle_ps::<0x44>(ab_low, cd_low);
-            quarters[first + 1] = _mm256_shuffle_ps::<0xEE>(ab_low, cd_low);
-            quarters[first + 2] = _mm256_shuffle_ps::<0x44>(ab_high, cd_high);
-            quarters[first + 3] = _mm256_shuffle_ps::<0xEE>(ab_high, cd_high);
-        }
+        let upper = transpose_quads(simd, [square[0], square[1], square[2], square[3]]);
+        let lower = transpose_quads(simd, [square[4], square[5], square[6], square[7]]);
         for i in 0..4 {
-            square[i] = _mm256_permute2f128_ps::<0x20>(quarters[i], quarters[i + 4]).simd_into(simd);
-            square[i + 4] = _mm256_permute2f128_ps::<0x31>(quarters[i], quarters[i + 4]).simd_into(simd);
+            square[i] = _mm256_permute2f128_ps::<0x20>(upper[i].into(), lower[i].into()).simd_into(simd);
+            square[i + 4] = _mm256_permute2f128_ps::<0x31>(upper[i].into(), lower[i].into()).simd_into(simd);
         }
     }
 );
@@ -75,6 +81,17 @@ fn pack(simd: Avx2, xyz: Xyz<Avx2>) -> Xyz<Avx2> {
 
 impl Lanes for Avx2 {
     memory_hints!();
+
+    #[inline(always)]
+    fn join_quads(self, quad: impl Fn(usize) -> f32x4<Self>) -> f32x8<Self> {
+        quad(0).combine(quad(1))
+    }
+
+    #[inline(always)]
+    fn quads(self, register: f32x8<Self>) -> [f32x4<Self>; 4] {
+        let (low, high) = register.split();
+        [low, high, low, high]
+    }
 
     #[inline(always)]
     fn load_xyz(self, values: &[[f32; 3]]) -> Xyz<Self> {

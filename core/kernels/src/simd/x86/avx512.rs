@@ -1,11 +1,11 @@
 //! The shuffles for AVX-512.
 
-#![expect(unsafe_code, reason = "a masked load takes a pointer")]
+#![expect(unsafe_code, reason = "masked loads and stores take pointers")]
 
 use std::arch::x86_64::*;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Avx512, f32x16, kernel};
+use fearless_simd::{Avx512, f32x4, f32x16, kernel};
 
 use super::memory::{load_packed, memory_hints};
 use crate::simd::fixed::spread;
@@ -74,6 +74,37 @@ kernel!(
     }
 );
 
+kernel!(
+    #[inline(always)]
+    fn transpose_quads(simd: Avx512, rows: [f32x16<Avx512>; 4]) -> [f32x16<Avx512>; 4] {
+        let (a, b, c, d) = (rows[0].into(), rows[1].into(), rows[2].into(), rows[3].into());
+        let (ab_low, ab_high) = (_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b));
+        let (cd_low, cd_high) = (_mm512_unpacklo_ps(c, d), _mm512_unpackhi_ps(c, d));
+        [
+            _mm512_shuffle_ps::<0x44>(ab_low, cd_low).simd_into(simd),
+            _mm512_shuffle_ps::<0xEE>(ab_low, cd_low).simd_into(simd),
+            _mm512_shuffle_ps::<0x44>(ab_high, cd_high).simd_into(simd),
+            _mm512_shuffle_ps::<0xEE>(ab_high, cd_high).simd_into(simd),
+        ]
+    }
+);
+
+kernel!(
+    #[inline(always)]
+    fn store_three(_simd: Avx512, quad: f32x4<Avx512>, place: &mut [f32; 3]) {
+        // SAFETY: the mask leaves out the fourth number, which `place` lacks.
+        unsafe { _mm_mask_storeu_ps(place.as_mut_ptr(), 0b111, quad.into()) }
+    }
+);
+
+kernel!(
+    #[inline(always)]
+    fn store_three_doubles(_simd: Avx512, quad: f32x4<Avx512>, place: &mut [f64; 3]) {
+        // SAFETY: the mask leaves out the fourth number, which `place` lacks.
+        unsafe { _mm256_mask_storeu_pd(place.as_mut_ptr(), 0b111, _mm256_cvtps_pd(quad.into())) }
+    }
+);
+
 #[inline(always)]
 fn pack(simd: Avx512, xyz: Xyz<Avx512>) -> Xyz<Avx512> {
     let [a, b, c] = &const { picks(true) };
@@ -82,6 +113,28 @@ fn pack(simd: Avx512, xyz: Xyz<Avx512>) -> Xyz<Avx512> {
 
 impl Lanes for Avx512 {
     memory_hints!();
+
+    #[inline(always)]
+    fn join_quads(self, quad: impl Fn(usize) -> f32x4<Self>) -> f32x16<Self> {
+        quad(0).combine(quad(1)).combine(quad(2).combine(quad(3)))
+    }
+
+    #[inline(always)]
+    fn quads(self, register: f32x16<Self>) -> [f32x4<Self>; 4] {
+        let (low, high) = register.split();
+        let ((a, b), (c, d)) = (low.split(), high.split());
+        [a, b, c, d]
+    }
+
+    #[inline(always)]
+    fn store_three(self, quad: f32x4<Self>, place: &mut [f32; 3]) {
+        store_three(self, quad, place);
+    }
+
+    #[inline(always)]
+    fn store_three_doubles(self, quad: f32x4<Self>, place: &mut [f64; 3]) {
+        store_three_doubles(self, quad, place);
+    }
 
     #[inline(always)]
     fn load_xyz(self, values: &[[f32; 3]]) -> Xyz<Self> {

@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 
 use crate::simd::{Lanes, PREFETCH_DISTANCE, Row, Xyz};
 
-/// The methods of [`Lanes`] that differ only in the `pack` function of the module that they are in.
+/// The methods of [`Lanes`] that differ only in the `pack` and `transpose_quads` functions of the module that they are in.
 macro_rules! memory_hints {
     () => {
         const STREAMS: bool = true;
@@ -17,6 +17,11 @@ macro_rules! memory_hints {
         #[inline(always)]
         fn store_xyz(self, xyz: Xyz<Self>, values: &mut [[f32; 3]]) {
             super::memory::store_packed::<Self>(pack(self, xyz), values);
+        }
+
+        #[inline(always)]
+        fn transpose_quads(self, rows: [Self::f32s; 4]) -> [Self::f32s; 4] {
+            transpose_quads(self, rows)
         }
 
         #[expect(unsafe_code, reason = "non-temporal stores need AVX")]
