@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use myoform_core::math::{Affine, Vec3};
-use myoform_core::scene::Scene;
+use myoform_core::scene::{Axis, Scene};
 use myoform_tools::retarget::{Options, Report, Retargeter};
 
 use super::figure::{Build, PLAIN};
@@ -169,6 +169,33 @@ fn a_figure_on_tiptoe_or_hanging_from_a_bar_stays_there() {
             [raw, cleaned].iter().flatten().all(|world| (ankle(world, 0).y - expected).abs() < 1e-3),
             "{expected}"
         );
+    }
+}
+
+#[test]
+fn feet_that_lie_on_the_floor_show_neither_its_height_nor_a_flat_foot() {
+    let bare = Scene { meshes: Vec::new(), ..character(Skin::Closed) };
+    // It falls on its face or its back, at once or after standing, and stretches its feet.
+    for (way, standing) in [(1.0, 15), (-1.0, 15), (1.0, 0), (-1.0, 0)] {
+        let fallen = |frame: usize| {
+            if standing == 0 { 1.0 } else { (frame.saturating_sub(standing) as f64 / 15.0).min(1.0) }
+        };
+        let turn = |joint: usize, frame: usize| {
+            let is_ankle = [0, 1].iter().any(|&side| joint == METRES.limb(side, 9));
+            Vec3::x() * fallen(frame) * (way * PI / 2.0 * f64::from(joint == 0) + f64::from(is_ankle))
+        };
+        let hips = |frame: usize| {
+            let (sin, cos) = (fallen(frame) * PI / 2.0).sin_cos();
+            Vec3::new(0.0, ANKLE - 0.05 * fallen(frame) + 0.92 * cos, way * 0.92 * sin)
+        };
+        let motion = Scene { up: Some(Axis::Y), ..METRES.performing(90, turn, hips) };
+        let (raw, _, _) = both(&bare, &motion);
+        for (found, truth) in raw.iter().zip(play(&motion, &motion.clips[0])) {
+            for joint in [0, METRES.limb(0, 9), METRES.limb(1, 10)] {
+                let gap = found[joint].translation - truth[joint].translation;
+                assert!(gap.norm() < 0.015, "{way} {standing} {joint}: {gap}");
+            }
+        }
     }
 }
 

@@ -22,6 +22,11 @@ const LIFTED: f64 = 0.012;
 /// An ankle this near to its resting height has its heel down. More mixes rolling feet into the measure of a flat one,
 /// and less leaves too few frames to measure.
 const HEEL_DOWN: f64 = 0.01;
+/// A foot can be stood on if the cosine of its shin's lean is above this. One that kneels or lies shows neither the
+/// height nor the pitch of a flat foot. More leaves out crouches.
+const UPRIGHT_SHIN: f64 = 0.6;
+/// The ankle of a foot that is stood on is at most this far above that of one which lies on the floor.
+const MAX_ANKLE: f64 = 0.3;
 /// A resting foot is on tiptoe, not flat, if it is pitched from its rest pose by more than the first of these angles,
 /// and its bone is steeper than the second. They are in radians.
 const TIPTOE: [f64; 2] = [0.2, 0.65];
@@ -48,10 +53,11 @@ pub(super) struct Ground {
     pub is_down: [[Vec<bool>; 2]; 2],
 }
 
-/// The paths of the ankle and the toe of each foot, and of the middles of the hips, the shoulders and the wrists.
+/// The paths of the ankle and the toe of each foot, of the knees, and of the middles of the hips, the shoulders and the wrists.
 #[derive(Default)]
 struct Trails {
     feet: [[Trail; 2]; 2],
+    knees: [Trail; 2],
     hips: Trail,
     shoulders: Trail,
     wrists: Trail,
@@ -70,25 +76,33 @@ impl Ground {
         let (frames, leg) = (0..source.frame_count(), units.leg);
         let belt = contacts::belt(trails.feet.as_flattened(), &trails.hips, units);
         let mut levels: [[Vec<f64>; 2]; 2] = Default::default();
+        let can_stand = [0, 1].map(|side| trails.can_stand(side, units));
         for (side, [ankle, toe]) in trails.feet.iter().enumerate() {
-            let flat = source.poses(flat_frames(ankle, toe, &belt, units).into_iter())?;
+            let flat = source.poses(flat_frames(ankle, toe, &can_stand[side], &belt, units).into_iter())?;
             let drop = flatten(figure, side, &flat, offsets, stands, &units.up) * leg
                 / figure.body.mean_leg(&figure.rest.pose);
             levels[side] = [(ankle, 0.0), (toe, drop)]
                 .map(|(trail, drop)| frames.clone().map(|frame| trail.height(frame, units) + drop).collect());
         }
-        // On each frame, the lowest point's level and whether it stands still.
-        let lowest = |frame: usize| {
-            let points = levels.as_flattened().iter().zip(trails.feet.as_flattened());
+        // The level of the lowest point of the feet that count on a frame, and whether it stands still.
+        let lowest = |frame: usize, counts: [bool; 2]| {
+            let points = (0..2)
+                .filter(|&side| counts[side])
+                .flat_map(|side| levels[side].iter().zip(&trails.feet[side]));
             let (level, trail) = points.min_by(|a, b| a.0[frame].total_cmp(&b.0[frame]))?;
             Some((level[frame], trail.is_still(frame, &belt, units)))
         };
-        let (lowest, is_still): (Vec<_>, Vec<_>) = frames.clone().filter_map(lowest).unzip();
-        let bottom = lowest.iter().copied().fold(f64::INFINITY, f64::min);
-        let resting =
-            quantile(frames.clone().filter(|&frame| is_still[frame]).map(|frame| lowest[frame]), 0.25);
-        // Feet that are only ever still in the air do not show where the floor is.
-        let level = resting.filter(|level| level - bottom < 2.0 * NEAR_FLOOR * leg).unwrap_or(bottom);
+        let standing: Vec<_> =
+            frames.clone().filter_map(|at| lowest(at, [can_stand[0][at], can_stand[1][at]])).collect();
+        let any: Vec<_> = frames.clone().filter_map(|frame| lowest(frame, [true; 2])).collect();
+        let level = if standing.is_empty() {
+            // A figure that only lies or kneels is on the floor of its rest pose, if it is near that.
+            let (lying, at_rest) = (resting_level(&any, leg), rest_level(figure, units));
+            if (at_rest - lying).abs() < MAX_ANKLE * leg { at_rest } else { lying }
+        } else {
+            resting_level(&standing, leg)
+        };
+        let (lowest, is_still): (Vec<_>, Vec<_>) = any.into_iter().unzip();
 
         let hover = hover(&trails, &lowest, &is_still, level, units);
         let is_down = [0, 1].map(|side| {
@@ -117,16 +131,7 @@ impl Ground {
 
     /// The level of the real floor, if the figure hangs or flies above it all through the take.
     fn floor_far_below(&self, trails: &Trails, figure: &Figure, units: &Units) -> Option<f64> {
-        let Figure { body, rest, .. } = figure;
-        let to_take = units.leg / body.mean_leg(&rest.pose);
-        let (ankle, sole) = (
-            rest.pose.between(body.limbs.legs, 2).dot(&rest.up),
-            lowest_in_feet(figure, &rest.pose, &rest.up),
-        );
-        // A skeleton that is stored with its hips at the origin has its floor at zero all the same.
-        let is_on_floor = rest.is_in_place && rest.stands() && sole * to_take > -NEAR_FLOOR * units.leg;
-        let level = if is_on_floor { ankle * to_take } else { USUAL_ANKLE * units.leg };
-
+        let level = rest_level(figure, units);
         let is_planted = |side: usize, frame: usize| self.is_down[side].iter().any(|is_down| is_down[frame]);
         let frames = 0..self.hover.len();
         let stands_alone = |side: usize| {
@@ -147,6 +152,25 @@ impl Ground {
     }
 }
 
+/// The level of a foot that stands on the floor of the rest pose.
+fn rest_level(figure: &Figure, units: &Units) -> f64 {
+    let Figure { body, rest, .. } = figure;
+    let to_take = units.leg / body.mean_leg(&rest.pose);
+    let (ankle, sole) =
+        (rest.pose.between(body.limbs.legs, 2).dot(&rest.up), lowest_in_feet(figure, &rest.pose, &rest.up));
+    // A skeleton that is stored with its hips at the origin has its floor at zero all the same.
+    let is_on_floor = rest.is_in_place && rest.stands() && sole * to_take > -NEAR_FLOOR * units.leg;
+    if is_on_floor { ankle * to_take } else { USUAL_ANKLE * units.leg }
+}
+
+/// The level at which feet rest, from the lowest point's on each frame and whether that stands still.
+fn resting_level(lowest: &[(f64, bool)], leg: f64) -> f64 {
+    let bottom = lowest.iter().map(|(level, _)| *level).fold(f64::INFINITY, f64::min);
+    let resting = quantile(lowest.iter().filter(|(_, is_still)| *is_still).map(|(level, _)| *level), 0.25);
+    // Feet that are only ever still in the air do not show where the floor is.
+    resting.filter(|level| level - bottom < 2.0 * NEAR_FLOOR * leg).unwrap_or(bottom)
+}
+
 impl Trails {
     fn new(source: &Source, figure: &Figure) -> Result<Self> {
         let (mut trails, limbs) = (Self::default(), figure.body.limbs);
@@ -155,18 +179,34 @@ impl Trails {
         source.each(0..source.frame_count(), |pose| {
             let points = trails.feet.as_flattened_mut().iter_mut().zip(nodes.as_flattened());
             points.for_each(|(trail, &node)| trail.0.push(pose.position(node)));
+            trails
+                .knees
+                .iter_mut()
+                .zip(limbs.legs)
+                .for_each(|(trail, leg)| trail.0.push(pose.position(leg[1])));
             trails.hips.0.push(pose.between(limbs.legs, 0));
             trails.shoulders.0.push(pose.between(limbs.arms, 0));
             trails.wrists.0.push(pose.between(limbs.arms, 2));
         })?;
         Ok(trails)
     }
+
+    /// For each frame, whether a foot is under its knee and near the floor.
+    fn can_stand(&self, side: usize, units: &Units) -> Vec<bool> {
+        let ankles = self.feet.iter().flat_map(|[ankle, _]| &ankle.0);
+        let lowest = ankles.map(|ankle| ankle.dot(&units.up)).fold(f64::INFINITY, f64::min);
+        let can_stand = |(ankle, knee): (&Vec3, &Vec3)| {
+            (knee - ankle).dot(&units.up) > UPRIGHT_SHIN * (knee - ankle).norm()
+                && ankle.dot(&units.up) < lowest + MAX_ANKLE * units.leg
+        };
+        self.feet[side][0].0.iter().zip(&self.knees[side].0).map(can_stand).collect()
+    }
 }
 
 /// The frames in which a foot stands still with its heel as low as it usually rests.
-fn flat_frames(ankle: &Trail, toe: &Trail, belt: &Vec3, units: &Units) -> Vec<usize> {
+fn flat_frames(ankle: &Trail, toe: &Trail, can_stand: &[bool], belt: &Vec3, units: &Units) -> Vec<usize> {
     let height = |frame: &usize| ankle.height(*frame, units);
-    let frames = 0..ankle.0.len();
+    let frames = (0..ankle.0.len()).filter(|&frame| can_stand[frame]);
     let mut still: Vec<_> = frames
         .clone()
         .filter(|&frame| [ankle, toe].iter().all(|trail| trail.is_still(frame, belt, units)))
