@@ -81,10 +81,10 @@ fn the_tangents_of_a_gltf_are_read() {
 
 #[test]
 fn mayas_tangents_point_where_u_grows_on_each_vertexs_first_face() {
-    let Some(path) = data::external("data/fbx/maya_rotation_order_7500_ascii.fbx") else { return };
+    let Some(path) = data::external("data/fbx/maya_transformed_skin_7700_ascii.fbx") else { return };
     let cube = load(&path, &Disk).unwrap().content.meshes.remove(0);
     let (corners, uvs) = (&cube.faces.corners, cube.uvs.as_ref().unwrap());
-    let expected = (0..8).map(|vertex| {
+    let expected = (0..20).map(|vertex| {
         let first = corners.iter().position(|&corner| corner == vertex).unwrap() / 4 * 4;
         let u = |corner: usize| f64::from(uvs.values[uvs.corners[corner] as usize][0]);
         let mean = (first..first + 4).map(u).sum::<f64>() / 4.0;
