@@ -4,10 +4,12 @@ With the extension's zip it takes the scene over, as a user would. It answers th
 the time of a change of frame: animation, handlers and modifiers, but no drawing.
 """
 
+import importlib
 import json
 import os
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -151,6 +153,30 @@ def skin(is_ours: bool, *, is_subdivided: bool) -> str:
     return f"{joints:.1f} joints per 16 vertices"
 
 
+def rigify(is_ours: bool, *, has_ik: bool) -> str:
+    """The tests' generated Rigify body, without its Subdivision. An arm, a leg and the chest are keyed."""
+    sys.path.append(str(Path(__file__).parent.parent / "tests/blender"))
+    figures = importlib.import_module("figures")
+    bpy.ops.preferences.addon_enable(module="rigify")
+    figures.rigify_human(has_face=False)
+    obj = figures.activate(bpy.data.objects["Body"])
+    obj.name = "Grid"
+    obj.modifiers.remove(obj.modifiers["Subdivision"])
+    # Both sides skin the whole body. Blender cannot apply a Mirror to a mesh with shape keys.
+    obj.shape_key_clear()
+    bpy.ops.object.modifier_apply(modifier="Mirror")
+    if is_ours:
+        expected = shown(obj)
+        bpy.ops.myoform.add_deformer()
+        check(obj, expected)
+    if is_ours and has_ik:
+        bpy.ops.myoform.set_up_ik()
+        figures.reaching(obj)
+        if np.abs(shown(obj) - expected).max() < 0.05:
+            raise ValueError("IK does not move the arm")
+    return f"{len(obj.data.vertices)} vertices, {len(obj.parent.pose.bones)} bones"
+
+
 def main() -> None:
     # Blender prints to standard output too.
     answers = os.fdopen(os.dup(1), "w", buffering=1)
@@ -159,7 +185,10 @@ def main() -> None:
     bpy.ops.wm.read_homefile(use_empty=True)
     for path in extension:
         bpy.ops.extensions.package_install_files(filepath=path, repo="user_default", enable_on_install=True)
-    note = face(bool(extension)) if name == "face" else skin(bool(extension), is_subdivided=name == "subdivided")
+    if name.startswith("rigify"):
+        note = rigify(bool(extension), has_ik=name == "rigify_ik")
+    else:
+        note = face(bool(extension)) if name == "face" else skin(bool(extension), is_subdivided=name == "subdivided")
     print(json.dumps({"note": f"{note}, {os.cpu_count()} cores"}), file=answers)
     scene, obj = bpy.context.scene, bpy.data.objects["Grid"]
     for _ in sys.stdin:

@@ -20,7 +20,15 @@ def pytest_addoption(parser):
     parser.addoption("--save-scene", metavar="FILE", help="save a scene for later releases to open")
 
 
+@bpy.app.handlers.persistent
+def _mend_context(*_):
+    """In Blender 4.2, reading this makes the scene the owner of the context. Rigify does, and that scene is freed."""
+    _ = bpy.context.tool_settings
+
+
 def pytest_sessionstart():
+    for handlers in (bpy.app.handlers.load_post, bpy.app.handlers.undo_post, bpy.app.handlers.redo_post):
+        handlers.append(_mend_context)
     bpy.context.preferences.filepaths.save_version = 0
     bpy.ops.preferences.addon_enable(module="rigify")
     bpy.ops.extensions.package_install_files(

@@ -250,7 +250,6 @@ def panel_text():
     """What the sidebar says about the active object."""
     bpy.context.view_layer.update()
     words = []
-    # Not a copy of the whole context: reading its tool settings makes Blender 4.2's glTF importer crash later.
     names = ("object", "selected_objects", "scene", "view_layer", "preferences", "mode")
     context = SimpleNamespace(
         **{name: getattr(bpy.context, name) for name in names}, region=SimpleNamespace(width=4000)

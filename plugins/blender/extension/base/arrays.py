@@ -1,5 +1,6 @@
 """Blender's collections as NumPy arrays."""
 
+import struct
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +9,8 @@ from mathutils import Matrix
 from numpy.typing import DTypeLike
 
 from .library import Array
+
+_ROWS = struct.Struct("12f")
 
 
 def read(items: Any, attribute: str, width: int = 1, dtype: DTypeLike = np.float32) -> Array:
@@ -21,7 +24,9 @@ def read_matrices(items: Any, attribute: str) -> Array:
 
 
 def stacked(matrices: Iterable[Matrix]) -> Array:
-    return np.array([row[:] for matrix in matrices for row in matrix]).reshape(-1, 4, 4)
+    """The top three rows of each matrix. NumPy's own conversion takes several times as long."""
+    rows = [_ROWS.pack(*each[0].to_tuple(), *each[1].to_tuple(), *each[2].to_tuple()) for each in matrices]
+    return np.frombuffer(b"".join(rows), np.float32).reshape(-1, 3, 4)
 
 
 def positions(mesh: Any) -> Array:

@@ -26,6 +26,13 @@ _SAME_NORMAL = 1e-3
 _NO_GLTF = "Dropped: the materials, because the glTF add-on is turned off"
 
 
+def _mend_context() -> None:
+    """In Blender 4.2, whoever reads the tool settings makes the scene the owner of the context, even once that scene
+    is freed. The glTF add-on then writes to it. Reading them again makes the present scene the owner.
+    """
+    _ = bpy.context.tool_settings
+
+
 def _unit(vectors: Array) -> Array:
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return np.where(lengths > 0, vectors / np.maximum(lengths, 1e-30), (0, 0, 1)).astype(np.float32)
@@ -77,6 +84,7 @@ def _export(context: Context, slots: Sequence[tuple[Object, int]]) -> tuple[byte
     """Returns a GLB with the materials of these slots, and the index of each in it."""
     collection, mode, swatches = bpy.data.collections.new("Myoform Materials"), context.object.mode, []
     context.scene.collection.children.link(collection)
+    _mend_context()
     try:
         for obj, at in slots:
             swatches.append(swatch := bpy.data.objects.new("Swatch", bpy.data.meshes.new("Swatch")))
@@ -112,6 +120,7 @@ def import_materials(context: Context, scene: myoform.Scene, notes: list[str]) -
         notes.append(_NO_GLTF)
         return {}
     before = set(bpy.data.objects)
+    _mend_context()
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "materials.glb").write_bytes(glb)
         bpy.ops.import_scene.gltf(filepath=str(path))

@@ -194,7 +194,6 @@ def _run(scene: Scene, depsgraph: Depsgraph, *, is_new_frame: bool, is_viewport:
         is_edit=is_edit,
         may_edit=is_viewport,
         may_wait=is_viewport and not (is_new_frame or is_changed or bpy.app.background),
-        bones_may_differ=depsgraph.id_type_updated("ARMATURE"),
     )
     is_postponed = _state.deformer.begin(found, depsgraph, this)
     rigs = [(obj, _state.rigs[obj.session_uid]) for obj in awake if obj.type == "ARMATURE"]

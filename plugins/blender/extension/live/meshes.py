@@ -33,7 +33,6 @@ class Pass:
     # Whether modifiers may be changed, and whether a slow mesh may be compiled later.
     may_edit: bool
     may_wait: bool
-    bones_may_differ: bool
     sliders: dict[int, Array] = field(default_factory=dict)
 
 
@@ -143,10 +142,11 @@ class Deformer:
 
         is_due = mesh.is_edited and not (this.may_wait and mesh.seconds_to_compile > _SLOW_COMPILE)
         is_due |= not compiled or compiled.definition is not definition
-        if compiled and (this.is_edit or this.updated is None or not mesh.carrier):
+        if compiled and (this.is_edit or not (this.may_edit and mesh.carrier)):
             is_due |= compiled.signature != deformation.signature(obj)
-        if compiled and compiled.skin and (this.bones_may_differ or not mesh.carrier):
-            is_due |= compiled.skin.signature != binding.bone_signature(own.armature)
+            is_due |= bool(
+                own.armature and compiled.skin and compiled.skin.signature != binding.bone_signature(own.armature)
+            )
         if is_due or not compiled:
             begin, mesh.compiled = time.perf_counter(), None
             mesh.compiled = compiled = Deformation(obj, definition, is_absolute=is_absolute)

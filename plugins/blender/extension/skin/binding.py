@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from copy import copy
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from bpy.types import Object
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
 from ..base import arrays
 from ..base.library import Array, myoform
@@ -101,6 +101,7 @@ class Skin:
         self._places = np.repeat(np.array([bone.place for bone in self.bones], int), counts)
         self._rests = np.repeat(np.array([bone.rest for bone in self.bones]).reshape(-1, 4, 4), counts, axis=0)
         self.inverse_binds = np.linalg.inv(self._rests)
+        self._identities = np.tile(np.eye(4), (int(self._is_segment.sum()), 1, 1))
         # The bones' ease settings, and the segments' inverse bind matrices that were read for them.
         self._segment_binds: tuple[bytes, Array] = b"", np.empty(0)
 
@@ -127,25 +128,28 @@ class Skin:
         other._deformer = self._compile(other._mesh)
         return other
 
-    def _segments(self, armature: Object, *, rest: bool) -> Array:
-        bones = armature.pose.bones[:]
-        calls = [(bones[bone.place].bbone_segment_matrix, bone.joint_count) for bone in self.bendy_bones]
-        return arrays.stacked(call(joint, rest=rest) for call, count in calls for joint in range(count))
+    def _segments(self, bones: Any, *, rest: bool) -> Array:
+        """The matrix of each segment's joint, in the space of its bone."""
+        found: list[Matrix] = []
+        for bone in self.bendy_bones:
+            call = bones[bone.place].bbone_segment_matrix
+            found += map(partial(call, rest=True) if rest else call, range(bone.joint_count))
+        matrices = self._identities.copy()
+        matrices[:, :3] = arrays.stacked(found)
+        return matrices
 
     def matrices(self, armature: Object) -> Array:
         """For each joint, the matrix from the rest pose to this one."""
-        matrices: Array = arrays.read_matrices(armature.pose.bones, "matrix_channel")[self._places].astype(np.float64)
+        bones = armature.pose.bones
+        matrices: Array = arrays.read_matrices(bones, "matrix_channel")[self._places].astype(np.float64)
         if self.bendy_bones:
-            is_segment = self._is_segment
+            is_segment, listed = self._is_segment, bones[:]
             # Rigs drive the ease of the bones themselves, which changes their rest shape.
             eases = b"".join(arrays.read(armature.data.bones, f"bbone_ease{end}").tobytes() for end in ("in", "out"))
             if eases != self._segment_binds[0]:
-                self._segment_binds = (
-                    eases,
-                    np.linalg.inv(self._rests[is_segment] @ self._segments(armature, rest=True)),
-                )
-            poses = arrays.read_matrices(armature.pose.bones, "matrix")[self._places[is_segment]]
-            matrices[is_segment] = poses @ self._segments(armature, rest=False) @ self._segment_binds[1]
+                self._segment_binds = eases, np.linalg.inv(self._rests[is_segment] @ self._segments(listed, rest=True))
+            poses = arrays.read_matrices(bones, "matrix")[self._places[is_segment]]
+            matrices[is_segment] = poses @ self._segments(listed, rest=False) @ self._segment_binds[1]
         return matrices
 
     def _placement(self, armature: Object, space: Array) -> dict[str, Any]:
