@@ -10,7 +10,9 @@ from scenes import (
     film,
     ik_goal,
     keyframes,
+    linked,
     ops,
+    override,
     panel_text,
     reopen,
     sculpt,
@@ -90,6 +92,13 @@ def test_a_duplicate_of_the_mesh_follows_the_armature_and_a_linked_one_the_slide
     slide(actor, lean=1)
     assert distance(film(alone, FRAMES), expected) < 1e-5
     assert distance(film(instance, FRAMES), film(actor, FRAMES)) == 0 < distance(film(actor, FRAMES), expected)
+
+
+def test_an_override_lets_the_animator_move_goals_and_sliders(actor, tmp_path):
+    body = override(linked(tmp_path / "hero.blend"), is_editable=False)
+    controls = body.myoform.mesh.system, ik_goal(body.parent, "tip")
+    assert not any(each.override_library.is_system_override for each in controls)
+    assert bpy.context.scene.render.use_lock_interface
 
 
 def test_renaming_while_bones_are_added_and_moved(actor):

@@ -133,7 +133,7 @@ def take_back(owner: ID, source: Action | None, *, may_merge: bool = True) -> li
             left += 1
     animation.clear_if_empty(owner)
     _retire(baked, is_polished=bool(left))
-    return [f'Polish on {left} curves no longer plays. It is kept in action "{baked.name}"'] if left else []
+    return [f'Some polish no longer plays. It is kept in action "{baked.name}"'] if left else []
 
 
 def forget(owner: ID) -> None:

@@ -12,13 +12,34 @@ from ..ik import document, setup, solver
 from ..skin import carrier, stack
 
 
-def hide_carriers() -> None:
+def welcome(scene: Scene, objects: list[Object]) -> None:
+    """Readies characters that have come from another file."""
+    # A render runs our handlers on its own thread, and a new shot file does not have this setting yet.
+    if _hide_carriers() | _unlock_controls(objects) and not scene.library:
+        scene.render.use_lock_interface = True
+
+
+def _unlock_controls(objects: list[Object]) -> bool:
+    """Make Library Override lets the animator edit only the armature. Returns whether any control was still locked."""
+    overrides = [obj for obj in objects if obj.override_library]
+    controls = [obj.myoform.mesh.system for obj in overrides if obj.type == "MESH"]
+    controls += [each for obj in overrides if obj.type == "ARMATURE" for each in solver.helpers(obj)]
+    found = (each.override_library for each in controls if each and not each.library)
+    locked = [each for each in found if each and each.is_system_override]
+    for each in locked:
+        each.is_system_override = False
+    return bool(locked)
+
+
+def _hide_carriers() -> bool:
+    """Returns whether any was in a collection."""
     collections = (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes))
     carriers = {obj for obj in bpy.data.objects if carrier.is_carrier(obj)}
-    for collection in collections if carriers else ():
-        if not (collection.library or collection.override_library):
-            for obj in carriers.intersection(collection.objects):
-                collection.objects.unlink(obj)
+    local = (each for each in collections if carriers and not (each.library or each.override_library))
+    shown = [(collection, obj) for collection in local for obj in carriers.intersection(collection.objects)]
+    for collection, obj in shown:
+        collection.objects.unlink(obj)
+    return bool(shown)
 
 
 def _copy(obj: Object, collections: list[Collection]) -> Object:

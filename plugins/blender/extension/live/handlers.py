@@ -117,7 +117,7 @@ def _maintain(scene: Scene, objects: list[Object], *, is_changed: bool) -> None:
     """Follows what the artist has copied or renamed. It changes the file, so it must not run in a render."""
     own = [obj for obj in objects if obj.users and not obj.library]
     if is_changed:
-        copies.hide_carriers()
+        copies.welcome(scene, own)
         copies.separate_rigs(scene, own)
     copies.separate_meshes(own)
     for obj in _state.names.follow(own):

@@ -13,6 +13,15 @@ from .selection import active_mesh
 _LIVE = "Live: without Myoform this mesh is only skinned, and turns magenta if it needs more. Bake to share it."
 
 
+def _redraw_after_render() -> float | None:
+    """A timer, because Blender does not draw a viewport again when it unlocks the interface."""
+    if bpy.app.is_job_running("RENDER"):
+        return 0.5
+    for area in (area for window in bpy.context.window_manager.windows for area in window.screen.areas):
+        area.tag_redraw()
+    return None
+
+
 class MYOFORM_PT_status(Panel):
     bl_label = "Myoform"
 
@@ -23,6 +32,8 @@ class MYOFORM_PT_status(Panel):
     def draw(self, context: Context) -> None:
         if bpy.app.is_job_running("RENDER"):
             self.layout.label(text="Rendering")
+            if not bpy.app.timers.is_registered(_redraw_after_render):
+                bpy.app.timers.register(_redraw_after_render)
             return
         layout, obj, system = self.layout, active_mesh(context), systems.of(context.object)
         meshes = [obj] if obj else systems.members(system) if system else []

@@ -126,6 +126,9 @@ class _Recording:
         if own.armature and not self.every_frame:
             stack.unpark(obj).use_deform_preserve_volume = own.method == "DQS"
         settings.stamp(obj)
+        # Blender resets an override that is not editable when it resyncs it.
+        if obj.override_library:
+            obj.override_library.is_system_override = False
         own.baked = json.dumps(self.record)
         obj.data.update()
 

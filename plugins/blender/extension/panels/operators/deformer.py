@@ -141,7 +141,7 @@ class GoLive(Operator):
         owners = [*self.rigs(context), *(obj.data.shape_keys for obj in self.meshes(context))]
         if not (count := sum(len(baked_actions.stranded(owner)) for owner in owners)):
             return self.execute(context)
-        message = f"{count} baked channels were polished. That will stop playing, and be kept in an action."
+        message = f"Baked channels with polish: {count}. It will stop playing, and be kept in an action."
         return context.window_manager.invoke_confirm(self, event, message=message, confirm_text=self.bl_label)
 
     def run(self, context: Context) -> None:
