@@ -82,6 +82,20 @@ def test_a_copy_works_by_itself(actor, make, tmp_path):
     assert distance(film_in_its_scene(name), changed) < 1e-5
 
 
+def test_a_duplicate_of_a_baked_character_goes_live_by_itself(actor):
+    expected = film(actor, FRAMES)
+    ops.bake()
+    copy = mesh_and_armature(actor, None)
+    activate(copy)
+    ops.go_live()
+    assert actor.myoform.mesh.baked and distance(film(copy, FRAMES), expected) < 2e-5
+    slide(copy, lean=1)
+    copy.parent.keyframe_delete('pose.bones["lower"].rotation_quaternion', frame=10)
+    activate(actor)
+    ops.go_live()
+    assert distance(film(actor, FRAMES), expected) < 2e-5 < distance(film(copy, FRAMES), expected)
+
+
 def test_a_duplicate_of_the_mesh_follows_the_armature_and_a_linked_one_the_sliders_too(actor):
     expected = film(actor, FRAMES)
     alone = _duplicate(actor)

@@ -12,6 +12,8 @@ from .library import Array, Refusal
 
 _IS_SLOTTED = bpy.app.version >= (4, 4)
 _LINEAR = 1
+# Stands for the slot that a later Blender gives an action from before slots.
+_ONLY_SLOT = -1
 # The settings to copy, in order. Blender clamps each end of a strip to the other, so the ends are set twice.
 _STRIP_FIELDS = [
     *("action_frame_end", "action_frame_start", "action_frame_end", "repeat", "scale"),
@@ -34,11 +36,15 @@ def curves(player: Any) -> Any:
 
 def _slot(player: Any) -> int:
     """The handle of a player's slot, which outlasts a rename and a copy. It is 0 for none."""
-    return int(player.action_slot_handle) if _IS_SLOTTED else 0
+    return int(player.action_slot_handle) if _IS_SLOTTED else _ONLY_SLOT
 
 
 def slots(action: Action) -> list[int]:
-    return [slot.handle for slot in action.slots] if _IS_SLOTTED else [0]
+    return [slot.handle for slot in action.slots] if _IS_SLOTTED else [_ONLY_SLOT]
+
+
+def _handle(action: Action, slot: int) -> int:
+    return next(iter(slots(action)), 0) if slot == _ONLY_SLOT else slot
 
 
 def slots_played(owner: ID, action: Action) -> set[int]:
@@ -51,7 +57,7 @@ def curves_of(action: Action, slot: int) -> Any:
     if not _IS_SLOTTED:
         return action.fcurves
     bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
-    return next((bag.fcurves for bag in bags if bag.slot_handle == slot), ())
+    return next((bag.fcurves for bag in bags if bag.slot_handle == _handle(action, slot)), ())
 
 
 def find(player: Any, path: str, index: int = 0) -> FCurve | None:
@@ -114,7 +120,7 @@ def assign(owner: ID, action: Action | None, slot: int | None = None) -> None:
     if not (_IS_SLOTTED and action):
         return
     if slot is not None:
-        data.action_slot = next((each for each in action.slots if each.handle == slot), None)
+        data.action_slot = next((each for each in action.slots if each.handle == _handle(action, slot)), None)
     elif not data.action_slot and data.action_suitable_slots:
         data.action_slot = data.action_suitable_slots[0]
 
@@ -123,7 +129,7 @@ def copy_action(action: Action, slot: int) -> Action:
     """A local copy of one slot of an action."""
     copy = action.copy()
     copy.use_fake_user = False
-    for other in [each for each in copy.slots if each.handle != slot] if _IS_SLOTTED else ():
+    for other in [each for each in copy.slots if each.handle != _handle(action, slot)] if _IS_SLOTTED else ():
         copy.slots.remove(other)
     return copy
 

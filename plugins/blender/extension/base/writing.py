@@ -5,24 +5,30 @@ at random and can stay set. Writes to the window manager are always allowed, and
 update callback runs. So a refused write is repeated in the callback of a window manager's property.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import bpy
 
-_pending: list[tuple[Any, str, Any]] = []
+_pending: list[Callable[[], object]] = []
+
+
+def call(write: Callable[[], object]) -> None:
+    """Runs something that writes, and that can be run again from its beginning."""
+    try:
+        write()
+    except AttributeError:
+        _pending.append(write)
+        bpy.data.window_managers[0].myoform_writes = True
 
 
 def set_property(owner: Any, name: str, value: Any) -> None:
-    try:
-        setattr(owner, name, value)
-    except AttributeError:
-        _pending.append((owner, name, value))
-        bpy.data.window_managers[0].myoform_writes = True
+    call(lambda: setattr(owner, name, value))
 
 
 def _write(_: Any, __: Any) -> None:
     while _pending:
-        setattr(*_pending.pop())
+        _pending.pop()()
 
 
 def register() -> None:

@@ -4,6 +4,9 @@ A duplicate shares whatever was not selected with it, an override shares its lib
 carriers in the scene. Lists of objects are oldest first, so an original comes before its copies.
 """
 
+import json
+import uuid
+
 import bpy
 from bpy.types import Collection, Object, Scene
 
@@ -62,6 +65,19 @@ def separate_meshes(objects: list[Object]) -> None:
             _separate_system(obj, original, systems)
         if original != obj or not carrier.is_current(modifier):
             carrier.renew(modifier)
+
+
+def separate_baked_meshes(objects: list[Object]) -> None:
+    """Gives a duplicate, which is known by its bake, its own sliders and its own action to go back to."""
+    owners: dict[str, Object] = {}
+    systems: dict[Object, Object] = {}
+    for obj in (each for each in objects if each.type == "MESH" and each.myoform.mesh.baked):
+        own, record = obj.myoform.mesh, json.loads(obj.myoform.mesh.baked)
+        if "id" in record and (original := owners.setdefault(record["id"], obj)) != obj and obj.data != original.data:
+            _separate_system(obj, original, systems)
+            if own.source_action and not own.source_mesh and own.source_action == original.myoform.mesh.source_action:
+                own.source_action = own.source_action.copy()
+            own.baked = json.dumps(record | {"id": uuid.uuid4().hex})
 
 
 def _separate_system(obj: Object, original: Object, copies: dict[Object, Object]) -> None:

@@ -16,7 +16,7 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Context, Depsgraph, Object, Scene
 
-from ..base import library, settings
+from ..base import library, settings, writing
 from ..base.library import Array
 from ..ik import playback, solver
 from ..ik.playback import Playback
@@ -119,6 +119,7 @@ def _maintain(scene: Scene, objects: list[Object], *, is_changed: bool) -> None:
     if is_changed:
         copies.welcome(scene, own)
         copies.separate_rigs(scene, own)
+        copies.separate_baked_meshes(own)
     copies.separate_meshes(own)
     for obj in _state.names.follow(own):
         _state.deformer.note_edit(obj)
@@ -251,8 +252,9 @@ def _before_render(scene: Scene, *_: Any) -> None:
         return
     with _busy:
         found, is_changed = _objects(None)
-        _maintain(scene, found, is_changed=is_changed)
-        inputs.keep_evaluated(scene, [obj for obj in found if carrier.is_live(obj) or playback.is_live(obj)])
+        live = [obj for obj in found if carrier.is_live(obj) or playback.is_live(obj)]
+        writing.call(lambda: _maintain(scene, found, is_changed=is_changed))
+        writing.call(lambda: inputs.keep_evaluated(scene, live))
         _state.served.clear()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+import traceback
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
@@ -105,7 +106,10 @@ class Deformer:
             try:
                 mesh.problem, is_failing = self._write(obj, mesh, carried, depsgraph, this), False
                 mesh.depsgraph = depsgraph.as_pointer()
-            except library.ERRORS as error:
+            except Exception as error:
+                # Even after a bug, the mesh must not freeze.
+                if not isinstance(error, library.ERRORS):
+                    traceback.print_exc()
                 mesh.problem, mesh.carrier, is_failing = str(error), 0, True
                 carrier.clear(carried)
             if is_failing != mesh.is_failing:

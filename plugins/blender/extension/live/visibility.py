@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Object, Scene
 
 from ..base import settings
-from ..ik import solver
+from ..ik import document, solver
 
 
 class Users:
@@ -37,6 +37,8 @@ def _users(obj: Object) -> list[Object]:
     # A scene uses all its objects, and a metarig's armature names the rig that it generated.
     seen, ends = {obj}, bpy.types.Scene | bpy.types.Armature | bpy.types.WindowManager | bpy.types.Screen
     controls = set(solver.helpers(obj)) if obj.type == "ARMATURE" else set()
+    if obj.type == "ARMATURE" and obj.myoform.ik.spheres and obj.myoform.ik.spheres.hide_viewport:
+        controls.update(document.spheres_of(obj))
     for block in found:
         fresh = [each for each in users.get(block, ()) if each not in seen and not isinstance(each, ends)]
         seen.update(fresh)

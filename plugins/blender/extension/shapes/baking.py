@@ -1,6 +1,7 @@
 """Turns live meshes into shape-key animation that needs no add-on, and back."""
 
 import json
+import uuid
 import zlib
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -57,7 +58,7 @@ class _Recording:
         self.skinning: list[tuple[Array, list[int]]] = []
         self.bounded = keying.bounded_paths(obj.data.shape_keys)
         self.played: list[dict[str, Array]] = []
-        self.record: dict[str, Any] = {"ranges": {}, "added": [], "checksums": {}}
+        self.record: dict[str, Any] = {"id": uuid.uuid4().hex, "ranges": {}, "added": [], "checksums": {}}
         self.bake: baked_actions.Bake | None = None
         self.keyed: set[str] = set()
         self.source: Mesh = obj.data
