@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from figures import turn
 from scenes import (
     animate,
     distance,
@@ -41,6 +42,8 @@ def goal(obj):
 @pytest.mark.parametrize("more", [None, keyed_slider, mush, goal])
 def test_a_file_without_the_extension(tube, more, is_override, tmp_path):
     tube.modifiers["Armature"].use_deform_preserve_volume = True
+    tip = tube.parent.pose.bones["tip"]
+    tip.rotation_quaternion = turn(0, 0.3, 0)
     skinned = film(tube, FRAMES)
     ops.build()
     ops.add_deformer()
@@ -48,16 +51,17 @@ def test_a_file_without_the_extension(tube, more, is_override, tmp_path):
         more(tube)
     live = film(tube, FRAMES)
     if is_override:
-        override(linked(tmp_path / "hero.blend"))
+        # Only the override has this pose.
+        tip.rotation_quaternion = turn(0, 0, 0)
+        override(linked(tmp_path / "hero.blend")).parent.pose.bones["tip"].rotation_quaternion = turn(0, 0.3, 0)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
     assert distance(film(body(), FRAMES), live) < 1e-6 and not is_marked(body())
     with without_extension():
         for _ in range(2):
             assert distance(film(body(), FRAMES), skinned) < 1e-5 and is_marked(body()) == bool(more)
-            reopen(tmp_path / "scene.blend")
-    # Without the extension, Blender cannot apply an override to its settings.
-    if is_override:
-        reopen(tmp_path / "scene.blend")
+            reopen(tmp_path / "scene.blend", save=True)
+    assert distance(film(body(), FRAMES), live) < 1e-6 and not is_marked(body())
+    reopen(tmp_path / "scene.blend")
     assert distance(film(body(), FRAMES), live) < 1e-6 and not is_marked(body())
 
 

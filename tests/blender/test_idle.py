@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import bpy
 import pytest
-from scenes import activate, animate, differing_pixels, distance, extension, film, link, ops, render, shown
+from scenes import activate, animate, differing_pixels, distance, extension, film, ik_goal, link, ops, render, shown
 
 FRAMES = [10, 3, 6]
 
@@ -79,3 +79,42 @@ def test_a_still_character_beside_a_moving_object(actor, monkeypatch):
     film(actor, [1, 2])
     with no_work(monkeypatch):
         assert distance(film(actor, FRAMES), [expected] * 3) < 1e-6
+
+
+def test_a_character_after_its_last_key(actor, monkeypatch):
+    moving, last = shown(actor, 6), shown(actor, 10)
+    with no_work(monkeypatch):
+        assert distance(film(actor, [11, 30, 12]), [last] * 3) == 0
+    assert distance(shown(actor, 6), moving) == 0
+
+
+def by_a_constraint(body):
+    ball = link("Ball")
+    animate(ball, "rotation_euler", {20: (0, 0, 0), 30: (1, 0, 0)})
+    body.parent.pose.bones["upper"].constraints.new("COPY_ROTATION").target = ball
+
+
+def by_a_driver(body):
+    body.myoform.mesh.system.driver_add('["lean"]').driver.expression = "frame / 40"
+
+
+def by_a_new_key(body):
+    animate(ik_goal(body.parent, "tip"), "location", {30: (-0.5, 0, 1.2)})
+
+
+@pytest.mark.parametrize("move", [by_a_constraint, by_a_driver, by_a_new_key])
+def test_a_character_that_is_moved_after_its_last_key(actor, move):
+    film(actor, [11, 12])
+    move(actor)
+    played = film(actor, [20, 25, 30])
+    assert distance(played[0], played[2]) > 0.01
+    for frame, points in zip([20, 25, 30], played, strict=True):
+        bpy.context.scene.frame_set(1)
+        assert distance(shown(actor, frame), points) < 1e-6
+
+
+def test_a_change_of_frame_takes_back_what_was_not_keyed(actor):
+    keyed = shown(actor, 11)
+    ik_goal(actor.parent, "tip").location.x -= 0.5
+    assert distance(shown(actor), keyed) > 0.1
+    assert distance(shown(actor, 12), keyed) < 1e-6

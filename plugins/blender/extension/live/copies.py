@@ -6,6 +6,7 @@ carriers in the scene. Lists of objects are oldest first, so an original comes b
 
 import json
 import uuid
+from typing import Any
 
 import bpy
 from bpy.types import Collection, Object, Scene
@@ -17,9 +18,35 @@ from ..skin import carrier, stack
 
 def welcome(scene: Scene, objects: list[Object]) -> None:
     """Readies characters that have come from another file."""
+    _relink_overrides([obj for obj in objects if obj.override_library])
     # A render runs our handlers on its own thread, and a new shot file does not have this setting yet.
     if _hide_carriers() | _unlock_controls(objects) and not scene.library:
         scene.render.use_lock_interface = True
+
+
+def _relink_overrides(overrides: list[Object]) -> None:
+    """Points links at the overrides of their objects. Without the extension, Blender resets them to the library's."""
+    blocks = (each for each in (*bpy.data.objects, *bpy.data.collections) if overrides and each.override_library)
+    found = {(each.override_library.hierarchy_root, each.override_library.reference): each for each in blocks}
+
+    def relink(owner: Any, *names: str) -> None:
+        root = owner.id_data.override_library and owner.id_data.override_library.hierarchy_root
+        for name in names:
+            if override := found.get((root, getattr(owner, name))):
+                setattr(owner, name, override)
+
+    for obj in overrides:
+        own = obj.myoform
+        if obj.type == "MESH":
+            relink(own.mesh, "armature", "system")
+            for slider in own.mesh.system.myoform.system.sliders if own.mesh.system else ():
+                relink(slider, "armature")
+            continue
+        relink(own.ik, "collection", "spheres")
+        for goal in own.ik.goals:
+            relink(goal, "target", "pole")
+        for obstacle in own.ik.obstacles:
+            relink(obstacle, "object")
 
 
 def _unlock_controls(objects: list[Object]) -> bool:

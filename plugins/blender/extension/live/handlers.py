@@ -21,10 +21,11 @@ from ..base.library import Array
 from ..ik import playback, solver
 from ..ik.playback import Playback
 from ..skin import binding, carrier, skeleton
-from . import copies, fallback, inputs, meshes, renames, visibility
+from . import copies, fallback, inputs, meshes, renames, stillness, visibility
 
 # The seconds without an edit that count as a pause. A shorter one shows edits sooner, but interrupts slow strokes.
 _PAUSE = 0.25
+_EDITED_TYPES = ("OBJECT", "MESH", "ARMATURE", "COLLECTION", "ACTION", "KEY")
 
 
 @dataclass
@@ -39,6 +40,11 @@ class _State:
     users: visibility.Users = field(default_factory=visibility.Users)
     # Whether a script has changed something and then the frame, so that Blender evaluates both at once.
     has_unseen_edit: bool = False
+    sources: stillness.Sources = field(default_factory=stillness.Sources)
+    # The frame that the viewport shows, unless an edit has left values that are not those of their keys.
+    frame: float | None = None
+    # The objects that are the same on the frame that it is going to.
+    still: set[int] = field(default_factory=set)
     # By scene, the objects whose inputs it keeps evaluated.
     served: dict[int, list[int]] = field(default_factory=dict)
 
@@ -171,6 +177,9 @@ def _run(scene: Scene, depsgraph: Depsgraph, *, is_new_frame: bool, is_viewport:
     updated = {each.id.original for each in depsgraph.updates} if is_edit else None
     found, is_changed = _objects(updated)
     is_edit |= is_changed
+    still, _state.still = _state.still if is_viewport and not is_edit else set(), set()
+    if is_edit:
+        _state.sources, _state.frame = stillness.Sources(), None
     if not (found or is_changed):
         return
     if is_changed or (is_edit and depsgraph.id_type_updated("SCENE")):
@@ -185,6 +194,8 @@ def _run(scene: Scene, depsgraph: Depsgraph, *, is_new_frame: bool, is_viewport:
     may_restructure = is_viewport or not _demands.is_rendering
     is_stale = may_restructure and (is_edit or _state.served.get(scene.session_uid) != uids)
     is_restructured = is_stale and (is_changed or not inputs.are_kept(scene, awake))
+    if not is_stale:
+        awake = [obj for obj in awake if obj.session_uid not in still]
     if not (awake or is_edit or is_stale):
         return
 
@@ -226,17 +237,32 @@ def _rigs() -> Iterator[tuple[Object, Playback]]:
 
 @persistent
 def _before_frame(scene: Scene, *_: Any) -> None:
-    if not _demands.is_rendering and (depsgraph := scene.view_layers[0].depsgraph):
-        _state.has_unseen_edit |= any(map(depsgraph.id_type_updated, ("OBJECT", "MESH", "ARMATURE", "COLLECTION")))
+    is_playing = not _demands.is_rendering and threading.current_thread() is threading.main_thread()
+    if is_playing and (depsgraph := scene.view_layers[0].depsgraph):
+        _state.has_unseen_edit |= any(map(depsgraph.id_type_updated, _EDITED_TYPES))
+        if not _state.has_unseen_edit and len(scene.view_layers) == 1:
+            _state.still = {uid for uid in _state.served.get(scene.session_uid, ()) if _is_still(uid, scene, depsgraph)}
     # With its holds released, the frame's first evaluation gives a rig the animator's pose.
     for armature, each in _rigs():
-        if each.is_moving:
+        if each.is_moving and armature.session_uid not in _state.still:
             each.release(armature)
+
+
+def _is_still(uid: int, scene: Scene, depsgraph: Depsgraph) -> bool:
+    """Whether what the viewport shows of an object is right for the coming frame too."""
+    if _state.frame is None:
+        return False
+    is_shown = (
+        _state.rigs[uid].depsgraph if uid in _state.rigs else _state.deformer.shown_in(uid)
+    ) == depsgraph.as_pointer()
+    obj = is_shown and bpy.data.objects.get(_state.objects[uid])
+    return bool(obj) and _state.sources.is_still(obj, _state.frame, scene.frame_current_final)
 
 
 @persistent
 def _on_frame(scene: Scene, depsgraph: Depsgraph) -> None:
     _evaluate(scene, depsgraph, is_new_frame=True)
+    _state.frame = scene.frame_current_final if depsgraph == depsgraph.view_layer.depsgraph else None
 
 
 @persistent

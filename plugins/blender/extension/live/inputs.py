@@ -4,8 +4,6 @@ Blender skips a hidden object on which nothing visible depends, and it cannot kn
 scene makes those objects dependencies. Making the mesh depend on them would have each frame evaluated twice.
 """
 
-from collections.abc import Iterator
-
 from bpy.types import Object, Scene
 
 from ..base import animation
@@ -15,13 +13,13 @@ _PROPERTY = "myoform_inputs"
 _PATH = f'["{_PROPERTY}"]'
 
 
-def _inputs(obj: Object) -> Iterator[Object | None]:
+def of(obj: Object) -> list[Object]:
+    """The objects that are read for a live one."""
     if obj.type == "ARMATURE":
-        yield from (obj, *solver.helpers(obj))
-        return
+        return [obj, *solver.helpers(obj)]
     own = obj.myoform.mesh
-    yield from (own.armature, own.system)
-    yield from (slider.armature for slider in (own.system.myoform.system.sliders if own.system else ()))
+    read = (slider.armature for slider in (own.system.myoform.system.sliders if own.system else ()))
+    return [each for each in (own.armature, own.system, *read) if each]
 
 
 def _paths(obj: Object) -> list[str]:
@@ -32,7 +30,7 @@ def _paths(obj: Object) -> list[str]:
 
 def _wanted(scene: Scene, objects: list[Object]) -> set[tuple[Object, str]]:
     own = (obj for obj in objects if not obj.library and scene in obj.users_scene)
-    return {(each, path) for each in {each for obj in own for each in _inputs(obj) if each} for path in _paths(each)}
+    return {(each, path) for each in {each for obj in own for each in of(obj)} for path in _paths(each)}
 
 
 def are_kept(scene: Scene, objects: list[Object]) -> bool:

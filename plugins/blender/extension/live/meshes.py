@@ -63,6 +63,11 @@ class Deformer:
     def is_failing(self, obj: Object) -> bool:
         return self._meshes.get(obj.session_uid, _Mesh()).is_failing
 
+    def shown_in(self, uid: int) -> int:
+        """The dependency graph for which a mesh's carrier is current, or 0."""
+        mesh = self._meshes.get(uid)
+        return mesh.depsgraph if mesh and not mesh.is_edited else 0
+
     def keep_only(self, uids: Collection[int]) -> None:
         self._meshes = {uid: mesh for uid, mesh in self._meshes.items() if uid in uids}
 

@@ -39,7 +39,8 @@ def find(obj: Object) -> Modifier | None:
 
 
 def is_live(obj: Object) -> bool:
-    return bool(obj.type == "MESH" and find(obj) and not obj.myoform.mesh.baked)
+    modifier = find(obj) if obj.type == "MESH" else None
+    return bool(modifier and (modifier.show_viewport or modifier.show_render) and not obj.myoform.mesh.baked)
 
 
 def is_absolute(obj: Object) -> bool:
