@@ -1,13 +1,12 @@
 //! A skeleton with what recognition reads from it: names, hierarchy, the stored pose, and where the skin is.
 
-use myoform_core::error::Result;
 use myoform_core::math::{Affine, Vec3};
 use myoform_core::scene::Scene;
 use myoform_core::skeleton::{Matrix, Node, NodeKind, Skeleton, Transform};
 
 use super::names::{self, Name};
 use super::poses::Sampled;
-use super::{skin, unmarked};
+use super::skin;
 
 /// The scene's nodes at their own indices, followed by any that were added to mend the hierarchy.
 #[derive(Debug, Clone)]
@@ -28,8 +27,9 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
-    pub fn new(scene: &Scene) -> Result<Self> {
-        let (mut nodes, skeleton) = (scene.nodes.clone(), Skeleton::new(&scene.nodes)?);
+    /// With those nodes for joints that the file marks as such. [`Self::new`] adds the others.
+    pub(super) fn as_marked(scene: &Scene, skeleton: &Skeleton) -> Self {
+        let mut nodes = scene.nodes.clone();
         // glTF marks joints only through a skin, which a file of motion alone does not have.
         if nodes.iter().all(|node| node.kind != NodeKind::Joint) {
             nodes.iter_mut().for_each(|node| node.kind = NodeKind::Joint);
@@ -47,16 +47,7 @@ impl Survey {
         children.iter_mut().for_each(|children| children.sort_unstable());
         let (names, stored) = (names::read(&nodes), skeleton.world_pose().matrices().to_vec());
         let (own_count, tied) = (nodes.len(), Vec::new());
-        let mut survey =
-            Self { own_count, nodes, names, children, stored, load, tied, is_partly_skinned: false };
-        let keyed = unmarked::keyed_body(scene, &survey, skeleton.parents_first());
-        survey.is_partly_skinned = !keyed.is_empty();
-        let bones = [keyed, unmarked::limb_bones(&survey, skeleton.parents_first())].concat();
-        if !bones.is_empty() {
-            bones.into_iter().for_each(|node| survey.nodes[node].kind = NodeKind::Joint);
-            survey.names = names::read(&survey.nodes);
-        }
-        Ok(survey)
+        Self { own_count, nodes, names, children, stored, load, tied, is_partly_skinned: false }
     }
 
     pub fn is_joint(&self, node: usize) -> bool {

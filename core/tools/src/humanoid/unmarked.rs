@@ -2,9 +2,11 @@
 //! the bones that have weights in that.
 
 use myoform_core::clip::Target;
+use myoform_core::error::Result;
 use myoform_core::scene::Scene;
+use myoform_core::skeleton::{NodeKind, Skeleton};
 
-use super::names::{Role, Side};
+use super::names::{self, Role, Side};
 use super::survey::Survey;
 
 const LEG: [Role; 3] = [Role::Thigh, Role::Leg, Role::Shin];
@@ -14,6 +16,21 @@ const LEG_BONES: usize = 4;
 /// A node is a group if its only child is nearer to it than this fraction of that child's longest bone.
 const SAME_PLACE: f64 = 0.01;
 
+impl Survey {
+    pub fn new(scene: &Scene) -> Result<Self> {
+        let skeleton = Skeleton::new(&scene.nodes)?;
+        let mut survey = Self::as_marked(scene, &skeleton);
+        let keyed = keyed_body(scene, &survey, skeleton.parents_first());
+        survey.is_partly_skinned = !keyed.is_empty();
+        let bones = [keyed, limb_bones(&survey, skeleton.parents_first())].concat();
+        if !bones.is_empty() {
+            bones.into_iter().for_each(|node| survey.nodes[node].kind = NodeKind::Joint);
+            survey.names = names::read(&survey.nodes);
+        }
+        Ok(survey)
+    }
+}
+
 /// Whether the node is named as a bone of a limb with these roles.
 fn is_named(survey: &Survey, node: usize, roles: &[Role]) -> bool {
     let name = &survey.names[node];
@@ -21,7 +38,7 @@ fn is_named(survey: &Survey, node: usize, roles: &[Role]) -> bool {
 }
 
 /// If no joint is a leg but keyed nodes are, as in a take that comes with a face alone: the keyed nodes and all below.
-pub(super) fn keyed_body(scene: &Scene, survey: &Survey, parents_first: &[usize]) -> Vec<usize> {
+fn keyed_body(scene: &Scene, survey: &Survey, parents_first: &[usize]) -> Vec<usize> {
     if survey.joints().any(|node| is_named(survey, node, &LEG)) {
         return Vec::new();
     }
@@ -44,7 +61,7 @@ pub(super) fn keyed_body(scene: &Scene, survey: &Survey, parents_first: &[usize]
 }
 
 /// The bones of limbs that lie between joints, as does a thigh whose twist joints have all of its weights.
-pub(super) fn limb_bones(survey: &Survey, parents_first: &[usize]) -> Vec<usize> {
+fn limb_bones(survey: &Survey, parents_first: &[usize]) -> Vec<usize> {
     let (mut has_above, mut has_below) = (vec![false; survey.nodes.len()], vec![false; survey.nodes.len()]);
     let links = parents_first.iter().filter_map(|&node| Some((node, survey.nodes[node].parent?)));
     links.clone().for_each(|(node, parent)| has_above[node] = has_above[parent] || survey.is_joint(parent));
