@@ -53,7 +53,7 @@ typedef struct myo_rig myo_rig;
  * One character of a rig. It holds a pose, which stays as it is set, and starts in the stored one.
  *
  * It serves one thread at a time: a call that finds it in use fails with MYO_ERROR_BUSY. Posing and evaluating
- * allocate nothing, except when there are more obstacles than ever before, and on the first tracked frame.
+ * allocate nothing, except for more obstacles than ever before, and for more threads than myo_rig_reserve was told of.
  */
 typedef struct myo_instance myo_instance;
 
@@ -82,7 +82,8 @@ struct myo_transform;
 /* ---- Once: load a character ------------------------------------------------------------------------------ */
 
 /**
- * Reads a rig file or any other format that its extension names. FBX needs a library built with it.
+ * Reads a rig file or any other format that its extension names. FBX needs a library built with it, and one
+ * that is built for run time alone reads only rig files.
  *
  * The file can make it read other files, such as textures, only in or under its own folder.
  */
@@ -108,8 +109,8 @@ myo_status myo_rig_create(const struct myo_scene *scene,
                           struct myo_rig **rig);
 
 /**
- * Creates a character in the rig's stored pose. It shares the rig's vertices, and holds vertices of its own only as
- * working memory for meshes that have a delta mush.
+ * Creates a character in the rig's stored pose. It holds its pose and its last results, and borrows working memory
+ * from the rig. Only if a mesh has a delta mush does it hold its own, with that mesh's vertices.
  */
 myo_status myo_instance_create(const struct myo_rig *rig,
                                struct myo_instance **instance);
@@ -449,7 +450,7 @@ typedef struct myo_transform {
   myo_matrix_use matrix_use;
 } myo_transform;
 
-/* ---- Threads and instruction sets ------------------------------------------------------------------------ */
+/* ---- Threads, instruction sets and memory ---------------------------------------------------------------- */
 
 /**
  * One of MYO_SIMD_*.
@@ -537,6 +538,24 @@ void myo_backend_destroy(struct myo_backend *backend);
  * The instruction set in use. `backend` may be null.
  */
 myo_status myo_backend_get_simd(const struct myo_backend *backend, myo_simd *simd);
+
+/**
+ * Returns `size` bytes at a multiple of `alignment`, which is a power of two. Null ends the process.
+ */
+typedef void *(*myo_allocate)(void *user, size_t size, size_t alignment);
+
+/**
+ * Takes back what myo_allocate returned for this size and alignment.
+ */
+typedef void (*myo_deallocate)(void *user, void *memory, size_t size, size_t alignment);
+
+/**
+ * Makes the library take all its memory from the host, but for the FBX reader's and that of threads' stacks. It must
+ * come before every other call, and holds until the library is unloaded. Any thread may call the two functions.
+ */
+myo_status myo_set_allocator(myo_allocate allocate,
+                             myo_deallocate deallocate,
+                             void *user);
 
 /* ---- Scenes: files, names, sliders, IK set-ups and retargeting ------------------------------------------- */
 
@@ -657,43 +676,6 @@ myo_status myo_scene_set_ik(struct myo_scene *scene, const char *json);
 myo_status myo_scene_get_ik(const struct myo_scene *scene, struct myo_blob *json);
 
 /**
- * What myo_scene_propose_ik found.
- */
-typedef struct myo_ik_proposal {
-  /**
-   * Set by myo_ik_proposal_init.
-   */
-  size_t struct_size;
-  /**
-   * 1 if a humanoid was recognised. If not, the joints have no limits.
-   */
-  uint32_t is_humanoid;
-  /**
-   * 1 if joints carry a surface. If not, there are no spheres and the rest is 0.
-   */
-  uint32_t has_spheres;
-  /**
-   * The fraction of the surface that lies within `tolerance` of a sphere, from 0 to 1.
-   */
-  double coverage;
-  /**
-   * In the rig's units.
-   */
-  double tolerance;
-} myo_ik_proposal;
-
-/**
- * Sets the defaults.
- */
-myo_status myo_ik_proposal_init(struct myo_ik_proposal *proposal, size_t size);
-
-/**
- * Fits collision spheres to the meshes and, for a humanoid, proposes limits and handles. The scene keeps its
- * method, obstacles and any handles that it has. `proposal` may be null.
- */
-myo_status myo_scene_propose_ik(struct myo_scene *scene, struct myo_ik_proposal *proposal);
-
-/**
  * Joints, and everything else that has a transform.
  */
 #define MYO_KIND_NODE 0
@@ -747,6 +729,43 @@ myo_status myo_scene_get_name(const struct myo_scene *scene, myo_kind kind, size
  * The first shape of a mesh that has this name, or MYO_ERROR_NOT_FOUND.
  */
 myo_status myo_scene_find_shape(const struct myo_scene *scene, size_t mesh, const char *name, size_t *index);
+
+/**
+ * What myo_scene_propose_ik found.
+ */
+typedef struct myo_ik_proposal {
+  /**
+   * Set by myo_ik_proposal_init.
+   */
+  size_t struct_size;
+  /**
+   * 1 if a humanoid was recognised. If not, the joints have no limits.
+   */
+  uint32_t is_humanoid;
+  /**
+   * 1 if joints carry a surface. If not, there are no spheres and the rest is 0.
+   */
+  uint32_t has_spheres;
+  /**
+   * The fraction of the surface that lies within `tolerance` of a sphere, from 0 to 1.
+   */
+  double coverage;
+  /**
+   * In the rig's units.
+   */
+  double tolerance;
+} myo_ik_proposal;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_ik_proposal_init(struct myo_ik_proposal *proposal, size_t size);
+
+/**
+ * Fits collision spheres to the meshes and, for a humanoid, proposes limits and handles. The scene keeps its
+ * method, obstacles and any handles that it has. `proposal` may be null.
+ */
+myo_status myo_scene_propose_ik(struct myo_scene *scene, struct myo_ik_proposal *proposal);
 
 /**
  * How a motion is retargeted: a sum of the following.
@@ -1933,6 +1952,13 @@ typedef struct myo_residual {
 /* ---- Rigs and instances: posing, outputs and crowds ------------------------------------------------------ */
 
 /**
+ * Makes the working memory for this many threads to use the rig and its instances at once. The rig starts with enough
+ * for one, and otherwise makes more during the first call that finds none free.
+ */
+myo_status myo_rig_reserve(const struct myo_rig *rig,
+                           size_t threads);
+
+/**
  * Warnings about a rig that evaluates, but probably not as its author meant: one line each, or "". The text lasts as
  * long as `rig`.
  */
@@ -1940,7 +1966,7 @@ myo_status myo_rig_get_warnings(const struct myo_rig *rig,
                                 const char **text);
 
 /**
- * Goes back to the stored pose of the whole rig, with no goals and no history. This allocates.
+ * Goes back to the stored pose of the whole rig, with no goals and no history.
  */
 myo_status myo_instance_reset(struct myo_instance *instance);
 
@@ -2090,6 +2116,465 @@ myo_status myo_instance_get_sliders(struct myo_instance *instance,
                                     size_t first,
                                     double *values,
                                     size_t count);
+
+/* ---- Playing in a game: animations, blending, root motion, look-at and two-bone IK ----------------------- */
+
+/**
+ * A clip, compiled to floats for one rig. It never changes, and any number of characters and threads may play it.
+ */
+typedef struct myo_animation myo_animation;
+
+/**
+ * Any of MYO_ROOT_*, joined with `|`: what is taken out of a clip, for myo_layers_advance to return.
+ */
+typedef uint32_t myo_root_motion;
+
+/**
+ * The root's movement along the ground. It then stays above its stored place.
+ */
+#define MYO_ROOT_TRAVEL 1
+
+/**
+ * Its rise and fall from the clip's first frame.
+ */
+#define MYO_ROOT_HEIGHT 2
+
+/**
+ * Its turning about the up axis. It then faces as in the stored pose.
+ */
+#define MYO_ROOT_HEADING 4
+
+/**
+ * One of MYO_REFERENCE_*: what an additive layer measures an animation from.
+ */
+typedef uint32_t myo_reference;
+
+/**
+ * Its own first frame.
+ */
+#define MYO_REFERENCE_FIRST_FRAME 0
+
+/**
+ * The rig's stored pose.
+ */
+#define MYO_REFERENCE_STORED_POSE 1
+
+/**
+ * How a clip is compiled.
+ */
+typedef struct myo_animation_options {
+  /**
+   * Set by myo_animation_options_init.
+   */
+  size_t struct_size;
+  /**
+   * How far a node, or the skin that mainly follows it, may be from where the clip has it, in the rig's units. 0,
+   * the default, is a millimetre, or about that on a figure whose unit is unknown.
+   */
+  double tolerance;
+  /**
+   * The node that root motion is taken from. MYO_NONE, the default, is the topmost that moves.
+   */
+  size_t root;
+  /**
+   * None by default. It needs a rig that knows its up axis.
+   */
+  myo_root_motion root_motion;
+  /**
+   * The first frame by default.
+   */
+  myo_reference reference;
+} myo_animation_options;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_animation_options_init(struct myo_animation_options *options, size_t size);
+
+/**
+ * Compiles a clip of `scene` for `rig`. Nodes, sliders and shapes are matched by name, so the scene may be the rig's
+ * own or any with the same skeleton, such as a rig file of clips alone. `options` may be null.
+ */
+myo_status myo_animation_create(const struct myo_rig *rig,
+                                const struct myo_scene *scene,
+                                size_t clip,
+                                const struct myo_animation_options *options,
+                                struct myo_animation **animation);
+
+/**
+ * Frees the handle, which may be null.
+ */
+void myo_animation_destroy(struct myo_animation *animation);
+
+/**
+ * What compiling made of a clip.
+ */
+typedef struct myo_animation_info {
+  /**
+   * Set by myo_animation_info_init.
+   */
+  size_t struct_size;
+  /**
+   * In seconds.
+   */
+  double duration;
+  /**
+   * The largest distance that was found between it and the clip, in the sense of the tolerance.
+   */
+  double error;
+  /**
+   * The number of poses that it keeps.
+   */
+  size_t key_count;
+  /**
+   * The memory that they take.
+   */
+  size_t bytes;
+  /**
+   * The node whose motion was taken out, or MYO_NONE.
+   */
+  size_t root;
+  /**
+   * What was left out or looks wrong: one line each, or "". It lasts as long as the animation.
+   */
+  const char *warnings;
+} myo_animation_info;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_animation_info_init(struct myo_animation_info *info, size_t size);
+
+/**
+ * Fills `info`.
+ */
+myo_status myo_animation_get_info(const struct myo_animation *animation, struct myo_animation_info *info);
+
+/**
+ * A weight from 0 to 1 for each part of one rig's poses. It never changes.
+ */
+typedef struct myo_mask myo_mask;
+
+/**
+ * `nodes` has a weight for every node. `sliders` has one for every slider, or none for all 0. `shapes` is the weight
+ * of all the shapes that clips key directly.
+ */
+myo_status myo_mask_create(const struct myo_rig *rig,
+                           const float *nodes,
+                           size_t node_count,
+                           const float *sliders,
+                           size_t slider_count,
+                           float shapes,
+                           struct myo_mask **mask);
+
+/**
+ * Frees the handle, which may be null.
+ */
+void myo_mask_destroy(struct myo_mask *mask);
+
+/**
+ * Any of MYO_LAYER_*, joined with `|`.
+ *
+ * Layers that neither override nor add are mixed first, into their weighted mean. Where their weights add up to less
+ * than 1, the base pose has the rest. The other layers are then applied in their order.
+ */
+typedef uint32_t myo_layer_flags;
+
+/**
+ * Its time wraps around. Otherwise it holds still beyond its ends.
+ */
+#define MYO_LAYER_LOOP 1
+
+/**
+ * myo_layers_advance keeps it at the same fraction of its length as the others that have this flag.
+ */
+#define MYO_LAYER_IN_PHASE 2
+
+/**
+ * The pose so far moves towards it by its weight, which is at most 1.
+ */
+#define MYO_LAYER_OVERRIDE 4
+
+/**
+ * Its difference from its reference is added, times its weight.
+ */
+#define MYO_LAYER_ADD 8
+
+/**
+ * One animation in a pose.
+ */
+typedef struct myo_layer {
+  /**
+   * What is played.
+   */
+  const struct myo_animation *animation;
+  /**
+   * Multiplies the weight, part by part. May be null.
+   */
+  const struct myo_mask *mask;
+  /**
+   * In seconds from the animation's start.
+   */
+  double time;
+  /**
+   * 0 or more. At 0 the layer costs nothing.
+   */
+  float weight;
+  /**
+   * How it plays and blends.
+   */
+  myo_layer_flags flags;
+} myo_layer;
+
+/**
+ * How a character moves in one step: it is translated along its own axes, and then turns where it has arrived.
+ */
+typedef struct myo_motion {
+  /**
+   * In the character's space before the step.
+   */
+  double translation[3];
+  /**
+   * About the up axis, counter-clockwise from above.
+   */
+  double turn;
+} myo_motion;
+
+/**
+ * Moves the time of each of one character's layers on by `seconds`, which may be negative. `motion`, which may be
+ * null, gets the layers' root motions, blended as their poses are.
+ *
+ * Layers that are in phase take that of the heaviest among them, and go round in the weighted mean of their durations.
+ */
+myo_status myo_layers_advance(struct myo_layer *layers,
+                              size_t count,
+                              double seconds,
+                              struct myo_motion *motion);
+
+/**
+ * Turns one node the short way, so that a direction of its own points at a target. Several, from the spine up and with
+ * rising weights, share the turn.
+ */
+typedef struct myo_look {
+  /**
+   * The node that turns.
+   */
+  size_t node;
+  /**
+   * Where it looks, in the character's space.
+   */
+  float target[3];
+  /**
+   * The direction that it looks in, in its own frame.
+   */
+  float forward[3];
+  /**
+   * The point that it looks from, in its own frame.
+   */
+  float eye[3];
+  /**
+   * The most that it turns from the blended pose; 0 for no limit.
+   */
+  float max_angle;
+  /**
+   * The fraction of that turn that it makes, from 0 to 1.
+   */
+  float weight;
+  /**
+   * Must be 0.
+   */
+  uint32_t flags;
+} myo_look;
+
+/**
+ * Any of MYO_REACH_*, joined with `|`.
+ */
+typedef uint64_t myo_reach_flags;
+
+/**
+ * The target is an offset from where the blended pose has the end, such as the height of the ground under a foot.
+ */
+#define MYO_REACH_RELATIVE 1
+
+/**
+ * The middle joint bends towards `pole`. Otherwise the limb keeps the plane that the pose gives it.
+ */
+#define MYO_REACH_POLE 2
+
+/**
+ * The end keeps the orientation that the pose gives it, turned by `rotation`. Otherwise it follows the limb.
+ */
+#define MYO_REACH_ROTATION 4
+
+/**
+ * Two-bone IK: turns two joints, so that a third gets as near as it can to a target.
+ */
+typedef struct myo_reach {
+  /**
+   * The hip or the shoulder.
+   */
+  size_t upper;
+  /**
+   * The knee or the elbow. Twist joints may lie between it and either of the others.
+   */
+  size_t middle;
+  /**
+   * The ankle or the wrist.
+   */
+  size_t end;
+  /**
+   * Where the end goes, in the character's space.
+   */
+  float target[3];
+  /**
+   * A point in the character's space, with MYO_REACH_POLE.
+   */
+  float pole[3];
+  /**
+   * A turn in the character's space, with MYO_REACH_ROTATION.
+   */
+  float rotation[4];
+  /**
+   * The fraction of the limb's length over which it slows down before it is straight, from 0 to 1.
+   */
+  float soft;
+  /**
+   * The fraction of each joint's turn that is made, from 0 to 1.
+   */
+  float weight;
+  /**
+   * Which of the above count.
+   */
+  myo_reach_flags flags;
+} myo_reach;
+
+/**
+ * A node's transform in its parent's frame, as engines and glTF have it: translation * rotation * scale. Any pivots,
+ * joint orient and rotate axis are part of it.
+ */
+typedef struct myo_local {
+  /**
+   * Along the parent's axes.
+   */
+  float translation[3];
+  /**
+   * A quaternion, of any length but 0.
+   */
+  float rotation[4];
+  /**
+   * Along its own axes.
+   */
+  float scale[3];
+} myo_local;
+
+/**
+ * What to write for one mesh of a frame. Either buffer may be absent.
+ */
+typedef struct myo_mesh_outputs {
+  /**
+   * The mesh.
+   */
+  size_t mesh;
+  /**
+   * For each joint of its skin, the matrix from the mesh's points to the character's space.
+   */
+  struct myo_output skin_matrices;
+  /**
+   * One number for each of its shapes, as the clips key them. An instance adds those of the sliders.
+   */
+  struct myo_output shape_weights;
+} myo_mesh_outputs;
+
+/**
+ * One character in one frame: what poses it, and where the results go. Every part is optional.
+ */
+typedef struct myo_frame {
+  /**
+   * Set by myo_frame_init.
+   */
+  size_t struct_size;
+  /**
+   * The count of `base` and of `locals`, where they are not null. It must be the rig's.
+   */
+  size_t node_count;
+  /**
+   * The host's own pose, for the layers to be blended over; null for the stored one.
+   */
+  const struct myo_local *base;
+  /**
+   * The number of layers.
+   */
+  size_t layer_count;
+  /**
+   * What is blended.
+   */
+  const struct myo_layer *layers;
+  /**
+   * The number of looks.
+   */
+  size_t look_count;
+  /**
+   * They follow the blending, in their order.
+   */
+  const struct myo_look *looks;
+  /**
+   * The number of reaches.
+   */
+  size_t reach_count;
+  /**
+   * They follow the looks, in their order.
+   */
+  const struct myo_reach *reaches;
+  /**
+   * If not null, gets the finished pose. It may be `base`.
+   */
+  struct myo_local *locals;
+  /**
+   * For each node, the matrix from its frame to the character's space.
+   */
+  struct myo_output model_matrices;
+  /**
+   * One number for each slider.
+   */
+  struct myo_output sliders;
+  /**
+   * The number of meshes that something is wanted for.
+   */
+  size_t mesh_count;
+  /**
+   * What is wanted for them.
+   */
+  const struct myo_mesh_outputs *meshes;
+  /**
+   * If not null, an instance of the same rig that takes the nodes, sliders and shape weights as its pose, for
+   * myo_instance_evaluate to go on with: the full IK, pose readers, the face and the vertices.
+   */
+  struct myo_instance *instance;
+  /**
+   * The layout of `model_matrices`.
+   */
+  myo_layout model_layout;
+  /**
+   * The layout of each mesh's `skin_matrices`.
+   */
+  myo_layout skin_layout;
+} myo_frame;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_frame_init(struct myo_frame *frame, size_t size);
+
+/**
+ * Poses any number of characters of one rig, on the backend's threads. No output may overlap another, or an input of
+ * another frame. Nothing is kept between calls, so any number of threads may call it at once.
+ *
+ * A frame that fails writes nothing. The others are still played, and the error is that of the earliest in the list.
+ */
+myo_status myo_play(const struct myo_rig *rig,
+                    const struct myo_frame *frames,
+                    size_t count,
+                    const struct myo_backend *backend);
 
 /* ---- Stages alone: forward and inverse kinematics -------------------------------------------------------- */
 

@@ -61,12 +61,15 @@ T make() = delete;
         check(type##_init(&value, sizeof value)); \
         return value;                             \
     }
+MYOFORM_MAKE(myo_animation_info)
+MYOFORM_MAKE(myo_animation_options)
 MYOFORM_MAKE(myo_armature_space)
 MYOFORM_MAKE(myo_backend_options)
 MYOFORM_MAKE(myo_binding)
 MYOFORM_MAKE(myo_clip)
 MYOFORM_MAKE(myo_controller)
 MYOFORM_MAKE(myo_falloff)
+MYOFORM_MAKE(myo_frame)
 MYOFORM_MAKE(myo_goal)
 MYOFORM_MAKE(myo_ik_outcome)
 MYOFORM_MAKE(myo_ik_proposal)
@@ -150,6 +153,10 @@ private:
 };
 
 }  // namespace detail
+
+inline void set_allocator(myo_allocate allocate, myo_deallocate deallocate, void* user = nullptr) {
+    check(myo_set_allocator(allocate, deallocate, user));
+}
 
 class Backend : public detail::Handle<myo_backend, myo_backend_destroy> {
 public:
@@ -272,7 +279,31 @@ public:
     explicit Rig(const Scene& scene) : Handle(myo_rig_create, scene.get()) {}
 
     std::string warnings() const { return detail::result<const char*>(myo_rig_get_warnings, get()); }
+    void reserve(size_t threads) const { check(myo_rig_reserve(get(), threads)); }
 };
+
+class Animation : public detail::Handle<myo_animation, myo_animation_destroy> {
+public:
+    Animation(const Rig& rig, const Scene& scene, size_t clip,
+              const myo_animation_options& options = make<myo_animation_options>())
+        : Handle(myo_animation_create, rig.get(), scene.get(), clip, &options) {}
+
+    myo_animation_info info() const { return detail::described<myo_animation_info>(myo_animation_get_info, get()); }
+};
+
+class Mask : public detail::Handle<myo_mask, myo_mask_destroy> {
+public:
+    Mask(const Rig& rig, Span<const float> nodes, Span<const float> sliders = {}, float shapes = 0)
+        : Handle(myo_mask_create, rig.get(), nodes.data, nodes.size, sliders.data, sliders.size, shapes) {}
+};
+
+inline myo_motion advance(Span<myo_layer> layers, double seconds) {
+    return detail::result<myo_motion>(myo_layers_advance, layers.data, layers.size, seconds);
+}
+
+inline void play(const Rig& rig, Span<const myo_frame> frames, const Backend& backend = {}) {
+    check(myo_play(rig.get(), frames.data, frames.size, backend.get()));
+}
 
 class Instance : public detail::Handle<myo_instance, myo_instance_destroy> {
 public:

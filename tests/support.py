@@ -5,6 +5,8 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).absolute()
 PREFIX = TARGET / "installed"
@@ -24,6 +26,14 @@ def run(*command, cwd=ROOT, code=0, **variables):
     done = subprocess.run(list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True)
     assert done.returncode == code, f"{command}\n{done.stdout[-2000:]}\n{done.stderr[-6000:]}"
     return done.stderr if code else done.stdout
+
+
+def external(path):
+    """A path in the reference data. Without it a test is skipped, or in CI fails."""
+    found = Path(os.environ.get("MYOFORM_DATA", ROOT.parent / "shared")) / path
+    if not found.exists():
+        (pytest.fail if "CI" in os.environ else pytest.skip)(f"the reference data {path} is absent")
+    return found
 
 
 def build(source, folder, *flags, include=PREFIX / "include"):

@@ -52,19 +52,24 @@ pub fn label(kind: &str, index: usize, name: &str) -> String {
 }
 
 /// Checks that there are as many of `what` as expected.
+#[inline]
 pub fn check_count(what: &str, found: usize, expected: usize) -> Result<()> {
     if found == expected {
         return Ok(());
     }
-    Err(Error::new(what, format!("found {found}, expected {expected}")))
+    Err(Error::new(what, format_args!("found {found}, expected {expected}")))
 }
 
 /// Checks that `index` names one of the `count` elements of `kind`.
+#[inline]
 pub fn check_index(kind: &str, index: usize, count: usize) -> Result<()> {
     if index < count {
         return Ok(());
     }
-    Err(Error::new(format!("{kind} {index}"), format!("does not exist; there are {count}, counted from 0")))
+    Err(Error::new(
+        format_args!("{kind} {index}"),
+        format_args!("does not exist; there are {count}, counted from 0"),
+    ))
 }
 
 /// Checks a list of `kind`, each of which is `width` consecutive numbers.

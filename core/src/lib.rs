@@ -10,6 +10,8 @@
 //! allocates nothing. A [`scene::Scene`] describes a whole character, and a [`rig::Rig`] compiles it to an ordered
 //! list of steps. Descriptions gain fields from release to release, so build them with `..Default::default()`.
 //!
+//! For a game, [`play`] samples and blends clips in single precision.
+//!
 //! The SIMD loops are in `myoform-kernels`, and what prepares a rig is in `myoform-tools`.
 //!
 //! ```
@@ -38,6 +40,7 @@ pub mod ik;
 pub mod math;
 pub mod mesh;
 pub mod mush;
+pub mod play;
 pub mod rig;
 pub mod scene;
 pub mod shapes;

@@ -61,6 +61,12 @@ pub fn rotation_between(from: &Vec3, to: &Vec3) -> Quat {
     Quat::rotation_between(from, to).unwrap_or_else(half_turn)
 }
 
+/// The shortest rotation from one unit vector to another; `None` if they are opposite.
+pub(crate) fn shortest_arc(from: &Vec3, to: &Vec3) -> Option<Quat> {
+    let halfway = (from + to).try_normalize(1e-8)?;
+    Some(Quat::new_normalize(nalgebra::Quaternion::from_parts(from.dot(&halfway), from.cross(&halfway))))
+}
+
 /// A unit vector across `direction`.
 pub(crate) fn perpendicular(direction: &Vec3) -> Vec3 {
     direction.cross(&Vec3::ith(direction.iamin(), 1.0)).normalize()
@@ -88,6 +94,7 @@ impl Affine {
     }
 
     /// From the three rows of a 3×4 matrix.
+    #[inline]
     pub fn from_rows(rows: [[f64; 4]; 3]) -> Self {
         Self {
             linear: Mat3::from_fn(|row, column| rows[row][column]),
@@ -96,6 +103,7 @@ impl Affine {
     }
 
     /// The three rows of the 3×4 matrix.
+    #[inline]
     pub fn to_rows(&self) -> [[f64; 4]; 3] {
         let Self { linear, translation } = self;
         [0, 1, 2].map(|row| [linear[(row, 0)], linear[(row, 1)], linear[(row, 2)], translation[row]])
@@ -108,6 +116,7 @@ impl Affine {
     }
 
     /// The inverse map, or `None` if this one is singular.
+    #[inline]
     pub fn inverse(&self) -> Option<Self> {
         let linear = self.linear.try_inverse()?;
         Some(Self { linear, translation: -(linear * self.translation) }).filter(Self::is_finite)

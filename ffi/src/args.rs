@@ -28,6 +28,7 @@ pub(crate) fn hand_over<T>(slot: Slot<*mut T>, handle: T) -> Result<()> {
 }
 
 /// Checks that `count` elements, `stride` bytes apart, can lie at `start`.
+#[inline]
 pub(crate) fn check_array<T>(start: *const T, count: usize, stride: usize, name: &str) -> Result<()> {
     if start.is_null() {
         return Err(invalid(name, format_args!("is null, but its count is {count}")));
@@ -86,6 +87,7 @@ pub(crate) unsafe fn name(start: *const c_char) -> Result<String> {
 }
 
 /// The meaning of an enum whose values count from 0.
+#[inline]
 pub(crate) fn choose<T: Copy>(value: impl Into<u64>, meanings: &[T], name: &str) -> Result<T> {
     let value = value.into();
     let meaning = usize::try_from(value).ok().and_then(|value| meanings.get(value));
@@ -105,6 +107,7 @@ pub(crate) fn check_flags(flags: impl Into<u64>, count: usize, name: &str) -> Re
     }
 }
 
+#[inline]
 pub(crate) fn check_count(found: usize, expected: usize, name: &str) -> Result<()> {
     if found == expected {
         Ok(())

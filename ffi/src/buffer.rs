@@ -87,6 +87,7 @@ impl myo_input {
 
 impl myo_output {
     /// For elements of `width` numbers; `None` if it is absent. The result must not outlive the call.
+    #[inline(always)]
     pub(crate) unsafe fn check(self, width: usize, name: &str) -> Result<Option<Strided>> {
         let Self { data, count, stride, scalar } = self;
         if data.is_null() && count == 0 {
@@ -95,7 +96,7 @@ impl myo_output {
         let number = choose(scalar as u64, &[4, 8], "scalar").map_err(|failure| failure.within(name))?;
         let (element, is_double) = (width * number, scalar == MYO_DOUBLE);
         let stride = if stride == 0 { element } else { stride };
-        if stride < element || !stride.is_multiple_of(number) {
+        if stride < element || stride & (number - 1) != 0 {
             let cause =
                 format_args!("its stride is {stride}, but must be a multiple of {number} from {element} up");
             return Err(invalid(name, cause));
@@ -153,14 +154,17 @@ impl Strided {
     }
 
     /// Writes elements of one number each, from the first on. Packed floats get a loop that can be vectorised.
-    pub fn write_all(&self, numbers: &[f64]) {
+    pub fn write_all<T: Copy + Into<f64>>(&self, numbers: &[T]) {
         assert!(numbers.len() <= self.count);
         if self.is_double || self.stride != size_of::<f32>() {
-            return numbers.iter().enumerate().for_each(|(index, &number)| self.write(index, [number]));
+            return numbers
+                .iter()
+                .enumerate()
+                .for_each(|(index, &number)| self.write(index, [number.into()]));
         }
         for (index, &number) in numbers.iter().enumerate() {
             // SAFETY: the array holds packed floats, and the assertion keeps `index` inside it.
-            unsafe { self.start.cast::<f32>().add(index).write(number as f32) };
+            unsafe { self.start.cast::<f32>().add(index).write(number.into() as f32) };
         }
     }
 
@@ -168,6 +172,14 @@ impl Strided {
     pub fn array(&self) -> Array {
         assert!(self.element == 3 * if self.is_double { 8 } else { 4 });
         Array::new(self.start, self.count, self.stride, self.is_double)
+    }
+
+    /// For an output of floats, all that it spans and its stride in numbers. The caller must write only the elements,
+    /// and nothing else may use the span meanwhile.
+    pub unsafe fn floats<'a>(&self) -> Option<(&'a mut [f32], usize)> {
+        let bytes = self.count.checked_sub(1).filter(|_| !self.is_double)? * self.stride + self.element;
+        // SAFETY: the array is checked and aligned, and the span ends with its last element.
+        Some((unsafe { std::slice::from_raw_parts_mut(self.start.cast(), bytes / 4) }, self.stride / 4))
     }
 
     /// The array itself, if it is packed floats.

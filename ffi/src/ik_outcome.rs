@@ -99,7 +99,11 @@ impl Report<'_> {
         }
     }
 
-    pub fn fill(self, outcome: &Outcome, residuals: &[Residual]) -> Result<()> {
+    pub fn fill<'a>(
+        self,
+        outcome: &Outcome,
+        residuals: impl IntoIterator<Item = &'a Residual>,
+    ) -> Result<()> {
         for (place, &Residual { distance, angle }) in self.1.iter_mut().zip(residuals) {
             *place = myo_residual { distance, angle };
         }

@@ -8,7 +8,9 @@
 #![expect(non_camel_case_types, reason = "the names are C's")]
 #![expect(clippy::missing_safety_doc, reason = "one contract holds for every export")]
 
+mod allocator;
 mod args;
+#[cfg(feature = "tools")]
 mod author;
 mod backend;
 mod blob;
@@ -19,9 +21,12 @@ mod ik_request;
 mod instance;
 mod matrices;
 mod outputs;
+mod play;
 mod rig;
 mod scene;
+#[cfg(feature = "tools")]
 mod side;
+mod spares;
 mod stages;
 mod status;
 mod tagged;
@@ -29,6 +34,8 @@ mod version;
 mod vertices;
 
 pub use self::{
-    author::*, backend::*, blob::*, buffer::*, describe::*, ik_outcome::*, ik_request::*, instance::*,
-    matrices::*, outputs::*, rig::*, scene::*, side::*, stages::*, status::*, version::*, vertices::*,
+    allocator::*, backend::*, blob::*, buffer::*, describe::*, ik_outcome::*, ik_request::*, instance::*,
+    matrices::*, outputs::*, play::*, rig::*, scene::*, stages::*, status::*, version::*, vertices::*,
 };
+#[cfg(feature = "tools")]
+pub use self::{author::*, side::*};

@@ -1,7 +1,9 @@
 //! Matrices in the layouts that hosts use.
 
-use myoform_core::math::Affine;
+use myoform_core::math::{Affine, Mat3, Vec3};
+use myoform_core::play::Palette;
 use myoform_core::skin::dual_quaternion;
+use myoform_kernels::pose::Layout;
 
 use crate::args::{check_count, choose};
 use crate::buffer::{Strided, myo_input, myo_output};
@@ -29,13 +31,13 @@ pub(crate) unsafe fn read(input: myo_input, layout: myo_layout, matrices: &mut [
     // SAFETY: the caller promises `input.count` readable matrices, and the array is only read, within this call.
     let Some(array) = (unsafe { input.check(width(layout)?, "matrices") })? else { return Ok(()) };
     for (index, matrix) in matrices.iter_mut().enumerate() {
-        *matrix = Affine::from_rows(if layout == MYO_LAYOUT_ROWS_3X4 {
-            let numbers: [f64; 12] = array.read(index);
-            [0, 1, 2].map(|row| [0, 1, 2, 3].map(|column| numbers[4 * row + column]))
+        let [a, b, c, x, d, e, f, y, g, h, i, z] = if layout == MYO_LAYOUT_ROWS_3X4 {
+            array.read(index)
         } else {
-            let numbers: [f64; 16] = array.read(index);
-            [0, 1, 2].map(|row| [0, 1, 2, 3].map(|column| numbers[4 * column + row]))
-        });
+            let [a, d, g, _, b, e, h, _, c, f, i, _, x, y, z, _] = array.read(index);
+            [a, b, c, x, d, e, f, y, g, h, i, z]
+        };
+        *matrix = Affine { linear: Mat3::new(a, b, c, d, e, f, g, h, i), translation: Vec3::new(x, y, z) };
     }
     Ok(())
 }
@@ -46,6 +48,7 @@ pub(crate) struct Matrices(Strided, myo_layout);
 
 impl Matrices {
     /// `None` if the output is absent. The result must not outlive the call.
+    #[inline(always)]
     pub unsafe fn new(
         output: myo_output,
         layout: myo_layout,
@@ -55,6 +58,18 @@ impl Matrices {
         // SAFETY: the caller promises `output.count` writable matrices for as long as the result lives.
         let array = unsafe { output.check(width(layout)?, name) }?;
         array.map(|array| check_count(array.count, count, name).map(|()| Self(array, layout))).transpose()
+    }
+
+    /// Floats go straight from the kernel to the host. The palette must have as many matrices as this.
+    pub fn write_palette(self, palette: &Palette) {
+        // SAFETY: the kernel writes the elements alone, and no other output is written meanwhile.
+        match (unsafe { self.0.floats() }, self.1) {
+            (Some((output, stride)), MYO_LAYOUT_ROWS_3X4) => palette.write(output, stride, Layout::Rows),
+            (Some((output, stride)), MYO_LAYOUT_COLUMNS_4X4) => {
+                palette.write(output, stride, Layout::Columns)
+            }
+            _ => self.write(palette.matrices()),
+        }
     }
 
     pub fn write(self, matrices: impl Iterator<Item = Affine>) {

@@ -4,13 +4,19 @@ use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-use myoform_core::rig::Rig;
+use myoform_core::play::{self, Player};
+use myoform_core::rig::{Rig, Workspace};
 use myoform_core::scene::Mesh;
 
 use crate::args::{given, hand_over};
 use crate::blob::{c_text, lines};
+use crate::ik_request::Inputs;
 use crate::scene::myo_scene;
-use crate::status::{destroy, guard, myo_status};
+use crate::spares::Spares;
+use crate::status::{destroy, guard, invalid, myo_status};
+
+/// As many as a backend can start.
+const MAX_THREADS: usize = 1024;
 
 /// A scene, checked and packed. It never changes, and all its instances share it.
 pub struct myo_rig(pub(crate) Arc<Shared>);
@@ -22,7 +28,27 @@ pub(crate) struct Shared {
     pub node_count: usize,
     pub simplex_shape_count: usize,
     pub level_count: usize,
+    pub player: Player,
+    /// Each thread that poses or evaluates borrows one of these for the call.
+    pub memories: Spares<Box<Memory>>,
+    pub scratches: Spares<Box<play::Scratch>>,
     warnings: CString,
+}
+
+/// What a call on an instance works in.
+pub(crate) struct Memory {
+    pub workspace: Workspace,
+    /// A request is converted here first, so that a bad one leaves the pose as it was.
+    pub request: Inputs,
+}
+
+impl Memory {
+    pub fn new(rig: &Rig) -> Box<Self> {
+        let pose = rig.pose();
+        let mut request = Inputs::with_room(pose.goals.len());
+        request.history.record(&pose.nodes, &pose.nodes, 0.0);
+        Box::new(Self { workspace: Workspace::new(rig), request })
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -60,7 +86,12 @@ pub extern "C" fn myo_rig_create(
         let (myo_scene { content: scene, is_loaded, .. }, slot) =
             (given(scene, "scene")?, given(rig, "rig")?);
         let rig = if *is_loaded { Rig::new(&*scene.with_normal_deltas()?)? } else { Rig::new(scene)? };
+        let (player, memories) = (Player::new(scene)?, Spares::default());
+        memories.reserve(usize::from(!rig.instances_hold_vertices()), || Memory::new(&rig));
         let shared = Shared {
+            memories,
+            scratches: Spares::new(Box::new(player.scratch())),
+            player,
             meshes: scene.meshes.iter().map(MeshSizes::new).collect(),
             node_count: scene.nodes.len(),
             simplex_shape_count: scene.simplex.as_ref().map_or(0, |definition| definition.shapes.len()),
@@ -69,6 +100,24 @@ pub extern "C" fn myo_rig_create(
             rig,
         };
         hand_over(slot, myo_rig(Arc::new(shared)))
+    })
+}
+
+/// Makes the working memory for this many threads to use the rig and its instances at once. The rig starts with enough
+/// for one, and otherwise makes more during the first call that finds none free.
+#[unsafe(no_mangle)]
+pub extern "C" fn myo_rig_reserve(rig: Option<&myo_rig>, threads: usize) -> myo_status {
+    guard(|| {
+        let Shared { rig, player, memories, scratches, .. } = &*given(rig, "rig")?.0;
+        if threads > MAX_THREADS {
+            return Err(invalid(
+                "threads",
+                format_args!("{threads} is more than the limit of {MAX_THREADS}"),
+            ));
+        }
+        memories.reserve(if rig.instances_hold_vertices() { 0 } else { threads }, || Memory::new(rig));
+        scratches.reserve(threads, || Box::new(player.scratch()));
+        Ok(())
     })
 }
 

@@ -5,6 +5,7 @@ use std::cell::UnsafeCell;
 use std::ffi::c_char;
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, PoisonError};
 
 /// MYO_OK, or one of MYO_ERROR_*. Later versions may add errors.
 pub type myo_status = i32;
@@ -37,11 +38,15 @@ impl Failure {
         Self { status, message: format!("{place}: {cause}") }
     }
 
+    #[cold]
+    #[inline(never)]
     pub fn within(self, outer: impl Display) -> Self {
         Self { message: format!("{outer}, {}", self.message), ..self }
     }
 }
 
+#[cold]
+#[inline(never)]
 pub(crate) fn invalid(place: impl Display, cause: impl Display) -> Failure {
     Failure::new(MYO_ERROR_ARGUMENT, place, cause)
 }
@@ -55,6 +60,28 @@ impl From<myoform_core::Error> for Failure {
 impl From<myoform_formats::Error> for Failure {
     fn from(error: myoform_formats::Error) -> Self {
         Self { status: MYO_ERROR_FILE, message: error.to_string() }
+    }
+}
+
+/// Of the failures in a list that threads work through, the one that comes first in the list.
+#[derive(Default)]
+pub(crate) struct Earliest(Mutex<Option<(usize, Failure)>>);
+
+impl Earliest {
+    #[inline]
+    pub fn note(&self, index: usize, outcome: Result<()>) {
+        let Err(failure) = outcome else { return };
+        let mut earliest = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if earliest.as_ref().is_none_or(|(other, _)| index < *other) {
+            *earliest = Some((index, failure));
+        }
+    }
+
+    pub fn outcome(self) -> Result<()> {
+        self.0
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+            .map_or(Ok(()), |(_, failure)| Err(failure))
     }
 }
 

@@ -111,10 +111,11 @@ impl<T: Tagged> List<T> {
     /// Converts one element, which errors then name.
     pub fn convert<U>(&self, index: usize, convert: impl FnOnce(T) -> Result<U>) -> Result<U> {
         assert!(index < self.count);
-        // SAFETY: the element is inside the array that `new` was promised.
+        // SAFETY: the element is inside the array that `new` was promised, and any bytes make a valid `T`.
         let element = unsafe {
             let start = self.start.byte_add(index * self.stride);
             match start.cast::<usize>().read() == self.stride {
+                true if self.stride == size_of::<T>() => Ok(start.read()),
                 true => read(start, "struct"),
                 false => Err(invalid("struct_size", "differs from that of the first element")),
             }

@@ -40,8 +40,8 @@ pub use gltf::{face_materials, only_materials, write_glb, write_materials};
 pub use ik::{write_exact_ik_setup, write_ik_setup};
 pub use joint_map::JointMap;
 pub use load::{
-    EXTENSIONS, Part, load, load_ik_problems, load_ik_setup, load_joint_map, load_numbers, load_part,
-    load_simplex, load_slider_rows,
+    EXTENSIONS, Part, load, load_ik_problems, load_ik_setup, load_joint_map, load_myo, load_numbers,
+    load_part, load_simplex, load_slider_rows,
 };
 pub use myo::write_myo;
 pub use obj::write_obj;

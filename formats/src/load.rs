@@ -50,6 +50,16 @@ pub fn load(path: &Path, files: &dyn Files) -> Result<Loaded<Scene>> {
     })
 }
 
+/// Reads a rig file and nothing else, so that a program which calls only this links no importer.
+pub fn load_myo(path: &Path, files: &dyn Files) -> Result<Loaded<Scene>> {
+    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("myo")) {
+        return Err(
+            Error::new("this build reads only rig files; make one with `myoform compile`").in_file(path)
+        );
+    }
+    Reader::run(path, files, myo::read)
+}
+
 /// Reads a simplex definition: JSON in Blur Studio's encodings 1 to 3.
 pub fn load_simplex(path: &Path, files: &dyn Files) -> Result<Loaded<Definition>> {
     Reader::run(path, files, simplex::read)

@@ -36,10 +36,10 @@ class Header:
     constants: dict[str, int]
     aliases: dict[str, str]
     handles: list[str]
+    # Each callback's and each function's result, and then its parameters.
     callbacks: dict[str, list[Declaration]]
-    structs: dict[str, list[Declaration]]
-    # Each function's result, and then its parameters.
     functions: dict[str, list[Declaration]]
+    structs: dict[str, list[Declaration]]
 
 
 def preprocess(path: Path) -> list[str]:
@@ -85,7 +85,7 @@ def read(path: Path = HEADER) -> Header:
         if isinstance(item.type, c_ast.FuncDecl):
             header.functions[item.name] = [declaration(item.name, inner), *parameters(item.type)]
         elif isinstance(inner, c_ast.FuncDecl):
-            header.callbacks[item.name] = parameters(inner)
+            header.callbacks[item.name] = [declaration(item.name, inner.type), *parameters(inner)]
         elif not isinstance(inner, c_ast.Struct):
             header.aliases[item.name] = declaration(item.name, item.type).type
         elif inner.decls is None:
@@ -113,7 +113,7 @@ def module(header: Header) -> str:
     lines = ['"""myoform.h for ctypes. Written by ../header.py; do not edit."""', "", "import ctypes as c"]
     lines += ["from typing import Any", "", "MYO_NONE = MYO_ALL = c.c_size_t(-1).value"]
     lines += [f"{name} = {value}" for name, value in header.constants.items()]
-    lines += [f"{name} = c.CFUNCTYPE(None, {types(items)})" for name, items in header.callbacks.items()]
+    lines += [f"{name} = c.CFUNCTYPE({types(items)})" for name, items in header.callbacks.items()]
     for name, fields in header.structs.items():
         lines += ["", "", f"class {name}(c.Structure):", "    _fields_ = ("]
         lines += [*(f'        ("{field.name}", {ctype(header, field)}),' for field in fields), "    )"]

@@ -16,10 +16,13 @@ for export, (returned, *taken) in _abi.FUNCTIONS.items():
     getattr(lib, export).restype, getattr(lib, export).argtypes = returned, taken
 
 FALLIBLE = [name for name, (returned, *_) in HEADER.functions.items() if returned.type == "myo_status"]
+# It succeeds only as a process's first call, so `memory.c` has it.
+ONCE = "myo_set_allocator"
 # The spoilt calls that the header allows.
 ALLOWED = re.compile(
     r"""(backend|options|outcome|proposal|name|normals|tangents|on_seams|weld|normal_deltas|dqs_shares|times|previous|previous_input
         |skin_joints|user|parallel_for|locate|previous_goals|armature_\w+\ (space|mush)
+        |layers\.mask|motion|frames\.(base|locals|instance)
         |map|indistinct|matches|controller|falloff\.weights)\ null$ | get_skin\ (weights|binding)\ null
     # Only compiling can tell whether these exist.
     | (parent|mesh\.node|joints\.node|placement_node|channels\.(index|first|count))\ huge(?<!skin_joints\.node\ huge)
@@ -30,6 +33,7 @@ ALLOWED = re.compile(
     | (infer|adopt_shapes|set_sculpts|get_sliders)\ \w*count\ fewer | controller\.\w+_count\ fewer
     | (add_\w+|create|set_(nodes|sliders|shape_weights)|get_nodes|load_allowing|instance_(evaluate|write))\ count\ fewer
     | crowd_evaluate\ (count|outputs_each)\ fewer | (target|channel|obstacle)_count\ fewer | targets\.count\ fewer
+    | (play|advance)\ count\ fewer | frames\.(layer|look|reach|mesh)_count\ fewer
     | bendy_bone_count\ fewer | capacity\ fewer
     | level\.\w+\ fewer | (goal|residual)_count\ fewer | (skin_matrices|shape_weights)\.count\ fewer
     | (blendshapes|skin)_create\ (weights\.joint|vertex)_count\ fewer | channels\.count\ fewer
@@ -172,6 +176,41 @@ class World:
             "myo_outputs", shape_indices=self.array(c.c_uint32, 3), skin_joints=self.skin_parts[1].joints, **buffers
         )
 
+    def clip(self):
+        """The rig's own clip is sheared, which an animation cannot be."""
+        scene, clip = self.create("scene", "load", bytes(FORMAT_1)), self.read("clip", 0)
+        clip.channel_count = 1
+        assert lib.myo_scene_add_clip(scene, clip) == 0
+        return [self.rig, scene, 1]
+
+    def animation(self):
+        return self.create("animation", "create", *self.clip(), None)
+
+    def mask(self):
+        return [self.rig, (c.c_float * 9)(*[0.5] * 9), 9, (c.c_float * 2)(1, 0), 2, 1.0]
+
+    def layer(self):
+        mask = self.create("mask", "create", *self.mask())
+        return self.out(_abi.myo_layer(self.animation(), mask, 0.2, 0.5, _abi.MYO_LAYER_LOOP))
+
+    def frame(self):
+        def output(*size):
+            return self.buffer(_abi.myo_output, *size)
+
+        still = _abi.myo_local((0, 1, 0), (0, 0, 0, 1), (1, 1, 1))
+        lists = {
+            "layer": self.layer(),
+            "look": _abi.myo_look(1, (1, 2, 3), (0, 0, 1), (0, 0, 0), 1, 1),
+            "reach": _abi.myo_reach(0, 1, 2, (0, 0.1, 0), (1, 0, 0), (0, 0, 0, 1), 0.1, 1, 7),
+            "mesh": _abi.myo_mesh_outputs(0, output(2, 12), output(self.read("mesh", 0).shape_count, 1)),
+        }
+        frame = new("myo_frame", node_count=9, base=(_abi.myo_local * 9)(*[still] * 9), instance=self.instance)
+        frame.locals, frame.model_matrices, frame.sliders = self.array(_abi.myo_local, 9), output(9, 12), output(2, 1)
+        for name, item in lists.items():
+            setattr(frame, f"{name}_count", 1)
+            setattr(frame, name + ("es" if name.endswith("h") else "s"), c.pointer(item))
+        return frame
+
     def arguments(self, name):
         scene, source, instance, (weights, binding, options) = self.scene, self.source, self.instance, self.skin_parts
         if name.endswith("_init"):
@@ -221,6 +260,12 @@ class World:
         sliders, opposites = [self.array(c.c_double, 2), 2], [(c.c_uint32 * 5)(1, 0, 3, 2, 4), 5]
         path = {"pose": settings((b"open", 1), (b"smile", 1)), "start": settings((b"open", 1))}
         return {
+            "animation_create": lambda: [*self.clip(), new("myo_animation_options"), handle],
+            "animation_get_info": lambda: [self.animation(), receiver("animation_info")],
+            "layers_advance": lambda: [self.layer(), 1, 0.1, self.array(_abi.myo_motion)],
+            "mask_create": lambda: [*self.mask(), handle],
+            "play": lambda: [self.rig, self.frame(), 1, backend],
+            "rig_reserve": lambda: [self.rig, 2],
             "armature_create": lambda: [*armature_parts(), handle],
             "armature_deform": lambda: [
                 *armature(identities(), 0, options),
@@ -448,7 +493,7 @@ def bad_values(item, value):
 def faults(item, value, put, path, is_read=True):
     """Each a description, and a function that spoils `value` or something that it points to."""
     if item.dimensions:
-        numbers = c.cast(value, c.POINTER(c.c_double))
+        numbers = c.cast(value, c.POINTER(c.c_float if item.type == "float" else c.c_double))
         yield from ((f"{path} {bad}", lambda bad=bad: numbers.__setitem__(0, float(bad))) for bad in ("nan", "inf"))
         return
     if item.pointers or item.type not in HEADER.structs:
@@ -456,7 +501,9 @@ def faults(item, value, put, path, is_read=True):
     if item.pointers > 1 or not value:
         return
     is_read = is_read and (
-        item.is_const or not item.pointers or path in ("ik_solve locals", "ik_drag locals", "hand_track locals")
+        item.is_const
+        or not item.pointers
+        or path in ("ik_solve locals", "ik_drag locals", "hand_track locals", "layers_advance layers")
     )
     if item.pointers and item.type in ("double", "float") and is_read:
         yield f"{path} nan", lambda: value.__setitem__(0, math.nan)
@@ -475,7 +522,7 @@ def all_faults(name, arguments):
         yield from faults(item, arguments[place], lambda bad, place=place: arguments.__setitem__(place, bad), path)
 
 
-@pytest.mark.parametrize("name", FALLIBLE)
+@pytest.mark.parametrize("name", [name for name in FALLIBLE if name != ONCE])
 def test_a_bad_argument_gives_a_status_and_a_message_and_changes_nothing(name, tmp_path):
     function, accepted, refused = getattr(lib, name), [], 0
     for number in itertools.count():
@@ -499,6 +546,12 @@ def test_a_bad_argument_gives_a_status_and_a_message_and_changes_nothing(name, t
         world.close()
     assert refused
     assert [description for description in accepted if not ALLOWED.search(description)] == []
+
+
+def test_an_allocator_is_refused_if_it_is_null_or_comes_late(world):
+    allocate, deallocate = _abi.myo_allocate(lambda *_: None), _abi.myo_deallocate(lambda *_: None)
+    for functions, phrase in [((_abi.myo_allocate(), deallocate), b"null"), ((allocate, deallocate), b"before any")]:
+        assert getattr(lib, ONCE)(*functions, None) == _abi.MYO_ERROR_ARGUMENT and phrase in lib.myo_last_error()
 
 
 def test_destroying_null_is_harmless():

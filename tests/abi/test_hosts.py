@@ -3,12 +3,13 @@
 import json
 import shutil
 import signal
+import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import myoform
 import numpy as np
 import pytest
-from support import FORMAT_1, PREFIX, QUICK, ROOT, SHARED, WARNINGS, build, code_blocks, run
+from support import FORMAT_1, PREFIX, QUICK, ROOT, SHARED, WARNINGS, build, code_blocks, external, run
 
 MYOFORM = PREFIX / "bin/myoform"
 BRIDGE = QUICK["CARGO_TARGET_DIR"]
@@ -110,6 +111,36 @@ def test_the_cpp_wrapper_with_and_without_exceptions(tmp_path):
     assert run(checked, FORMAT_1) == f"3 {message}\n"
     aborting = build(source, tmp_path, *SHARED, "-pthread", "-fno-exceptions")
     assert message in run(aborting, FORMAT_1, cwd=tmp_path, code=-signal.SIGABRT)
+
+
+def memory_of(rig, folder):
+    """The bytes and the allocations of an instance, the allocations of 20 frames, and the bytes left at the end."""
+    host = build(ROOT / "tests/abi/memory.c", folder, *SHARED, "-D_POSIX_C_SOURCE=200112L")
+    return [int(number) for number in run(host, rig).split()]
+
+
+def test_a_hosts_allocator_gets_everything_back_and_no_frame_calls_it(figure, tmp_path):
+    size, _, in_frames, left = memory_of(figure, tmp_path)
+    assert size > 0 and (in_frames, left) == (0, 0)
+
+
+def test_an_instance_of_a_game_character_with_ik_takes_32_kb_in_four_allocations(tmp_path):
+    scene = myoform.Scene.load(external("data/characters/m2m_female.glb"))
+    scene.propose_ik()
+    scene.add_clip(myoform.Clip("", [myoform.Channel("translation", 0, [[0, 0, 0], [0, 1, 0]])], end=1, frame_time=1))
+    scene.save(tmp_path / "rig.myo")
+    size, allocations, in_frames, _ = memory_of(tmp_path / "rig.myo", tmp_path)
+    assert size <= 32_000 and allocations <= 4 and in_frames == 0
+
+
+def test_the_crowd_example_goes_as_far_as_its_blended_clips_do(figure, tmp_path):
+    source = ROOT / "examples/crowd.cpp"
+    printed = run(build(source, tmp_path, *SHARED), figure, figure.with_name("walk.myo"), figure.with_name("run.myo"))
+    # The demo's strides are 0.8 m in 0.8 s and 1.5 m in 0.6 s. Each is blended, and so is its time.
+    shares = np.linspace(0, 1, 241)
+    assert printed == f"200 characters; the first went {np.sum((0.8 + 0.7 * shares) / (0.8 - 0.2 * shares)) / 60:.2f}\n"
+    [loop] = code_blocks("embedding.md", r"c\+\+")
+    assert textwrap.indent(loop, "    ") in source.read_text()
 
 
 def test_loading_and_unloading_leaves_no_thread(tmp_path):

@@ -7,6 +7,7 @@ mod formats;
 mod hand;
 mod ik;
 mod join;
+mod play;
 mod prepare;
 mod released;
 mod retarget;

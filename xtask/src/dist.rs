@@ -47,7 +47,9 @@ pub fn run(args: &Args) -> Result<()> {
     copy(&built, &library)?;
     fs::write(stage.join(notices::FILE), &notices)?;
     fs::write(sdk.join("share/doc/myoform").join(notices::FILE), &notices)?;
-    copy(&root().join("examples/minimal.c"), &sdk.join("share/doc/myoform/minimal.c"))?;
+    for example in ["minimal.c", "crowd.cpp"] {
+        copy(&root().join("examples").join(example), &sdk.join("share/doc/myoform").join(example))?;
+    }
 
     let program = command_line.join(format!("myoform{EXE_SUFFIX}"));
     copy(&sdk.join("bin").join(format!("myoform{EXE_SUFFIX}")), &program)?;

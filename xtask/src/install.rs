@@ -17,6 +17,9 @@ pub struct Args {
     /// Leave out the FBX reader
     #[arg(long)]
     no_fbx: bool,
+    /// Build the libraries without importers and tools: they load rig files that `myoform compile` has made
+    #[arg(long, conflicts_with = "from")]
+    run_time_only: bool,
     /// Build nothing, and take the libraries and the command from this folder of cargo's, such as target/debug
     #[arg(long, value_name = "DIR", conflicts_with = "no_fbx")]
     from: Option<PathBuf>,
@@ -55,7 +58,8 @@ const PLATFORM: Platform = if cfg!(windows) {
 };
 
 pub fn run(args: &Args) -> Result<()> {
-    install(&args.from.clone().map_or_else(|| build(!args.no_fbx), Ok)?, &args.prefix)?;
+    let whole = args.from.clone().map_or_else(|| build(!args.no_fbx), Ok)?;
+    install(&if args.run_time_only { build_run_time(&whole)? } else { whole }, &args.prefix)?;
     eprintln!("Installed Myoform {} in {}", env!("CARGO_PKG_VERSION"), args.prefix.display());
     Ok(())
 }
@@ -66,11 +70,23 @@ pub fn build(with_fbx: bool) -> Result<PathBuf> {
     workspace::run(
         workspace::cargo()
             .args(["build", "--release", "--locked", "--package", "myoform-ffi", "--package", "myoform"])
-            .args((!with_fbx).then_some("--no-default-features"))
+            .args(if with_fbx { &[][..] } else { &["--no-default-features", "--features=myoform-ffi/tools"] })
             .arg("--target-dir")
             .arg(&target),
     )?;
     Ok(target.join("release"))
+}
+
+/// Builds the libraries for run time alone, and returns their folder. The command of the `whole` build is put beside
+/// them, since it makes the files that they load.
+fn build_run_time(whole: &Path) -> Result<PathBuf> {
+    let target = std::path::absolute(workspace::target_folder())?;
+    // Cargo optimises a library as a whole only if it makes no Rust library of it too.
+    let build = "rustc --profile=run-time --locked --package=myoform-ffi --no-default-features --crate-type=cdylib,staticlib";
+    workspace::run(workspace::cargo().args(build.split(' ')).arg("--target-dir").arg(&target))?;
+    let (folder, command) = (target.join("run-time"), format!("myoform{EXE_SUFFIX}"));
+    place(&folder.join(&command), |path| fs::copy(whole.join(&command), path).map(drop))?;
+    Ok(folder)
 }
 
 /// Installs from `build` under `prefix`. Returns the path of the shared library in `build`, where its name has no

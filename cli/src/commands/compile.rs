@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use myoform_core::scene::{Mesh, Scene};
 use myoform_formats::{Error, Part, load_part, write_myo};
 use myoform_tools::join;
 use myoform_tools::prepare::{self, AutomaticIk};
 
-use crate::files::{Edit, Inputs};
+use crate::files::{self, Edit, Inputs};
 use crate::input;
 use crate::options::{self, Mode, Skinning};
 use crate::output::{note, print, printable};
@@ -23,6 +23,9 @@ pub struct Args {
     mode: Option<Mode>,
     #[command(flatten)]
     skin: Skinning,
+    /// Write only the clips, with the names that bind them to any rig of the same skeleton
+    #[arg(long)]
+    clips_only: bool,
     /// The rig file to write
     #[arg(short, long, value_name = "RIG.myo", value_parser = options::path_ending_in(".myo"))]
     output: PathBuf,
@@ -60,6 +63,12 @@ pub fn run(args: &Args) -> Result<()> {
         if let Some(earlier) = earlier {
             bail!("{}: a rig holds one {what}, and {} is one already", path.display(), earlier.display());
         }
+    }
+    if args.clips_only {
+        ensure!(!scene.clips.is_empty(), "{}: it has no clips", character.display());
+        input::compile(&scene, character)?;
+        // Never in place, which would lose all but the clips.
+        return files::write(&args.output, |file| write_myo(file, &scene.clips_alone()));
     }
     let stored_mode =
         scene.simplex.as_ref().filter(|_| !scene.meshes.is_empty()).map(|definition| definition.mode);

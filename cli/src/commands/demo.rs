@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use myoform_core::Backend;
 use myoform_core::rig::{Pose, Rig};
-use myoform_core::scene::Stage;
+use myoform_core::scene::{Scene, Stage};
 use myoform_formats::{Bake, write_glb, write_myo, write_obj};
 use myoform_viewer::{Format, Renderer};
 
@@ -69,6 +69,12 @@ pub fn run(args: &Args) -> Result<()> {
     }
 
     files::write(&args.output.join("figure.myo"), |file| write_myo(file, &scene))?;
+    for clip in figure::gaits() {
+        let path = args.output.join(&clip.name).with_extension("myo");
+        files::write(&path, |file| {
+            write_myo(file, &Scene { clips: vec![clip], ..scene.clone() }.clips_alone())
+        })?;
+    }
     let adjust = |frame, pose: &mut Pose| {
         reach(clip.time_of_frame(frame), pose);
         Ok(())
@@ -105,7 +111,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
         writeln!(
             out,
-            "\nWrote {frames} frames to {folder}, as OBJ files that Blender, Maya and MeshLab open,\nthe animation as figure.gif and figure.glb, and the rig as figure.myo. `myoform view` lets you pose it."
+            "\nWrote {frames} frames to {folder}, as OBJ files that Blender, Maya and MeshLab open,\nthe animation as figure.gif and figure.glb, and the rig as figure.myo. `myoform view` lets you pose it.\nwalk.myo and run.myo are clips for it, to play in a game."
         )
     })
 }

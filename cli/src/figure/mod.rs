@@ -3,15 +3,22 @@
 mod body;
 mod expressions;
 mod face;
+mod gait;
 mod motion;
 mod skeleton;
 mod smoothstep;
 mod surface_nets;
 
+use myoform_core::clip::Clip;
 use myoform_core::scene::{Axis, Scene};
 use myoform_core::{Result, ik};
 
 pub use motion::hand_goal;
+
+/// A walk and a run for the figure.
+pub fn gaits() -> [Clip; 2] {
+    gait::GAITS.map(|gait| gait.clip(&skeleton::bones()))
+}
 
 /// The figure, with one clip and one IK handle, which [`hand_goal`] is for.
 pub fn build() -> Result<Scene> {

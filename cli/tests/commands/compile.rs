@@ -1,3 +1,5 @@
+use myoform_core::clip::{Channel, Target};
+use myoform_core::play::{Animation, Options, Player};
 use myoform_tests::data::{assert_points, external, json, parse, repository};
 
 use crate::myoform;
@@ -72,4 +74,26 @@ fn a_face_joins_its_character_and_the_fit_is_reported() {
     let open = myoform("eval --json --set jawOpen=1", &[&rig]).json();
     assert_points(&parse::<Vec<[f64; 3]>>(&open["meshes"][0]["positions"]), &exported(3), 1e-4, "jawOpen");
     myoform(compile, &[&rig, &"tests/data/formats/arm.fbx"]).failed(1, &["unsplit.smpx", "same rest shape"]);
+}
+
+#[test]
+fn clips_alone_make_a_file_that_binds_to_the_rig_and_never_replace_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let [whole, clips] = ["whole.myo", "clips.myo"].map(|name| folder.path().join(name));
+    let mut scene = myoform_tests::generate::character(20, 100, Default::default());
+    let keys = scene.clips[0].channels[0].clone();
+    scene.clips[0].channels.push(Channel { target: Target::Slider(1), values: vec![0.0, 1.0, 0.5], ..keys });
+    myoform_formats::write_myo(&mut std::fs::File::create(&whole).unwrap(), &scene).unwrap();
+    myoform("compile --clips-only -o", &[&clips, &whole]).succeeded();
+    myoform("compile --clips-only -o", &[&whole, &whole]).failed(1, &["one of the inputs"]);
+    myoform("compile --clips-only examples/arkit52.json -o", &[&clips]).failed(1, &["no clips"]);
+    let [whole, clips] =
+        [whole, clips].map(|path| myoform_formats::load(&path, &myoform_formats::Disk).unwrap().content);
+    myoform_core::rig::Rig::check(&clips).unwrap();
+    assert!(clips.meshes.iter().all(|mesh| mesh.points.is_empty()));
+    let player = Player::new(&whole).unwrap();
+    let [own, shared] =
+        [&whole, &clips].map(|source| Animation::new(&player, source, 0, &Options::default()).unwrap());
+    assert_eq!((own.key_count(), own.bytes(), own.warnings()), (shared.key_count(), shared.bytes(), &[][..]));
+    assert!(shared.warnings().is_empty());
 }

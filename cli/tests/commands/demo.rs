@@ -14,7 +14,8 @@ fn the_demo_times_each_stage_and_writes_frames_that_move() {
             "{stage}"
         );
     }
-    let paths = entries(&frames).split_off(3);
+    let mut paths = entries(&frames);
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "obj"));
     assert_eq!(load(&frames.join("figure.glb"), &Disk).unwrap().content.clips.len(), 1);
     assert!(std::fs::read(frames.join("figure.gif")).unwrap().starts_with(b"GIF89a"));
     myoform("eval --json --set smile=1", &[&frames.join("figure.myo")]).succeeded();

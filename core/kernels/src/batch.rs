@@ -139,6 +139,17 @@ impl<S: Lanes, const KINDS: usize, const PACKED: bool> Batch<'_, S, KINDS, PACKE
         }
     }
 
+    /// Whether the output has the commonest layout of engines, in which whole quads can be stored.
+    #[inline(always)]
+    fn normals_follow_points(&self) -> bool {
+        let ([_, points], [_, normals]) = (&self.arrays[0], &self.arrays[1]);
+        !PACKED
+            && KINDS >= NORMALS
+            && normals.start == points.start.wrapping_add(size_of::<[f32; 3]>())
+            && normals.stride == points.stride
+            && !(points.is_double || normals.is_double)
+    }
+
     #[inline(always)]
     pub fn load(&self, group: usize) -> Group<S> {
         let index = self.index_of(group);
@@ -150,9 +161,23 @@ impl<S: Lanes, const KINDS: usize, const PACKED: bool> Batch<'_, S, KINDS, PACKE
     #[inline(always)]
     pub fn store(&mut self, group: usize, Group { point, normal, tangent }: Group<S>) {
         let index = self.index_of(group);
-        self.write(POINTS, index, point);
-        if KINDS >= NORMALS {
-            self.write(NORMALS, index, normal);
+        if self.normals_follow_points() {
+            let array = &self.arrays[0][1];
+            // SAFETY: `each_block` has checked that both outputs have a register of elements from `index` on. Each
+            // point and its normal are six consecutive floats.
+            unsafe {
+                strided::scatter_six(
+                    self.simd,
+                    [point, normal],
+                    array.start.add(index * array.stride),
+                    array.stride,
+                )
+            };
+        } else {
+            self.write(POINTS, index, point);
+            if KINDS >= NORMALS {
+                self.write(NORMALS, index, normal);
+            }
         }
         if KINDS >= TANGENTS {
             self.write(TANGENTS, index, tangent);
@@ -162,11 +187,11 @@ impl<S: Lanes, const KINDS: usize, const PACKED: bool> Batch<'_, S, KINDS, PACKE
     /// [`Self::store`], with the normal at unit length, or `fallback` where it has no direction, and the tangent at
     /// unit length across it.
     ///
-    /// Without tangents the normal is stored one batch late, so that the square root and the division overlap with the
+    /// Where it is stored by itself, the normal goes one batch late, so that the square root and the division overlap with the
     /// next batch's work.
     #[inline(always)]
     pub fn store_unit(&mut self, group: usize, values: Group<S>, fallback: Xyz<S>) {
-        if KINDS >= TANGENTS {
+        if KINDS >= TANGENTS || self.normals_follow_points() {
             let normal = unit_or::<S>(values.normal, fallback);
             return self
                 .store(group, Group { normal, tangent: across::<S>(normal, values.tangent), ..values });

@@ -59,6 +59,34 @@ pub(crate) trait Kernel {
     fn run<S: Lanes>(self, simd: S);
 }
 
+/// Evaluates `$work`, compiled for the instruction set of `$token`, with `$simd` as its [`Lanes`]. It suits work that
+/// is too small to be worth a [`Kernel`] of its own.
+macro_rules! with_lanes {
+    ($token:expr, $simd:ident => $work:expr) => {{
+        use $crate::dispatch::Token;
+        macro_rules! on {
+            ($lanes:expr) => {{
+                let $simd = $lanes;
+                fearless_simd::Simd::vectorize(
+                    $simd,
+                    #[inline(always)]
+                    move || $work,
+                )
+            }};
+        }
+        match $token {
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx512(lanes) => on!(lanes),
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx2(lanes) => on!(lanes),
+            #[cfg(target_arch = "aarch64")]
+            Token::Neon(lanes) => on!(lanes),
+            Token::Portable => on!(fearless_simd::Fallback::new()),
+        }
+    }};
+}
+pub(crate) use with_lanes;
+
 impl Token {
     /// `None` if the processor lacks `set`.
     pub fn new(set: InstructionSet) -> Option<Self> {

@@ -11,6 +11,7 @@ mod batch;
 mod buffer;
 mod dispatch;
 pub mod mush;
+pub mod pose;
 pub mod qp;
 pub mod shapes;
 mod simd;

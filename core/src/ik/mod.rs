@@ -25,6 +25,7 @@ mod constrained;
 mod differential;
 mod drag;
 mod history;
+pub(crate) mod limb;
 mod overlaps;
 mod problem_set;
 mod request;

@@ -312,3 +312,10 @@ pub(super) fn is_finite(vector: &Vec3) -> bool {
 fn is_positive(number: f64) -> bool {
     number > 0.0 && number.is_finite()
 }
+
+impl Joint {
+    /// The axis that it prefers to bend about, in its turned frame, if it has one.
+    pub(crate) fn hinge(&self) -> Option<Vec3> {
+        (crate::math::quat_from_xyzw(self.axes.coords.into()) * Vec3::from(self.pre_bend)).try_normalize(0.0)
+    }
+}

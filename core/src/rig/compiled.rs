@@ -24,14 +24,14 @@ use crate::skeleton::Skeleton;
 pub struct Rig {
     /// Tells this rig's instances from others'.
     identity: u64,
-    skeleton: Skeleton,
+    pub(super) skeleton: Skeleton,
     ik: Arc<ik::Solver>,
     /// The whole rig, and then each level.
-    details: Vec<Detail>,
-    simplex_shape_count: usize,
+    pub(super) details: Vec<Detail>,
+    pub(super) simplex_shape_count: usize,
     meshes: Vec<CompiledMesh>,
     clips: Vec<Clip>,
-    stored_pose: Pose,
+    pub(super) stored_pose: Pose,
     warnings: Vec<String>,
 }
 
@@ -102,6 +102,11 @@ impl Rig {
         &self.warnings
     }
 
+    /// Whether an instance holds vertices, as it does for a delta mush.
+    pub fn instances_hold_vertices(&self) -> bool {
+        self.meshes.iter().flat_map(|mesh| &mesh.steps.list).any(|step| step.needs_whole_mesh())
+    }
+
     /// The pose stored in the scene, with no goals and every slider at 0.
     pub fn pose(&self) -> Pose {
         self.stored_pose.clone()
@@ -116,6 +121,7 @@ impl Rig {
             shape_weights: self.stored_pose.shape_weights.clone(),
             ik_outcome: ik::Outcome::default(),
             ik: self.ik.scratch(&self.skeleton),
+            has_no_weights: false,
             detail: 0,
             slider_values: self.stored_pose.sliders.clone(),
             simplex_weights: vec![0.0; self.simplex_shape_count],
@@ -134,6 +140,17 @@ impl Rig {
     ///
     /// Goals, skin options and the level are left as they are, and keys that the level does not use are skipped. Allocates nothing.
     pub fn sample(&self, clip: usize, time: f64, pose: &mut Pose) -> Result<()> {
+        self.sample_parts(clip, time, pose, true)
+    }
+
+    /// [`Self::sample`]. A level without shapes reads no weights, so there they need not be reset.
+    pub(super) fn sample_parts(
+        &self,
+        clip: usize,
+        time: f64,
+        pose: &mut Pose,
+        resets_weights: bool,
+    ) -> Result<()> {
         check_index("clip", clip, self.clips.len())?;
         if !time.is_finite() {
             return Err(Error::new("time", "is not finite"));
@@ -141,8 +158,10 @@ impl Rig {
         self.check_counts(pose)?;
         pose.nodes.copy_from_slice(&self.stored_pose.nodes);
         pose.sliders.fill(0.0);
-        pose.shape_weights.clone_from(&self.stored_pose.shape_weights);
-        let detail = &self.details[detail_of(pose)];
+        if resets_weights {
+            pose.shape_weights.clone_from(&self.stored_pose.shape_weights);
+        }
+        let detail = self.detail_of(pose)?;
         let Pose { nodes, sliders, shape_weights, .. } = pose;
         self.clips[clip]
             .apply(time, &mut Animated { nodes, sliders, shape_weights }, |target| detail.uses(target));
@@ -265,7 +284,7 @@ impl Rig {
 
     /// Gives the instance the pose's level, and the local transforms that it uses.
     fn load(&self, pose: &Pose, instance: &mut Instance) {
-        instance.detail = detail_of(pose);
+        instance.detail = pose.level.map_or(0, |level| level + 1);
         let detail = &self.details[instance.detail];
         if detail.skipped.contains(&Stage::Ik) {
             instance.ik_outcome = instance.ik.skip(&pose.goals, pose.push_out);
@@ -274,6 +293,11 @@ impl Rig {
             *local = if detail.poses(node) { pose.nodes[node] } else { self.stored_pose.nodes[node] };
         }
         instance.meshes.iter_mut().for_each(|mesh| mesh.is_current = false);
+    }
+
+    pub(super) fn detail_of(&self, pose: &Pose) -> Result<&Detail> {
+        pose.level.map(|level| check_index("level", level, self.details.len() - 1)).transpose()?;
+        Ok(&self.details[pose.level.map_or(0, |level| level + 1)])
     }
 
     fn check_instance(&self, instance: &Instance) -> Result<()> {
@@ -285,7 +309,7 @@ impl Rig {
 
     fn check_counts(&self, pose: &Pose) -> Result<()> {
         let stored = &self.stored_pose;
-        pose.level.map(|level| check_index("level", level, self.details.len() - 1)).transpose()?;
+        self.detail_of(pose)?;
         check_count("nodes of the pose", pose.nodes.len(), stored.nodes.len())?;
         check_count("sliders of the pose", pose.sliders.len(), stored.sliders.len())?;
         check_count("meshes of the pose", pose.shape_weights.len(), stored.shape_weights.len())?;
@@ -310,8 +334,4 @@ fn stored_pose(scene: &Scene) -> Pose {
         skin_options: vec![None; scene.meshes.len()],
         level: None,
     }
-}
-
-fn detail_of(pose: &Pose) -> usize {
-    pose.level.map_or(0, |level| level + 1)
 }

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::pose_steps::{KeptShapes, PoseStep};
+use super::instance::Instance;
+use super::pose_steps::{self, KeptShapes, PoseStep};
 use super::sliders::{self, Sliders};
 use crate::clip::Target;
 use crate::drivers::PoseReader;
@@ -37,14 +38,14 @@ impl Stages {
         &self,
         solves_ik: bool,
         nodes: Option<Arc<Reduced>>,
-        shapes: &Arc<KeptShapes>,
+        shapes: Option<&Arc<KeptShapes>>,
         sliders: Option<Arc<Sliders>>,
     ) -> Vec<PoseStep> {
         let has_readers = sliders.is_some() && !self.readers.is_empty();
         let steps = [
             solves_ik.then(|| PoseStep::Ik(Arc::clone(&self.ik))),
             Some(PoseStep::Fk(nodes)),
-            Some(PoseStep::Weights(Arc::clone(shapes))),
+            Some(shapes.cloned().map_or(PoseStep::NoWeights, PoseStep::Weights)),
             has_readers.then(|| PoseStep::Readers(Arc::clone(&self.readers))),
             sliders.map(PoseStep::Simplex),
         ];
@@ -60,6 +61,8 @@ pub(super) struct Detail {
     pub skipped: Vec<Stage>,
     /// For each mesh, whether it is deformed.
     pub drawn: Vec<bool>,
+    /// Whether any shape can get a weight.
+    pub has_shapes: bool,
     /// `None` if every node is posed.
     nodes: Option<Arc<Reduced>>,
     shapes: Arc<KeptShapes>,
@@ -70,9 +73,10 @@ impl Detail {
     pub fn whole(scene: &Scene, stages: &Stages) -> Self {
         let shapes = vec![None; scene.meshes.len()].into();
         Self {
-            steps: stages.steps(true, None, &shapes, stages.sliders.clone()),
+            steps: stages.steps(true, None, Some(&shapes), stages.sliders.clone()),
             skipped: Vec::new(),
             drawn: vec![true; scene.meshes.len()],
+            has_shapes: true,
             nodes: None,
             shapes,
             sliders: stages.sliders.clone(),
@@ -110,12 +114,18 @@ impl Detail {
         });
         let (shapes, nodes, sliders) =
             (shapes.collect(), nodes.map(Arc::new), sliders.transpose()?.map(Arc::new));
-        let steps = stages.steps(runs(Stage::Ik), nodes.clone(), &shapes, sliders.clone());
-        Ok(Self { steps, skipped: level.skipped.clone(), drawn, nodes, shapes, sliders })
+        let has_shapes = runs(Stage::Shapes);
+        let steps =
+            stages.steps(runs(Stage::Ik), nodes.clone(), has_shapes.then_some(&shapes), sliders.clone());
+        Ok(Self { steps, skipped: level.skipped.clone(), drawn, has_shapes, nodes, shapes, sliders })
     }
 
     pub fn simplex_scratch(&self) -> simplex::Scratch {
         self.sliders.as_ref().map(|sliders| sliders.scratch()).unwrap_or_default()
+    }
+
+    pub fn forward(&self, skeleton: &Skeleton, instance: &mut Instance) -> Result<()> {
+        pose_steps::forward(skeleton, self.nodes.as_deref(), instance)
     }
 
     pub fn poses(&self, node: usize) -> bool {

@@ -12,6 +12,8 @@ pub struct Instance {
     pub(super) locals: Vec<Transform>,
     pub(super) world: WorldPose,
     pub(super) shape_weights: Vec<Vec<f64>>,
+    /// Whether those and the simplex weights are known to be 0, so that a far level need not clear them again.
+    pub(super) has_no_weights: bool,
     pub(super) ik_outcome: ik::Outcome,
     pub(super) ik: ik::Scratch,
     /// Which of the rig's details was evaluated last.
@@ -25,6 +27,15 @@ pub struct Instance {
 }
 
 impl Instance {
+    pub(super) fn clear_weights(&mut self) {
+        if !std::mem::replace(&mut self.has_no_weights, true) {
+            self.shape_weights
+                .iter_mut()
+                .chain([&mut self.simplex_weights])
+                .for_each(|weights| weights.fill(0.0));
+        }
+    }
+
     /// The local transform of each node, after IK.
     pub fn locals(&self) -> &[Transform] {
         &self.locals

@@ -26,6 +26,8 @@ pub(super) enum PoseStep {
     /// Copies the pose's sliders, shape weights and skin options. It follows the skeleton's steps, so that a pose which
     /// those refuse leaves the last frame's meshes whole.
     Weights(Arc<KeptShapes>),
+    /// The same for a level in which no shape gets a weight.
+    NoWeights,
     /// Adds to the sliders from the world matrices. Each reader comes with the index of its slider.
     Readers(Arc<[(usize, PoseReader)]>),
     /// Adds to the shapes' weights from the sliders.
@@ -37,7 +39,7 @@ impl PoseStep {
         match self {
             Self::Ik(_) => Stage::Ik,
             Self::Fk(_) => Stage::Fk,
-            Self::Weights(_) | Self::Readers(_) | Self::Simplex(_) => Stage::Simplex,
+            Self::Weights(_) | Self::NoWeights | Self::Readers(_) | Self::Simplex(_) => Stage::Simplex,
         }
     }
 
@@ -61,11 +63,15 @@ impl PoseStep {
                 instance.ik_outcome =
                     solver.solve(skeleton, &request, &mut instance.locals, &mut instance.ik)?;
             }
-            Self::Fk(None) => skeleton.forward(&instance.locals, &mut instance.world)?,
-            Self::Fk(Some(nodes)) => nodes.forward(skeleton, &instance.locals, &mut instance.world)?,
-            Self::Weights(kept) => {
+            Self::Fk(nodes) => forward(skeleton, nodes.as_deref(), instance)?,
+            Self::Weights(_) | Self::NoWeights => {
                 instance.slider_values.copy_from_slice(&pose.sliders);
                 instance.skin_options.copy_from_slice(&pose.skin_options);
+                let Self::Weights(kept) = self else {
+                    instance.clear_weights();
+                    return Ok(());
+                };
+                instance.has_no_weights = false;
                 instance.simplex_weights.fill(0.0);
                 for ((kept, given), taken) in
                     kept.iter().zip(&pose.shape_weights).zip(&mut instance.shape_weights)
@@ -94,5 +100,13 @@ impl PoseStep {
             )?,
         }
         Ok(())
+    }
+}
+
+/// Places every node, posing those of `nodes` or all.
+pub(super) fn forward(skeleton: &Skeleton, nodes: Option<&Reduced>, instance: &mut Instance) -> Result<()> {
+    match nodes {
+        None => skeleton.forward(&instance.locals, &mut instance.world),
+        Some(nodes) => nodes.forward(skeleton, &instance.locals, &mut instance.world),
     }
 }

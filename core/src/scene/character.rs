@@ -4,6 +4,7 @@ use super::{Appearance, Level, Mesh};
 use crate::clip::{Clip, Target};
 use crate::drivers::PoseReader;
 use crate::math::Vec3;
+use crate::shapes::Shape;
 use crate::skeleton::Node;
 use crate::{ik, simplex};
 
@@ -61,6 +62,39 @@ impl Scene {
                 Target::Shapes { mesh, .. } => renumber(mesh),
                 _ => true,
             });
+        }
+    }
+
+    /// The clips alone, with the nodes and the names of the sliders and shapes that they are bound by.
+    pub fn clips_alone(&self) -> Self {
+        let named = |mesh: &Mesh| Mesh {
+            name: mesh.name.clone(),
+            shapes: mesh
+                .shapes
+                .iter()
+                .map(|shape| Shape { name: shape.name.clone(), ..Shape::default() })
+                .collect(),
+            ..Mesh::default()
+        };
+        let sliders = |whole: &simplex::Definition| simplex::Definition {
+            shapes: whole.shapes.iter().take(1).cloned().collect(),
+            progressions: vec![simplex::Progression { keys: vec![(0, 0.0)], ..Default::default() }],
+            sliders: whole.sliders.iter().map(|slider| simplex::Controller::new(&slider.name, 0)).collect(),
+            ..Default::default()
+        };
+        let targets = || self.clips.iter().flat_map(|clip| &clip.channels).map(|channel| channel.target);
+        let keys_shapes = targets().any(|target| matches!(target, Target::Shapes { .. }));
+        let keys_sliders = targets().any(|target| matches!(target, Target::Slider(_)));
+        Self {
+            nodes: self.nodes.clone(),
+            meshes: self.meshes.iter().filter(|_| keys_shapes).map(named).collect(),
+            clips: self.clips.clone(),
+            simplex: self.simplex.as_ref().filter(|_| keys_sliders).map(sliders),
+            metres_per_unit: self.metres_per_unit,
+            up: self.up,
+            front: self.front,
+            human_bones: self.human_bones.clone(),
+            ..Self::default()
         }
     }
 }

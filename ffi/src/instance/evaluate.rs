@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use myoform_core::Backend;
 
@@ -13,7 +12,7 @@ use crate::describe::myo_transform;
 use crate::ik_outcome::{Report, myo_ik_outcome, myo_residual};
 use crate::outputs::{Checked, myo_outputs};
 use crate::rig::Shared;
-use crate::status::{Failure, Result, guard, invalid, myo_status};
+use crate::status::{Earliest, Result, guard, invalid, myo_status};
 use crate::tagged::List;
 
 /// One instance's part of the host's list of outputs.
@@ -43,13 +42,19 @@ impl<'a> Wanted<'a> {
     }
 
     fn write(&self, state: &mut State, backend: &Backend) -> Result<()> {
-        self.each(|outputs| outputs.write(&self.shared.rig, &mut state.results, backend))
+        let rig = &self.shared.rig;
+        state.work(self.shared, |character, memory| {
+            let results = character.results(rig, &mut memory.workspace)?;
+            self.each(|outputs| outputs.write(rig, results, backend))
+        })
     }
 
     fn evaluate(&self, state: &mut State, backend: &Backend) -> Result<()> {
-        self.shared.rig.evaluate(&state.pose, &mut state.results, &mut [], backend)?;
-        state.pose.track_from(&state.results);
-        self.write(state, backend)
+        let rig = &self.shared.rig;
+        state.work(self.shared, |character, memory| {
+            let results = character.evaluate(rig, &mut memory.workspace, backend)?;
+            self.each(|outputs| outputs.write(rig, results, backend))
+        })
     }
 }
 
@@ -127,23 +132,15 @@ pub unsafe extern "C" fn myo_crowd_evaluate(
             })
         })?;
 
-        let (backend, earliest) = (or_calling_thread(backend), Mutex::new(None::<(usize, Failure)>));
+        let (backend, earliest) = (or_calling_thread(backend), Earliest::default());
         let serial = backend.serial();
         backend.spread(count, &|index| {
-            let Err(failure) =
-                member(index, &|instance, wanted| wanted.evaluate(&mut *instance.lock()?, &serial))
-            else {
-                return;
-            };
-            let mut earliest = earliest.lock().unwrap_or_else(PoisonError::into_inner);
-            if earliest.as_ref().is_none_or(|(other, _)| index < *other) {
-                *earliest = Some((index, failure));
-            }
+            earliest.note(
+                index,
+                member(index, &|instance, wanted| wanted.evaluate(&mut *instance.lock()?, &serial)),
+            );
         });
-        earliest
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner)
-            .map_or(Ok(()), |(_, failure)| Err(failure))
+        earliest.outcome()
     })
 }
 
@@ -158,11 +155,14 @@ pub unsafe extern "C" fn myo_instance_get_nodes(
     // SAFETY: `instance` is null or live, and `locals` has room for `count` transforms in the host's own memory.
     unsafe {
         with(instance, |shared, state| {
-            let solved = &state.results.locals()[range(first, count, shared.node_count, "locals")?];
+            let solved = state
+                .character
+                .locals(&shared.rig)
+                .skip(range(first, count, shared.node_count, "locals")?.start);
             array_mut(locals, count, "locals")?
                 .iter_mut()
                 .zip(solved)
-                .for_each(|(local, solved)| *local = myo_transform::new(solved));
+                .for_each(|(local, solved)| *local = myo_transform::new(&solved));
             Ok(())
         })
     }
@@ -180,9 +180,9 @@ pub unsafe extern "C" fn myo_instance_get_ik_outcome(
     // SAFETY: `instance` is null or live, `outcome` is null or writable, and `residuals` has room for
     // `residual_count` entries.
     unsafe {
-        with(instance, |_, State { pose, results, .. }| {
-            Report::new(outcome, residuals, residual_count, pose.goals.len())?
-                .fill(results.ik_outcome(), results.ik_residuals())
+        with(instance, |_, State { character, .. }| {
+            Report::new(outcome, residuals, residual_count, character.handles.len())?
+                .fill(character.ik_outcome(), character.handles.iter().map(|(_, residual)| residual))
         })
     }
 }
@@ -197,8 +197,8 @@ pub unsafe extern "C" fn myo_instance_get_sliders(
 ) -> myo_status {
     // SAFETY: `instance` is null or live, and `values` has room for `count` doubles in the host's own memory.
     unsafe {
-        with(instance, |_, State { results, .. }| {
-            let found = &results.sliders()[range(first, count, results.sliders().len(), "values")?];
+        with(instance, |_, State { character, .. }| {
+            let found = &character.sliders()[range(first, count, character.sliders().len(), "values")?];
             array_mut(values, count, "values").map(|values| values.copy_from_slice(found))
         })
     }

@@ -1,21 +1,22 @@
 //! The inputs of an instance.
 
-use myoform_core::ik::{History, Mode};
+use myoform_core::ik::Mode;
 
 use super::handle::{State, myo_instance, with};
 use crate::args::{array, check_index, finite, range, unless_none};
 use crate::describe::{myo_skin_options, myo_transform};
 use crate::ik_request::{myo_goal, myo_ik_request};
+use crate::rig::Memory;
 use crate::status::{Result, myo_status};
 use crate::tagged;
 
-/// Goes back to the stored pose of the whole rig, with no goals and no history. This allocates.
+/// Goes back to the stored pose of the whole rig, with no goals and no history.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_instance_reset(instance: *mut myo_instance) -> myo_status {
     // SAFETY: `instance`, the only pointer, is null or a handle that is not yet destroyed.
     unsafe {
         with(instance, |shared, state| {
-            state.pose = shared.rig.pose();
+            state.character.reset(&shared.rig);
             Ok(())
         })
     }
@@ -27,7 +28,7 @@ pub unsafe extern "C" fn myo_instance_set_level(instance: *mut myo_instance, lev
     // SAFETY: `instance` is null or live. `level` is only an index, and is checked.
     unsafe {
         with(instance, |shared, state| {
-            state.pose.level = unless_none(level)
+            state.character.level = unless_none(level)
                 .map(|level| check_index(level, shared.level_count, "level"))
                 .transpose()?;
             Ok(())
@@ -44,7 +45,13 @@ pub unsafe extern "C" fn myo_instance_sample(
     time: f64,
 ) -> myo_status {
     // SAFETY: `instance` is null or live. The rig checks `clip` and `time`.
-    unsafe { with(instance, |shared, state| Ok(shared.rig.sample(clip, time, &mut state.pose)?)) }
+    unsafe {
+        with(instance, |shared, state| {
+            Ok(state.work(shared, |character, memory| {
+                character.sample(&shared.rig, clip, time, &mut memory.workspace)
+            })?)
+        })
+    }
 }
 
 /// Sets the local transforms of `count` nodes, from `first` on.
@@ -58,13 +65,12 @@ pub unsafe extern "C" fn myo_instance_set_nodes(
     // SAFETY: `instance` is null or live, and `locals` has `count` transforms, which are only read.
     unsafe {
         with(instance, |shared, state| {
-            let nodes = &mut state.pose.nodes[range(first, count, shared.node_count, "locals")?];
+            let nodes = range(first, count, shared.node_count, "locals")?;
             let locals = array(locals, count, "locals")?;
             myo_transform::convert_all(locals, "locals").try_for_each(|local| local.map(drop))?;
-            nodes
-                .iter_mut()
-                .zip(locals)
-                .try_for_each(|(node, local)| local.convert().map(|local| *node = local))
+            nodes.zip(locals).try_for_each(|(node, local)| {
+                local.convert().map(|local| state.character.set_node(node, &local))
+            })
         })
     }
 }
@@ -92,7 +98,9 @@ pub unsafe extern "C" fn myo_instance_set_sliders(
     count: usize,
 ) -> myo_status {
     // SAFETY: `instance` is null or live, and `values` has a double for each of the `count` sliders.
-    unsafe { with(instance, |_, state| set_numbers(&mut state.pose.sliders, first, values, count, "values")) }
+    unsafe {
+        with(instance, |_, state| set_numbers(state.character.sliders_mut(), first, values, count, "values"))
+    }
 }
 
 /// Sets the weights of `count` shapes of a mesh, from `first` on. What the sliders produce is added to them.
@@ -107,7 +115,9 @@ pub unsafe extern "C" fn myo_instance_set_shape_weights(
     // SAFETY: `instance` is null or live, and `weights` has a double for each of the `count` shapes.
     unsafe {
         with(instance, |shared, state| {
-            let all = &mut state.pose.shape_weights[check_index(mesh, shared.meshes.len(), "mesh")?];
+            let all = state
+                .character
+                .shape_weights_mut(&shared.rig, check_index(mesh, shared.meshes.len(), "mesh")?);
             set_numbers(all, first, weights, count, "weights")
         })
     }
@@ -123,10 +133,12 @@ pub unsafe extern "C" fn myo_instance_set_skin_options(
 ) -> myo_status {
     // SAFETY: `instance` is null or live, and `options` is null or has as many bytes as its `struct_size` says.
     unsafe {
-        with(instance, |_, State { pose, .. }| {
-            let mesh = check_index(mesh, pose.skin_options.len(), "mesh")?;
-            pose.skin_options[mesh] =
-                (!options.is_null()).then(|| myo_skin_options::read(options)).transpose()?;
+        with(instance, |shared, State { character, .. }| {
+            let mesh = check_index(mesh, shared.meshes.len(), "mesh")?;
+            character.set_skin_options(
+                mesh,
+                (!options.is_null()).then(|| myo_skin_options::read(options)).transpose()?,
+            );
             Ok(())
         })
     }
@@ -141,9 +153,9 @@ pub unsafe extern "C" fn myo_instance_set_goal(
 ) -> myo_status {
     // SAFETY: `instance` is null or live, and `goal` has as many bytes as its `struct_size` says.
     unsafe {
-        with(instance, |_, State { pose, .. }| {
-            let handle = check_index(handle, pose.goals.len(), "IK handle")?;
-            pose.goals[handle] = tagged::read(goal, "goal")?.convert()?;
+        with(instance, |_, State { character, .. }| {
+            let handle = check_index(handle, character.handles.len(), "IK handle")?;
+            character.handles[handle].0 = tagged::read(goal, "goal")?.convert()?;
             Ok(())
         })
     }
@@ -161,18 +173,17 @@ pub unsafe extern "C" fn myo_instance_set_ik(
     // SAFETY: `instance` is null or live, and `request` is whole, with arrays that have their counts. They are
     // copied.
     unsafe {
-        with(instance, |shared, State { pose, request: inputs, .. }| {
-            inputs.read(request, pose.goals.len(), shared.node_count)?;
-            (pose.ik_mode, pose.push_out) = (inputs.mode, inputs.push_out);
-            pose.obstacles.clone_from(&inputs.obstacles);
-            if !inputs.goals.is_empty() {
-                pose.goals.copy_from_slice(&inputs.goals);
-            }
-            if inputs.mode != Mode::Tracking || !inputs.history.is_empty() {
-                let History { input, result, residual } = &inputs.history;
-                pose.ik_history.record(input, result, *residual);
-            }
-            Ok(())
+        with(instance, |shared, state| {
+            state.work(shared, |character, Memory { request: inputs, .. }| {
+                inputs.read(request, character.handles.len(), shared.node_count)?;
+                (character.ik_mode, character.push_out) = (inputs.mode, inputs.push_out);
+                character.obstacles.clone_from(&inputs.obstacles);
+                character.handles.iter_mut().zip(&inputs.goals).for_each(|((own, _), goal)| *own = *goal);
+                if inputs.mode != Mode::Tracking || !inputs.history.is_empty() {
+                    character.set_history(&inputs.history);
+                }
+                Ok(())
+            })
         })
     }
 }

@@ -4,8 +4,17 @@ mod files;
 mod handle;
 mod json;
 mod names;
+#[cfg(feature = "tools")]
+mod proposal;
+#[cfg(feature = "tools")]
 mod retarget;
+#[cfg(feature = "tools")]
+mod save;
+#[cfg(feature = "tools")]
 mod shading;
+#[cfg(feature = "tools")]
 mod tangents;
 
-pub use self::{files::*, handle::*, json::*, names::*, retarget::*, shading::*, tangents::*};
+pub use self::{files::*, handle::*, json::*, names::*};
+#[cfg(feature = "tools")]
+pub use self::{proposal::*, retarget::*, save::*, shading::*, tangents::*};

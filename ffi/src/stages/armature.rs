@@ -5,12 +5,12 @@ use myoform_core::armature::{ArmatureDeformer, BendyBone, Locate, Pose, Scratch}
 use myoform_core::math::Affine;
 use myoform_core::skin::Weights;
 
-use super::spares::Spares;
 use crate::args::{affine, array, array_mut, check_count, choose, given, hand_over, vector};
 use crate::backend::{myo_backend, or_calling_thread};
 use crate::buffer::{myo_input, myo_output};
 use crate::describe::{myo_influence, myo_mesh, myo_mush_options, myo_skin_options, myo_weights};
 use crate::matrices::{self, myo_layout};
+use crate::spares::Spares;
 use crate::status::{Result, destroy, guard, invalid, myo_status};
 use crate::tagged::{self, AnyBits, size_tagged};
 

@@ -5,13 +5,13 @@ use myoform_core::ik::{Collider, Scratch, Setup, Solver};
 use myoform_core::skeleton::{Skeleton, Transform};
 
 use super::skeleton::myo_skeleton;
-use super::spares::Spares;
 use crate::args::{array, array_mut, check_count, given, hand_over};
 use crate::blob::{self, myo_blob};
 use crate::describe::{myo_transform, read_transforms};
 use crate::ik_outcome::{Report, myo_ik_outcome, myo_residual};
 use crate::ik_request::{Inputs, myo_ik_request};
 use crate::scene::read_ik;
+use crate::spares::Spares;
 use crate::status::{destroy, guard, myo_status};
 
 /// Inverse kinematics alone, by whichever method its set-up names.

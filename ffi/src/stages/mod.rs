@@ -2,6 +2,7 @@
 
 mod armature;
 mod drag;
+#[cfg(feature = "tools")]
 mod hand;
 mod ik;
 mod mush;
@@ -9,6 +10,7 @@ mod shapes;
 mod simplex;
 mod skeleton;
 mod skin;
-mod spares;
 
-pub use self::{armature::*, drag::*, hand::*, ik::*, mush::*, shapes::*, simplex::*, skeleton::*, skin::*};
+#[cfg(feature = "tools")]
+pub use self::hand::*;
+pub use self::{armature::*, drag::*, ik::*, mush::*, shapes::*, simplex::*, skeleton::*, skin::*};

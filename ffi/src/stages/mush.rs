@@ -3,11 +3,11 @@ use std::mem::MaybeUninit;
 use myoform_core::mush::{Musher, Options, Scratch};
 use myoform_kernels::Buffer;
 
-use super::spares::Spares;
 use crate::args::{check_count, flag, given, hand_over};
 use crate::backend::{myo_backend, or_calling_thread};
 use crate::buffer::{myo_input, myo_output};
 use crate::describe::{myo_mesh, myo_mush_options};
+use crate::spares::Spares;
 use crate::status::{destroy, guard, myo_status};
 use crate::tagged;
 

@@ -2,11 +2,11 @@ use std::mem::MaybeUninit;
 
 use myoform_core::shapes::{Blendshapes, Scratch, from_frames};
 
-use super::spares::Spares;
 use crate::args::{array, array_mut, finite, given, hand_over};
 use crate::backend::{myo_backend, or_calling_thread};
 use crate::buffer::myo_input;
 use crate::describe::myo_shape;
+use crate::spares::Spares;
 use crate::status::{destroy, guard, myo_status};
 use crate::vertices::{Streams, myo_vertices};
 

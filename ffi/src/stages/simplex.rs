@@ -3,10 +3,10 @@ use std::mem::MaybeUninit;
 
 use myoform_core::simplex::{Mode, Scratch, Solver};
 
-use super::spares::Spares;
 use crate::args::{array, array_mut, choose, given, hand_over};
 use crate::blob::{c_text, lines};
 use crate::scene::read_simplex;
+use crate::spares::Spares;
 use crate::status::{destroy, guard, invalid, myo_status};
 
 /// One of MYO_SOLVE_*: how plain `min` combos are solved.

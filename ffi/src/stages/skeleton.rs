@@ -2,11 +2,11 @@ use std::mem::MaybeUninit;
 
 use myoform_core::skeleton::{Node, Skeleton, Transform, WorldPose};
 
-use super::spares::Spares;
 use crate::args::{array, check_count, given, hand_over};
 use crate::buffer::myo_output;
 use crate::describe::{myo_node, myo_transform, read_transforms};
 use crate::matrices::{Matrices, myo_layout};
+use crate::spares::Spares;
 use crate::status::{destroy, guard, myo_status};
 
 /// Forward kinematics alone.

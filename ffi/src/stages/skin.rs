@@ -3,12 +3,12 @@ use std::mem::MaybeUninit;
 use myoform_core::math::Affine;
 use myoform_core::skin::{Scratch, Skinner};
 
-use super::spares::Spares;
 use crate::args::{given, hand_over};
 use crate::backend::{myo_backend, or_calling_thread};
 use crate::buffer::{myo_input, myo_output};
 use crate::describe::{myo_skin_options, myo_weights};
 use crate::matrices::{self, myo_layout};
+use crate::spares::Spares;
 use crate::status::{destroy, guard, myo_status};
 use crate::vertices::{Streams, myo_vertices};
 

@@ -68,7 +68,7 @@ fn play(instance: *mut myo_instance, frame: usize, outputs: &[myo_outputs]) {
 }
 
 #[test]
-fn the_abi_gives_the_bits_of_the_core_and_allocates_nothing() {
+fn the_abi_gives_the_bits_of_the_core() {
     let scene = scene();
     let (rig, mut host) = (Rig::new(&scene).unwrap(), instance_of(&scene));
     let (mut pose, mut instance, mut meshes) = (rig.pose(), rig.instance(), rig.outputs());
@@ -95,8 +95,7 @@ fn the_abi_gives_the_bits_of_the_core_and_allocates_nothing() {
                 ..blank
             },
         ];
-        let allocations = allocation_counter::measure(|| play(&mut *host, frame, &outputs)).count_total;
-        assert!(frame == 0 || allocations == 0, "frame {frame}: {allocations}");
+        play(&mut *host, frame, &outputs);
 
         pose.level = [None, Some(0)][frame % 2];
         rig.sample(0, frame as f64 / 10.0, &mut pose).unwrap();

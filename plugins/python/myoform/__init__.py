@@ -2,7 +2,7 @@
 
 A `Scene` describes a character, a `Rig` is its compiled form, and an `Instance` is one character that is posed and
 evaluated. `Simplex`, `Blendshapes`, `Skeleton`, `IkSolver`, `Skinner`, `Musher` and `ArmatureDeformer` are the stages
-alone. An `Author` changes a scene's shape combinations.
+alone. An `Author` changes a scene's shape combinations. For a game, `play` blends each `Animation` in floats.
 """
 
 from ._armature import ArmatureDeformer, BendyBone
@@ -13,6 +13,7 @@ from ._hand import HandTracker
 from ._ik import Ball, Capsule, Contact, Floor, Goal, IkHistory, IkOutcome
 from ._library import VERSION as __version__
 from ._library import Error, FileError, NotFoundError
+from ._play import LOCAL, Actor, Animation, Layer, Look, Mask, Played, Reach, advance, play
 from ._reader import PoseReader, relative_rotation
 from ._rig import Instance, Rig, evaluate_crowd
 from ._scene import Humanoid, IkProposal, MotionQuality, Retargeted, Scene
@@ -20,7 +21,10 @@ from ._stages import Blendshapes, IkSolver, Musher, Simplex, Skeleton, Skinner, 
 from ._transforms import TRANSFORM, transforms
 
 __all__ = [
+    "LOCAL",
     "TRANSFORM",
+    "Actor",
+    "Animation",
     "ArmatureDeformer",
     "Author",
     "Backend",
@@ -45,14 +49,19 @@ __all__ = [
     "IkProposal",
     "IkSolver",
     "Instance",
+    "Layer",
     "Level",
+    "Look",
+    "Mask",
     "Mesh",
     "MotionQuality",
     "Mush",
     "Musher",
     "Node",
     "NotFoundError",
+    "Played",
     "PoseReader",
+    "Reach",
     "Retargeted",
     "Rig",
     "Scene",
@@ -64,7 +73,9 @@ __all__ = [
     "Target",
     "Weights",
     "__version__",
+    "advance",
     "evaluate_crowd",
+    "play",
     "relative_rotation",
     "shapes_from_frames",
     "transforms",

@@ -97,6 +97,18 @@ MYO_IK_LIVE = 3
 MYO_GOALS_REACHED = 0
 MYO_GOALS_SHORT = 1
 MYO_GOALS_OVERLAPPING = 2
+MYO_ROOT_TRAVEL = 1
+MYO_ROOT_HEIGHT = 2
+MYO_ROOT_HEADING = 4
+MYO_REFERENCE_FIRST_FRAME = 0
+MYO_REFERENCE_STORED_POSE = 1
+MYO_LAYER_LOOP = 1
+MYO_LAYER_IN_PHASE = 2
+MYO_LAYER_OVERRIDE = 4
+MYO_LAYER_ADD = 8
+MYO_REACH_RELATIVE = 1
+MYO_REACH_POLE = 2
+MYO_REACH_ROTATION = 4
 MYO_SIDE_LEFT = 0
 MYO_SIDE_RIGHT = 1
 MYO_SIDE_UP = 2
@@ -122,6 +134,8 @@ MYO_CURVE_LINEAR = 1
 MYO_CURVE_SPLIT_SPLINE = 2
 myo_task = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t, c.c_size_t)
 myo_parallel_for = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t, myo_task, c.c_void_p)
+myo_allocate = c.CFUNCTYPE(c.c_void_p, c.c_void_p, c.c_size_t, c.c_size_t)
+myo_deallocate = c.CFUNCTYPE(None, c.c_void_p, c.c_void_p, c.c_size_t, c.c_size_t)
 myo_locate = c.CFUNCTYPE(None, c.c_void_p, c.c_size_t, c.POINTER(c.c_float), c.c_size_t, c.POINTER(c.c_double))
 
 
@@ -424,6 +438,109 @@ class myo_outputs(c.Structure):
     )
 
 
+class myo_animation_options(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("tolerance", c.c_double),
+        ("root", c.c_size_t),
+        ("root_motion", c.c_uint32),
+        ("reference", c.c_uint32),
+    )
+
+
+class myo_animation_info(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("duration", c.c_double),
+        ("error", c.c_double),
+        ("key_count", c.c_size_t),
+        ("bytes", c.c_size_t),
+        ("root", c.c_size_t),
+        ("warnings", c.c_char_p),
+    )
+
+
+class myo_layer(c.Structure):
+    _fields_ = (
+        ("animation", c.c_void_p),
+        ("mask", c.c_void_p),
+        ("time", c.c_double),
+        ("weight", c.c_float),
+        ("flags", c.c_uint32),
+    )
+
+
+class myo_motion(c.Structure):
+    _fields_ = (
+        ("translation", c.c_double * 3),
+        ("turn", c.c_double),
+    )
+
+
+class myo_look(c.Structure):
+    _fields_ = (
+        ("node", c.c_size_t),
+        ("target", c.c_float * 3),
+        ("forward", c.c_float * 3),
+        ("eye", c.c_float * 3),
+        ("max_angle", c.c_float),
+        ("weight", c.c_float),
+        ("flags", c.c_uint32),
+    )
+
+
+class myo_reach(c.Structure):
+    _fields_ = (
+        ("upper", c.c_size_t),
+        ("middle", c.c_size_t),
+        ("end", c.c_size_t),
+        ("target", c.c_float * 3),
+        ("pole", c.c_float * 3),
+        ("rotation", c.c_float * 4),
+        ("soft", c.c_float),
+        ("weight", c.c_float),
+        ("flags", c.c_uint64),
+    )
+
+
+class myo_local(c.Structure):
+    _fields_ = (
+        ("translation", c.c_float * 3),
+        ("rotation", c.c_float * 4),
+        ("scale", c.c_float * 3),
+    )
+
+
+class myo_mesh_outputs(c.Structure):
+    _fields_ = (
+        ("mesh", c.c_size_t),
+        ("skin_matrices", myo_output),
+        ("shape_weights", myo_output),
+    )
+
+
+class myo_frame(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("node_count", c.c_size_t),
+        ("base", c.POINTER(myo_local)),
+        ("layer_count", c.c_size_t),
+        ("layers", c.POINTER(myo_layer)),
+        ("look_count", c.c_size_t),
+        ("looks", c.POINTER(myo_look)),
+        ("reach_count", c.c_size_t),
+        ("reaches", c.POINTER(myo_reach)),
+        ("locals", c.POINTER(myo_local)),
+        ("model_matrices", myo_output),
+        ("sliders", myo_output),
+        ("mesh_count", c.c_size_t),
+        ("meshes", c.POINTER(myo_mesh_outputs)),
+        ("instance", c.c_void_p),
+        ("model_layout", c.c_uint32),
+        ("skin_layout", c.c_uint32),
+    )
+
+
 class myo_vertices(c.Structure):
     _fields_ = (
         ("struct_size", c.c_size_t),
@@ -518,6 +635,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_backend_create": [c.c_int32, c.POINTER(myo_backend_options), c.POINTER(c.c_void_p)],
     "myo_backend_destroy": [None, c.c_void_p],
     "myo_backend_get_simd": [c.c_int32, c.c_void_p, c.POINTER(c.c_uint32)],
+    "myo_set_allocator": [c.c_int32, myo_allocate, myo_deallocate, c.c_void_p],
     "myo_scene_create": [c.c_int32, c.POINTER(c.c_void_p)],
     "myo_scene_get_warnings": [c.c_int32, c.c_void_p, c.POINTER(c.c_char_p)],
     "myo_scene_set_space": [c.c_int32, c.c_void_p, c.c_double, c.c_uint32],
@@ -531,11 +649,11 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_scene_get_simplex": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
     "myo_scene_set_ik": [c.c_int32, c.c_void_p, c.c_char_p],
     "myo_scene_get_ik": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
-    "myo_ik_proposal_init": [c.c_int32, c.POINTER(myo_ik_proposal), c.c_size_t],
-    "myo_scene_propose_ik": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_proposal)],
     "myo_scene_count": [c.c_int32, c.c_void_p, c.c_uint32, c.POINTER(c.c_size_t)],
     "myo_scene_get_name": [c.c_int32, c.c_void_p, c.c_uint32, c.c_size_t, c.POINTER(c.c_char_p)],
     "myo_scene_find_shape": [c.c_int32, c.c_void_p, c.c_size_t, c.c_char_p, c.POINTER(c.c_size_t)],
+    "myo_ik_proposal_init": [c.c_int32, c.POINTER(myo_ik_proposal), c.c_size_t],
+    "myo_scene_propose_ik": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_proposal)],
     "myo_scene_recognise": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
     "myo_scene_retarget": [c.c_int32, c.c_void_p, c.c_void_p, c.c_size_t, c.c_char_p, c.c_uint32, c.POINTER(myo_blob)],
     "myo_scene_set_shading": [c.c_int32, c.c_void_p, c.c_size_t, c.c_char_p],
@@ -574,6 +692,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_goal_init": [c.c_int32, c.POINTER(myo_goal), c.c_size_t],
     "myo_ik_request_init": [c.c_int32, c.POINTER(myo_ik_request), c.c_size_t],
     "myo_ik_outcome_init": [c.c_int32, c.POINTER(myo_ik_outcome), c.c_size_t],
+    "myo_rig_reserve": [c.c_int32, c.c_void_p, c.c_size_t],
     "myo_rig_get_warnings": [c.c_int32, c.c_void_p, c.POINTER(c.c_char_p)],
     "myo_instance_reset": [c.c_int32, c.c_void_p],
     "myo_instance_set_level": [c.c_int32, c.c_void_p, c.c_size_t],
@@ -586,6 +705,16 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_instance_get_nodes": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_transform), c.c_size_t],
     "myo_instance_get_ik_outcome": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_outcome), c.POINTER(myo_residual), c.c_size_t],
     "myo_instance_get_sliders": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
+    "myo_animation_options_init": [c.c_int32, c.POINTER(myo_animation_options), c.c_size_t],
+    "myo_animation_create": [c.c_int32, c.c_void_p, c.c_void_p, c.c_size_t, c.POINTER(myo_animation_options), c.POINTER(c.c_void_p)],
+    "myo_animation_destroy": [None, c.c_void_p],
+    "myo_animation_info_init": [c.c_int32, c.POINTER(myo_animation_info), c.c_size_t],
+    "myo_animation_get_info": [c.c_int32, c.c_void_p, c.POINTER(myo_animation_info)],
+    "myo_mask_create": [c.c_int32, c.c_void_p, c.POINTER(c.c_float), c.c_size_t, c.POINTER(c.c_float), c.c_size_t, c.c_float, c.POINTER(c.c_void_p)],
+    "myo_mask_destroy": [None, c.c_void_p],
+    "myo_layers_advance": [c.c_int32, c.POINTER(myo_layer), c.c_size_t, c.c_double, c.POINTER(myo_motion)],
+    "myo_frame_init": [c.c_int32, c.POINTER(myo_frame), c.c_size_t],
+    "myo_play": [c.c_int32, c.c_void_p, c.POINTER(myo_frame), c.c_size_t, c.c_void_p],
     "myo_skeleton_create": [c.c_int32, c.POINTER(myo_node), c.c_size_t, c.POINTER(c.c_void_p)],
     "myo_skeleton_destroy": [None, c.c_void_p],
     "myo_skeleton_forward": [c.c_int32, c.c_void_p, c.POINTER(myo_transform), c.c_size_t, c.POINTER(myo_output), c.c_uint32],

@@ -110,10 +110,12 @@ def buffer(kind: type[Buffer], array: Array | None) -> Buffer:
     return kind(array.ctypes.data, len(array), array.strides[0] if len(array) > 1 else 0, scalar)
 
 
-def matrices_out(out: Array | None, layout: Layout, name: str, *counts: int) -> tuple[Array, Array, int]:
+def matrices_out(
+    out: Array | None, layout: Layout, name: str, *counts: int, dtype: DTypeLike = np.float64
+) -> tuple[Array, Array, int]:
     """Prepares an output of matrices: the whole array, the view that the library writes, and its layout."""
     value, shape = choice(layout, _LAYOUTS, "layout"), _ELEMENT_SHAPES[layout]
-    whole = writable(out, np.float64, name, *counts, *shape)
+    whole = writable(out, dtype, name, *counts, *shape)
     if layout == "4x4":
         whole[..., 3, :] = 0, 0, 0, 1
     return whole, whole[..., :3, :], value

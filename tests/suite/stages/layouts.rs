@@ -15,7 +15,9 @@ use myoform_tests::{backends, generate, reference};
 type Values = [Vec<[f32; 3]>; 3];
 
 /// The numbers in a vertex, the places of its point, normal and tangent, and whether they are doubles.
-const LAYOUTS: [(usize, [usize; 3], bool); 5] = [
+/// The first has room for points alone.
+const LAYOUTS: [(usize, [usize; 3], bool); 6] = [
+    (4, [0; 3], true),
     (12, [0, 3, 8], false),
     (9, [6, 0, 3], false),
     (37, [30, 1, 10], false),
@@ -41,7 +43,7 @@ fn packed(input: &Values, kinds: usize, deform: impl Fn(Vertices)) -> Values {
 
 fn interleave(values: &Values, (width, places, is_double): (usize, [usize; 3], bool)) -> Vec<f64> {
     let mut numbers = vec![PADDING; width * values[0].len()];
-    for (values, place) in values.iter().zip(places) {
+    for (values, place) in values.iter().zip(places).rev() {
         numbers
             .chunks_mut(width)
             .zip(values)
@@ -62,8 +64,10 @@ fn assert_every_layout_agrees(input: &Values, what: &str, deform: impl Fn(Vertic
     let count = input[0].len();
     for kinds in 1..=3 {
         let expected = packed(input, kinds, &deform);
-        for (layout @ (width, places, is_double), in_place) in
-            LAYOUTS.into_iter().flat_map(|layout| [(layout, false), (layout, true)])
+        for (layout @ (width, places, is_double), in_place) in LAYOUTS
+            .into_iter()
+            .filter(|layout| layout.0 > 4 || kinds == 1)
+            .flat_map(|layout| [(layout, false), (layout, true)])
         {
             let (mut source, mut found) = (interleave(input, layout), interleave(input, layout));
             let size = if is_double { 8 } else { 4 };

@@ -59,6 +59,13 @@ pub(crate) trait Lanes: Simd {
         [x, y, z, w]
     }
 
+    /// Fills each quad with its first number, with its second, and with its third.
+    #[inline(always)]
+    fn splat_in_quads(self, register: Self::f32s) -> Xyz<Self> {
+        const { assert!(Self::WIDTH == 4, "wider registers have shuffles of their own") };
+        [self.splat(register[0]), self.splat(register[1]), self.splat(register[2])]
+    }
+
     #[inline(always)]
     fn narrow_quad(self, [x, y, z, w]: [f64; 4]) -> [f32; 4] {
         [x as f32, y as f32, z as f32, w as f32]
@@ -72,6 +79,26 @@ pub(crate) trait Lanes: Simd {
     #[inline(always)]
     fn store_three_doubles(self, quad: f32x4<Self>, place: &mut [f64; 3]) {
         *place = [quad[0].into(), quad[1].into(), quad[2].into()];
+    }
+
+    /// Reads [`Self::WIDTH`] elements of four doubles, if there is a quicker way than one by one.
+    ///
+    /// # Safety
+    /// They must be readable.
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "the fourth numbers are the host's")]
+    unsafe fn load_wide(self, _first: *const f64) -> Option<Xyz<Self>> {
+        None
+    }
+
+    /// Likewise writes the first three numbers of each, and returns whether it did.
+    ///
+    /// # Safety
+    /// Those must be writable.
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "the fourth numbers are the host's")]
+    unsafe fn store_wide(self, _xyz: Xyz<Self>, _first: *mut f64) -> bool {
+        false
     }
 
     /// `1 / √x`, to within a few roundings.

@@ -8,6 +8,9 @@ use fearless_simd::prelude::*;
 
 use super::lanes::{Lanes, Xyz};
 
+/// The stride of Maya's points.
+const WIDE: usize = size_of::<[f64; 4]>();
+
 /// The four numbers of each element that `quad` gives.
 #[inline(always)]
 pub(crate) fn gather<S: Lanes>(simd: S, quad: impl Fn(usize) -> [f32; 4]) -> [S::f32s; 4] {
@@ -40,6 +43,12 @@ pub(crate) unsafe fn gather_xyz<S: Lanes>(
     stride: usize,
     is_double: bool,
 ) -> Xyz<S> {
+    if is_double && stride == WIDE {
+        // SAFETY: the caller promises these elements and the number after each.
+        if let Some(xyz) = unsafe { simd.load_wide(first.cast()) } {
+            return xyz;
+        }
+    }
     // SAFETY: the caller promises the four numbers. The last may be padding, and is never looked at.
     let [x, y, z, _] = unsafe {
         if is_double {
@@ -71,6 +80,9 @@ pub(crate) unsafe fn scatter_xyz<S: Lanes>(
 ) {
     // SAFETY: the caller promises each element, and only its three numbers are borrowed.
     unsafe {
+        if is_double && stride == WIDE && simd.store_wide([x, y, z], first.cast()) {
+            return;
+        }
         if is_double {
             scatter(
                 simd,
@@ -86,5 +98,26 @@ pub(crate) unsafe fn scatter_xyz<S: Lanes>(
                 |index, quad| simd.store_three(quad, &mut *first.add(index * stride).cast()),
             );
         }
+    }
+}
+
+/// # Safety
+/// A register of aligned elements of six floats must be writable from `first` on.
+#[inline(always)]
+pub(crate) unsafe fn scatter_six<S: Lanes>(
+    simd: S,
+    [[x, y, z], [u, v, w]]: [Xyz<S>; 2],
+    first: *mut u8,
+    stride: usize,
+) {
+    // Two quads that overlap.
+    for (numbers, offset) in [([x, y, z, u], 0), ([z, u, v, w], 2 * size_of::<f32>())] {
+        scatter(
+            simd,
+            numbers,
+            #[inline(always)]
+            // SAFETY: the quad lies within the element.
+            |index, quad| unsafe { first.add(index * stride + offset).cast::<[f32; 4]>().write(quad.into()) },
+        );
     }
 }

@@ -90,6 +90,7 @@ pub(super) trait Step: Debug + Send + Sync + 'static {
 
 /// A [`Step`] of any type.
 pub(in crate::rig) trait AnyStep: Debug + Send + Sync {
+    fn needs_whole_mesh(&self) -> bool;
     /// Pairs it with new scratch.
     fn instantiate(self: Arc<Self>) -> Box<dyn Run>;
 }
@@ -128,6 +129,10 @@ struct WithScratch<S: Step> {
 }
 
 impl<S: Step> AnyStep for S {
+    fn needs_whole_mesh(&self) -> bool {
+        S::NEEDS_WHOLE_MESH
+    }
+
     fn instantiate(self: Arc<Self>) -> Box<dyn Run> {
         Box::new(WithScratch { scratch: self.scratch(), step: self, is_active: false })
     }

@@ -73,6 +73,17 @@ kernel!(
     }
 );
 
+kernel!(
+    #[inline(always)]
+    fn splat_in_quads(simd: Avx2, register: f32x8<Avx2>) -> Xyz<Avx2> {
+        [
+            _mm256_permute_ps::<0x00>(register.into()).simd_into(simd),
+            _mm256_permute_ps::<0x55>(register.into()).simd_into(simd),
+            _mm256_permute_ps::<0xAA>(register.into()).simd_into(simd),
+        ]
+    }
+);
+
 #[inline(always)]
 fn pack(simd: Avx2, xyz: Xyz<Avx2>) -> Xyz<Avx2> {
     let orders = [[0, 3, 6, 1, 4, 7, 2, 5], [5, 0, 3, 6, 1, 4, 7, 2], [2, 5, 0, 3, 6, 1, 4, 7]];

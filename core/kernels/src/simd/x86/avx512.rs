@@ -105,6 +105,26 @@ kernel!(
     }
 );
 
+kernel!(
+    #[inline(always)]
+    fn splat_in_quads(simd: Avx512, register: f32x16<Avx512>) -> Xyz<Avx512> {
+        [
+            _mm512_permute_ps::<0x00>(register.into()).simd_into(simd),
+            _mm512_permute_ps::<0x55>(register.into()).simd_into(simd),
+            _mm512_permute_ps::<0xAA>(register.into()).simd_into(simd),
+        ]
+    }
+);
+
+// Takes the sixteen lanes for a 4×4 square.
+kernel!(
+    #[inline(always)]
+    fn transpose_lanes(simd: Avx512, register: f32x16<Avx512>) -> f32x16<Avx512> {
+        let order = bytemuck::cast([0_u32, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15]);
+        _mm512_permutexvar_ps(order, register.into()).simd_into(simd)
+    }
+);
+
 #[inline(always)]
 fn pack(simd: Avx512, xyz: Xyz<Avx512>) -> Xyz<Avx512> {
     let [a, b, c] = &const { picks(true) };
@@ -124,6 +144,35 @@ impl Lanes for Avx512 {
         let (low, high) = register.split();
         let ((a, b), (c, d)) = (low.split(), high.split());
         [a, b, c, d]
+    }
+
+    #[inline(always)]
+    unsafe fn load_wide(self, first: *const f64) -> Option<Xyz<Self>> {
+        let mut rows = [self.splat(0.0); 4];
+        // SAFETY: `self` proves AVX-512, and the caller promises the 64 doubles.
+        unsafe {
+            for (index, row) in rows.iter_mut().enumerate() {
+                let low = _mm512_cvtpd_ps(_mm512_loadu_pd(first.add(16 * index)));
+                let high = _mm512_cvtpd_ps(_mm512_loadu_pd(first.add(16 * index + 8)));
+                *row = _mm512_insertf32x8::<1>(_mm512_castps256_ps512(low), high).simd_into(self);
+            }
+        }
+        let [x, y, z, _] = transpose_quads(self, rows);
+        Some([transpose_lanes(self, x), transpose_lanes(self, y), transpose_lanes(self, z)])
+    }
+
+    #[inline(always)]
+    unsafe fn store_wide(self, [x, y, z]: Xyz<Self>, first: *mut f64) -> bool {
+        let [x, y, z] = [transpose_lanes(self, x), transpose_lanes(self, y), transpose_lanes(self, z)];
+        for (index, row) in transpose_quads(self, [x, y, z, z]).into_iter().enumerate() {
+            let (low, high) = row.split();
+            // SAFETY: `self` proves AVX-512, and the mask leaves out each fourth number, which the caller does not promise.
+            unsafe {
+                _mm512_mask_storeu_pd(first.add(16 * index), 0x77, _mm512_cvtps_pd(low.into()));
+                _mm512_mask_storeu_pd(first.add(16 * index + 8), 0x77, _mm512_cvtps_pd(high.into()));
+            }
+        }
+        true
     }
 
     #[inline(always)]

@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 
 use crate::simd::{Lanes, PREFETCH_DISTANCE, Row, Xyz};
 
-/// The methods of [`Lanes`] that differ only in the `pack` and `transpose_quads` functions of the module that they are in.
+/// The methods of [`Lanes`] that differ only in the shuffles of the module that they are in.
 macro_rules! memory_hints {
     () => {
         const STREAMS: bool = true;
@@ -22,6 +22,11 @@ macro_rules! memory_hints {
         #[inline(always)]
         fn transpose_quads(self, rows: [Self::f32s; 4]) -> [Self::f32s; 4] {
             transpose_quads(self, rows)
+        }
+
+        #[inline(always)]
+        fn splat_in_quads(self, register: Self::f32s) -> Xyz<Self> {
+            splat_in_quads(self, register)
         }
 
         #[expect(unsafe_code, reason = "non-temporal stores need AVX")]

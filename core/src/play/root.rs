@@ -1,0 +1,102 @@
+//! Root motion: the travel and the turning that are taken out of a clip, for the host to move the character by.
+
+use crate::math::{Affine, Quat, Vec3};
+
+/// Which parts of the root's movement are taken out of a clip.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct RootMotion {
+    /// Its movement along the ground. The root then stays above its stored place.
+    pub travel: bool,
+    /// Its rise and fall from the clip's first frame.
+    pub height: bool,
+    /// Its turning about the up axis. The root then faces as in the stored pose.
+    pub heading: bool,
+}
+
+/// A turn about the up axis, and then a translation.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Motion {
+    /// In the space that the character was in before it.
+    pub translation: Vec3,
+    /// In radians, counter-clockwise from above. It is not wrapped.
+    pub turn: f64,
+}
+
+impl Motion {
+    pub(super) fn rotation(&self, up: &Vec3) -> Quat {
+        if self.turn == 0.0 { Quat::identity() } else { Quat::from_scaled_axis(up * self.turn) }
+    }
+
+    /// This motion, and then `next` from where it ends.
+    pub(super) fn then(&self, next: &Self, up: &Vec3) -> Self {
+        Self {
+            translation: self.translation + self.rotation(up) * next.translation,
+            turn: self.turn + next.turn,
+        }
+    }
+
+    pub(super) fn inverse(&self, up: &Vec3) -> Self {
+        Self { translation: -(self.rotation(up).inverse() * self.translation), turn: -self.turn }
+    }
+
+    /// This motion `count` times over, by squaring.
+    pub(super) fn repeated(&self, count: i64, up: &Vec3) -> Self {
+        let (mut sum, mut step) = (Self::default(), if count < 0 { self.inverse(up) } else { *self });
+        let mut left = count.unsigned_abs();
+        while left > 0 {
+            if left % 2 == 1 {
+                sum = sum.then(&step, up);
+            }
+            (step, left) = (step.then(&step, up), left / 2);
+        }
+        sum
+    }
+
+    /// `self + weight · other`, number by number.
+    pub(super) fn plus(&self, other: &Self, weight: f64) -> Self {
+        Self {
+            translation: self.translation + other.translation * weight,
+            turn: self.turn + other.turn * weight,
+        }
+    }
+
+    pub(super) fn lerp(&self, to: &Self, fraction: f64) -> Self {
+        self.plus(&to.plus(self, -1.0), fraction)
+    }
+
+    /// The same motion, with the turn that is nearest to `turn`.
+    pub(super) fn near(&self, turn: f64) -> Self {
+        use std::f64::consts::TAU;
+        Self { turn: self.turn + TAU * ((turn - self.turn) / TAU).round(), ..*self }
+    }
+}
+
+/// Measures one node's motion.
+pub(super) struct Root {
+    pub node: usize,
+    pub parts: RootMotion,
+    pub up: Vec3,
+    /// The node in the stored pose.
+    pub stored: Affine,
+    /// Its height on the clip's first frame.
+    pub first_height: f64,
+}
+
+impl Root {
+    /// The motion of the character that leaves the root in place, given its matrix in the world.
+    pub fn motion(&self, world: &Affine) -> Motion {
+        let Self { parts, up, stored, .. } = self;
+        let mut motion = Motion::default();
+        if parts.heading {
+            let turned = world.orientation() * stored.orientation().inverse();
+            motion.turn = 2.0 * turned.imag().dot(up).atan2(turned.w);
+        }
+        let on_ground = |point: &Vec3| point - up * point.dot(up);
+        let (home, place) = (on_ground(&stored.translation), on_ground(&world.translation));
+        motion.translation = if parts.travel { place } else { home } - motion.rotation(up) * home;
+        if parts.height {
+            motion.translation += up * (world.translation.dot(up) - self.first_height);
+        }
+        motion
+    }
+}
