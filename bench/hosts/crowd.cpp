@@ -1,11 +1,9 @@
 // A crowd that stops before the vertices: crowd RIG.myo ROWS, where ROWS holds slider values as bare doubles.
-// It answers the driver as the Rust worker does; the passes are "whole" and "far".
+// The passes are "whole" and "far".
 
-#include <chrono>
-#include <fstream>
-#include <iostream>
 #include <myoform.hpp>
-#include <vector>
+
+#include "serve.hpp"
 
 int main(int, char** argv) {
     constexpr size_t crowd_size = 1000, frames = 4;
@@ -13,12 +11,8 @@ int main(int, char** argv) {
     const myo::Rig rig(scene);
     const size_t joint_count = scene.count(MYO_KIND_NODE), shape_count = scene.count(MYO_KIND_SIMPLEX_SHAPE);
 
-    std::vector<std::vector<double>> rows;
-    std::ifstream file(argv[2], std::ios::binary);
-    for (std::vector<double> row(scene.count(MYO_KIND_SLIDER));
-         file.read(reinterpret_cast<char*>(row.data()), static_cast<std::streamsize>(row.size() * sizeof(double)));) {
-        rows.push_back(row);
-    }
+    const auto rows = read_array<double>(argv[2]);
+    const size_t sliders = scene.count(MYO_KIND_SLIDER);
     std::vector<myo_skin_joint> joints;
     while (joints.size() < joint_count) joints.push_back({joints.size(), {{1, 0, 0, 0}, {0, 1, 0, -1}, {0, 0, 1, 0}}});
 
@@ -34,18 +28,15 @@ int main(int, char** argv) {
         outputs[member].skin_joints = joints.data();
     }
 
-    std::cout << "{}" << std::endl;
-    for (std::string pass; std::getline(std::cin, pass);) {
-        for (auto& instance : crowd) instance.set_level(pass == "far" ? 0 : MYO_NONE);
-        const auto start = std::chrono::steady_clock::now();
-        for (size_t frame = 0; frame < frames; ++frame) {
+    const auto at_level = [&](size_t level) {
+        return [&, level](size_t frame) {
             for (size_t member = 0; member < crowd_size; ++member) {
-                crowd[member].sample(0, static_cast<double>(member + 17 * frame) / crowd_size);
-                crowd[member].set_sliders(0, rows[(member + frame) % rows.size()]);
+                crowd[member].set_level(level);
+                crowd[member].sample(0, static_cast<double>(member + 17 * (frame % frames)) / crowd_size);
+                crowd[member].set_sliders(0, {&rows[(member + frame) * sliders % rows.size()], sliders});
             }
             myo::evaluate_crowd(instances, outputs, 1);
-        }
-        const std::chrono::duration<double, std::nano> spent = std::chrono::steady_clock::now() - start;
-        std::cout << spent.count() / frames << std::endl;
-    }
+        };
+    };
+    serve("1,000 instances; ours is the far level", frames, {{"whole", at_level(MYO_NONE)}, {"far", at_level(0)}});
 }

@@ -9,19 +9,28 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from . import abi, author, blender, blur, mocap, momentum, mush, usd
+from . import abi, author, blender, blur, mocap, momentum, mush, ozz, released, usd
 from .worker import PROGRAM, Skipped, Timing, external
 
 
 class Case(NamedTuple):
     name: str
     peer: str
-    # The ratio to reach, halved for skinning without AVX-512; None for a case that is only informative.
+    # The ratio to reach, halved for skinning beside usd-core without AVX-512; None for a case that is only informative.
     target: float | None
     run: Callable[[str, Path], Timing]
 
 
 CASES = [
+    Case("pose.play", "ozz", 2, ozz.pose),
+    Case("pose.blend", "ozz", 2, ozz.pose),
+    Case("pose.host", "ozz", 1.2, ozz.pose),
+    Case("pose.feet", "ozz", 1.5, ozz.pose),
+    Case("skin.ozz.points", "ozz", 2, ozz.skin),
+    Case("skin.ozz.interleaved", "ozz", 1.4, ozz.skin),
+    Case("skin.ozz.exact", "ozz", 1, ozz.skin),
+    Case("skin.ozz.small", "ozz", 1.3, ozz.skin),
+    Case("skin.doubles", "packed floats", 0.65, abi.doubles),
     Case("skin.lbs.100k", "usd-core LBS", 20, usd.skin),
     Case("skin.lbs.real", "usd-core LBS", 17, usd.skin),
     Case("skin.lbs.1m", "usd-core LBS", 14, usd.skin),
@@ -48,6 +57,9 @@ CASES = [
     Case("blender.rigify", "Blender", 0.8, blender.frame),
     Case("blender.rigify_ik", "Blender", 0.4, blender.frame),
     Case("blender.subdivided", "Blender", None, blender.frame),
+    Case("whole.character", "first release", 1.5, released.whole),
+    Case("whole.far", "first release", 8, released.whole),
+    Case("whole.instances", "first release", None, released.whole),
     Case("abi.lbs", "the Rust call", 0.953, abi.overhead),
     Case("abi.dqs", "the Rust call", 0.953, abi.overhead),
     Case("abi.crowd", "the whole rig", None, abi.crowd),
@@ -68,11 +80,11 @@ STANDALONE = ["load.growth", "viewer.drag", "deformers.compare"]
 def row(case: Case, timing: Timing) -> str:
     ratio = timing.peer / timing.ours
     target = case.target
-    if target and case.name not in ("skin.lbs.avx2", "skin.threads") and case.name.startswith("skin."):
+    if target and case.name != "skin.lbs.avx2" and case.name.startswith(("skin.lbs", "skin.dqs")):
         target = target if "AVX-512" in timing.note else target / 2
     verdict = "" if target is None else f"{target:g}x {'met' if ratio >= target else 'SHORT'}"
     times = f"{timing.ours / 1e3:>11.1f}{timing.peer / 1e3:>12.1f}"
-    return f"{case.name:<19}{case.peer:<16}{times}{ratio:>8.2f}x  {verdict:<13}{timing.note}"
+    return f"{case.name:<21}{case.peer:<16}{times}{ratio:>8.2f}x  {verdict:<13}{timing.note}"
 
 
 def main() -> None:
@@ -89,13 +101,13 @@ def main() -> None:
 
     results = []
     if cases:
-        print(f"{'case':<19}{'peer':<16}{'ours, µs':>11}{'peer, µs':>12}{'ratio':>9}  target", file=table)
+        print(f"{'case':<21}{'peer':<16}{'ours, µs':>11}{'peer, µs':>12}{'ratio':>9}  target", file=table)
     for case in cases:
         try:
             with tempfile.TemporaryDirectory() as folder:
                 timing = case.run(case.name, Path(folder))
         except Skipped as reason:
-            print(f"{case.name:<19}skipped: {reason}", file=table)
+            print(f"{case.name:<21}skipped: {reason}", file=table)
             continue
         print(row(case, timing), file=table, flush=True)
         results.append({"case": case.name, "peer": case.peer, "ours_ns": timing.ours, "peer_ns": timing.peer})
@@ -103,7 +115,7 @@ def main() -> None:
         try:
             subprocess.run([PROGRAM, name, external(TABLES[name])], stdout=table, check=True)
         except Skipped as reason:
-            print(f"{name:<19}skipped: {reason}", file=table)
+            print(f"{name:<21}skipped: {reason}", file=table)
     for name in standalone:
         with tempfile.TemporaryDirectory() as folder:
             subprocess.run([PROGRAM, name, folder], stdout=table, check=True)

@@ -1,13 +1,13 @@
-"""The C ABI: what a call costs over the Rust one, and a crowd in a C++ host."""
+"""The C ABI: what a call costs over the Rust one, a crowd in a C++ host, and points of doubles."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import myoform
 import numpy as np
 
-from .worker import PROGRAM, Timing, Worker, best_of, external, start
+from . import hosts
+from .worker import Timing, best_of, external, start
 
 JOINTS, FRAMES = 100, 31
 
@@ -34,13 +34,13 @@ def crowd_rig(definition: str) -> myoform.Scene:
 
 
 def crowd(_: str, folder: Path) -> Timing:
-    source, rig, rows, host = external("golden/production"), folder / "rig.myo", folder / "rows", folder / "crowd"
+    source, rig, rows = external("golden/production"), folder / "rig.myo", folder / "rows"
     crowd_rig((source / "rig.json").read_text()).save(rig)
     run = next(run for run in json.loads((source / "cases.json").read_text())["runs"] if run["name"] == "sparse")
     np.array(run["inputs"], np.float64).tofile(rows)
-    libraries = [str(PROGRAM.with_name("libmyoform.a")), "-pthread", "-ldl"]
-    subprocess.run(["c++", "-std=c++17", "-O2", "-Iinclude", "bench/crowd.cpp", *libraries, "-o", host], check=True)
-    with subprocess.Popen([host, rig, rows], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-        worker = Worker(process, folder)
-        best = best_of({"far": worker.timed("far"), "whole": worker.timed("whole")})
-    return Timing(best["far"], best["whole"], "1,000 instances; ours is the far level")
+    return hosts.race(hosts.build("crowd", folder), rig, rows, passes=("far", "whole"))
+
+
+def doubles(_: str, folder: Path) -> Timing:
+    hosts.write_workload("skin.lbs.100k", folder)
+    return hosts.race(hosts.build("doubles", folder), folder)

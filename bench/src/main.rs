@@ -43,6 +43,8 @@ fn main() -> Result<()> {
         Some(("mush", _)) => mush::run(folder),
         Some(("deformers", _)) => mush::compare(&std::env::current_exe()?.with_file_name("deformers")),
         Some(("retarget", _)) => whole::retarget(folder),
+        Some(("pose", _)) => whole::write_for_poses(folder),
+        Some(("whole", "files")) => whole::write_for_hosts(folder),
         Some(("whole", _)) => whole::run(folder),
         Some(("viewer", _)) => viewer::run(),
         _ => bail!("{case} is not a case"),

@@ -28,12 +28,13 @@ pub fn run(case: &str, folder: &Path) -> Result<()> {
     let mut body = match variant {
         "real" => Body::makehuman(folder, 100_000),
         "1m" | "threads" => Body::tubes(1_000_000, rng)?,
+        "small" => Body::tubes(5_000, rng)?,
         _ => Body::tubes(100_000, rng)?,
     };
     if variant == "shuffled" {
         body.shuffle(rng);
     }
-    if variant != "normals" {
+    if !["normals", "small"].contains(&variant) {
         body.normals.clear();
     }
     let poses = (0..POSES).map(|_| body.pose(["scaled", "threads"].contains(&variant), rng));

@@ -1,5 +1,6 @@
 //! Whole characters: one with everything, a crowd, and retargeting. They are made from the reference data.
 
+use std::fs::File;
 use std::hint::black_box;
 use std::path::Path;
 use std::time::Instant;
@@ -11,12 +12,12 @@ use myoform_core::math::Vec3;
 use myoform_core::rig::{Instance, MeshOutput, Pose, Rig};
 use myoform_core::scene::{Attachment, Level, Mesh, Scene, Stage};
 use myoform_core::skin::Method;
-use myoform_formats::{Disk, load, load_simplex};
-use myoform_tests::data;
+use myoform_formats::{Disk, load, load_simplex, write_myo};
+use myoform_tests::{data, reference};
 use myoform_tools::retarget::{Options, Retargeter};
 
 use crate::shapes::patch;
-use crate::worker::{serve, time};
+use crate::worker::{save, serve, time};
 
 const VERTICES: usize = 100_000;
 const FACE_VERTICES: usize = 30_000;
@@ -72,6 +73,58 @@ fn character(reference: &Path) -> Result<Scene> {
     Ok(scene)
 }
 
+fn slider_rows(reference: &Path) -> Result<Vec<Vec<f64>>> {
+    let cases = data::json(reference.join("golden/production/cases.json"));
+    let sparse = cases["runs"].as_array().into_iter().flatten().find(|run| run["name"] == "sparse");
+    Ok(data::parse(&sparse.context("the face has no sparse run")?["inputs"]))
+}
+
+fn write_rig(folder: &Path, scene: &Scene) -> Result<()> {
+    Ok(write_myo(&mut File::create(folder.join("rig.myo"))?, scene)?)
+}
+
+/// Leaves the character as a file that the first release reads, with its inputs and its first frame's results.
+pub fn write_for_hosts(folder: &Path) -> Result<()> {
+    let reference = data::external("").context("the reference data is absent")?;
+    let (mut scene, rows) = (character(&reference)?, slider_rows(&reference)?);
+    (scene.appearance, scene.ik.guessed_spheres) = Default::default();
+    scene.ik.joints.iter_mut().for_each(|joint| joint.guessed = false);
+    write_rig(folder, &scene)?;
+    save(folder, "rows", &rows.concat())?;
+
+    let rig = Rig::new(&scene)?;
+    let (mut pose, mut instance, mut hips) = (rig.pose(), rig.instance(), Vec::<[f64; 3]>::new());
+    for frame in (0..400).rev() {
+        rig.sample(0, scene.clips[0].time_of_frame(frame), &mut pose)?;
+        hips.insert(0, pose.nodes[0].translation.into());
+    }
+    pose.sliders.copy_from_slice(&rows[0]);
+    rig.evaluate(&pose, &mut instance, &mut [], &Backend::default())?;
+    let (mesh, matrices) = (&scene.meshes[0], rig.skin_matrices(0, &instance)?.collect::<Vec<_>>());
+    let skin = mesh.skin().context("the human has no skin")?;
+    let shaped = reference::shapes(&mesh.shapes, &instance.shape_weights()[0], &mesh.points, &mesh.normals);
+    let [points, normals] =
+        [shaped.0, shaped.1].map(|values| Vec::from_iter(values.iter().map(|xyz| xyz.map(|x| x as f32))));
+    let (points, normals) = reference::skin(&skin.weights, &matrices, skin.options, &points, &normals);
+    save(folder, "hips", &hips)?;
+    save(folder, "points", &points)?;
+    save(folder, "normals", &normals)?;
+    save(folder, "matrices", &Vec::from_iter(matrices.iter().map(|matrix| matrix.to_rows())))
+}
+
+/// Leaves a game character of 66 joints with four takes of motion capture on it.
+pub fn write_for_poses(folder: &Path) -> Result<()> {
+    let data = data::external("data").context("the reference data is absent")?;
+    let mut scene = load(&data.join("characters/m2m_female.glb"), &Disk)?.content;
+    let retargeter = Retargeter::new(&scene)?;
+    let takes =
+        ["bvh/cmu_12_01_walk.bvh", "bvh/cmu_16_27.bvh", "bvh/cmu_77_17.bvh", "bvh/cmu_jumping_jacks.bvh"];
+    let retarget =
+        |take| Ok(retargeter.retarget(&load(&data.join(take), &Disk)?.content, &Options::default())?.0);
+    scene.clips = takes.into_iter().map(retarget).collect::<Result<_>>()?;
+    write_rig(folder, &scene)
+}
+
 struct Actor {
     pose: Pose,
     instance: Instance,
@@ -82,9 +135,7 @@ struct Actor {
 pub fn run(reference: &Path) -> Result<()> {
     let scene = character(reference)?;
     let (rig, clip, backend) = (Rig::new(&scene)?, &scene.clips[0], Backend::default());
-    let cases = data::json(reference.join("golden/production/cases.json"));
-    let sparse = cases["runs"].as_array().into_iter().flatten().find(|run| run["name"] == "sparse");
-    let rows: Vec<Vec<f64>> = data::parse(&sparse.context("the face has no sparse run")?["inputs"]);
+    let rows = slider_rows(reference)?;
 
     println!("\n{:<20}{:>10}   clip     IK     FK  simplex  shapes   skin", "case", "frame, µs");
     for (name, count, level) in
