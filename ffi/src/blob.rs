@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::ffi::{CString, c_char};
 use std::io::{self, Write};
-use std::mem::MaybeUninit;
 use std::path::{Path, PathBuf};
 
 use myoform_formats::{Files, Loaded};
@@ -39,7 +38,8 @@ pub(crate) fn fill(slot: Slot<myo_blob>, write: impl FnOnce(&mut dyn Write) -> i
 }
 
 /// Gives the host `value` as JSON, unless it passed null.
-pub(crate) fn report(slot: Option<&mut MaybeUninit<myo_blob>>, value: &impl serde::Serialize) -> Result<()> {
+#[cfg(feature = "tools")]
+pub(crate) fn report(slot: Option<Slot<myo_blob>>, value: &impl serde::Serialize) -> Result<()> {
     slot.map_or(Ok(()), |slot| fill(slot, |out| Ok(serde_json::to_writer(out, value)?)))
 }
 

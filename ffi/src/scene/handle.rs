@@ -46,6 +46,7 @@ impl myo_scene {
     }
 
     /// Edits the scene, and frees what it has lent only afterwards, because `body` may be using a lent name.
+    #[cfg(feature = "tools")]
     pub(crate) fn change<T>(&mut self, body: impl FnOnce(&mut Scene) -> Result<T>) -> Result<T> {
         body(&mut self.content).inspect(|_| self.loans = Mutex::default())
     }
