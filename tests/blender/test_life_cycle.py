@@ -174,6 +174,13 @@ def test_a_definition_that_cannot_be_used_shows_and_harms_nothing(live, damage, 
     assert users_data(live) == before and distance(film(live, FRAMES), expected) < 1e-6
 
 
+def test_a_deleted_system_is_named(live):
+    bpy.data.objects.remove(live.myoform.mesh.system)
+    assert "Its system is gone" in panel_text() and "Remove Combinations" in panel_text().splitlines()
+    ops.remove_combinations()
+    assert "is gone" not in panel_text()
+
+
 def test_a_missing_library_shows_and_harms_nothing(live, tmp_path):
     np.save(tmp_path / "expected.npy", film(live, FRAMES))
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))

@@ -44,17 +44,22 @@ def read(owner: ID, paths: Iterable[str]) -> dict[str, Array]:
     return {path: np.array(owner.path_resolve(path), np.float64, ndmin=1) for path in paths}
 
 
+def _holder(owner: ID, path: str) -> tuple[Any, str]:
+    """The struct that has a property, and the property's path within that."""
+    at = path.rindex('["') if path.endswith('"]') else path.rfind(".") + 1
+    return owner.path_resolve(path[:at].removesuffix(".")) if at else owner, path[at:]
+
+
 def set_path(owner: ID, path: str, value: Any) -> None:
     former = owner.path_resolve(path)
     if isinstance(former, bool | int | float):
         number = float(np.ravel(value)[0])
         value = number if isinstance(former, float) else type(former)(round(number))
-    if path.endswith('"]'):
-        parent, _, name = path[:-2].rpartition('["')
-        (owner.path_resolve(parent) if parent else owner)[bpy.utils.unescape_identifier(name)] = value
+    holder, name = _holder(owner, path)
+    if name.startswith("["):
+        holder[bpy.utils.unescape_identifier(name[2:-2])] = value
     else:
-        parent, _, name = path.rpartition(".")
-        setattr(owner.path_resolve(parent) if parent else owner, name, value)
+        setattr(holder, name, value)
     owner.update_tag()
 
 
@@ -95,12 +100,13 @@ def _group(path: str) -> str:
 
 def _unblend(owner: ID, path: str, frames: Array, rows: Array) -> None:
     """Has Blender find the keys that give these values once the action is blended with the NLA below it."""
-    former = read(owner, [path])[path]
+    # Given the whole path, Blender 4.3 overlooks the NLA.
+    former, (holder, name) = read(owner, [path])[path], _holder(owner, path)
     try:
         for frame, row in zip(frames.tolist(), rows, strict=True):
             set_path(owner, path, row)
             try:
-                is_keyed = owner.keyframe_insert(path, frame=frame)
+                is_keyed = holder.keyframe_insert(name, frame=frame)
             except RuntimeError:
                 is_keyed = False
             if not is_keyed:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from bpy.types import Object
 from mathutils import Matrix
 
-from ..base.writing import set_property
+from ..base import writing
 
 # Scale is held too, because moving a shoulder makes the rig's own IK stretch the arm.
 _KINDS = {"Myoform Scale": "LIMIT_SCALE", "Myoform Rotation": "LIMIT_ROTATION", "Myoform Location": "LIMIT_LOCATION"}
@@ -47,17 +47,22 @@ def held(armature: Object) -> list[str]:
 
 
 def engage(armature: Object, matrices: Mapping[str, Matrix]) -> None:
+    writing.call(lambda: _engage(armature, matrices))
+
+
+def _engage(armature: Object, matrices: Mapping[str, Matrix]) -> None:
     for name, matrix in matrices.items():
         found = scale, rotation, location = [*map(armature.pose.bones[name].constraints.get, NAMES)]
-        if scale and rotation and location:
-            place, turn, size = matrix.decompose()
-            # Euler angles lose precision near gimbal lock, and one of these two orders is always far from it.
-            set_property(rotation, "euler_order", "XYZ" if abs(turn.to_matrix()[2][0]) < 0.7 else "XZY")
-            for hold, values in zip(
-                found, ([*map(abs, size)], turn.to_euler(rotation.euler_order), place), strict=True
-            ):
-                for field, value in zip(_FIELDS, (*values, *values, 1), strict=True):
-                    set_property(hold, field, value)
+        if not (scale and rotation and location):
+            continue
+        place, turn, size = matrix.decompose()
+        # Euler angles lose precision near gimbal lock, and one of these two orders is always far from it.
+        rotation.euler_order = order = "XYZ" if abs(turn.to_matrix()[2][0]) < 0.7 else "XZY"
+        for hold, values in zip(found, ([*map(abs, size)], turn.to_euler(order), place), strict=True):
+            for field, value in zip(_FIELDS, (*values, *values, 1), strict=True):
+                # A write costs many times as much as a read.
+                if getattr(hold, field) != value:
+                    setattr(hold, field, value)
 
 
 def release(armature: Object, bones: Iterable[str]) -> bool:
@@ -65,5 +70,5 @@ def release(armature: Object, bones: Iterable[str]) -> bool:
     found = filter(None, map(armature.pose.bones.get, bones))
     engaged = [hold for bone in found for hold in map(bone.constraints.get, NAMES) if hold and hold.influence]
     for hold in engaged:
-        set_property(hold, "influence", 0)
+        writing.set_property(hold, "influence", 0)
     return bool(engaged)

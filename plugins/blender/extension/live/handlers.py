@@ -158,7 +158,8 @@ def _evaluate(scene: Scene, depsgraph: Depsgraph, *, is_new_frame: bool) -> None
     is_main = threading.current_thread() is threading.main_thread()
     is_viewport = is_main and depsgraph == depsgraph.view_layer.depsgraph
     # The viewport must not write its own frame over the one that is being rendered.
-    if library.PROBLEM or _saving.is_set() or (is_viewport and bpy.app.is_job_running("RENDER")):
+    is_in_the_way = is_viewport and _demands.is_rendering and bpy.app.is_job_running("RENDER")
+    if library.PROBLEM or _saving.is_set() or is_in_the_way:
         return
     # Rigify measures the bones while it generates, so it would build a solved pose into the rig.
     if skeleton.is_rigify_generating():

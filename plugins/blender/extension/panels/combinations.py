@@ -104,7 +104,7 @@ class MYOFORM_PT_combinations(Panel):
             button(column, "build", icon="SHAPEKEY_DATA")
             button(column, "import_combinations", icon="IMPORT")
             button(column, "add_slider", icon="ADD")
-            if carrier.find(obj) and not carrier.is_absolute(obj):
+            if carrier.find(obj) and (not carrier.is_absolute(obj) or obj.myoform.mesh.driven_keys != "[]"):
                 button(column, "remove_combinations", icon="X")
 
     def draw_sculpt(self, context: Context, obj: Object) -> None:

@@ -185,6 +185,8 @@ def problem(obj: Object) -> str:
         return ""
     if not modifier:
         return "The Myoform modifier was removed. Press Go Live to have it back."
+    if own.armature and not own.system and own.driven_keys != "[]":
+        return "Its system is gone. Undo that, or press Remove Combinations."
     if obj.modifiers[0] != modifier:
         return f'Modifier "{modifier.name}" must be first in the stack. Press Go Live to put it there.'
     if own.armature and _is_skinned_twice(obj):
