@@ -107,7 +107,11 @@ def test_a_bake_over_the_nla_plays_as_the_live_rig_did(actor, blend, influence, 
     for data in (rig.animation_data, keys.animation_data):
         data.action_blend_type, data.action_influence, data.action_extrapolation = blend, influence, extrapolation
     expected, before = film(actor, FRAMES), [(layers(each), keyframes(each)) for each in (rig, keys)]
-    ops.bake(frame_start=3, frame_end=8)
+    if bpy.app.version[:2] == (4, 3) and (blend, influence) != ("REPLACE", 1):
+        with pytest.raises(RuntimeError, match=r"Blender 4\.3 cannot key"):
+            ops.bake()
+    else:
+        ops.bake(frame_start=3, frame_end=8)
     assert distance(film(actor, FRAMES), expected) < 5e-5
     assert [layers(each) for each in (rig, keys)] == [each for each, _ in before]
     ops.go_live()

@@ -100,13 +100,17 @@ def _group(path: str) -> str:
 
 def _unblend(owner: ID, path: str, frames: Array, rows: Array) -> None:
     """Has Blender find the keys that give these values once the action is blended with the NLA below it."""
-    # Given the whole path, Blender 4.3 overlooks the NLA.
-    former, (holder, name) = read(owner, [path])[path], _holder(owner, path)
+    if bpy.app.version[:2] == (4, 3) and path.startswith("pose."):
+        raise Refusal(
+            f'Blender 4.3 cannot key the bones of "{owner.name}" through a blend mode or an influence. Set its action '
+            "to Replace at full influence, or use another Blender."
+        )
+    former = read(owner, [path])[path]
     try:
         for frame, row in zip(frames.tolist(), rows, strict=True):
             set_path(owner, path, row)
             try:
-                is_keyed = holder.keyframe_insert(name, frame=frame)
+                is_keyed = owner.keyframe_insert(path, frame=frame)
             except RuntimeError:
                 is_keyed = False
             if not is_keyed:
