@@ -2,7 +2,7 @@
 //
 //   crowd myoform-demo/figure.myo myoform-demo/walk.myo myoform-demo/run.myo
 //
-// `myoform demo` writes those files. Another hero needs Mixamo's joint names, +y up and +z forwards.
+// `myoform demo` writes those files. For another hero, change the joints' names below; +y is up and +z forwards.
 
 #include <array>
 #include <cmath>

@@ -2140,7 +2140,7 @@ typedef uint32_t myo_root_motion;
 #define MYO_ROOT_HEIGHT 2
 
 /**
- * Its turning about the up axis. It then faces as in the stored pose.
+ * Its turning about the up axis from the first frame, smoothed so that the sway of a step stays in the pose.
  */
 #define MYO_ROOT_HEADING 4
 
@@ -2173,7 +2173,8 @@ typedef struct myo_animation_options {
    */
   double tolerance;
   /**
-   * The node that root motion is taken from. MYO_NONE, the default, is the topmost that moves.
+   * The node that root motion is taken from. MYO_NONE, the default, is the topmost that moves and carries
+   * the body. A clip without one, such as a blink, has no root motion.
    */
   size_t root;
   /**

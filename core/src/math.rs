@@ -62,9 +62,10 @@ pub fn rotation_between(from: &Vec3, to: &Vec3) -> Quat {
 }
 
 /// The shortest rotation from one unit vector to another; `None` if they are opposite.
+#[inline]
 pub(crate) fn shortest_arc(from: &Vec3, to: &Vec3) -> Option<Quat> {
-    let halfway = (from + to).try_normalize(1e-8)?;
-    Some(Quat::new_normalize(nalgebra::Quaternion::from_parts(from.dot(&halfway), from.cross(&halfway))))
+    let halfway = from + to;
+    Quat::try_new(nalgebra::Quaternion::from_parts(halfway.norm_squared() / 2.0, from.cross(&halfway)), 1e-8)
 }
 
 /// A unit vector across `direction`.

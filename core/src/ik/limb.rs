@@ -74,6 +74,7 @@ impl Fold {
 
 impl Shape {
     /// The hinge that its bend shows, if it is bent enough to tell.
+    #[inline]
     pub fn hinge(&self) -> Option<Vec3> {
         Some(self.middle_axes.tr_mul(&self.bend_axis(SLIGHTLY_BENT)?))
     }
@@ -148,11 +149,12 @@ impl Shape {
     /// The axis about which the limb is bent, if the sine of its bend exceeds `min_sine`.
     fn bend_axis(&self, min_sine: f64) -> Option<Vec3> {
         let Self { upper_bone, lower_bone, .. } = self;
-        upper_bone
-            .cross(lower_bone)
-            .try_normalize(min_sine * (upper_bone.norm_squared() * lower_bone.norm_squared()).sqrt())
+        let axis = upper_bone.cross(lower_bone);
+        let least = min_sine * min_sine * upper_bone.norm_squared() * lower_bone.norm_squared();
+        (axis.norm_squared() > least).then(|| axis.normalize())
     }
 
+    #[inline(always)]
     fn fold_about(&self, hinge: Vec3) -> Fold {
         let [upper, lower] = [self.upper_bone, self.lower_bone].map(|bone| bone - hinge * bone.dot(&hinge));
         Fold {

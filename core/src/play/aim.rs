@@ -64,6 +64,16 @@ fn part_of(rotation: Quat, weight: f64) -> Quat {
     if weight == 1.0 { rotation } else { Quat::from_scaled_axis(rotation_vector(&rotation) * weight) }
 }
 
+/// [`Affine::inverse`] with one division, for a map whose numbers fit floats and so cannot overflow.
+#[inline(always)]
+fn inverse(map: &Affine) -> Option<Affine> {
+    let [x, y, z] = map.linear.data.0.map(Vec3::from);
+    let cofactors = Mat3::from_columns(&[y.cross(&z), z.cross(&x), x.cross(&y)]);
+    let determinant = x.dot(&cofactors.column(0));
+    let linear = cofactors.transpose() * determinant.recip();
+    (determinant != 0.0).then(|| Affine { linear, translation: -(linear * map.translation) })
+}
+
 /// The rotation of a map that is usually one already.
 #[inline(always)]
 fn axes_of(linear: &Mat3) -> Mat3 {
@@ -88,7 +98,7 @@ impl Posed<'_> {
             return Err(Error::new("max_angle", format_args!("must be 0 or more, not {max_angle}")));
         }
         let local = self.local(node);
-        let Some(to_own) = self.turned_frame(node, &local).and_then(|frame| frame.inverse()) else {
+        let Some(to_own) = self.turned_frame(node, &local).and_then(|frame| inverse(&frame)) else {
             return Ok(());
         };
         let (target, eye) = (to_own.apply(&target), eye.component_mul(&local.scale));
@@ -144,8 +154,8 @@ impl Posed<'_> {
         let wanted = part_of(rotation, weight).to_rotation_matrix()
             * before.linear
             * Mat3::from_diagonal(&local.scale.map(f64::recip));
-        let Some(to_own) = now.linear.try_inverse() else { return Ok(()) };
-        self.turn(end, local, quat_from_matrix(&axes_of(&(to_own * wanted))));
+        let Some(to_own) = inverse(&now) else { return Ok(()) };
+        self.turn(end, local, quat_from_matrix(&axes_of(&(to_own.linear * wanted))));
         self.place_from(end)
     }
 
@@ -205,7 +215,7 @@ impl Posed<'_> {
 /// A limb from its joints' turned frames, and the map to the upper one's. `None` if that is scaled flat.
 #[inline(always)]
 fn shape_of(upper: &Affine, middle: &Affine, end: &Vec3) -> Option<(Shape, Affine)> {
-    let to_own = upper.inverse()?;
+    let to_own = inverse(upper)?;
     let Affine { linear, translation: upper_bone } = to_own * *middle;
     Some((
         Shape { upper_bone, lower_bone: to_own.apply(end) - upper_bone, middle_axes: axes_of(&linear) },

@@ -3,6 +3,7 @@
 use myoform_kernels::pose::{Keys, Moment, Pose};
 
 use super::root::Motion;
+use super::timeline::Timeline;
 use crate::math::Vec3;
 
 /// A clip in single precision, bound to one [`Player`](super::Player). Immutable: all its characters can share it.
@@ -10,8 +11,7 @@ use crate::math::Vec3;
 pub struct Animation {
     pub(super) player: u64,
     pub(super) keys: Keys,
-    /// One for each key, from 0 to the duration. Two that are equal make a jump.
-    pub(super) times: Vec<f64>,
+    pub(super) times: Timeline,
     /// What an additive layer measures it from.
     pub(super) reference: Pose,
     pub(super) root: Option<RootTrack>,
@@ -29,19 +29,20 @@ pub(super) struct RootTrack {
 
 impl Animation {
     /// In seconds.
+    #[inline]
     pub fn duration(&self) -> f64 {
-        self.times[self.times.len() - 1]
+        self.times.duration()
     }
 
     /// The number of poses that it keeps.
     pub fn key_count(&self) -> usize {
-        self.times.len()
+        self.times.key_count()
     }
 
     /// The memory that its keys hold.
     pub fn bytes(&self) -> usize {
         let motions = self.root.as_ref().map_or(0, |root| size_of_val(&root.motions[..]));
-        self.keys.bytes() + size_of_val(&self.times[..]) + self.reference.bytes() + motions
+        self.keys.bytes() + self.times.bytes() + self.reference.bytes() + motions
     }
 
     /// The largest distance that was found between a point of it and that of the clip, in the scene's units.
@@ -70,24 +71,11 @@ impl Animation {
         (within, ((time - within) / duration).round())
     }
 
-    /// `time` must be within the clip.
-    #[inline]
-    pub(super) fn locate(&self, time: f64) -> Moment {
-        let next = self.times.partition_point(|&key| key <= time);
-        match self.times.get(next) {
-            Some(end) => {
-                let start = self.times[next - 1];
-                Moment { keys: [next - 1, next], fraction: ((time - start) / (end - start)) as f32 }
-            }
-            None => Moment { keys: [next - 1; 2], fraction: 0.0 },
-        }
-    }
-
     /// How the character moves from one time within the clip to another, `loops` loops later.
     pub(super) fn motion(&self, from: f64, to: f64, loops: f64) -> Motion {
         let Some(RootTrack { up, motions, .. }) = &self.root else { return Motion::default() };
         let at = |time: f64| {
-            let Moment { keys: [before, after], fraction } = self.locate(time);
+            let Moment { keys: [before, after], fraction } = self.times.locate(time);
             motions[before].lerp(&motions[after], fraction.into())
         };
         let mut motion = at(from).inverse(up);

@@ -3,20 +3,19 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use super::plain::{Plain, is_fixed};
+use super::likeness;
+use super::plain::Plain;
 use super::player::Player;
 use crate::clip::{Animated, Clip, Layout, Property, Target};
-use crate::error::{Error, Result, check_index, label};
+use crate::error::{Error, Result};
 use crate::math::Affine;
-use crate::scene::Scene;
+use crate::scene::{Mesh, Scene};
 use crate::skeleton::{Pivots, Skeleton, Transform};
 
-/// Two frames whose axes differ by this fraction are not the same. Less would refuse what a file has rounded.
-const SAME_FRAME: f64 = 1e-2;
-/// A bone that differs from the rig's by this fraction of its length is worth a warning.
-const SAME_BONE: f64 = 0.1;
 /// A node moves if it leaves its place in its parent by this fraction of the character's size.
 const MIN_MOVEMENT: f64 = 1e-3;
+/// It turns if it does so by this many radians.
+const MIN_TURN: f64 = 0.01;
 /// At this many times it is looked at for that. It is a prime, so that no cycle hides between them.
 const MOVEMENT_SAMPLES: usize = 13;
 
@@ -25,7 +24,7 @@ pub(super) struct Binding<'a> {
     source: &'a Scene,
     pub clip: &'a Clip,
     skeleton: Skeleton,
-    nodes: Vec<Bound>,
+    pub nodes: Vec<Bound>,
     /// Each keyed slider or shape of the source, and its place among the player's values.
     values: Vec<(Value, usize)>,
     /// The source's pose, in which the clip is sampled.
@@ -36,12 +35,14 @@ pub(super) struct Binding<'a> {
 }
 
 /// A keyed node.
-struct Bound {
+pub(super) struct Bound {
     source: usize,
-    own: usize,
+    pub own: usize,
     /// Whether the clip sets its translation, its rotation and its scale. The player's stored ones serve for the rest.
     keyed: [bool; 3],
-    moves: bool,
+    /// Whether it leaves its place, and whether it turns, in its parent's frame.
+    pub moves: bool,
+    pub turns: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -105,7 +106,15 @@ impl<'a> Binding<'a> {
             binding.warnings.push(format!("these are keyed, but the rig lacks them: {}", some_of(&missing)));
         }
         binding.find_movers();
-        binding.compare_skeletons(&matches)?;
+        let keyed =
+            binding.nodes.iter().map(|bound| (bound.source, bound.own, bound.moves)).collect::<Vec<_>>();
+        let unlike = likeness::compare(player, source, &binding.skeleton, &matches, &keyed)?;
+        if !unlike.is_empty() {
+            let names = some_of(&unlike);
+            binding.warnings.push(format!(
+                "these have other lengths or axes in the clip's skeleton, so retarget it: {names}"
+            ));
+        }
         Ok(binding)
     }
 
@@ -133,7 +142,7 @@ impl<'a> Binding<'a> {
             // Turning about a pivot moves the node's origin.
             keyed[0] |= source.nodes[node].pivots != Pivots::default();
             match matches[node] {
-                Some(own) => self.nodes.push(Bound { source: node, own, keyed, moves: false }),
+                Some(own) => self.nodes.push(Bound { source: node, own, keyed, moves: false, turns: false }),
                 None => missing.push(source.nodes[node].name.as_str()),
             }
         }
@@ -143,26 +152,33 @@ impl<'a> Binding<'a> {
         let sliders = match_names(slider_names.iter().copied(), player.sliders.iter().zip(0..));
         let own_meshes = player.meshes.iter().map(|mesh| &mesh.name).zip(0..);
         let meshes = match_names(source.meshes.iter().map(|mesh| &mesh.name), own_meshes);
-        let shapes = source.meshes.iter().zip(meshes).map(|(mesh, own)| {
-            let own = own
-                .into_iter()
-                .flat_map(|own| player.meshes[own].shapes.iter().zip(player.meshes[own].first_value..));
-            match_names(mesh.shapes.iter().map(|shape| &shape.name), own)
-        });
-        let shapes: Vec<_> = shapes.collect();
+        let shapes_of = |own: usize| player.meshes[own].shapes.iter().zip(player.meshes[own].first_value..);
+        let in_namesake = |(mesh, own): (&Mesh, Option<usize>)| {
+            Some(match_names(mesh.shapes.iter().map(|shape| &shape.name), shapes_of(own?)))
+        };
+        let shapes: Vec<_> = source.meshes.iter().zip(meshes).map(in_namesake).collect();
+        let mut anywhere = HashMap::<&String, Vec<usize>>::new();
+        (0..player.meshes.len())
+            .flat_map(shapes_of)
+            .for_each(|(name, place)| anywhere.entry(name).or_default().push(place));
         values.sort_unstable();
         values.dedup();
+        let mut by_name_alone = Vec::new();
         for value in values {
-            match match value {
-                Value::Slider(slider) => sliders[slider].ok_or(slider_names[slider]),
+            let (name, place) = match value {
+                Value::Slider(slider) => (slider_names[slider], Some(sliders[slider])),
                 Value::Shape(mesh, shape) => {
-                    shapes[mesh][shape].ok_or(&source.meshes[mesh].shapes[shape].name)
+                    (&source.meshes[mesh].shapes[shape].name, shapes[mesh].as_ref().map(|own| own[shape]))
                 }
-            } {
-                Ok(place) => self.values.push((value, place)),
-                Err(name) => missing.push(name),
+            };
+            match (place, anywhere.get(name)) {
+                (Some(Some(place)), _) => self.values.push((value, place)),
+                (None, Some(places)) => by_name_alone.extend(places.iter().map(|&place| (value, place))),
+                _ => missing.push(name),
             }
         }
+        // Those come first, so that a mesh's own keys win.
+        self.values.splice(..0, by_name_alone);
         missing
     }
 
@@ -172,63 +188,21 @@ impl<'a> Binding<'a> {
             let fraction = sample as f64 / MOVEMENT_SAMPLES as f64;
             self.apply(self.clip.start + (self.clip.end - self.clip.start) * fraction);
             for (index, bound) in self.nodes.iter_mut().enumerate() {
-                let place = self.skeleton.local_matrix(bound.source, &self.locals[bound.source]).translation;
-                firsts.extend((sample == 0).then_some(place));
+                let now = Plain::fold(
+                    &self.skeleton,
+                    bound.source,
+                    &self.source.nodes[bound.source],
+                    &self.locals[bound.source],
+                );
+                firsts.extend((sample == 0).then_some(now));
+                bound.turns |= now.rotation.angle_to(&firsts[index].rotation) > MIN_TURN;
                 let parent = self.player.nodes[bound.own]
                     .parent
                     .map_or(Affine::IDENTITY, |parent| self.player.stored_model[parent]);
-                bound.moves |=
-                    (parent.linear * (place - firsts[index])).norm() > MIN_MOVEMENT * self.player.size;
+                bound.moves |= (parent.linear * (now.translation - firsts[index].translation)).norm()
+                    > MIN_MOVEMENT * self.player.size;
             }
         }
-    }
-
-    /// Keys are in the frames of the nodes' parents, so they mean the same only if those do.
-    fn compare_skeletons(&mut self, matches: &[Option<usize>]) -> Result<()> {
-        let Self { player, source, .. } = *self;
-        let mut is_matched = vec![false; player.nodes.len()];
-        matches.iter().flatten().for_each(|&own| is_matched[own] = true);
-        let theirs = Ancestry::of(&self.skeleton, |node| matches[node].is_some());
-        let ours = Ancestry::of(&player.skeleton, |node| is_matched[node]);
-        let mut other_bones = Vec::new();
-        for &Bound { source: node, own, moves, .. } in &self.nodes {
-            let fault = |cause| Err(Error::new(label("node", own, &player.nodes[own].name), cause));
-            let (theirs, ours) = (&theirs[node], &ours[own]);
-            if theirs.shared.and_then(|shared| matches[shared]) != ours.shared {
-                return fault("it has another parent in the clip's skeleton; retarget the clip");
-            }
-            if (theirs.between.linear - ours.between.linear).norm() > SAME_FRAME * ours.between.linear.norm()
-            {
-                return fault(
-                    "its parent is turned or scaled otherwise in the clip's skeleton; retarget the clip",
-                );
-            }
-            if is_fixed(&player.nodes[own]) && !is_fixed(&source.nodes[node]) {
-                return fault("it is keyed, but the rig stores it as a sheared or a world matrix");
-            }
-            let bone = |skeleton: &Skeleton, node: usize| {
-                skeleton.local_matrix(node, &skeleton.stored_pose()[node]).translation
-            };
-            let (theirs, ours) = (bone(&self.skeleton, node), bone(&player.skeleton, own));
-            if !moves && (theirs - ours).norm() > SAME_BONE * ours.norm().max(player.radii[own]) {
-                other_bones.push(source.nodes[node].name.as_str());
-            }
-        }
-        if !other_bones.is_empty() {
-            let names = some_of(&other_bones);
-            self.warnings.push(format!(
-                "these have other lengths or axes in the clip's skeleton, so retarget it: {names}"
-            ));
-        }
-        Ok(())
-    }
-
-    /// The node whose movement is the character's: of those that move, or else of those that are keyed, the one that
-    /// carries the most others.
-    pub fn root(&self, chosen: Option<usize>) -> Result<Option<usize>> {
-        chosen.map(|node| check_index("root node", node, self.player.nodes.len())).transpose()?;
-        let best = self.nodes.iter().max_by_key(|bound| (bound.moves, self.player.subtrees[bound.own].len()));
-        Ok(chosen.or(best.map(|bound| bound.own)))
     }
 
     fn apply(&mut self, time: f64) {
@@ -263,33 +237,5 @@ impl<'a> Binding<'a> {
             } as f32;
         }
         (locals, values)
-    }
-}
-
-/// What lies above a node.
-#[derive(Clone, Copy, Default)]
-struct Ancestry {
-    /// The nearest ancestor that both skeletons have.
-    shared: Option<usize>,
-    /// The product of the stored matrices of the ancestors below that one.
-    between: Affine,
-}
-
-impl Ancestry {
-    fn of(skeleton: &Skeleton, is_shared: impl Fn(usize) -> bool) -> Vec<Self> {
-        let mut all = vec![Self::default(); skeleton.node_count()];
-        for (node, parent) in
-            skeleton.parents_first().iter().filter_map(|&node| Some((node, skeleton.parent(node)?)))
-        {
-            all[node] = match is_shared(parent) {
-                true => Self { shared: Some(parent), between: Affine::IDENTITY },
-                false => Self {
-                    between: all[parent].between
-                        * skeleton.local_matrix(parent, &skeleton.stored_pose()[parent]),
-                    ..all[parent]
-                },
-            };
-        }
-        all
     }
 }

@@ -4,13 +4,14 @@ use myoform_kernels::pose::{Keys, Local, Pose};
 
 use super::animation::{Animation, RootTrack};
 use super::binding::Binding;
+use super::extract::Root;
 use super::plain::Plain;
 use super::player::Player;
 use super::reduce::{Reducer, Sample};
-use super::root::{Motion, Root, RootMotion};
+use super::root::{Motion, RootMotion};
+use super::timeline::Timeline;
 use crate::clip::{Clip, Interpolation, Times};
 use crate::error::{Error, Result, check_index, label};
-use crate::math::Affine;
 use crate::scene::Scene;
 use crate::skeleton::{Transform, WorldPose};
 
@@ -38,7 +39,7 @@ pub struct Options {
     pub tolerance: Option<f64>,
     /// What is taken out, for [`advance`](super::advance) to return.
     pub root_motion: RootMotion,
-    /// The node that it is taken from. By default, of the nodes that move, the one that carries the most others.
+    /// The node that it is taken from. By default it is the topmost that moves and carries the body, if any does.
     pub root: Option<usize>,
     /// For additive layers.
     pub reference: Reference,
@@ -88,7 +89,7 @@ fn compile(player: &Player, binding: Binding, tolerance: f64, options: &Options)
             Reference::StoredPose => player.stored.clone(),
         },
         keys: Keys::new(poses),
-        times,
+        times: Timeline::new(times),
         root: sampler.root.map(|Root { node, up, .. }| RootTrack { node, up, motions }),
         error,
         warnings,
@@ -135,50 +136,24 @@ struct Sampler<'a> {
 }
 
 impl<'a> Sampler<'a> {
-    fn new(player: &'a Player, binding: Binding<'a>, options: &Options) -> Result<Self> {
-        let node = binding.root(options.root)?.filter(|_| options.root_motion != RootMotion::default());
-        let mut sampler = Self { player, binding, root: None, world: player.skeleton.world_pose() };
-        if let Some(node) = node {
-            let up =
-                player.up.ok_or_else(|| Error::new("root motion", "the rig does not say which way is up"))?;
-            let first_height = sampler.sample(sampler.binding.clip.start).model[node].translation.dot(&up);
-            sampler.root = Some(Root {
-                node,
-                parts: options.root_motion,
-                up,
-                stored: player.stored_model[node],
-                first_height,
-            });
-        }
-        Ok(sampler)
+    fn new(player: &'a Player, mut binding: Binding<'a>, options: &Options) -> Result<Self> {
+        let root = Root::new(player, &mut binding, options.root_motion, options.root)?;
+        Ok(Self { player, binding, root, world: player.skeleton.world_pose() })
     }
 
     fn sample(&mut self, time: f64) -> Sample {
-        let (Player { skeleton, nodes, .. }, world) = (self.player, &mut self.world);
-        let ((mut locals, values), mut motion) = (self.binding.sample(time), Motion::default());
-        skeleton.place(skeleton.parents_first(), &locals, world);
-        if let Some(root @ Root { node, up, .. }) = &self.root {
-            motion = root.motion(&world.matrices()[*node]);
-            // In the parent's frame, which may scale or mirror.
-            let (back, parent) = (
-                motion.inverse(up),
-                nodes[*node].parent.map(|parent| world.matrices()[parent]).unwrap_or_default(),
-            );
-            let back = Affine {
-                linear: back.rotation(up).to_rotation_matrix().into_inner(),
-                translation: back.translation,
-            };
-            let back = parent.inverse().map_or(back, |inverse| inverse * back * parent);
-            let mut plain = Plain::fold(skeleton, *node, &nodes[*node], &locals[*node]);
-            (plain.translation, plain.rotation) =
-                (back.apply(&plain.translation), back.orientation() * plain.rotation);
-            locals[*node] = plain.unfold(skeleton, *node, &nodes[*node]);
-            skeleton.place(skeleton.parents_first(), &locals, world);
-        }
+        let (Player { skeleton, nodes, .. }, Clip { start, end, .. }) = (self.player, self.binding.clip);
+        let (mut locals, values) = self.binding.sample(time);
+        skeleton.place(skeleton.parents_first(), &locals, &mut self.world);
+        let fraction = if end > start { (time - start) / (end - start) } else { 0.0 };
+        let (motion, model) = match &self.root {
+            Some(root) => root.take_out(self.player, fraction, &mut locals, &self.world),
+            None => (Motion::default(), self.world.matrices().to_vec()),
+        };
         let fold = |(node, local): (usize, &Transform)| {
             Local::from(Plain::fold(skeleton, node, &nodes[node], local))
         };
         let pose = Pose::new(&locals.iter().enumerate().map(fold).collect::<Vec<_>>(), &values);
-        Sample { time: time - self.binding.clip.start, pose, model: world.matrices().to_vec(), motion }
+        Sample { time: time - start, pose, model, motion }
     }
 }

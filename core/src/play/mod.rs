@@ -8,12 +8,15 @@ mod aim;
 mod animation;
 mod binding;
 mod compile;
+mod extract;
 mod layer;
+mod likeness;
 mod plain;
 mod player;
 mod posed;
 mod reduce;
 mod root;
+mod timeline;
 
 pub use advance::advance;
 pub use aim::{Look, Reach};

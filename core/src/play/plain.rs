@@ -52,8 +52,10 @@ impl Plain {
         local
     }
 
+    #[inline(always)]
     pub fn matrix(&self) -> Affine {
-        let linear = self.rotation.to_rotation_matrix().matrix() * Mat3::from_diagonal(&self.scale);
+        let linear = self.rotation.to_rotation_matrix().into_inner();
+        let linear = Mat3::from_fn(|row, column| linear[(row, column)] * self.scale[column]);
         Affine { linear, translation: self.translation }
     }
 
@@ -73,6 +75,7 @@ pub(super) fn is_fixed(node: &Node) -> bool {
 }
 
 impl From<Local> for Plain {
+    #[inline(always)]
     fn from(Local { translation, rotation, scale }: Local) -> Self {
         let mut rotation = Quat::new_unchecked(rotation.map(f64::from).into());
         rotation.renormalize_fast();
@@ -81,6 +84,7 @@ impl From<Local> for Plain {
 }
 
 impl From<Plain> for Local {
+    #[inline(always)]
     fn from(Plain { translation, rotation, scale }: Plain) -> Self {
         Self {
             translation: translation.cast().into(),

@@ -73,7 +73,7 @@ impl Player {
         let Scratch { pose, base: loaded, totals, .. } = scratch;
         let blend = |layer: Layer, mode: Mode, pose: &mut Pose| {
             let Layer { animation, weight, mask, .. } = layer;
-            let moment = animation.locate(animation.wrap(layer.time, layer.loops).0);
+            let moment = animation.times.locate(animation.wrap(layer.time, layer.loops).0);
             let mask = mask.map(|mask| &mask.weights);
             kernel::blend(
                 token,
@@ -129,6 +129,7 @@ impl Player {
         token: Token,
         has_values: bool,
     ) -> Result<Posed<'a>> {
+        self.fixed.iter().for_each(|&(node, _)| scratch.pose.set(node, &self.stored.get(node)));
         scratch.matrices.set_locals(token, &scratch.pose);
         self.fixed.iter().for_each(|(node, matrix)| scratch.matrices.set_local(*node, matrix));
         let mut posed = Posed { player: self, scratch, token, has_values };

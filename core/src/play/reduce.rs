@@ -70,8 +70,8 @@ impl<'a> Reducer<'a> {
         let fit = self.fit(&key, &key, std::iter::once(&key))?;
         if fit.error > self.tolerance / 2.0 {
             let cause = format!(
-                "at {:.3} s it is {:.2e} from any translation, rotation and scale in single precision. It is sheared, or the \
-                 tolerance is too small for its distance from the origin",
+                "at {:.3} s it is {:.2e} from any translation, rotation and scale in floats. It is sheared, as a root \
+                 that is turned under an uneven scale is, or the tolerance is too small this far from the origin",
                 key.time, fit.error
             );
             return Err(Error::new(
@@ -120,8 +120,8 @@ impl<'a> Reducer<'a> {
         }
         self.error = self.error.max(self.measure(0, good)?.error);
         self.run.drain(..good);
-        let (key, turn) = (&self.run[0].end, self.keys[self.keys.len() - 1].2.turn);
-        self.keys.push((key.time, key.pose.clone(), key.motion.near(turn)));
+        let key = &self.run[0].end;
+        self.keys.push((key.time, key.pose.clone(), key.motion));
         if self.keys.len() * key.pose.bytes() > MAX_BYTES {
             return Err(Error::new(
                 "keys",
@@ -161,8 +161,8 @@ impl<'a> Reducer<'a> {
             let layer = kernel::Layer { keys: &keys, moment, weight: 1.0, mask: None, with_values: true };
             kernel::blend(token, &layer, Mode::Replace, &mut self.scratch.pose);
             let posed = self.player.placed(&mut self.scratch, token, true)?;
-            let motion = start.motion.lerp(&end.motion.near(start.motion.turn), fraction);
-            let drift = probe.motion.near(motion.turn).plus(&motion, -1.0);
+            let motion = start.motion.lerp(&end.motion, fraction);
+            let drift = probe.motion.plus(&motion, -1.0);
             for (node, (exact, &radius)) in probe.model.iter().zip(&self.player.radii).enumerate() {
                 let error = distance(&posed.model_matrix(node), exact, radius, &drift);
                 if error > fit.error {

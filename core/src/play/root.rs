@@ -1,6 +1,6 @@
 //! Root motion: the travel and the turning that are taken out of a clip, for the host to move the character by.
 
-use crate::math::{Affine, Quat, Vec3};
+use crate::math::{Quat, Vec3};
 
 /// Which parts of the root's movement are taken out of a clip.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -9,7 +9,7 @@ pub struct RootMotion {
     pub travel: bool,
     /// Its rise and fall from the clip's first frame.
     pub height: bool,
-    /// Its turning about the up axis. The root then faces as in the stored pose.
+    /// Its turning about the up axis from the first frame, smoothed so that the sway of a step stays in the pose.
     pub heading: bool,
 }
 
@@ -62,41 +62,5 @@ impl Motion {
 
     pub(super) fn lerp(&self, to: &Self, fraction: f64) -> Self {
         self.plus(&to.plus(self, -1.0), fraction)
-    }
-
-    /// The same motion, with the turn that is nearest to `turn`.
-    pub(super) fn near(&self, turn: f64) -> Self {
-        use std::f64::consts::TAU;
-        Self { turn: self.turn + TAU * ((turn - self.turn) / TAU).round(), ..*self }
-    }
-}
-
-/// Measures one node's motion.
-pub(super) struct Root {
-    pub node: usize,
-    pub parts: RootMotion,
-    pub up: Vec3,
-    /// The node in the stored pose.
-    pub stored: Affine,
-    /// Its height on the clip's first frame.
-    pub first_height: f64,
-}
-
-impl Root {
-    /// The motion of the character that leaves the root in place, given its matrix in the world.
-    pub fn motion(&self, world: &Affine) -> Motion {
-        let Self { parts, up, stored, .. } = self;
-        let mut motion = Motion::default();
-        if parts.heading {
-            let turned = world.orientation() * stored.orientation().inverse();
-            motion.turn = 2.0 * turned.imag().dot(up).atan2(turned.w);
-        }
-        let on_ground = |point: &Vec3| point - up * point.dot(up);
-        let (home, place) = (on_ground(&stored.translation), on_ground(&world.translation));
-        motion.translation = if parts.travel { place } else { home } - motion.rotation(up) * home;
-        if parts.height {
-            motion.translation += up * (world.translation.dot(up) - self.first_height);
-        }
-        motion
     }
 }

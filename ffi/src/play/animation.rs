@@ -22,7 +22,7 @@ pub type myo_root_motion = u32;
 pub const MYO_ROOT_TRAVEL: myo_root_motion = 1;
 /// Its rise and fall from the clip's first frame.
 pub const MYO_ROOT_HEIGHT: myo_root_motion = 2;
-/// Its turning about the up axis. It then faces as in the stored pose.
+/// Its turning about the up axis from the first frame, smoothed so that the sway of a step stays in the pose.
 pub const MYO_ROOT_HEADING: myo_root_motion = 4;
 
 /// One of MYO_REFERENCE_*: what an additive layer measures an animation from.
@@ -41,7 +41,8 @@ pub struct myo_animation_options {
     /// How far a node, or the skin that mainly follows it, may be from where the clip has it, in the rig's units. 0,
     /// the default, is a millimetre, or about that on a figure whose unit is unknown.
     pub tolerance: f64,
-    /// The node that root motion is taken from. MYO_NONE, the default, is the topmost that moves.
+    /// The node that root motion is taken from. MYO_NONE, the default, is the topmost that moves and carries
+    /// the body. A clip without one, such as a blink, has no root motion.
     pub root: usize,
     /// None by default. It needs a rig that knows its up axis.
     pub root_motion: myo_root_motion,

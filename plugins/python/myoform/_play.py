@@ -40,17 +40,18 @@ class Animation(Handle):
         clip: int | str = 0,
         *,
         tolerance: float | None = None,
-        root_motion: Sequence[RootPart] = (),
+        root_motion: RootPart | Sequence[RootPart] = (),
         root: int | str | None = None,
         reference: Reference = "first_frame",
     ) -> None:
         if tolerance == 0:
             raise Error("tolerance: must be above 0")
+        parts = [root_motion] if isinstance(root_motion, str) else root_motion
         options = new(
             _abi.myo_animation_options,
             tolerance=tolerance or 0.0,
             root=_abi.MYO_NONE if root is None else rig._names["node"].find(root),
-            root_motion=sum({choice(part, ROOT_PARTS, "root_motion") for part in root_motion}),
+            root_motion=sum({choice(part, ROOT_PARTS, "root_motion") for part in parts}),
             reference=choice(reference, REFERENCES, "reference"),
         )
         with scene._lock:
@@ -208,7 +209,10 @@ def play(
     layout: Layout = "4x4",
     backend: Backend | None = None,
 ) -> Played:
-    """Poses many characters of one rig in one call. Each of `meshes` gets skin matrices and keyed shape weights."""
+    """Poses many characters of one rig in one call. Each of `meshes` gets skin matrices and keyed shape weights.
+
+    If any actor is bad, it raises and returns nothing.
+    """
     count, node_count = len(actors), rig._names["node"].count
 
     def matrices(length: int) -> tuple[Array, Array, int]:

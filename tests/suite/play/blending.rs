@@ -5,6 +5,7 @@ use myoform_core::math::nalgebra::Quaternion;
 use myoform_core::math::{Vec3, widen};
 use myoform_core::play::{Blend, Layer, Mask, Player};
 use myoform_core::scene::Scene;
+use myoform_core::skeleton::Matrix;
 use myoform_core::skin::Method;
 use myoform_kernels::pose::Local;
 use myoform_tests::{backends, generate, random};
@@ -191,4 +192,18 @@ fn what_would_give_no_number_is_an_error() {
             .is_finite()
         );
     }
+}
+
+#[test]
+fn a_node_that_cannot_be_posed_ignores_what_the_host_gives_it() {
+    let mut scene = generate::character(10, 10, Method::Linear);
+    scene.nodes[9].transform.matrix =
+        Some(Matrix::Local(generate::matrices(&mut Rng::with_seed(1), 2, 90.0, 0.3)[1]));
+    let (player, mut locals) = (Player::new(&scene).unwrap(), [Local::IDENTITY; 10]);
+    locals[9].translation = [f32::NAN; 3];
+    with_pose(&player, Some(&locals.clone()), &[], &Backend::default(), |posed| {
+        posed.write_locals(&mut locals)
+    })
+    .unwrap();
+    assert!(locals[9].translation.iter().all(|number| number.is_finite()));
 }

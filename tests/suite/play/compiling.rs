@@ -189,9 +189,11 @@ fn a_clip_of_another_skeleton_is_refused_or_warned_of() {
         other.nodes[0].parent = Some(12);
         other.nodes.push(Node { pre_rotation: Quat::from_scaled_axis(Vec3::x()), ..Node::default() });
     };
+    let roll_a_bone =
+        |other: &mut Scene| other.nodes[4].transform.rotation.set(Quat::from_scaled_axis(Vec3::y() * 1.5));
     let shear = channel(Target::Matrix(3), 1.0, &[[1., 0.5, 0., 0., 0., 1., 0., 0., 0., 0., 1., 0.]]);
     type Change<'a> = &'a dyn Fn(&mut Scene);
-    let cases: [(Change, _, _); 7] = [
+    let cases: [(Change, _, _); 8] = [
         (&|other| other.nodes.iter_mut().for_each(|node| node.name.insert(0, 'x')), "error", "has none"),
         (&|other| other.nodes[5].parent = Some(2), "error", "another parent"),
         (&under_a_turned_group, "error", "turned or scaled"),
@@ -199,6 +201,7 @@ fn a_clip_of_another_skeleton_is_refused_or_warned_of() {
         (&|other| other.clips[0].channels.push(shear.clone()), "error", "sheared"),
         (&|other| other.nodes[11].name = "tail".into(), "warning", "tail"),
         (&|other| other.nodes[4].transform.translation = Vec3::z(), "warning", "other lengths"),
+        (&roll_a_bone, "warning", "joint4"),
     ];
     for (change, kind, phrase) in cases {
         let said = outcome(change);
@@ -213,4 +216,40 @@ fn a_camera_far_away_costs_no_keys() {
     let alone = keys(&scene);
     scene.nodes.push(Node { kind: NodeKind::Other, ..Node::joint("camera", None, Vec3::x() * 300.0) });
     assert_eq!(keys(&scene), alone);
+}
+
+#[test]
+fn groups_above_the_joints_count_by_their_frames_and_not_by_their_names() {
+    let under = |groups: &[(&str, f64)]| {
+        let mut scene = generate::character(12, 5, Method::Linear);
+        for (ordinal, &(name, angle)) in groups.iter().enumerate() {
+            scene.nodes[if ordinal == 0 { 0 } else { 11 + ordinal }].parent = Some(12 + ordinal);
+            let pre_rotation = Quat::from_scaled_axis(Vec3::x() * angle);
+            scene.nodes.push(Node {
+                name: name.into(),
+                kind: NodeKind::Other,
+                pre_rotation,
+                ..Node::default()
+            });
+        }
+        scene
+    };
+    let player = Player::new(&under(&[("Armature", 0.0)])).unwrap();
+    let bind = |groups| Animation::new(&player, &under(groups), 0, &Options::default()).map(drop);
+    assert!(bind(&[("Armature", 1.5)]).unwrap_err().cause.contains("turned"));
+    assert_eq!(bind(&[("Root", -1.5), ("Armature", 1.5)]), Ok(()));
+}
+
+#[test]
+fn a_shape_of_a_mesh_that_the_rig_lacks_binds_on_every_mesh() {
+    let mut scene = generate::character(12, 5, Method::Linear);
+    scene.clips[0].channels = vec![channel(Target::Shapes { mesh: 0, first: 1, count: 1 }, 1.0, &[[0.5]])];
+    let clips = scene.clips_alone();
+    scene.meshes[0].name = "another".into();
+    scene.meshes.push(scene.meshes[0].clone());
+    let player = Player::new(&scene).unwrap();
+    let animation = compiled(&player, &clips, 0, 1e-3);
+    with_pose(&player, None, &[Layer::new(&animation, 0.0)], &Backend::default(), |posed| {
+        assert_eq!([0, 1].map(|mesh| posed.shape_weights(mesh).unwrap()[..3].to_vec()), [[0.0, 0.5, 0.0]; 2]);
+    });
 }

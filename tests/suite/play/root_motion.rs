@@ -5,7 +5,7 @@ use myoform_core::math::{Affine, Quat, Vec3};
 use myoform_core::play::{Animation, Blend, Layer, Mask, Motion, Options, Player, RootMotion, advance};
 use myoform_core::rig::Rig;
 use myoform_core::scene::{Axis, Scene};
-use myoform_core::skeleton::Node;
+use myoform_core::skeleton::{Node, NodeKind};
 
 use super::{channel, clip, distance, exact, played};
 
@@ -18,6 +18,7 @@ fn scene() -> Scene {
         pre_rotation: Quat::from_scaled_axis(Vec3::x() * -FRAC_PI_2),
         ..Node::joint("group", None, Vec3::zeros())
     };
+    group.kind = NodeKind::Other;
     group.transform.scale = Vec3::repeat(0.01);
     let nodes = vec![
         group,
@@ -138,4 +139,73 @@ fn a_layer_moves_the_character_only_as_far_as_it_poses_the_root() {
     assert!(
         advance([Layer::new(&walk, 0.0)].into_iter(), f64::NAN, |_, _| panic!("no time may change")).is_err()
     );
+}
+
+fn compile(scene: &Scene, clip: usize) -> myoform_core::Result<(Player, Animation)> {
+    let player = Player::new(scene)?;
+    Animation::new(&player, scene, clip, &Options { root_motion: ALL, ..Options::default() })
+        .map(|animation| (player, animation))
+}
+
+/// The straight clip, with the hips turned by a rotation vector that depends on the phase.
+fn turning(turn: impl Fn(f64) -> Vec3) -> Scene {
+    let keys = Vec::from_iter(
+        (0..=40)
+            .map(|key| <[f32; 4]>::from(Quat::from_scaled_axis(turn(f64::from(key) / 40.0)).coords.cast())),
+    );
+    let mut scene = scene();
+    scene.clips[1].channels.push(channel(Target::Quaternion(1), 1.0, &keys));
+    scene
+}
+
+#[test]
+fn a_stance_a_sway_and_a_somersault_stay_in_the_pose_and_the_walk_goes_straight() {
+    let swaying = turning(|phase| Vec3::z() * (1.0 + 0.2 * (TAU * phase).cos()));
+    for scene in [swaying, turning(|phase| Vec3::new(0.02, 1.0, 0.05).normalize() * TAU * phase)] {
+        let (player, animation) = compile(&scene, 1).unwrap();
+        let mut layers = [Layer::new(&animation, 0.4)];
+        let whole = (0..60).fold(Affine::IDENTITY, |whole, _| whole * matrix(step(&mut layers, 1.0 / 60.0)));
+        assert!((whole.translation - Vec3::x() * 2.0).norm() < 0.01, "{}", whole.translation);
+        let (found, expected) =
+            (played(&player, &animation, 0.5)[1], exact(&Rig::new(&scene).unwrap(), 1, 0.5)[1]);
+        assert!(found.orientation().angle_to(&expected.orientation()) < 0.01);
+    }
+}
+
+#[test]
+fn a_clip_that_moves_only_a_part_has_no_root_and_does_not_stop_a_walk() {
+    let mut scene = scene();
+    scene.clips[0].channels =
+        vec![channel(Target::Translation(2), 1.0, &[[50.0, 0.0, 0.0], [50.0, 20.0, 0.0]])];
+    let (player, wave) = compile(&scene, 0).unwrap();
+    let (walk, hand) = (extracted(&player, 1, ALL), Mask::new(&player, &[0.0, 0.0, 1.0], &[], 0.0).unwrap());
+    let motion = step(
+        &mut [
+            Layer::new(&walk, 0.0),
+            Layer { blend: Blend::Override, mask: Some(&hand), ..Layer::new(&wave, 0.0) },
+        ],
+        0.1,
+    );
+    assert!(wave.root_node().is_none() && (motion.translation.x - 0.2).abs() < 1e-6, "{motion:?}");
+}
+
+#[test]
+fn a_foot_that_travels_by_itself_stays_with_the_hips() {
+    let mut scene = scene();
+    scene.nodes.push(Node::joint("foot", Some(0), Vec3::z() * 90.0));
+    scene.nodes.push(Node::joint("head", Some(1), Vec3::z() * 70.0));
+    scene.clips[1].channels.push(channel(
+        Target::Translation(3),
+        1.0,
+        &[[0.0, 0.0, 90.0], [200.0, 0.0, 90.0]],
+    ));
+    let (player, animation) = compile(&scene, 1).unwrap();
+    assert!((played(&player, &animation, 0.7)[3].translation - Vec3::y() * 0.9).norm() < 1e-5);
+}
+
+#[test]
+fn a_heading_that_an_uneven_scale_would_shear_is_refused() {
+    let mut scene = scene();
+    scene.nodes[0].transform.scale.x *= 1.2;
+    assert!(compile(&scene, 0).unwrap_err().cause.contains("uneven scale"));
 }

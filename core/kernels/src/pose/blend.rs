@@ -190,7 +190,8 @@ fn add<S: Lanes>(
             (sample.translation[axis] - reference.translation[axis]).mul_add(weight, pose.translation[axis]);
         let (from, to) = (reference.scale[axis], sample.scale[axis]);
         let growth = from.simd_ne(0.0).select((to - from) / from, simd.splat(0.0));
-        pose.scale[axis] *= growth.mul_add(weight, one);
+        // Exaggerating a shrink must not mirror the joint.
+        pose.scale[axis] *= growth.mul_add(weight, one).max((growth + one).min(0.0));
     }
     pose
 }

@@ -78,6 +78,7 @@ impl Matrices {
     }
 
     /// Replaces one of those.
+    #[inline]
     pub fn set_local(&mut self, joint: usize, matrix: &Matrix) {
         let quads: &mut [[f32; 4]] = bytemuck::cast_slice_mut(&mut self.locals);
         (0..3).for_each(|row| quads[quad_of(joint, row)] = matrix[row]);
