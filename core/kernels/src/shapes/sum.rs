@@ -1,6 +1,8 @@
 //! Adds the active targets to a mesh, one cache-sized tile at a time.
 
-use super::deltas::{Deltas, ROWS_IN_TILE, TILE};
+use std::iter::Peekable;
+
+use super::deltas::{Deltas, ROWS_IN_TILE, TILE, Tile};
 use crate::batch::{Batch, Deformer, Group, NORMALS, POINTS, across};
 use crate::buffer::{Buffer, Vertices};
 use crate::dispatch::{self, Executor, Kernel, Token};
@@ -61,55 +63,76 @@ struct Sum<'a> {
     token: Token,
 }
 
+type Sums = [Row; ROWS_IN_TILE];
+
 impl Kernel for Sum<'_> {
     fn run<S: Lanes>(self, simd: S) {
         let Self { targets, active, first, vertices, token } = self;
-        // The sums are formed in an aligned copy, since adding across the cache lines of a host's unaligned buffer
-        // takes twice as long.
-        let mut sums = [Row::default(); ROWS_IN_TILE];
+        let mut spare = None;
         for (first, Vertices { points, normals, tangents, .. }) in vertices.pieces(first, TILE) {
-            let part = first % TILE..first % TILE + points.output_len();
-            let sum = |buffer: &Buffer, are_normals: bool, sums: &mut [Row; ROWS_IN_TILE]| {
-                let tiles = active.iter().filter_map(|&(target, weight)| {
-                    let PackedTarget { points, normals } = &targets[target];
-                    Some((if are_normals { normals } else { points }.tile(first / TILE)?, weight))
-                });
-                let mut tiles = tiles.peekable();
-                if tiles.peek().is_none() {
-                    return false;
-                }
-                pass_through(
-                    buffer.writing(&mut bytemuck::cast_slice_mut(sums)[part.clone()]).into(),
-                    &token,
-                );
-                simd.vectorize(
-                    #[inline(always)]
-                    || {
-                        while let Some((tile, weight)) = tiles.next() {
-                            if let Some((next, _)) = tiles.peek() {
-                                next.prefetch(simd);
-                            }
-                            tile.add(simd, weight, sums);
-                        }
-                    },
-                );
-                true
+            let tiles = |deltas: fn(&PackedTarget) -> &Deltas| {
+                let tile = move |&(target, weight): &(usize, f32)| {
+                    Some((deltas(&targets[target]).tile(first / TILE)?, weight))
+                };
+                active.iter().filter_map(tile).peekable()
             };
-            match sum(&points, false, &mut sums) {
-                true => {
-                    pass_through(points.reading(&bytemuck::cast_slice(&sums)[part.clone()]).into(), &token)
-                }
-                false => pass_through(points.into(), &token),
-            }
+            let mut moves = tiles(|target| &target.points);
+            let points = match moves.peek() {
+                Some(_) => summed(simd, moves, first, points, &mut spare, token),
+                None => points,
+            };
+            pass_through(points.into(), &token);
+
             let Some(normals) = normals else { continue };
-            if sum(&normals, true, &mut sums) {
-                let summed = normals.reading(&bytemuck::cast_slice(&sums)[part.clone()]);
-                sweep(Normalise, 0, Vertices::new(summed, tangents, None), &token);
+            let mut turns = tiles(|target| &target.normals);
+            if turns.peek().is_some() {
+                let normals = summed(simd, turns, first, normals, &mut spare, token);
+                sweep(Normalise, 0, Vertices::new(normals, tangents, None), &token);
             } else {
                 pass_through(Vertices::new(normals, tangents, None), &token);
             }
         }
     }
+}
+
+/// Returns `buffer`, whose input is now the sum of its old one and the `tiles`.
+///
+/// Adding across cache lines takes twice as long, so the sums are formed in `spare` unless the output is an aligned tile.
+fn summed<'a, 'b, S: Lanes>(
+    simd: S,
+    mut tiles: Peekable<impl Iterator<Item = (Tile<'b>, f32)>>,
+    first: usize,
+    mut buffer: Buffer<'a>,
+    spare: &'a mut Option<Sums>,
+    token: Token,
+) -> Buffer<'a> {
+    let mut add_to = |sums: &mut Sums| {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                while let Some((tile, weight)) = tiles.next() {
+                    if let Some((next, _)) = tiles.peek() {
+                        next.prefetch(simd);
+                    }
+                    tile.add(simd, weight, sums);
+                }
+            },
+        )
+    };
+    if aligned_tile(&mut buffer).is_some() {
+        pass_through(buffer.lend().into(), &token);
+        aligned_tile(&mut buffer).into_iter().for_each(add_to);
+        return buffer;
+    }
+    let (sums, part) = (spare.get_or_insert_with(|| [Row::default(); ROWS_IN_TILE]), first % TILE);
+    let part = part..part + buffer.output_len();
+    pass_through(buffer.writing(&mut bytemuck::cast_slice_mut(sums)[part.clone()]).into(), &token);
+    add_to(sums);
+    buffer.reading(&bytemuck::cast_slice(sums)[part])
+}
+
+fn aligned_tile<'a>(buffer: &'a mut Buffer) -> Option<&'a mut Sums> {
+    bytemuck::try_cast_slice_mut::<_, Row>(buffer.packed_output()?).ok()?.try_into().ok()
 }
 
 /// Makes normals and tangents orthonormal. The sweep is given them in place of points and normals.
