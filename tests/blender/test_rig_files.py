@@ -246,6 +246,25 @@ def test_a_rig_keeps_normals_uvs_and_materials(tube, tmp_path):
     assert len(bpy.data.objects) == 2
 
 
+def test_faces_that_blender_cannot_hold_cost_the_others_no_shading(tube, tmp_path):
+    dressed(tube)
+    ops.export_rig(filepath=str(tmp_path / "tube.myo"))
+    myoform = extension().base.library.myoform
+    scene = myoform.Scene()
+    scene.set_materials(myoform.Scene.load(tmp_path / "tube.myo").materials())
+    corners = [0, 0, 1, 0, 1, 2, 2, 1, 0, 1, 3, 2]
+    points = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0)]
+    scene.add_mesh(myoform.Mesh("Flat", points, face_sizes=[3] * 4, corners=corners))
+    scene.set_shading(0, {"materials": [1, 0, 0, 1], "uv_sets": [[(index, 0) for index in range(12)]]})
+    scene.save(tmp_path / "flat.myo")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    notes, _ = extension().files.import_rig.load(bpy.context, str(tmp_path / "flat.myo"))
+    data = bpy.data.objects["Flat"].data
+    assert [data.materials[face.material_index].name for face in data.polygons] == ["Skin", "Cloth"]
+    assert uv_maps(data)[-1][-3:, 0].tolist() == [9, 10, 11]
+    assert 'Dropped: faces of "Flat" that repeat a vertex or another face (2)' in notes
+
+
 @pytest.mark.parametrize("is_y_up", [False, True])
 def test_an_smpx_comes_back_upright_with_its_uvs(tube, is_y_up, tmp_path):
     dressed(tube)

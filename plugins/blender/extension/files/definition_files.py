@@ -16,20 +16,10 @@ from ..base import arrays
 from ..base.library import Array, Refusal, myoform
 from ..shapes import authoring
 from ..shapes import system as systems
+from . import surfaces
 
 # A .smpx file states no axes. Such files come from Maya, in which y is up.
 _FROM_Y_UP = Matrix(((1, 0, 0, 0), (0, 0, -1, 0), (0, 1, 0, 0), (0, 0, 0, 1)))
-
-
-def new_mesh(mesh: myoform.Mesh) -> bpy.types.Mesh:
-    data, corners = bpy.data.meshes.new(mesh.name or "Mesh"), np.asarray(mesh.corners)
-    faces = np.split(corners, np.cumsum(mesh.face_sizes)[:-1]) if len(corners) else []
-    data.from_pydata(mesh.points.tolist(), [], [face.tolist() for face in faces])
-    if len(mesh.uvs):
-        data.uv_layers.new().uv.foreach_set("vector", mesh.uvs[mesh.uv_corners].ravel())
-    # A face that repeats a vertex would crash Blender later.
-    data.validate()
-    return data
 
 
 def load(context: Context, path: str, obj: Object | None) -> list[str]:
@@ -39,11 +29,12 @@ def load(context: Context, path: str, obj: Object | None) -> list[str]:
     face = myoform.Scene.load(path)
     if (text := face.simplex()) is None:
         raise Refusal(f"{path} holds no shape combinations.")
-    has_mesh, is_new = bool(face.names("mesh")), obj is None
+    has_mesh, is_new, warnings = bool(face.names("mesh")), obj is None, face.warnings
     if obj is None:
         if not has_mesh:
             raise Refusal("A JSON definition has no shapes. Select the mesh that has them as shape keys.")
-        obj = bpy.data.objects.new(Path(path).stem, new_mesh(face.mesh()))
+        surface = surfaces.new(face.mesh())
+        obj, warnings = bpy.data.objects.new(Path(path).stem, surface.data), warnings + surface.warnings
         obj.matrix_world = _FROM_Y_UP
         context.collection.objects.link(obj)
     try:
@@ -59,7 +50,7 @@ def load(context: Context, path: str, obj: Object | None) -> list[str]:
             bpy.data.batch_remove([obj, obj.data])
         raise
     context.view_layer.objects.active = obj
-    return face.warnings + draft.warnings()
+    return warnings + draft.warnings()
 
 
 def _to_y_up(obj: Object) -> Array:

@@ -20,7 +20,7 @@ from ..ik import setup as ik_setup
 from ..shapes import authoring
 from ..shapes import system as systems
 from ..skin import binding, carrier, description, stack
-from . import definition_files, shading
+from . import shading, surfaces
 
 # How many frames are compared with the file for the report. More find a worse vertex, and slow the import.
 _CHECKED_FRAMES = 10
@@ -133,8 +133,10 @@ class _Import:
             first = self.bones[int(bound.nodes[0])]
             space = first.rest @ np.linalg.pinv(first.frame) @ _square(bound.inverse_binds[0])
         mesh.points = binding.transformed(space, mesh.points)
-        obj = self._link(mesh.name or "Mesh", definition_files.new_mesh(mesh))
-        shading.apply(obj.data, mesh, shaded, space, self.materials)
+        surface = surfaces.new(mesh)
+        obj = self._link(mesh.name or "Mesh", surface.data)
+        self.notes += surface.warnings
+        shading.apply(surface, mesh, shaded, space, self.materials)
         obj.parent, obj.matrix_basis = self.armature, Matrix()
         for shape in mesh.shapes:
             if len(shape.targets) > 1:

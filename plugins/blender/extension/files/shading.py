@@ -18,6 +18,7 @@ from bpy.types import Context, Material, Mesh, Object
 
 from ..base import arrays
 from ..base.library import Array, myoform
+from .surfaces import Surface
 
 # As `myoform.Scene.set_shading` takes it.
 Document = dict[str, Any]
@@ -131,22 +132,22 @@ def import_materials(context: Context, scene: myoform.Scene, notes: list[str]) -
     return found
 
 
-def apply(data: Mesh, mesh: myoform.Mesh, shaded: Document, space: Array, materials: dict[int, Material]) -> None:
+def apply(surface: Surface, mesh: myoform.Mesh, shaded: Document, space: Array, materials: dict[int, Material]) -> None:
     """Shades a mesh that was made from `mesh`, whose normals `space` brings into its own."""
+    data = surface.data
     data.shade_smooth()
-    # Blender drops a face that repeats a vertex, and the corners then no longer match.
-    if len(data.loops) != len(mesh.corners) or not data.loops:
+    if not data.loops:
         return
     for values in shaded["uv_sets"]:
         if layer := data.uv_layers.new():
-            layer.uv.foreach_set("vector", np.array(values, np.float32).ravel())
+            layer.uv.foreach_set("vector", np.reshape(np.float32(values), (-1, 2))[surface.corners].ravel())
     if materials and shaded["materials"]:
         slots = {index: at for at, index in enumerate(dict.fromkeys(shaded["materials"]))}
         for index in slots:
             data.materials.append(materials.get(index))
-        data.polygons.foreach_set("material_index", [slots[index] for index in shaded["materials"]])
+        data.polygons.foreach_set("material_index", [slots[shaded["materials"][face]] for face in surface.faces])
     has_normals = mesh.normals is not None and len(mesh.normals)
     if shaded["normals"] or has_normals:
-        normals = _turned(shaded["normals"] or mesh.normals[mesh.corners], space)
+        normals = _turned(shaded["normals"] or mesh.normals[mesh.corners], space)[surface.corners]
         if np.abs(arrays.read(data.corner_normals, "vector", 3) - normals).max() > _SAME_NORMAL:
             data.normals_split_custom_set(normals.tolist())
