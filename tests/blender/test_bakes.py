@@ -238,3 +238,14 @@ def test_an_override_is_baked_by_itself(actor, tmp_path, is_editable, use_mush):
             assert distance(film(bpy.data.objects[name], FRAMES), expected) < 2e-5
         assert not any("Baked" in name for kind in blocks().values() for name in kind)
         reopen(tmp_path / "shot.blend", save=True)
+
+
+@pytest.mark.parametrize(("operator", "first", "last"), [("bake", 1, 10), ("bake_ik", 2, 7), ("bake_ik", 5, 6)])
+def test_a_second_bake_leaves_baked_frames_as_they_are(actor, operator, first, last):
+    rig = actor.parent
+    ik_goal(rig, "tip").myoform.goal.blend = 0.5
+    ops.bake_ik(frame_start=4, frame_end=8)
+    animate(rig.pose.bones["lower"], "rotation_quaternion", {5: turn(1, 0, 0)})
+    expected = film(actor, FRAMES)
+    getattr(ops, operator)(frame_start=first, frame_end=last)
+    assert distance(film(actor, FRAMES), expected) < 2e-5

@@ -29,6 +29,8 @@ class Report:
     residual: float
 
     def __str__(self) -> str:
+        if not self.joint:
+            return "There was no more IK to bake"
         return f'The largest jump is {self.degrees:.1f}°, of "{self.joint}" on frame {self.frame}'
 
 
@@ -40,6 +42,8 @@ def check(armature: Object) -> None:
 
 
 def _largest_jump(solutions: dict[int, Solution]) -> tuple[float, str, int]:
+    if not solutions:
+        return 0.0, "", 0
     solver = solutions[min(solutions)].solver
     largest = 0.0, solver.joints.names[0], min(solutions)
     for frame in (frame for frame in solutions if frame - 1 in solutions):
@@ -56,6 +60,7 @@ def solve(
 ) -> tuple[dict[int, Solution], dict[str, Array]]:
     """Solves the shot as it plays live or, if it `is_smooth`, each frame within `numbers` from the one before.
 
+    Frames that are baked are left out: their keys hold the IK already, and perhaps polish.
     Also returns the animator's values on each frame, for every path that a bake might key. IK must be paused.
     """
     solver, history, solutions = Solver(armature), myoform.IkHistory(), {}
@@ -69,9 +74,11 @@ def solve(
     with frames.playing(context, shot) as depsgraphs:
         for frame, depsgraph in zip(shot, depsgraphs, strict=True):
             played.append(keying.read(armature, paths))
-            if frame in numbers:
+            if playback.is_baked_on(armature, frame):
+                history = myoform.IkHistory()
+            elif frame in numbers:
                 solutions[frame] = solver.track(armature, depsgraph, history if is_smooth else myoform.IkHistory())
-            elif not playback.is_baked_on(armature, frame):
+            else:
                 solution = solver.track(armature, depsgraph, myoform.IkHistory())
                 solutions |= {frame: solution} if solution.moves else {}
     return solutions, {path: np.array([each[path] for each in played]) for path in paths}
@@ -83,6 +90,8 @@ def _match(
     """Poses the controls for each solution. Returns the paths that differ from the animator's, with their values
     throughout the shot, and the largest distance of a joint from its solve.
     """
+    if not solutions:
+        return {}, 0.0
     first = solutions[min(solutions)]
     joints = [name for name in first.solver.controls if any(name in each.moves for each in solutions.values())]
     if not joints:
@@ -141,7 +150,8 @@ def baking(context: Context, armature: Object, numbers: range, *, is_smooth: boo
             own.source_action = bake.former
         ranges = json.loads(own.baked_frames) if goes_on else []
         own.baked = json.dumps(former | json.loads(own.baked or "{}"))
-        own.baked_frames = json.dumps([*ranges, (numbers[0], numbers[-1])] if is_partial else [])
+        ranges += [[numbers[0], numbers[-1]]] * bool(solutions)
+        own.baked_frames = json.dumps(ranges if is_partial else [])
         bake.keep(keyed)
         settings.stamp(armature)
         if not is_partial:

@@ -182,7 +182,10 @@ class Bake(_OnLiveRig, Baking, Dialog):
 
     def run(self, context: Context) -> str:
         baking.check(armature := _rig(context))
-        with baking.baking(context, armature, self.frames(context), is_smooth=self.smooth, is_whole=False) as report:
+        numbers = self.frames(context)
+        if count := sum(playback.is_baked_on(armature, frame) for frame in numbers):
+            self.warn([f"Frames that were baked already, and stay as they are: {count}. Go Live to bake them anew"])
+        with baking.baking(context, armature, numbers, is_smooth=self.smooth, is_whole=False) as report:
             warn_of_residual(self, context, armature, report)
         return str(report) + ". IK stays live on the other frames" * playback.is_live(armature)
 
