@@ -249,3 +249,13 @@ def test_a_second_bake_leaves_baked_frames_as_they_are(actor, operator, first, l
     expected = film(actor, FRAMES)
     getattr(ops, operator)(frame_start=first, frame_end=last)
     assert distance(film(actor, FRAMES), expected) < 2e-5
+
+
+def test_shape_keys_that_were_baked_in_the_library_do_not_go_live_in_a_shot(actor, tmp_path):
+    expected = film(actor, FRAMES)
+    ops.bake()
+    name = override(linked(tmp_path / "hero.blend")).name, None
+    with pytest.raises(RuntimeError, match="Go Live there"):
+        ops.go_live()
+    reopen(tmp_path / "shot.blend", save=True)
+    assert distance(film(bpy.data.objects[name], FRAMES), expected) < 2e-5

@@ -162,6 +162,10 @@ def check_can_go_live(obj: Object) -> None:
     if obj.myoform.mesh.system:
         systems.definition_of(obj.myoform.mesh.system)
     if obj.myoform.mesh.baked:
+        # Blender would let the library's shape keys be changed, but not save that.
+        record = json.loads(obj.myoform.mesh.baked)
+        if (obj.data.library or obj.data.override_library) and (record["ranges"] or record["added"]):
+            raise Refusal(f'"{obj.name}" was baked in the file that it is linked from. Go Live there.')
         baked_actions.check_can_take_back(obj.data.shape_keys)
 
 
