@@ -259,3 +259,38 @@ def test_shape_keys_that_were_baked_in_the_library_do_not_go_live_in_a_shot(acto
         ops.go_live()
     reopen(tmp_path / "shot.blend", save=True)
     assert distance(film(bpy.data.objects[name], FRAMES), expected) < 2e-5
+
+
+@pytest.mark.parametrize("kind", ["noise", "easing", "deleted", "marker"])
+def test_polish_that_moves_no_key_is_not_lost(actor, kind):
+    rig, animation = actor.parent, extension().base.animation
+    animate(rig, "location", {1: (0, 0, 0), 10: (0.2, 0, 0)})
+    curve = animation.find(rig.animation_data, "location")
+    curve.modifiers.new("NOISE").strength = 0.01
+    curve.keyframe_points[0].interpolation = "BACK"
+    ops.bake_ik()
+    curve = animation.find(rig.animation_data, "location")
+    if kind == "noise":
+        curve.modifiers[0].strength = 0.5
+    elif kind == "easing":
+        curve.keyframe_points[0].back = 5
+    elif kind == "deleted":
+        animation.curves(rig.animation_data).remove(curve)
+    else:
+        rig.animation_data.action.pose_markers.new("Hit")
+    ops.go_live()
+    curve = animation.find(rig.animation_data, "location")
+    assert (curve.modifiers[0].strength == 0.5) == (kind == "noise")
+    assert (curve.keyframe_points[0].back == 5) == (kind == "easing")
+    assert any("Polish" in name for name in blocks()["actions"]) == (kind in ("deleted", "marker"))
+
+
+def test_polish_on_a_channel_that_a_later_bake_keys_is_kept(actor):
+    rig = actor.parent
+    animate(ik_goal(rig, "tip").myoform.goal, "blend", {4: 0, 6: 1})
+    ops.bake_ik(frame_start=1, frame_end=3)
+    animate(rig.pose.bones["lower"], "rotation_quaternion", {77: turn(1, 0, 0)})
+    ops.bake_ik()
+    assert extension().base.baked_actions.stranded(rig) == ['pose.bones["lower"].rotation_quaternion']
+    ops.go_live()
+    assert 77 in {key[1] for each in bpy.data.actions if each.users for key in keyed_frames(each)}

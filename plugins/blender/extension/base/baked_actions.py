@@ -12,24 +12,42 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, FCurve
+from bpy.types import ID, Action, FCurve, FModifier
 
 from . import animation, arrays
 from .library import Refusal
 
 # JSON: the "slot" of the original; by curve, the checksums of those that were "copied" and of those "baked".
 _MARK = "myoform_baked"
+# The interpolations after this one are easings, which have settings of their own.
+_BEZIER = 2
+_EASING_FIELDS = [("easing", np.int32), ("back", np.float32), ("amplitude", np.float32), ("period", np.float32)]
 
 
 def _name(curve: FCurve) -> str:
     return f"{curve.data_path} {curve.array_index}"
 
 
+def _settings(modifier: FModifier) -> list[Any]:
+    """What has been set in a modifier. Defaults are left out, because later Blenders add settings."""
+    found: list[Any] = [(point.frame, point.min, point.max) for point in getattr(modifier, "control_points", ())]
+    for field in modifier.bl_rna.properties:
+        if not field.is_readonly and field.identifier not in ("name", "active", "show_expanded", "use_legacy_noise"):
+            value = getattr(modifier, field.identifier)
+            if getattr(field, "is_array", False):
+                found.append(value[:])
+            elif value != field.default:
+                found.append((field.identifier, value))
+    return [modifier.type, sorted(map(repr, found))]
+
+
 def _checksum(curve: FCurve) -> int:
     points = curve.keyframe_points
     parts = [arrays.read(points, name, 2) for name in ("co", "handle_left", "handle_right")]
-    parts.append(arrays.read(points, "interpolation", 1, np.int32))
-    settings = repr((curve.mute, curve.extrapolation, [each.type for each in curve.modifiers]))
+    parts.append(kinds := arrays.read(points, "interpolation", 1, np.int32))
+    if (kinds > _BEZIER).any():
+        parts += [arrays.read(points, name, 1, kind) for name, kind in _EASING_FIELDS]
+    settings = repr((curve.mute, curve.extrapolation, [*map(_settings, curve.modifiers)]))
     return zlib.crc32(b"".join(part.tobytes() for part in parts) + settings.encode())
 
 
@@ -51,7 +69,7 @@ class Bake:
         self._owner, self._had_data = owner, owner.animation_data is not None
         self.former: Any
         self.former, self._slot = animation.assigned(owner)
-        self._was_polished, self._goes_on = goes_on and bool(stranded(owner)), goes_on
+        self._polish, self._goes_on = {*map(_name, _polished(owner)[1] if goes_on else ())}, goes_on
         self._record: dict[str, Any] = {"slot": self._slot, "copied": _checksums(owner), "baked": {}}
         if goes_on:
             self._record = json.loads(self.former[_MARK])
@@ -64,8 +82,11 @@ class Bake:
         keyed = set(paths)
         found = (curve for curve in animation.curves(self._owner.animation_data) if curve.data_path in keyed)
         self._record["baked"] |= {_name(curve): _checksum(curve) for curve in found}
+        # Polish in a baked curve must still count as such when the bake is taken back.
+        mixed = self._polish.intersection(self._record["baked"])
+        self._record["baked"] |= dict.fromkeys(mixed)
         if self._goes_on:
-            _retire(self.former, is_polished=self._was_polished)
+            _retire(self.former, is_polished=bool(mixed))
         self._action[_MARK], self._action.name = json.dumps(self._record), self._name
 
     def discard(self) -> None:
@@ -90,6 +111,10 @@ def _polished(owner: ID) -> tuple[dict[str, Any], list[FCurve]]:
     return record, [
         each for each in animation.curves(owner.animation_data) if known.get(_name(each)) != _checksum(each)
     ]
+
+
+def _markers(action: Action | None) -> set[tuple[str, int]]:
+    return {(each.name, each.frame) for each in action.pose_markers} if action else set()
 
 
 def stranded(owner: ID | None) -> list[str]:
@@ -122,8 +147,11 @@ def take_back(owner: ID, source: Action | None, *, may_merge: bool = True) -> li
             return [f'"{owner.name}" no longer plays its bake, and keeps its action. "{source.name}" stays in the file']
         return []
     record, polished = _polished(owner)
+    # The original has the only keys of a deleted curve, so it keeps them.
+    left = len(record["copied"].keys() - record["baked"].keys() - _checksums(owner).keys())
     animation.assign(owner, source, record["slot"])
-    now, left = _checksums(owner), 0
+    now = _checksums(owner)
+    left += len(_markers(baked) - _markers(source))
     may_merge &= not (source and source.library)
     for curve in polished:
         name = _name(curve)
