@@ -365,3 +365,19 @@ def test_bones_under_blenders_own_ik_are_left_to_it(tube, capfd):
     ops.set_up_ik()
     assert "Left to Blender's own IK constraints: lower, tip" in capfd.readouterr().out
     assert not rig.myoform.ik.goals and distance(shown(tube), expected) < 1e-6
+
+
+@pytest.mark.parametrize("scale", [0.01, 3])
+def test_applying_the_scale_asks_for_a_refit(actor, scale):
+    rig, goal = actor.parent, ik_goal(actor.parent, "tip")
+    goal.animation_data_clear()
+    rig.scale = [scale] * 3
+    expected = shown(actor, 5)
+    activate(rig, actor)
+    bpy.ops.object.transform_apply()
+    assert "Press Refit" in panel_text()
+    with pytest.raises(RuntimeError, match="Press Refit"):
+        ops.bake_ik()
+    ops.set_up_ik()
+    assert "Press Refit" not in panel_text()
+    assert distance(shown(actor, 5), expected) < 0.03 * scale

@@ -190,6 +190,8 @@ class IkSettings(PropertyGroup):
 
     # JSON: the library's set-up, less the spheres and the obstacles, which are empties.
     setup: StringProperty(**STATIC)
+    # JSON: the lengths of the deforming bones when the spheres were fitted.
+    lengths: StringProperty(**STATIC)
     goals: CollectionProperty(type=Goal, **STATIC)
     active_goal: IntProperty(name="Goal", **STATIC)
     obstacles: CollectionProperty(type=Obstacle, **STATIC)

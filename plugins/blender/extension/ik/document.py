@@ -3,12 +3,14 @@
 import json
 import math
 from collections import Counter
+from statistics import median
 from typing import Any
 
 from bpy.types import Object, PoseBone
 from mathutils import Quaternion, Vector
 
 from ..base import arrays
+from ..base.library import Refusal
 from ..skin.skeleton import Joints
 
 Document = dict[str, Any]
@@ -19,11 +21,23 @@ _FLAGS, _NUMBERS = ("lock_ik", "use_ik_limit"), ("ik_min", "ik_max", "ik_stiffne
 # The most degrees by which a solve bends a hinge before it starts. A straight limb has no preferred side, and a larger
 # bend starts further from the animator's pose.
 _PRE_BEND = 50
+# The spheres no longer fit a skeleton that has grown or shrunk by this factor.
+_MAX_GROWTH = 1.1
 
 
 def spheres_of(armature: Object) -> list[Object]:
     collection = armature.myoform.ik.spheres
     return [obj for obj in collection.objects if obj.constraints] if collection else []
+
+
+def lengths(armature: Object) -> dict[str, float]:
+    return {bone.name: bone.length for bone in armature.data.bones if bone.use_deform and bone.length}
+
+
+def growth(armature: Object) -> float:
+    """The factor by which most bones have grown since the spheres were fitted, as they do with Apply Scale."""
+    then, now = json.loads(armature.myoform.ik.lengths or "{}"), lengths(armature)
+    return float(median([now[name] / then[name] for name in now.keys() & then.keys()] or [1]))
 
 
 def signature(armature: Object) -> list[Any]:
@@ -95,6 +109,8 @@ def _stiffened(joint: Document, bone: PoseBone) -> Document:
 def build(armature: Object, joints: Joints) -> Document:
     """The library's set-up for an armature, in its space and without the obstacles."""
     own, bones = armature.myoform.ik, armature.pose.bones
+    if not 1 / _MAX_GROWTH < growth(armature) < _MAX_GROWTH:
+        raise Refusal(f'The bones of "{armature.name}" have been scaled since its spheres were fitted. Press Refit.')
     document: Document = json.loads(own.setup)
     listed, taken = {joint["node"]: joint for joint in document["joints"]}, blenders_chains(armature)
     limbs = {handle["node"]: {"limb": handle["limb"]} for handle in document["handles"] if "limb" in handle}

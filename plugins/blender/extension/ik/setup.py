@@ -88,8 +88,20 @@ def install(context: Context, armature: Object, given: Document) -> None:
     for index in reversed(range(len(own.goals))):
         if own.goals[index].name not in armature.pose.bones:
             own.goals.remove(index)
+    _scale_goals(armature, document.growth(armature))
+    own.lengths = json.dumps(document.lengths(armature))
     for handle in given["handles"] if is_new else ():
         add_goal(armature, handle)
+
+
+def _scale_goals(armature: Object, factor: float) -> None:
+    """Keeps each goal's point in its bone. Its empties look the same, and still do once `snap` resets their scale."""
+    for goal in armature.myoform.ik.goals if factor != 1 else ():
+        goal.offset = Vector(goal.offset) * factor
+        for empty in (each for each in (goal.target, goal.pole) if each and each.type == "EMPTY"):
+            if empty.parent == armature and not empty.children:
+                empty.empty_display_size *= factor
+                empty.scale /= factor
 
 
 def add_goal(armature: Object, handle: Document) -> None:
