@@ -281,3 +281,21 @@ def test_an_smpx_comes_back_upright_with_its_uvs(tube, is_y_up, tmp_path):
         ops.import_combinations(filepath=str(tmp_path / "face.smpx"))
         slide(body := bpy.context.object, swell=1, lean=0.5)
         assert distance(shown(body), expected) < 1e-5 and distance(uv_maps(body.data)[0], uvs) == 0
+
+
+def test_retargeting_names_the_constraints_that_it_turns_off(walk, human, capfd):
+    constraints = human.parent.pose.bones["RightFoot"].constraints
+    constraints.new("LIMIT_ROTATION").name = "Ankle"
+    constraints.new("LIMIT_SCALE").enabled = False
+    ops.retarget(filepath=walk, clean=False)
+    assert 'Turn them on for other actions: "Ankle" of "RightFoot"\n' in capfd.readouterr().out
+
+
+def test_an_export_names_a_missing_image(tube, tmp_path, capfd):
+    dressed(tube)
+    for is_missing in (False, True):
+        if is_missing:
+            image = bpy.data.images["Freckles"]
+            image.source, image.filepath = "FILE", str(tmp_path / "gone.png")
+        ops.export_rig(filepath=str(tmp_path / "tube.myo"))
+        assert ('Dropped: missing image "Freckles" of "Body"' in capfd.readouterr().out) == is_missing

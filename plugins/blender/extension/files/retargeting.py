@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from bpy.types import Context, Object
 from mathutils import Matrix
 
 from ..base import animation, frames, keying
-from ..base.library import Refusal, myoform
+from ..base.library import Array, Refusal, myoform
 from ..ik import controls, playback
 from ..skin import description, skeleton
 
@@ -86,4 +87,15 @@ def apply(
     if former and not former.library:
         former.use_fake_user = True
     context.scene.frame_set(context.scene.frame_current)
-    return numbers, result, [*motion.warnings, *result.notes]
+    return numbers, result, [*motion.warnings, *result.notes, *_turned_off(armature, stored)]
+
+
+def _turned_off(armature: Object, stored: Mapping[str, Array]) -> list[str]:
+    """Blender leaves a property as the last action had it, so the rig's other actions will miss these constraints."""
+    names = [
+        f'"{each.name}" of "{bone.name}"'
+        for bone in armature.pose.bones
+        for each in bone.constraints
+        if stored.get(each.path_from_id("enabled"))
+    ]
+    return [f"The action turns off constraints. Turn them on for other actions: {', '.join(names)}"] * bool(names)

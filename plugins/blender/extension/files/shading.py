@@ -8,13 +8,13 @@ from __future__ import annotations
 import json
 import struct
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Context, Material, Mesh, Object
+from bpy.types import Context, Image, Material, Mesh, NodeTree, Object
 
 from ..base import arrays
 from ..base.library import Array, myoform
@@ -58,9 +58,18 @@ def describe(data: Mesh, mesh: myoform.Mesh, space: Array) -> Document:
     }
 
 
+def _images(tree: NodeTree | None) -> Iterator[Image]:
+    for node in tree.nodes if tree else ():
+        if any(output.is_linked for output in node.outputs):
+            yield from filter(None, [getattr(node, "image", None)])
+            yield from _images(getattr(node, "node_tree", None))
+
+
 def dropped(obj: Object) -> list[str]:
     found = [f'modifier "{each.name}"' for each in obj.modifiers if each.type in ("NORMAL_EDIT", "WEIGHTED_NORMAL")]
     found += [f'colour attribute "{each.name}"' for each in obj.data.color_attributes]
+    trees = [slot.material.node_tree for slot in obj.material_slots if slot.material]
+    found += sorted({f'missing image "{each.name}"' for tree in trees for each in _images(tree) if not any(each.size)})
     return [f'Dropped: {each} of "{obj.name}"' for each in found]
 
 
