@@ -1,5 +1,7 @@
 """A file's mesh as Blender's, which cannot hold a face that repeats a vertex or another face."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import bpy
