@@ -12,12 +12,13 @@ pub fn isolate(archive: &Path, folder: &Path) -> Result<PathBuf> {
     let (object, isolated) = (folder.join("myoform.o"), folder.join("libmyoform.a"));
     let tool = |variable, name: &str| Command::new(std::env::var_os(variable).unwrap_or(name.into()));
     let exports = || include_str!("../../ffi/exports.txt").lines();
+    // The exports are asked for but not required, because the library for run time alone lacks the tools.
     // Section groups are dissolved, or the final link would swap ours for the program's of the same name.
     // Unused sections stay: collecting them turns weak references to newer C libraries into strong ones.
     run(tool("LD", "ld")
         .args(["--relocatable", "--force-group-allocation", "-o"])
         .arg(&object)
-        .args(exports().map(|name| format!("--require-defined={name}")))
+        .args(exports().map(|name| format!("--undefined={name}")))
         .arg(archive))?;
     run(tool("OBJCOPY", "objcopy")
         .args(["--strip-debug", "--remove-section=.llvmbc", "--remove-section=.llvmcmd"])
