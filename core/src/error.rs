@@ -72,6 +72,15 @@ pub fn check_index(kind: &str, index: usize, count: usize) -> Result<()> {
     ))
 }
 
+/// Checks that `value` is from 0 to 1.
+#[inline]
+pub(crate) fn check_fraction(what: impl Display, value: impl Copy + Display + Into<f64>) -> Result<()> {
+    if (0.0..=1.0).contains(&value.into()) {
+        return Ok(());
+    }
+    Err(Error::new(what, format_args!("must be from 0 to 1, not {value}")))
+}
+
 /// Checks a list of `kind`, each of which is `width` consecutive numbers.
 pub fn check_finite<T: Copy + Into<f64>>(kind: &str, numbers: &[T], width: usize) -> Result<()> {
     match numbers.iter().position(|&number| !number.into().is_finite()) {

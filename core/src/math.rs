@@ -162,6 +162,14 @@ impl Mul for Affine {
     }
 }
 
+/// The matrix of cofactors, and the determinant. Their quotient is the inverse transpose.
+#[inline(always)]
+pub(crate) fn cofactors(linear: &Mat3) -> (Mat3, f64) {
+    let [x, y, z] = linear.data.0.map(Vec3::from);
+    let cofactors = Mat3::from_columns(&[y.cross(&z), z.cross(&x), x.cross(&y)]);
+    (cofactors, x.dot(&cofactors.column(0)))
+}
+
 /// The rotation of the polar decomposition `linear = rotation · stretch`, where the stretch is symmetric.
 ///
 /// A mirroring map gets a negative-definite stretch, so that joints which are mirrored together keep
@@ -177,9 +185,8 @@ pub fn polar_rotation(linear: &Mat3) -> Mat3 {
     }
     // Newton's iteration with Frobenius scaling: Higham, "Computing the polar decomposition", 1986.
     for _ in 0..MAX_POLAR_ITERATIONS {
-        let [x, y, z] = [0, 1, 2].map(|column| rotation.column(column).into_owned());
-        let cofactors = Mat3::from_columns(&[y.cross(&z), z.cross(&x), x.cross(&y)]);
-        let inverse_transpose = cofactors / x.dot(&cofactors.column(0));
+        let (cofactors, determinant) = cofactors(&rotation);
+        let inverse_transpose = cofactors / determinant;
         let balance = (inverse_transpose.norm_squared() / rotation.norm_squared()).sqrt().sqrt();
         let (scaled, scaled_inverse) = (rotation * balance, inverse_transpose / balance);
         rotation = (scaled + scaled_inverse) * 0.5;

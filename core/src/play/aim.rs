@@ -5,10 +5,11 @@ use std::f64::consts::PI;
 
 use super::plain::{Plain, narrow};
 use super::posed::Posed;
-use crate::error::{Error, Result, check_finite, check_index};
+use crate::error::{Error, Result, check_finite, check_fraction, check_index};
 use crate::ik::limb::{self, Shape};
 use crate::math::{
-    Affine, Mat3, Quat, Vec3, perpendicular, polar_rotation, quat_from_matrix, rotation_vector, shortest_arc,
+    Affine, Mat3, Quat, Vec3, cofactors, perpendicular, polar_rotation, quat_from_matrix, rotation_vector,
+    shortest_arc,
 };
 
 /// Axes that are this near to orthonormal need no polar decomposition. It allows for the rounding of floats.
@@ -50,14 +51,6 @@ pub struct Reach {
     pub weight: f64,
 }
 
-fn check_fraction(name: &str, value: f64) -> Result<()> {
-    if (0.0..=1.0).contains(&value) {
-        Ok(())
-    } else {
-        Err(Error::new(name, format_args!("must be from 0 to 1, not {value}")))
-    }
-}
-
 /// `weight` of a rotation.
 #[inline(always)]
 fn part_of(rotation: Quat, weight: f64) -> Quat {
@@ -67,9 +60,7 @@ fn part_of(rotation: Quat, weight: f64) -> Quat {
 /// [`Affine::inverse`] with one division, for a map whose numbers fit floats and so cannot overflow.
 #[inline(always)]
 fn inverse(map: &Affine) -> Option<Affine> {
-    let [x, y, z] = map.linear.data.0.map(Vec3::from);
-    let cofactors = Mat3::from_columns(&[y.cross(&z), z.cross(&x), x.cross(&y)]);
-    let determinant = x.dot(&cofactors.column(0));
+    let (cofactors, determinant) = cofactors(&map.linear);
     let linear = cofactors.transpose() * determinant.recip();
     (determinant != 0.0).then(|| Affine { linear, translation: -(linear * map.translation) })
 }

@@ -1,11 +1,11 @@
 //! From a clip to an animation.
 
-use myoform_kernels::pose::{Keys, Local, Pose};
+use myoform_kernels::pose::Keys;
 
 use super::animation::{Animation, RootTrack};
 use super::binding::Binding;
 use super::extract::Root;
-use super::plain::Plain;
+use super::plain::fold_pose;
 use super::player::Player;
 use super::reduce::{Reducer, Sample};
 use super::root::{Motion, RootMotion};
@@ -13,7 +13,7 @@ use super::timeline::Timeline;
 use crate::clip::{Clip, Interpolation, Times};
 use crate::error::{Error, Result, check_index, label};
 use crate::scene::Scene;
-use crate::skeleton::{Transform, WorldPose};
+use crate::skeleton::WorldPose;
 
 /// The default tolerance: in metres if the unit is known, and otherwise as a fraction of the character's size.
 const TOLERANCE_METRES: f64 = 1e-3;
@@ -150,10 +150,6 @@ impl<'a> Sampler<'a> {
             Some(root) => root.take_out(self.player, fraction, &mut locals, &self.world),
             None => (Motion::default(), self.world.matrices().to_vec()),
         };
-        let fold = |(node, local): (usize, &Transform)| {
-            Local::from(Plain::fold(skeleton, node, &nodes[node], local))
-        };
-        let pose = Pose::new(&locals.iter().enumerate().map(fold).collect::<Vec<_>>(), &values);
-        Sample { time: time - start, pose, model, motion }
+        Sample { time: time - start, pose: fold_pose(skeleton, nodes, &locals, &values), model, motion }
     }
 }

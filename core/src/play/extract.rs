@@ -67,9 +67,8 @@ impl Root {
         };
         let (first, steps) =
             (at(0.0), (((clip.end - clip.start) * HEADING_RATE).ceil() as usize).clamp(1, MAX_HEADINGS));
-        let turns = (0..=steps).map(|step| {
-            at(step as f64 / steps as f64).orientation() * player.stored_model[node].orientation().inverse()
-        });
+        let from_stored = player.stored_model[node].orientation().inverse();
+        let turns = (0..=steps).map(|step| at(step as f64 / steps as f64).orientation() * from_stored);
         let headings = if parts.heading { smooth(&unwrap_headings(turns, &up)) } else { vec![0.0; 2] };
         Ok(Some(Self { node, up, parts, carried, first_height: first.translation.dot(&up), headings }))
     }

@@ -4,7 +4,7 @@ use myoform_kernels::pose::Weights;
 
 use super::animation::Animation;
 use super::player::Player;
-use crate::error::{Error, Result, check_count};
+use crate::error::{Error, Result, check_count, check_fraction};
 
 /// Larger weights could overflow a sum, and no blend needs them.
 const MAX_WEIGHT: f32 = 1e6;
@@ -56,9 +56,8 @@ impl Mask {
             check_count("weights of sliders", sliders.len(), player.slider_count())?;
         }
         for (kind, weights) in [("node", nodes), ("slider", sliders), ("shape", &[shapes])] {
-            if let Some(index) = weights.iter().position(|weight| !(0.0..=1.0).contains(weight)) {
-                let cause = format!("must be from 0 to 1, not {}", weights[index]);
-                return Err(Error::new(format!("weight of {kind} {index}"), cause));
+            for (index, &weight) in weights.iter().enumerate() {
+                check_fraction(format_args!("weight of {kind} {index}"), weight)?;
             }
         }
         let mut values = sliders.to_vec();

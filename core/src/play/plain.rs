@@ -1,7 +1,7 @@
 //! Transforms as engines have them: a translation, a rotation and a scale, with a node's pivots and its pre- and
 //! post-rotation folded in.
 
-use myoform_kernels::pose::{Local, Matrix as Rows};
+use myoform_kernels::pose::{Local, Matrix as Rows, Pose};
 
 use crate::math::{Affine, Mat3, Quat, Vec3, widen};
 use crate::skeleton::{Matrix, Node, Pivots, Rotation, Skeleton, Transform};
@@ -64,6 +64,12 @@ impl Plain {
         let Self { translation, rotation, scale } = *self;
         Transform { translation, rotation: Rotation::Quaternion(rotation), scale, matrix: None }
     }
+}
+
+/// Folds a transform for each node.
+pub(super) fn fold_pose(skeleton: &Skeleton, nodes: &[Node], locals: &[Transform], values: &[f32]) -> Pose {
+    let fold = |(index, local)| Local::from(Plain::fold(skeleton, index, &nodes[index], local));
+    Pose::new(&locals.iter().enumerate().map(fold).collect::<Vec<_>>(), values)
 }
 
 /// Whether a node is stored as a matrix that no translation, rotation and scale give. Such a node cannot be posed.

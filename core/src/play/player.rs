@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use myoform_kernels::pose::{Bound, Link, Local, Matrix as Rows, Pose};
+use myoform_kernels::pose::{Bound, Link, Matrix as Rows, Pose};
 
-use super::plain::{Plain, is_fixed, narrow};
+use super::plain::{fold_pose, is_fixed, narrow};
 use crate::error::Result;
 use crate::math::{Affine, Bounds, Mat3, Vec3, polar_rotation, widen};
 use crate::scene::{Attachment, Mesh, Scene};
@@ -80,8 +80,6 @@ impl Player {
 
         let (nodes, skeleton) = (scene.nodes.clone(), Skeleton::new(&scene.nodes)?);
         let stored_model = skeleton.world_pose().matrices().to_vec();
-        let fold =
-            |(index, node): (usize, &Node)| Local::from(Plain::fold(&skeleton, index, node, &node.transform));
         let sliders: Vec<_> = scene
             .simplex
             .iter()
@@ -104,7 +102,7 @@ impl Player {
         let size = if size.is_normal() { size } else { 1.0 / scene.metres_per_unit.unwrap_or(1.0) };
         Ok(Self {
             identity: NEXT_IDENTITY.fetch_add(1, Ordering::Relaxed),
-            stored: Pose::new(&nodes.iter().enumerate().map(fold).collect::<Vec<_>>(), &values),
+            stored: fold_pose(&skeleton, &nodes, skeleton.stored_pose(), &values),
             fixed: fixed
                 .map(|node| (node, narrow(&skeleton.local_matrix(node, &nodes[node].transform))))
                 .collect(),

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::compiled::Rig;
 use super::instance::Instance;
 use super::pose::Pose;
-use super::stored_transform::{Stored, pack, unpack};
+use super::stored_transform::{Stored, WIDTH, pack, unpack};
 use crate::backend::Backend;
 use crate::error::Result;
 use crate::skeleton::Transform;
@@ -73,7 +73,7 @@ impl Character {
     pub fn new(rig: &Rig) -> Self {
         let Pose { nodes, sliders, shape_weights, goals, .. } = &rig.stored_pose;
         let shape_count = shape_weights.iter().map(Vec::len).sum();
-        let numbers = 4 * 13 * nodes.len() + 2 * (sliders.len() + shape_count) + rig.simplex_shape_count;
+        let numbers = 4 * WIDTH * nodes.len() + 2 * (sliders.len() + shape_count) + rig.simplex_shape_count;
         let mut character = Self {
             numbers: vec![0.0; numbers].into(),
             node_count: nodes.len(),
@@ -131,7 +131,7 @@ impl Character {
 
     /// Where the sliders and the shape weights are: those of the pose for 0, and of the results for 1.
     fn places(&self, side: usize) -> [Range<usize>; 2] {
-        let start = 4 * 13 * self.node_count + side * (self.slider_count + self.shape_count);
+        let start = 4 * WIDTH * self.node_count + side * (self.slider_count + self.shape_count);
         [
             start..start + self.slider_count,
             start + self.slider_count..start + self.slider_count + self.shape_count,
@@ -235,7 +235,7 @@ impl Character {
         self.put(Part::Solved, &instance.locals);
         if self.ik_mode == ik::Mode::Tracking {
             // The two parts of the history follow the two that they are copies of.
-            self.numbers.copy_within(..2 * 13 * self.node_count, 2 * 13 * self.node_count);
+            self.numbers.copy_within(..2 * WIDTH * self.node_count, 2 * WIDTH * self.node_count);
             self.history = ([true; 2], instance.ik_outcome.residual);
         }
         let [sliders, weights] = self.places(1);

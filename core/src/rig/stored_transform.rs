@@ -4,7 +4,8 @@ use crate::math::{Affine, Quat, Vec3};
 use crate::skeleton::{Matrix, RotateOrder, Rotation, Transform};
 
 /// Twelve numbers, and then which form they have: a matrix, or else a translation, a rotation and a scale.
-pub(super) type Stored = [f64; 13];
+pub(super) type Stored = [f64; WIDTH];
+pub(super) const WIDTH: usize = 13;
 
 const LOCAL_MATRIX: f64 = -1.0;
 const WORLD_MATRIX: f64 = -2.0;

@@ -6,11 +6,11 @@ use myoform_core::scene::Scene;
 use myoform_core::skeleton::{Skeleton, Transform};
 
 use super::body::Body;
-use super::names::{Role, Side};
 use super::poses::{self, Humanoid, Sampled};
 use super::rest::Rest;
 use super::search::{self, Basis};
 use super::survey::Survey;
+use super::unmarked::{LEG, is_named};
 use super::{skin, ties};
 
 /// A body that stands in neither its stored nor its bind pose is looked for in this many frames of its first clip.
@@ -169,10 +169,7 @@ fn is_animal(scene: &Scene, (humanoid, basis): (Humanoid, Basis), pose: &Sampled
 
 /// The number of chains, of three joints or more, that are named as legs.
 fn leg_count(survey: &Survey) -> usize {
-    let is_leg = |node: usize| {
-        let name = &survey.names[node];
-        name.is(&[Role::Thigh, Role::Leg, Role::Shin]) && name.side != Side::Middle && !name.is_helper()
-    };
+    let is_leg = |node: usize| is_named(survey, node, &LEG);
     let tops = survey.joints().filter(|&node| is_leg(node) && !survey.joints_above(node).any(is_leg));
     tops.filter(|&top| survey.subtree(top).len() >= 3).count()
 }

@@ -41,10 +41,7 @@ pub(super) fn carried_points(scene: &Scene, nodes: &[usize], world: &[Affine]) -
         for joint in mesh.skin().iter().flat_map(|skin| &skin.joints) {
             matrices.entry(joint.node).and_modify(|matrix| *matrix = world[joint.node] * joint.inverse_bind);
         }
-        let placed = |(node, point): (Option<usize>, _)| {
-            let matrix = matrices.get(&node?)?;
-            Some(matrix.linear * widen(point) + matrix.translation)
-        };
+        let placed = |(node, point): (Option<usize>, _)| Some(matrices.get(&node?)?.apply(&widen(point)));
         points.extend(carriers(mesh).into_iter().zip(&mesh.points).filter_map(placed));
     }
     points

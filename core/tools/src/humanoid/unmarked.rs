@@ -9,7 +9,7 @@ use myoform_core::skeleton::{NodeKind, Skeleton};
 use super::names::{self, Role, Side};
 use super::survey::Survey;
 
-const LEG: [Role; 3] = [Role::Thigh, Role::Leg, Role::Shin];
+pub(super) const LEG: [Role; 3] = [Role::Thigh, Role::Leg, Role::Shin];
 const ARM: [Role; 4] = [Role::Shoulder, Role::Arm, Role::UpperArm, Role::Forearm];
 /// Two thighs and two shins.
 const LEG_BONES: usize = 4;
@@ -32,7 +32,7 @@ impl Survey {
 }
 
 /// Whether the node is named as a bone of a limb with these roles.
-fn is_named(survey: &Survey, node: usize, roles: &[Role]) -> bool {
+pub(super) fn is_named(survey: &Survey, node: usize, roles: &[Role]) -> bool {
     let name = &survey.names[node];
     name.is(roles) && name.side != Side::Middle && !name.is_helper()
 }
