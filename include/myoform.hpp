@@ -217,6 +217,9 @@ public:
     void set_shading(size_t mesh, const std::string& json) { check(myo_scene_set_shading(get(), mesh, json.c_str())); }
     void set_materials(std::string_view glb) { check(myo_scene_set_materials(get(), glb.data(), glb.size())); }
     void set_ik(const std::string& json) { check(myo_scene_set_ik(get(), json.c_str())); }
+    void set_drivers(const std::string& json) { check(myo_scene_set_drivers(get(), json.c_str())); }
+    std::string drivers() const { return detail::bytes(myo_scene_get_drivers, get()); }
+    size_t propose_twists() { return detail::result<size_t>(myo_scene_propose_twists, get()); }
     myo_ik_proposal propose_ik() { return detail::described<myo_ik_proposal>(myo_scene_propose_ik, get()); }
     // The humanoid, as JSON.
     std::string recognise() const { return detail::bytes(myo_scene_recognise, get()); }
@@ -339,6 +342,9 @@ public:
     void get_sliders(size_t first, Span<double> values) {
         check(myo_instance_get_sliders(get(), first, values.data, values.size));
     }
+    void get_named_outputs(size_t first, Span<double> values) {
+        check(myo_instance_get_named_outputs(get(), first, values.data, values.size));
+    }
     myo_ik_outcome ik_outcome(Span<myo_residual> residuals = {}) {
         auto outcome = make<myo_ik_outcome>();
         check(myo_instance_get_ik_outcome(get(), &outcome, residuals.data, residuals.size));
@@ -371,6 +377,41 @@ public:
     void solve(Span<const double> sliders, Span<double> weights) const {
         check(myo_simplex_solve(get(), sliders.data, sliders.size, weights.data, weights.size));
     }
+};
+
+// Each rotation is 4 numbers, and each axis is 3.
+class Interpolator : public detail::Handle<myo_interpolator, myo_interpolator_destroy> {
+public:
+    Interpolator(myo_measure measure, const double* axes, const double* rests, size_t joint_count, const double* poses,
+                 size_t pose_count)
+        : Handle(myo_interpolator_create, measure, axes, rests, joint_count, poses, pose_count) {}
+
+    void solve(Span<const double> joints, Span<double> weights) const {
+        check(myo_interpolator_solve(get(), joints.data, joints.size / 4, weights.data, weights.size));
+    }
+};
+
+// Changes the pose-space correctives of a scene, which must outlive it. `turns` has 4 numbers for each node.
+class Correctives {
+public:
+    explicit Correctives(Scene& scene) : scene_(scene.get()) {}
+
+    void extract(Span<const size_t> nodes, const double* turns, size_t mesh, const myo_output& points) const {
+        check(myo_corrective_extract(scene_, nodes.data, turns, nodes.size, mesh, &points));
+    }
+    void add(const std::string& name, Span<const size_t> nodes, const double* turns, size_t mesh, const myo_input* sculpt,
+             myo_measure measure = MYO_MEASURE_BOTH) {
+        check(myo_corrective_add(scene_, name.c_str(), measure, nodes.data, turns, nodes.size, mesh, sculpt));
+    }
+    void remove(const std::string& name) { check(myo_corrective_remove(scene_, name.c_str())); }
+    void mirror(const std::string& name, const char* new_name = nullptr, size_t axis = 0) {
+        check(myo_corrective_mirror(scene_, name.c_str(), new_name, axis));
+    }
+    // The example poses, as JSON.
+    std::string list() const { return detail::bytes(myo_corrective_list, scene_); }
+
+private:
+    myo_scene* scene_;
 };
 
 class Blendshapes : public detail::Handle<myo_blendshapes, myo_blendshapes_destroy> {

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from . import abi, author, blender, blur, mocap, momentum, mush, ozz, released, usd
+from . import abi, author, blender, blur, drivers, mocap, momentum, mush, ozz, released, usd
 from .worker import PROGRAM, Skipped, Timing, external
 
 
@@ -47,6 +47,8 @@ CASES = [
     Case("simplex.sparse", "simplex-solver", 140, blur.simplex),
     Case("simplex.dense", "simplex-solver", 28, blur.simplex),
     Case("simplex.10x", "simplex-solver", 100, blur.simplex),
+    Case("drivers.interpolators", "our skinning", 4, drivers.beside_skinning),
+    Case("drivers.drives", "our skinning", None, drivers.beside_skinning),
     Case("ik.reach", "Momentum", 20, momentum.ik),
     Case("ik.dressing", "Momentum", 12, momentum.ik),
     Case("ik.track", "Momentum", 30, momentum.ik),

@@ -8,6 +8,7 @@ mod author;
 mod bodies;
 mod bvh;
 mod course;
+mod drivers;
 mod ik;
 mod ik_impossible;
 mod ik_methods;
@@ -33,6 +34,7 @@ fn main() -> Result<()> {
         Some(("shapes", case)) => shapes::run(case, folder),
         Some(("author", _)) => author::run(folder),
         Some(("simplex", _)) => simplex::run(folder),
+        Some(("drivers", case)) => drivers::run(case),
         Some(("bvh", case)) => bvh::run(case, folder),
         Some(("load", "once")) => loading::once(folder),
         Some(("load", _)) => loading::run(folder),

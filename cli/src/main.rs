@@ -12,6 +12,7 @@ mod output;
 mod rigging;
 mod shortfalls;
 mod tracker;
+mod turns;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -52,6 +53,12 @@ enum Command {
     /// Work with shape combinations
     #[command(subcommand)]
     Simplex(simplex::Command),
+    /// Sculpt the mesh in a pose, and have it hold there
+    #[command(subcommand)]
+    Corrective(commands::corrective::Command),
+    /// Have weights drive joints and named outputs, and set up twist joints
+    #[command(subcommand)]
+    Drivers(commands::drivers::Command),
     /// Set up and solve inverse kinematics
     #[command(subcommand)]
     Ik(ik::Command),
@@ -79,6 +86,8 @@ fn run(Cli { command, allow_folder }: Cli) -> anyhow::Result<ExitCode> {
         Command::Eval(args) => eval::run(&args),
         Command::Compile(args) => compile::run(&args),
         Command::Simplex(command) => simplex::run(&command),
+        Command::Corrective(command) => commands::corrective::run(&command),
+        Command::Drivers(command) => commands::drivers::run(&command),
         Command::Ik(command) => ik::run(&command),
         Command::Doctor(args) => doctor::run(&args),
     };

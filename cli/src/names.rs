@@ -41,8 +41,7 @@ pub fn chosen_mesh(scene: &Scene, text: Option<&str>, suits: impl Fn(&Mesh) -> b
 }
 
 pub fn slider(scene: &Scene, text: &str) -> Result<usize> {
-    let sliders = scene.simplex.iter().flat_map(|definition| &definition.sliders);
-    find("slider", &sliders.map(|slider| slider.name.as_str()).collect::<Vec<_>>(), text)
+    find("slider", &scene.slider_names(), text)
 }
 
 pub fn level(scene: &Scene, text: &str) -> Result<usize> {
@@ -51,8 +50,7 @@ pub fn level(scene: &Scene, text: &str) -> Result<usize> {
 
 /// Sets the slider of this name or, if there is none, the shape on every mesh that has it.
 pub fn set(scene: &Scene, pose: &mut Pose, name: &str, value: f64) -> Result<()> {
-    let sliders =
-        scene.simplex.iter().flat_map(|definition| &definition.sliders).map(|slider| slider.name.as_str());
+    let sliders = scene.slider_names().into_iter();
     let shapes = scene.meshes.iter().flat_map(|mesh| &mesh.shapes).map(|shape| shape.name.as_str());
     let assign = |names: &mut dyn Iterator<Item = &str>, values: &mut dyn Iterator<Item = &mut f64>| {
         names.zip(values).filter(|(other, _)| *other == name).map(|(_, slot)| *slot = value).count() > 0

@@ -29,7 +29,8 @@ impl Args {
     pub fn scene(&self, file: &Path, ik: &goals::Args, wants_normals: bool) -> Result<Scene> {
         let mut scene = input::scene(file)?;
         if let Some(path) = &self.simplex {
-            scene.simplex = Some(input::simplex(path, None)?.0);
+            let definition = input::simplex(path, None)?.0;
+            scene.keeping_slider_keys(|scene| scene.simplex = Some(definition));
         }
         let options = prepare::Options {
             ik: ik.set_up(&mut scene, file)?,

@@ -42,7 +42,7 @@ impl<'a> Tracker<'a> {
             self.pose.track_from(&self.instance);
         }
         self.next = frame + 1;
-        pose.nodes.copy_from_slice(self.instance.locals());
+        pose.nodes.copy_from_slice(self.instance.undriven_locals());
         pose.goals.fill(Goal::default());
         Ok(())
     }

@@ -1,8 +1,8 @@
 //! The run time of Myoform: sliders and goals in, deformed meshes out.
 //!
 //! ```text
-//! clip, goals ─▶ IK ─▶ FK ─▶ pose readers ─▶ simplex ─▶ shapes ─▶ skin ─▶ mush ─▶ points, normals
-//!                            sliders ───────────┘
+//! clip, goals ─▶ IK ─▶ drivers ─▶ simplex ─▶ driven joints ─▶ FK ─▶ shapes ─▶ skin ─▶ mush ─▶ points, normals
+//!                      sliders ─────┘  └─▶ named outputs
 //! ```
 //!
 //! Each stage is a module that works alone, and has three forms: a plain *description*; a *compiled* form,

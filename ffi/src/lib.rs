@@ -15,6 +15,8 @@ mod author;
 mod backend;
 mod blob;
 mod buffer;
+#[cfg(feature = "tools")]
+mod correctives;
 mod describe;
 mod ik_outcome;
 mod ik_request;
@@ -38,4 +40,4 @@ pub use self::{
     matrices::*, outputs::*, play::*, rig::*, scene::*, stages::*, status::*, version::*, vertices::*,
 };
 #[cfg(feature = "tools")]
-pub use self::{author::*, side::*};
+pub use self::{author::*, correctives::*, side::*};

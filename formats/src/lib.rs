@@ -7,6 +7,7 @@ mod alembic;
 mod atomic;
 mod bake;
 mod bvh;
+mod drivers;
 mod edit_lock;
 mod error;
 #[cfg(feature = "fbx")]
@@ -33,6 +34,7 @@ pub use alembic::write_alembic;
 pub use atomic::write_atomically;
 pub use bake::Bake;
 pub use bvh::write_bvh;
+pub use drivers::write_drivers;
 pub use edit_lock::EditLock;
 pub use error::{Error, Result};
 pub use files::{Disk, FileId, Files, Folders};
@@ -40,8 +42,8 @@ pub use gltf::{face_materials, only_materials, write_glb, write_materials};
 pub use ik::{write_exact_ik_setup, write_ik_setup};
 pub use joint_map::JointMap;
 pub use load::{
-    EXTENSIONS, Part, load, load_ik_problems, load_ik_setup, load_joint_map, load_myo, load_numbers,
-    load_part, load_simplex, load_slider_rows,
+    EXTENSIONS, Part, load, load_drivers, load_ik_problems, load_ik_setup, load_joint_map, load_myo,
+    load_numbers, load_part, load_simplex, load_slider_rows,
 };
 pub use myo::write_myo;
 pub use obj::write_obj;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use myoform_core::drivers::Drivers;
 use myoform_core::ik::{ProblemSet, Setup};
 use myoform_core::scene::Scene;
 use myoform_core::simplex::Definition;
@@ -86,6 +87,13 @@ pub fn load_ik_setup(path: &Path, files: &dyn Files, nodes: &[Node]) -> Result<L
     Reader::run(path, files, |bytes, reader| ik::read_setup(bytes, reader, nodes))
 }
 
+/// Reads drivers, as [`write_drivers`](crate::write_drivers) writes them, for the rig that has these nodes.
+pub fn load_drivers(path: &Path, files: &dyn Files, nodes: &[Node]) -> Result<Loaded<Drivers>> {
+    Reader::run(path, files, |bytes, reader| {
+        crate::drivers::from_json(json::Json::new(&json::parse(bytes, reader)?), nodes)
+    })
+}
+
 /// Reads the overrides for putting a motion on a character, in the format `myoform-map-1`.
 pub fn load_joint_map(
     path: &Path,
@@ -104,14 +112,19 @@ pub enum Part {
     Simplex(Definition),
     /// Its IK.
     IkSetup(Setup),
+    /// Its drivers.
+    Drivers(Drivers),
 }
 
-/// Reads a simplex definition or an IK set-up, whichever the file is, for the rig that has these nodes.
+/// Reads a simplex definition, an IK set-up or drivers, whichever the file is, for the rig that has these nodes.
 pub fn load_part(path: &Path, files: &dyn Files, nodes: &[Node]) -> Result<Loaded<Part>> {
     Reader::run(path, files, |bytes, reader| {
         let document = json::parse(bytes, reader)?;
         let root = json::Json::new(&document);
         let has = |key| root.get(key).present().is_some();
+        if root.get("format").meaning(&[(crate::drivers::FORMAT, ())]).is_ok() {
+            return crate::drivers::from_json(root, nodes).map(Part::Drivers);
+        }
         if has("format") && !has("sliders") {
             return ik::setup_from_json(root, nodes).map(Part::IkSetup);
         }

@@ -23,7 +23,7 @@ ALLOWED = re.compile(
     r"""(backend|options|outcome|proposal|name|normals|tangents|on_seams|weld|normal_deltas|dqs_shares|times|previous|previous_input
         |skin_joints|user|parallel_for|locate|previous_goals|armature_\w+\ (space|mush)
         |layers\.mask|motion|frames\.(base|locals|instance)
-        |map|indistinct|matches|controller|falloff\.weights)\ null$ | get_skin\ (weights|binding)\ null
+        |corrective_add\ sculpt|corrective_mirror\ new_name|map|indistinct|matches|controller|falloff\.weights)\ null$ | get_skin\ (weights|binding)\ null
     # Only compiling can tell whether these exist.
     | (parent|mesh\.node|joints\.node|placement_node|channels\.(index|first|count))\ huge(?<!skin_joints\.node\ huge)
     # Ignored: read back only, or unused by the kind of transform, obstacle or outcome that is passed.
@@ -34,6 +34,7 @@ ALLOWED = re.compile(
     | (add_\w+|create|set_(nodes|sliders|shape_weights)|get_nodes|load_allowing|instance_(evaluate|write))\ count\ fewer
     | crowd_evaluate\ (count|outputs_each)\ fewer | (target|channel|obstacle)_count\ fewer | targets\.count\ fewer
     | (play|advance)\ count\ fewer | frames\.(layer|look|reach|mesh)_count\ fewer
+    | get_named_outputs\ count\ fewer | corrective_extract\ joint_count\ fewer | interpolator_create\ pose_count\ fewer
     | bendy_bone_count\ fewer | capacity\ fewer
     | level\.\w+\ fewer | (goal|residual)_count\ fewer | (skin_matrices|shape_weights)\.count\ fewer
     | (blendshapes|skin)_create\ (weights\.joint|vertex)_count\ fewer | channels\.count\ fewer
@@ -41,6 +42,7 @@ ALLOWED = re.compile(
     re.X,
 )
 BVH = b"HIERARCHY ROOT a { OFFSET 0 0 0 CHANNELS 1 Xrotation }\nMOTION\nFrames: 1\nFrame Time: 1\n5\n"
+DRIVERS = b'{"format": "myoform-drivers-1", "sliders": ["a"], "drives": [{"weight": "a", "outputs": {"b": 1}}]}'
 MAP = b'{"format": "myoform-map-1", "joints": {"a": "a"}}'
 
 
@@ -115,6 +117,18 @@ class World:
             assert lib.myo_author_add_controller(scene, _abi.MYO_ITEM_SLIDER, name, None) == 0
         self.watched.append(scene)
         return scene
+
+    def jointed(self):
+        """The triangle, with a joint and an example pose."""
+        scene, pose = self.triangle(), ((c.c_size_t * 1)(0), (c.c_double * 4)(0, 0, 0.6, 0.8), 1)
+        assert lib.myo_scene_add_nodes(scene, new("myo_node"), 1) == 0
+        assert lib.myo_corrective_add(scene, b"a_L", 0, *pose, 0, None) == 0, lib.myo_last_error()
+        return scene
+
+    def with_output(self):
+        scene = self.triangle()
+        assert lib.myo_scene_set_drivers(scene, DRIVERS) == 0
+        return self.create("instance", "create", self.create("rig", "create", scene))
 
     def mush(self):
         return new("myo_mush_options", mask_count=5, mask=(c.c_float * 5)(1, 1, 0.5, 0, 0))
@@ -246,6 +260,12 @@ class World:
         def matrix():
             return (c.c_double * 12)(1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0)
 
+        def turned():
+            return (c.c_size_t * 1)(0), (c.c_double * 4)(0.6, 0, 0, 0.8), 1
+
+        def example():
+            return 0, (c.c_double * 3)(0, 1, 0), (c.c_double * 4)(0, 0, 0, 1), 1, *turned()[1:]
+
         def armature_parts():
             bone = _abi.myo_bendy_bone(0, 1, (0, 0, 0), (0, 1, 0))
             return [self.read("mesh", 0), weights, identities(), 0, bone, 1, self.mush()]
@@ -324,6 +344,22 @@ class World:
             ],
             "author_set_sculpts": lambda: [scene, 1, _abi.myo_sculpt(b"open", points()), 1, blob],
             "author_split": lambda: [self.triangle(b"a"), size],
+            "corrective_add": lambda: [self.jointed(), b"b", 0, *turned(), 0, self.buffer(_abi.myo_input, 3, 3)],
+            "corrective_extract": lambda: [self.jointed(), *turned(), 0, self.buffer(_abi.myo_output, 3, 3)],
+            "corrective_list": lambda: [self.jointed(), blob],
+            "corrective_mirror": lambda: [self.jointed(), b"a_L", b"b", 0],
+            "corrective_remove": lambda: [self.jointed(), b"a_L"],
+            "instance_get_named_outputs": lambda: [self.with_output(), 0, self.array(c.c_double), 1],
+            "interpolator_create": lambda: [*example(), handle],
+            "interpolator_solve": lambda: [
+                self.create("interpolator", "create", *example()),
+                *turned()[1:],
+                self.array(c.c_double),
+                1,
+            ],
+            "scene_get_drivers": lambda: [scene, blob],
+            "scene_propose_twists": lambda: [scene, size],
+            "scene_set_drivers": lambda: [scene, DRIVERS],
             "instance_get_sliders": lambda: [instance, 0, *sliders],
             "reader_read": lambda: [self.read("reader", 0), matrix(), matrix(), self.array(c.c_double)],
             "relative_rotation": lambda: [matrix(), matrix(), self.array(c.c_double, 4)],

@@ -2,6 +2,8 @@
 
 mod author;
 mod body;
+mod correctives;
+mod drivers;
 mod expected;
 mod formats;
 mod hand;

@@ -45,18 +45,22 @@ pub fn run(args: &Args) -> Result<()> {
         }
     };
     let report = attach_faces(&mut scene, &faces, characters.is_empty())?;
-    let (mut definition, mut setup) = (None, None);
+    let (mut definition, mut setup, mut drivers) = (None, None, None);
     for path in parts {
         let (earlier, what) = match input::show_warnings(load_part(path, &Inputs, &scene.nodes)?) {
             Part::Simplex(part) => {
                 input::check_simplex(&part, path)?;
-                scene.simplex = Some(part);
+                scene.keeping_slider_keys(|scene| scene.simplex = Some(part));
                 (definition.replace(path), "simplex definition")
             }
             Part::IkSetup(part) => {
                 scene.ik = part;
                 input::check_ik(&scene, character, path)?;
                 (setup.replace(path), "IK set-up")
+            }
+            Part::Drivers(part) => {
+                scene.keeping_slider_keys(|scene| scene.drivers = part);
+                (drivers.replace(path), "list of drivers")
             }
             _ => bail!("{}: it cannot be part of a rig", path.display()),
         };
@@ -93,6 +97,9 @@ pub fn run(args: &Args) -> Result<()> {
     }
     if prepared.proposed_ik {
         note("the rig has the IK handles, limits and spheres that `myoform ik setup` proposes");
+    }
+    if prepared.proposed_twists > 0 {
+        note("its twist joints are driven; `myoform drivers list` shows how");
     }
     input::warn_about(definition.unwrap_or(character), input::compile(&scene, character)?.warnings());
     input::warn_about(character, &scene.appearance.omissions);

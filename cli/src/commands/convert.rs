@@ -42,8 +42,11 @@ pub fn run(args: &Args) -> Result<()> {
     let scene = input::scene(file)?;
     let Some(definition) = &scene.simplex else { bail!("{}: it has no simplex definition", file.display()) };
     input::warn_about(file, input::compile(&scene, file)?.warnings());
-    if !is_myo && !scene.readers.is_empty() {
-        warn(format!("{}: its pose readers are left out; only a .myo holds them", file.display()));
+    if !(is_myo || scene.readers.is_empty() && scene.drivers.is_empty()) {
+        warn(format!(
+            "{}: its pose readers and drivers are left out; only a .myo holds them",
+            file.display()
+        ));
     }
     if is_json {
         files::write(output, |out| write_simplex_in_encoding(out, definition, encoding.unwrap_or(3)))?;

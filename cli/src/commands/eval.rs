@@ -32,6 +32,8 @@ pub struct Args {
     #[arg(long, value_name = "NAME=VALUE", value_parser = options::setting)]
     set: Vec<(String, f64)>,
     #[command(flatten)]
+    turns: crate::turns::Args,
+    #[command(flatten)]
     rigging: rigging::Args,
     /// The level of detail, of a rig file that has them [default: the whole rig]
     #[arg(long, value_name = "NAME|INDEX")]
@@ -39,7 +41,7 @@ pub struct Args {
     /// Threads for large meshes; 0 for one per core. The result does not depend on it
     #[arg(long, value_name = "N", default_value_t = 0)]
     threads: usize,
-    /// Print the world positions of joints and vertices
+    /// Print the world positions of joints and vertices, and the named outputs
     #[arg(long)]
     json: bool,
     /// Write the deformed meshes
@@ -108,6 +110,7 @@ fn pose(scene: &Scene, rig: &Rig, clip: Option<usize>, args: &Args) -> Result<Po
     for (name, value) in &args.set {
         names::set(scene, &mut pose, name, *value)?;
     }
+    crate::turns::apply(&args.turns.find(scene)?, scene, &mut pose);
     args.ik.apply(scene, &mut pose)?;
     Ok(pose)
 }
@@ -118,6 +121,8 @@ struct Report<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     end_sites: Vec<JointReport<'a>>,
     meshes: Vec<MeshReport<'a>>,
+    #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
+    outputs: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Serialize)]
@@ -150,9 +155,11 @@ fn report<'a>(scene: &'a Scene, instance: &Instance, outputs: &'a [MeshOutput]) 
         let (node, primitive) = mesh.gltf_source.unwrap_or((ordinal, 0));
         MeshReport { name: &mesh.name, node, primitive, positions: &output.points }
     });
+    let named = scene.drivers.outputs().into_iter().zip(instance.outputs());
     Ok(Report {
         joints: list(NodeKind::Joint)?,
         end_sites: list(NodeKind::EndSite)?,
         meshes: meshes.collect(),
+        outputs: named.map(|(name, &value)| (name.into(), value.into())).collect(),
     })
 }

@@ -36,7 +36,17 @@ struct Summary {
     meshes: Vec<MeshSummary>,
     clips: Vec<ClipSummary>,
     simplex: Option<SimplexSummary>,
+    drivers: Option<DriversSummary>,
     levels: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct DriversSummary {
+    twists: usize,
+    drives: usize,
+    sliders: Vec<String>,
+    poses: Vec<String>,
+    outputs: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -146,6 +156,15 @@ impl Summary {
             meshes: scene.meshes.iter().map(MeshSummary::new).collect(),
             clips: scene.clips.iter().map(ClipSummary::new).collect(),
             simplex: scene.simplex.as_ref().map(SimplexSummary::new),
+            drivers: Some(&scene.drivers).filter(|drivers| !drivers.is_empty()).map(|drivers| {
+                DriversSummary {
+                    twists: drivers.twists.len(),
+                    drives: drivers.drives.len(),
+                    sliders: drivers.sliders.clone(),
+                    poses: drivers.examples().map(|example| example.name.clone()).collect(),
+                    outputs: drivers.outputs().into_iter().map(String::from).collect(),
+                }
+            }),
             levels: scene.levels.iter().map(|level| level.name.clone()).collect(),
         }
     }
@@ -190,6 +209,14 @@ impl Summary {
             )?;
             writeln!(out, "  sliders: {}", sliders.len())?;
             write_names(out, sliders)?;
+        }
+        if let Some(DriversSummary { twists, drives, sliders, poses, outputs }) = &self.drivers {
+            writeln!(out, "  drivers: twists: {twists}, drives: {drives}")?;
+            let lists = [("sliders of the drivers", sliders), ("example poses", poses), ("outputs", outputs)];
+            for (kind, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
+                writeln!(out, "  {kind}: {}", names.len())?;
+                write_names(out, names)?;
+            }
         }
         if !self.levels.is_empty() {
             writeln!(out, "  levels of detail: {}", self.levels.len())?;

@@ -32,6 +32,8 @@ pub struct Args {
     #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "960x720", value_parser = size)]
     size: [usize; 2],
     #[command(flatten)]
+    turns: crate::turns::Args,
+    #[command(flatten)]
     skin: Skinning,
     /// MP4 and WebM need ffmpeg. Several PNG frames are numbered: OUT_0000.png
     #[arg(short, long, value_name = "OUT.{mp4,webm,gif,png}")]
@@ -72,8 +74,13 @@ pub fn run(args: &Args) -> Result<()> {
     let rig = input::compile(&scene, &args.file)?;
     let clip = index.map(|index| &scene.clips[index]);
     let (times, rate) = schedule(clip.unwrap_or(&Clip::default()), args).with_context(file)?;
-    let posing =
-        |time: f64, pose: &mut Pose| Ok(index.map_or(Ok(()), |index| rig.sample(index, time, pose))?);
+    let (turns, stored) = (args.turns.find(&scene).with_context(file)?, rig.pose());
+    let posing = |time: f64, pose: &mut Pose| {
+        pose.nodes.copy_from_slice(&stored.nodes);
+        index.map_or(Ok(()), |index| rig.sample(index, time, pose))?;
+        crate::turns::apply(&turns, &scene, pose);
+        Ok(())
+    };
     let span = [times[0], times[times.len() - 1]];
     let mut renderer = Renderer::new(&scene, &rig, &posing, span, args.size).with_context(file)?;
     film(&mut renderer, &times, args.size, rate, &args.output)

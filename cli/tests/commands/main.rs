@@ -6,6 +6,7 @@ mod compile;
 mod convert;
 mod demo;
 mod diff;
+mod drivers;
 mod eval;
 mod info;
 mod render;

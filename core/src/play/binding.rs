@@ -84,7 +84,7 @@ impl<'a> Binding<'a> {
             nodes: Vec::new(),
             values: Vec::new(),
             locals: source.nodes.iter().map(|node| node.transform).collect(),
-            sliders: vec![0.0; source.simplex.as_ref().map_or(0, |simplex| simplex.sliders.len())],
+            sliders: vec![0.0; source.slider_names().len()],
             shape_weights: source.meshes.iter().map(|mesh| vec![0.0; mesh.shapes.len()]).collect(),
             warnings: Vec::new(),
         };
@@ -147,8 +147,7 @@ impl<'a> Binding<'a> {
             }
         }
 
-        let slider_names: Vec<_> =
-            source.simplex.iter().flat_map(|simplex| &simplex.sliders).map(|slider| &slider.name).collect();
+        let slider_names: Vec<_> = source.sliders().collect();
         let sliders = match_names(slider_names.iter().copied(), player.sliders.iter().zip(0..));
         let own_meshes = player.meshes.iter().map(|mesh| &mesh.name).zip(0..);
         let meshes = match_names(source.meshes.iter().map(|mesh| &mesh.name), own_meshes);

@@ -80,12 +80,7 @@ impl Player {
 
         let (nodes, skeleton) = (scene.nodes.clone(), Skeleton::new(&scene.nodes)?);
         let stored_model = skeleton.world_pose().matrices().to_vec();
-        let sliders: Vec<_> = scene
-            .simplex
-            .iter()
-            .flat_map(|simplex| &simplex.sliders)
-            .map(|slider| slider.name.clone())
-            .collect();
+        let sliders: Vec<_> = scene.sliders().cloned().collect();
         let (mut values, mut meshes) = (vec![0.0; sliders.len()], Vec::new());
         for mesh in &scene.meshes {
             meshes.push(Skinned::new(mesh, values.len()));

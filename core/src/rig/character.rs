@@ -18,6 +18,7 @@ pub struct Character {
     /// Four transforms for each node, as [`Part`] lists them. Then the sliders and the shape weights of the pose, the
     /// same of the results, and the simplex definition's weights.
     numbers: Box<[f64]>,
+    outputs: Box<[f64]>,
     node_count: usize,
     slider_count: usize,
     shape_count: usize,
@@ -76,6 +77,7 @@ impl Character {
         let numbers = 4 * WIDTH * nodes.len() + 2 * (sliders.len() + shape_count) + rig.simplex_shape_count;
         let mut character = Self {
             numbers: vec![0.0; numbers].into(),
+            outputs: vec![0.0; rig.output_count].into(),
             node_count: nodes.len(),
             slider_count: sliders.len(),
             shape_count,
@@ -234,10 +236,12 @@ impl Character {
 
         self.put(Part::Solved, &instance.locals);
         if self.ik_mode == ik::Mode::Tracking {
-            // The two parts of the history follow the two that they are copies of.
+            // The two parts of the history follow the two that they are copies of, but for what the drivers added.
             self.numbers.copy_within(..2 * WIDTH * self.node_count, 2 * WIDTH * self.node_count);
+            self.put(Part::PreviousResult, &instance.undriven);
             self.history = ([true; 2], instance.ik_outcome.residual);
         }
+        self.outputs.copy_from_slice(&instance.outputs);
         let [sliders, weights] = self.places(1);
         self.numbers[sliders].copy_from_slice(&instance.slider_values);
         if rig.details[instance.detail].has_shapes {
@@ -322,6 +326,11 @@ impl Character {
     /// As in [`Instance`].
     pub fn sliders(&self) -> &[f64] {
         &self.numbers[self.places(1)[0].clone()]
+    }
+
+    /// As in [`Instance`].
+    pub fn outputs(&self) -> &[f64] {
+        &self.outputs
     }
 
     /// As in [`Instance`].

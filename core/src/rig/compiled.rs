@@ -12,6 +12,7 @@ use super::pose::Pose;
 use super::posed::PosedMesh;
 use crate::backend::Backend;
 use crate::clip::{Animated, Clip, Layout};
+use crate::drivers::RbfScratch;
 use crate::error::{Error, Result, check_count, check_index, label};
 use crate::ik;
 use crate::math::Affine;
@@ -29,6 +30,8 @@ pub struct Rig {
     /// The whole rig, and then each level.
     pub(super) details: Vec<Detail>,
     pub(super) simplex_shape_count: usize,
+    example_count: usize,
+    pub(super) output_count: usize,
     meshes: Vec<CompiledMesh>,
     clips: Vec<Clip>,
     pub(super) stored_pose: Pose,
@@ -66,7 +69,7 @@ impl Rig {
         }
         let (skeleton, mut warnings) = (Skeleton::new(&scene.nodes)?, Vec::new());
         let stages = Stages::new(scene, &skeleton, &mut warnings)?;
-        let mut details = vec![Detail::whole(scene, &stages)];
+        let mut details = vec![Detail::whole(scene, &stages)?];
         for (index, level) in scene.levels.iter().enumerate() {
             let detail = Detail::reduced(level, scene, &skeleton, &stages);
             details.push(detail.map_err(|error| error.within(label("level", index, &level.name)))?);
@@ -90,6 +93,8 @@ impl Rig {
             ik: stages.ik,
             details,
             simplex_shape_count: scene.simplex.as_ref().map_or(0, |definition| definition.shapes.len()),
+            example_count: scene.drivers.examples().count(),
+            output_count: scene.drivers.outputs().len(),
             meshes: Vec::new(),
             clips: Vec::new(),
             stored_pose,
@@ -114,9 +119,17 @@ impl Rig {
 
     /// Working memory for one character.
     pub fn instance(&self) -> Instance {
+        let driving = self.details[0].driving.as_ref();
         Instance {
             rig_identity: self.identity,
             locals: self.stored_pose.nodes.clone(),
+            undriven: driving
+                .filter(|driving| driving.moves_joints())
+                .map_or(Vec::new(), |_| self.stored_pose.nodes.clone()),
+            example_weights: vec![0.0; self.example_count],
+            outputs: vec![0.0; self.output_count],
+            rbf: driving.map(|_| RbfScratch::new(self.example_count)).unwrap_or_default(),
+            sums: vec![Default::default(); driving.map_or(0, |driving| driving.offsets.node_count())],
             world: self.skeleton.world_pose(),
             shape_weights: self.stored_pose.shape_weights.clone(),
             ik_outcome: ik::Outcome::default(),
@@ -292,6 +305,7 @@ impl Rig {
         for (node, local) in instance.locals.iter_mut().enumerate() {
             *local = if detail.poses(node) { pose.nodes[node] } else { self.stored_pose.nodes[node] };
         }
+        instance.undriven.clear();
         instance.meshes.iter_mut().for_each(|mesh| mesh.is_current = false);
     }
 
@@ -329,7 +343,7 @@ fn stored_pose(scene: &Scene) -> Pose {
         ik_mode: ik::Mode::default(),
         ik_history: ik::History::default(),
         push_out: false,
-        sliders: vec![0.0; scene.simplex.as_ref().map_or(0, |definition| definition.sliders.len())],
+        sliders: vec![0.0; scene.slider_names().len()],
         shape_weights: scene.meshes.iter().map(weights).collect(),
         skin_options: vec![None; scene.meshes.len()],
         level: None,

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::driving::{Driving, Wiring};
 use super::instance::Instance;
 use super::pose_steps::{self, KeptShapes, PoseStep};
 use super::sliders::{self, Sliders};
@@ -18,6 +19,8 @@ pub(super) struct Stages {
     pub ik: Arc<ik::Solver>,
     readers: Arc<[(usize, PoseReader)]>,
     sliders: Option<Arc<Sliders>>,
+    /// `None` if the scene has no drivers.
+    wiring: Option<Arc<Wiring>>,
 }
 
 impl Stages {
@@ -25,29 +28,51 @@ impl Stages {
         let ik = Arc::new(ik::Solver::new(skeleton, &scene.ik)?);
         let sliders =
             scene.simplex.as_ref().map(|definition| Sliders::new(definition, &scene.meshes, warnings));
+        let sliders = sliders.transpose()?.map(Arc::new);
+        let wiring = (!scene.drivers.is_empty()).then(|| Wiring::new(scene, skeleton, warnings));
         Ok(Self {
             ik,
-            sliders: sliders.transpose()?.map(Arc::new),
+            sliders,
             readers: sliders::wire_readers(scene)?.into(),
+            wiring: wiring.transpose()?.map(Arc::new),
         })
     }
 
+    fn driving(
+        &self,
+        scene: &Scene,
+        nodes: Option<&Reduced>,
+        shapes: &KeptShapes,
+    ) -> Result<Option<Arc<Driving>>> {
+        let posed = |node| nodes.is_none_or(|nodes| nodes.poses(node));
+        self.wiring
+            .as_ref()
+            .map(|wiring| Driving::new(scene, wiring, &posed, shapes).map(Arc::new))
+            .transpose()
+    }
+
     /// The pose steps, in the order in which they run. FK always does, since it also places the nodes that a level
-    /// does not pose.
+    /// does not pose. It follows the drivers that move joints, and pose readers then need one more before them.
     fn steps(
         &self,
         solves_ik: bool,
         nodes: Option<Arc<Reduced>>,
         shapes: Option<&Arc<KeptShapes>>,
         sliders: Option<Arc<Sliders>>,
+        driving: Option<&Arc<Driving>>,
     ) -> Vec<PoseStep> {
-        let has_readers = sliders.is_some() && !self.readers.is_empty();
+        let has_readers = (sliders.is_some() || driving.is_some()) && !self.readers.is_empty();
+        let moving = driving.filter(|driving| driving.moves_joints());
         let steps = [
             solves_ik.then(|| PoseStep::Ik(Arc::clone(&self.ik))),
-            Some(PoseStep::Fk(nodes)),
+            moving.cloned().map(PoseStep::Twist),
+            (moving.is_none() || has_readers).then(|| PoseStep::Fk(nodes.clone())),
             Some(shapes.cloned().map_or(PoseStep::NoWeights, PoseStep::Weights)),
             has_readers.then(|| PoseStep::Readers(Arc::clone(&self.readers))),
+            driving.filter(|driving| driving.interpolates()).cloned().map(PoseStep::Interpolate),
             sliders.map(PoseStep::Simplex),
+            driving.cloned().map(PoseStep::Drive),
+            moving.map(|_| PoseStep::Fk(nodes)),
         ];
         steps.into_iter().flatten().collect()
     }
@@ -66,21 +91,24 @@ pub(super) struct Detail {
     /// `None` if every node is posed.
     nodes: Option<Arc<Reduced>>,
     shapes: Arc<KeptShapes>,
+    pub driving: Option<Arc<Driving>>,
     sliders: Option<Arc<Sliders>>,
 }
 
 impl Detail {
-    pub fn whole(scene: &Scene, stages: &Stages) -> Self {
-        let shapes = vec![None; scene.meshes.len()].into();
-        Self {
-            steps: stages.steps(true, None, Some(&shapes), stages.sliders.clone()),
+    pub fn whole(scene: &Scene, stages: &Stages) -> Result<Self> {
+        let shapes: Arc<KeptShapes> = vec![None; scene.meshes.len()].into();
+        let driving = stages.driving(scene, None, &shapes)?;
+        Ok(Self {
+            steps: stages.steps(true, None, Some(&shapes), stages.sliders.clone(), driving.as_ref()),
+            driving,
             skipped: Vec::new(),
             drawn: vec![true; scene.meshes.len()],
             has_shapes: true,
             nodes: None,
             shapes,
             sliders: stages.sliders.clone(),
-        }
+        })
     }
 
     /// What `level` leaves of the whole rig.
@@ -112,12 +140,18 @@ impl Detail {
             let kept: Vec<_> = definition.shapes.iter().map(|shape| keeps(&shape.name)).collect();
             whole.reduced(definition, &kept, &drawn)
         });
-        let (shapes, nodes, sliders) =
+        let (shapes, nodes, sliders): (Arc<KeptShapes>, _, _) =
             (shapes.collect(), nodes.map(Arc::new), sliders.transpose()?.map(Arc::new));
+        let driving = stages.driving(scene, nodes.as_deref(), &shapes)?;
         let has_shapes = runs(Stage::Shapes);
-        let steps =
-            stages.steps(runs(Stage::Ik), nodes.clone(), has_shapes.then_some(&shapes), sliders.clone());
-        Ok(Self { steps, skipped: level.skipped.clone(), drawn, has_shapes, nodes, shapes, sliders })
+        let steps = stages.steps(
+            runs(Stage::Ik),
+            nodes.clone(),
+            has_shapes.then_some(&shapes),
+            sliders.clone(),
+            driving.as_ref(),
+        );
+        Ok(Self { steps, skipped: level.skipped.clone(), drawn, has_shapes, nodes, shapes, driving, sliders })
     }
 
     pub fn simplex_scratch(&self) -> simplex::Scratch {
@@ -142,7 +176,7 @@ impl Detail {
             | Target::Matrix(node)
             | Target::Component { node, .. } => self.poses(node),
             Target::Shapes { mesh, .. } => self.shapes[mesh].as_ref().is_none_or(|kept| !kept.is_empty()),
-            Target::Slider(_) => self.sliders.is_some(),
+            Target::Slider(_) => self.sliders.is_some() || self.driving.is_some(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The working memory and the results of an evaluation.
 
 use super::mesh::MeshScratch;
+use crate::drivers::{RbfScratch, Sum};
 use crate::math::Affine;
 use crate::skeleton::{Transform, WorldPose};
 use crate::{ik, simplex, skin};
@@ -10,6 +11,12 @@ use crate::{ik, simplex, skin};
 pub struct Instance {
     pub(super) rig_identity: u64,
     pub(super) locals: Vec<Transform>,
+    /// The same after IK, before any joint is driven. Empty if the level drives none.
+    pub(super) undriven: Vec<Transform>,
+    pub(super) example_weights: Vec<f64>,
+    pub(super) outputs: Vec<f64>,
+    pub(super) rbf: RbfScratch,
+    pub(super) sums: Vec<Sum>,
     pub(super) world: WorldPose,
     pub(super) shape_weights: Vec<Vec<f64>>,
     /// Whether those and the simplex weights are known to be 0, so that a far level need not clear them again.
@@ -36,9 +43,24 @@ impl Instance {
         }
     }
 
-    /// The local transform of each node, after IK.
+    /// The local transform of each node, after IK and the drivers.
     pub fn locals(&self) -> &[Transform] {
         &self.locals
+    }
+
+    /// The same before the drivers. Only these can be the input of another evaluation, which would drive them again.
+    pub fn undriven_locals(&self) -> &[Transform] {
+        if self.undriven.is_empty() { &self.locals } else { &self.undriven }
+    }
+
+    /// The weight of each example pose, interpolator after interpolator.
+    pub fn example_weights(&self) -> &[f64] {
+        &self.example_weights
+    }
+
+    /// The value of each of the [named outputs](crate::drivers::Drivers::outputs).
+    pub fn outputs(&self) -> &[f64] {
+        &self.outputs
     }
 
     /// From each node's frame to the world.
@@ -51,7 +73,7 @@ impl Instance {
         &self.shape_weights
     }
 
-    /// The value of each slider, with what the pose readers added.
+    /// The value of each slider, with what the pose readers and interpolators added.
     pub fn sliders(&self) -> &[f64] {
         &self.slider_values
     }

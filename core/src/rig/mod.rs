@@ -6,6 +6,7 @@
 mod character;
 mod compiled;
 mod detail;
+mod driving;
 mod instance;
 mod invert;
 mod mesh;

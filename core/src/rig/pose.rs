@@ -37,7 +37,7 @@ impl Pose {
     /// Allocates the first time only.
     pub fn track_from(&mut self, instance: &Instance) {
         if self.ik_mode == ik::Mode::Tracking {
-            self.ik_history.record(&self.nodes, &instance.locals, instance.ik_outcome.residual);
+            self.ik_history.record(&self.nodes, instance.undriven_locals(), instance.ik_outcome.residual);
         }
     }
 }

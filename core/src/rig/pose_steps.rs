@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::driving::Driving;
 use super::instance::Instance;
 use super::pose::Pose;
 use super::sliders::Sliders;
@@ -32,13 +33,20 @@ pub(super) enum PoseStep {
     Readers(Arc<[(usize, PoseReader)]>),
     /// Adds to the shapes' weights from the sliders.
     Simplex(Arc<Sliders>),
+    /// Sets the local transforms aside for the drivers to read, and turns the twist joints.
+    Twist(Arc<Driving>),
+    /// Weighs the example poses, and adds them to the sliders.
+    Interpolate(Arc<Driving>),
+    /// Adds to the shapes' weights, the local transforms and the named outputs.
+    Drive(Arc<Driving>),
 }
 
 impl PoseStep {
     pub fn stage(&self) -> Stage {
         match self {
             Self::Ik(_) => Stage::Ik,
-            Self::Fk(_) => Stage::Fk,
+            Self::Fk(_) | Self::Twist(_) => Stage::Fk,
+            Self::Interpolate(_) | Self::Drive(_) => Stage::Simplex,
             Self::Weights(_) | Self::NoWeights | Self::Readers(_) | Self::Simplex(_) => Stage::Simplex,
         }
     }
@@ -92,6 +100,9 @@ impl PoseStep {
                     instance.slider_values[*slider] += reader.read(&world[reader.node], reference);
                 }
             }
+            Self::Twist(driving) => driving.twist(skeleton, pose, instance)?,
+            Self::Interpolate(driving) => driving.interpolate(instance),
+            Self::Drive(driving) => driving.drive(instance)?,
             Self::Simplex(sliders) => sliders.drive(
                 &instance.slider_values,
                 &mut instance.simplex_weights,

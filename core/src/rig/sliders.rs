@@ -69,7 +69,7 @@ impl Sliders {
         shape_weights: &mut [Vec<f64>],
         scratch: &mut Scratch,
     ) -> Result<()> {
-        self.solver.solve(sliders, outputs, scratch)?;
+        self.solver.solve(&sliders[..self.solver.slider_count()], outputs, scratch)?;
         self.zeroed.iter().for_each(|&output| outputs[output] = 0.0);
         for (weights, wires) in shape_weights.iter_mut().zip(&self.wires) {
             for &(output, shape) in wires {
@@ -82,8 +82,8 @@ impl Sliders {
 
 /// Checks each pose reader, and finds its slider.
 pub(super) fn wire_readers(scene: &Scene) -> Result<Vec<(usize, PoseReader)>> {
-    let sliders = scene.simplex.iter().flat_map(|definition| definition.sliders.iter().enumerate()).rev();
-    let indices: HashMap<_, _> = sliders.map(|(index, slider)| (&slider.name, index)).collect();
+    let sliders = scene.slider_names().into_iter().enumerate().rev();
+    let indices: HashMap<_, _> = sliders.map(|(index, name)| (name, index)).collect();
     let wire = |reader: &PoseReader| {
         reader.check()?;
         reader
@@ -92,7 +92,7 @@ pub(super) fn wire_readers(scene: &Scene) -> Result<Vec<(usize, PoseReader)>> {
             .chain([reader.node])
             .try_for_each(|node| check_index("node", node, scene.nodes.len()))?;
         let missing = || Error::new(format!("slider {:?}", reader.slider), "there is none of that name");
-        Ok((*indices.get(&reader.slider).ok_or_else(missing)?, reader.clone()))
+        Ok((*indices.get(reader.slider.as_str()).ok_or_else(missing)?, reader.clone()))
     };
     let named =
         |(index, reader)| wire(reader).map_err(|error: Error| error.within(format!("pose reader {index}")));

@@ -1,8 +1,8 @@
 //! The scene itself.
 
 use super::{Appearance, Level, Mesh};
-use crate::clip::{Clip, Target};
-use crate::drivers::PoseReader;
+use crate::clip::{Channel, Clip, Target};
+use crate::drivers::{Drivers, PoseReader};
 use crate::math::Vec3;
 use crate::shapes::Shape;
 use crate::skeleton::Node;
@@ -32,6 +32,8 @@ pub struct Scene {
     pub levels: Vec<Level>,
     /// Joints that drive sliders.
     pub readers: Vec<PoseReader>,
+    /// Twist joints, pose interpolators, and the joints and outputs that weights drive.
+    pub drivers: Drivers,
     /// The weights of the simplex definition's painted falloffs.
     pub falloff_maps: Vec<FalloffMap>,
     /// The humanoid map that the file states, if any: each bone's name in VRM 1.0, such as `leftUpperArm`, and its
@@ -44,6 +46,42 @@ pub struct Scene {
 }
 
 impl Scene {
+    /// The sliders in the order of a pose: the simplex definition's, and then the drivers' own.
+    pub fn slider_names(&self) -> Vec<&str> {
+        self.sliders().map(String::as_str).collect()
+    }
+
+    pub(crate) fn sliders(&self) -> impl Iterator<Item = &String> {
+        let defined =
+            self.simplex.iter().flat_map(|definition| &definition.sliders).map(|slider| &slider.name);
+        let mut known: std::collections::HashSet<_> = defined.clone().collect();
+        defined.chain(self.drivers.sliders.iter().filter(move |name| known.insert(name)))
+    }
+
+    /// Makes a change that may move the drivers' own sliders in a pose, such as one to the simplex definition, and
+    /// has the clips' keys follow them. Those of a slider that is gone are dropped.
+    pub fn keeping_slider_keys<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
+        let defined = self.simplex.as_ref().map_or(0, |definition| definition.sliders.len());
+        let former: Vec<_> = self.sliders().cloned().collect();
+        let name = |target: Target| match target {
+            Target::Slider(slider) if slider >= defined => former.get(slider),
+            _ => None,
+        };
+        let take = |clip: &mut Clip| {
+            clip.channels.extract_if(.., |channel| name(channel.target).is_some()).collect()
+        };
+        let taken: Vec<Vec<_>> = self.clips.iter_mut().map(take).collect();
+        let outcome = change(self);
+        let now: Vec<_> = self.sliders().cloned().collect();
+        for (clip, channels) in self.clips.iter_mut().zip(taken) {
+            clip.channels.extend(channels.into_iter().filter_map(|channel| {
+                let slider = now.iter().position(|own| Some(own) == name(channel.target))?;
+                Some(Channel { target: Target::Slider(slider), ..channel })
+            }));
+        }
+        outcome
+    }
+
     /// Removes the meshes that are not `wanted`, with the keys and painted falloffs that are theirs.
     pub fn retain_meshes(&mut self, wanted: impl Fn(&Mesh) -> bool) {
         let mut next = 0..;
@@ -90,6 +128,10 @@ impl Scene {
             meshes: self.meshes.iter().filter(|_| keys_shapes).map(named).collect(),
             clips: self.clips.clone(),
             simplex: self.simplex.as_ref().filter(|_| keys_sliders).map(sliders),
+            drivers: Drivers {
+                sliders: if keys_sliders { self.drivers.sliders.clone() } else { Vec::new() },
+                ..Drivers::default()
+            },
             metres_per_unit: self.metres_per_unit,
             up: self.up,
             front: self.front,

@@ -8,7 +8,7 @@ pub enum Stage {
     Ik,
     /// Forward kinematics.
     Fk,
-    /// The pose readers and the combination solver.
+    /// The pose readers and the combination solver. A profiler counts the other drivers here too.
     Simplex,
     /// Blendshapes.
     Shapes,

@@ -4,6 +4,7 @@
 
 pub mod author;
 pub mod compare;
+pub mod correctives;
 mod editor;
 pub mod hand;
 pub mod humanoid;
@@ -14,3 +15,4 @@ pub mod prepare;
 pub mod retarget;
 pub mod symmetry;
 pub mod tangents;
+pub mod twists;

@@ -8,7 +8,7 @@ use myoform_core::scene::{Attachment, Scene};
 use myoform_core::{ik, simplex, skin};
 
 use crate::ik_setup::{self, Proposal};
-use crate::tangents;
+use crate::{tangents, twists};
 
 /// What a host asks for. The default makes normals follow the shapes, and changes nothing else.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -78,6 +78,8 @@ pub struct Report {
     pub proposed_ik: bool,
     /// Whether that set-up is for a recognised humanoid, and so has joint limits.
     pub is_humanoid: bool,
+    /// How many twists came with that set-up.
+    pub proposed_twists: usize,
     /// How many of the tangents that were made lie on a seam of the UVs, and suit only one side of it.
     pub tangents_on_seams: usize,
 }
@@ -90,6 +92,10 @@ pub fn prepare(scene: &mut Scene, options: &Options) -> Result<Report> {
     if let Some(proposal) = automatic_ik(scene, options.ik)? {
         report = Report { proposed_ik: true, is_humanoid: proposal.is_humanoid, ..report };
         scene.ik = proposal.setup;
+        if report.is_humanoid && twists::are_automatic(scene) {
+            scene.drivers.twists = twists::propose(scene)?;
+            report.proposed_twists = scene.drivers.twists.len();
+        }
     }
     apply_overrides(scene, &options.overrides)?;
     for mesh in &mut scene.meshes {

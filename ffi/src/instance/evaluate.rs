@@ -144,7 +144,8 @@ pub unsafe extern "C" fn myo_crowd_evaluate(
     })
 }
 
-/// The local transforms of `count` nodes from `first` on, as the last evaluation left them after IK.
+/// The local transforms of `count` nodes from `first` on, as the last evaluation left them after IK and the
+/// drivers.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_instance_get_nodes(
     instance: *mut myo_instance,
@@ -187,7 +188,8 @@ pub unsafe extern "C" fn myo_instance_get_ik_outcome(
     }
 }
 
-/// The values of `count` sliders from `first` on in the last evaluation, with what the pose readers added.
+/// The values of `count` sliders from `first` on in the last evaluation, with what the pose readers and
+/// interpolators added.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_instance_get_sliders(
     instance: *mut myo_instance,
@@ -199,6 +201,23 @@ pub unsafe extern "C" fn myo_instance_get_sliders(
     unsafe {
         with(instance, |_, State { character, .. }| {
             let found = &character.sliders()[range(first, count, character.sliders().len(), "values")?];
+            array_mut(values, count, "values").map(|values| values.copy_from_slice(found))
+        })
+    }
+}
+
+/// The values of `count` named outputs from `first` on in the last evaluation. MYO_KIND_OUTPUT has their names.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn myo_instance_get_named_outputs(
+    instance: *mut myo_instance,
+    first: usize,
+    values: *mut f64,
+    count: usize,
+) -> myo_status {
+    // SAFETY: `instance` is null or live, and `values` has room for the values of `count` outputs.
+    unsafe {
+        with(instance, |_, State { character, .. }| {
+            let found = &character.outputs()[range(first, count, character.outputs().len(), "values")?];
             array_mut(values, count, "values").map(|values| values.copy_from_slice(found))
         })
     }

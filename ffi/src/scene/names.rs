@@ -17,7 +17,7 @@ pub const MYO_KIND_NODE: myo_kind = 0;
 pub const MYO_KIND_MESH: myo_kind = 1;
 /// Clips.
 pub const MYO_KIND_CLIP: myo_kind = 2;
-/// The inputs of the simplex definition.
+/// The inputs of the simplex definition, and then the drivers' own sliders.
 pub const MYO_KIND_SLIDER: myo_kind = 3;
 /// The outputs of the simplex definition. The first is the rest shape.
 pub const MYO_KIND_SIMPLEX_SHAPE: myo_kind = 4;
@@ -27,6 +27,8 @@ pub const MYO_KIND_HANDLE: myo_kind = 5;
 pub const MYO_KIND_LEVEL: myo_kind = 6;
 /// Pose readers. Each has the name of its slider.
 pub const MYO_KIND_READER: myo_kind = 7;
+/// The named outputs of the drivers.
+pub const MYO_KIND_OUTPUT: myo_kind = 8;
 
 struct Names<'a> {
     kind: &'static str,
@@ -39,19 +41,33 @@ impl<'a> Names<'a> {
         Self { kind, count: items.len(), get: Box::new(move |index| name(&items[index])) }
     }
 
+    fn listed(kind: &'static str, names: Vec<&'a str>) -> Self {
+        Self { kind, count: names.len(), get: Box::new(move |index| names[index]) }
+    }
+
     fn new(scene: &'a Scene, kind: myo_kind) -> Result<Self> {
         let word = choose(
             kind,
-            &["node", "mesh", "clip", "slider", "simplex shape", "IK handle", "level", "pose reader"],
+            &[
+                "node",
+                "mesh",
+                "clip",
+                "slider",
+                "simplex shape",
+                "IK handle",
+                "level",
+                "pose reader",
+                "output",
+            ],
             "kind",
         )?;
-        let (sliders, shapes) =
-            scene.simplex.as_ref().map_or((&[][..], &[][..]), |simplex| (&simplex.sliders, &simplex.shapes));
+        let shapes = scene.simplex.as_ref().map_or(&[][..], |simplex| &simplex.shapes);
         Ok(match kind {
             MYO_KIND_NODE => Self::of(word, &scene.nodes, |node| &node.name),
             MYO_KIND_MESH => Self::of(word, &scene.meshes, |mesh| &mesh.name),
             MYO_KIND_CLIP => Self::of(word, &scene.clips, |clip| &clip.name),
-            MYO_KIND_SLIDER => Self::of(word, sliders, |slider| &slider.name),
+            MYO_KIND_SLIDER => Self::listed(word, scene.slider_names()),
+            MYO_KIND_OUTPUT => Self::listed(word, scene.drivers.outputs()),
             MYO_KIND_SIMPLEX_SHAPE => Self::of(word, shapes, |shape| &shape.name),
             MYO_KIND_HANDLE => Self::of(word, &scene.ik.handles, |handle| {
                 scene.nodes.get(handle.node).map_or("", |node| &node.name)

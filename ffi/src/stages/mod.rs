@@ -5,6 +5,7 @@ mod drag;
 #[cfg(feature = "tools")]
 mod hand;
 mod ik;
+mod interpolator;
 mod mush;
 mod shapes;
 mod simplex;
@@ -13,4 +14,6 @@ mod skin;
 
 #[cfg(feature = "tools")]
 pub use self::hand::*;
-pub use self::{armature::*, drag::*, ik::*, mush::*, shapes::*, simplex::*, skeleton::*, skin::*};
+pub use self::{
+    armature::*, drag::*, ik::*, interpolator::*, mush::*, shapes::*, simplex::*, skeleton::*, skin::*,
+};

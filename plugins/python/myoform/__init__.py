@@ -8,6 +8,7 @@ alone. An `Author` changes a scene's shape combinations. For a game, `play` blen
 from ._armature import ArmatureDeformer, BendyBone
 from ._author import Author, Contribution, Finding, Fit
 from ._backend import Backend
+from ._correctives import Corrective, Correctives, Interpolator
 from ._descriptions import Channel, Clip, Level, Mesh, Mush, Node, Shape, Skin, Target, Weights
 from ._hand import HandTracker
 from ._ik import Ball, Capsule, Contact, Floor, Goal, IkHistory, IkOutcome
@@ -36,6 +37,8 @@ __all__ = [
     "Clip",
     "Contact",
     "Contribution",
+    "Corrective",
+    "Correctives",
     "Error",
     "FileError",
     "Finding",
@@ -49,6 +52,7 @@ __all__ = [
     "IkProposal",
     "IkSolver",
     "Instance",
+    "Interpolator",
     "Layer",
     "Level",
     "Look",

@@ -190,16 +190,23 @@ class Instance(Handle):
         return whole
 
     def nodes(self) -> Array:
-        """Each node's local transform after IK, as a new array of `TRANSFORM`."""
+        """Each node's local transform after IK and the drivers, as a new array of `TRANSFORM`."""
         pose = np.empty(self._names["node"].count, TRANSFORM)
         lib.myo_instance_get_nodes(self, 0, pointer(pose, _abi.myo_transform), len(pose))
         return pose
 
     def sliders(self) -> Array:
-        """The value of each slider, with what the pose readers added."""
+        """The value of each slider, with what the pose readers and interpolators added."""
         values = np.empty(self._names["slider"].count)
         lib.myo_instance_get_sliders(self, 0, pointer(values, ctypes.c_double), len(values))
         return values
+
+    def outputs(self) -> dict[str, float]:
+        """The value of each named output."""
+        names = self._names["output"]
+        values = np.empty(names.count)
+        lib.myo_instance_get_named_outputs(self, 0, pointer(values, ctypes.c_double), len(values))
+        return {name: float(values[place]) for name, place in reversed(names.first.items())}
 
     def ik_outcome(self) -> IkOutcome:
         report = _ik.Report(self._names["handle"].count)

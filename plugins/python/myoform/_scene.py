@@ -30,7 +30,7 @@ from ._reader import PoseReader
 
 # JSON, as text or as what `json.loads` makes of it.
 Json = str | Mapping[str, Any]
-Kind = Literal["node", "mesh", "clip", "slider", "simplex_shape", "handle", "level", "reader"]
+Kind = Literal["node", "mesh", "clip", "slider", "simplex_shape", "handle", "level", "reader", "output"]
 Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
 FirstFrame = Literal["auto", "keep", "drop"]
 FIRST_FRAMES = {"auto": 0, "keep": _abi.MYO_RETARGET_KEEP_FIRST_FRAME, "drop": _abi.MYO_RETARGET_DROP_FIRST_FRAME}
@@ -308,6 +308,16 @@ class Scene(Handle):
         """The definition, as JSON."""
         with self._lock:
             return blob(lib.myo_scene_get_simplex, self).decode() if self._count("simplex_shape") else None
+
+    def set_drivers(self, drivers: Json) -> None:
+        """Sets the twist joints, pose interpolators and drives. They name nodes, so add those first."""
+        with self._lock:
+            lib.myo_scene_set_drivers(self, json_text(drivers))
+
+    def drivers(self) -> str:
+        """The drivers, as JSON."""
+        with self._lock:
+            return blob(lib.myo_scene_get_drivers, self).decode()
 
     def set_ik(self, setup: Json) -> None:
         """The set-up names nodes, so add those first."""

@@ -57,6 +57,11 @@ pub fn list(scene: &Scene) -> Vec<Control> {
             drives: Drives::Slider(index),
         }));
     }
+    for (index, name) in scene.slider_names().into_iter().enumerate().skip(controls.len()) {
+        let (name, group) = (name.into(), "Sliders".into());
+        controls.push(Control { name, group, range: [0.0, 1.0], drives: Drives::Slider(index) });
+    }
+    driven.extend(scene.drivers.sliders.iter().chain(scene.drivers.examples().map(|example| &example.name)));
     let mut named = HashMap::new();
     for (mesh_index, mesh) in scene.meshes.iter().enumerate() {
         for (index, shape) in

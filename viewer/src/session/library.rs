@@ -118,7 +118,10 @@ impl Document {
         let loaded = myoform_formats::load_part(path, files, &self.scene.nodes)?;
         self.warnings.extend(loaded.warnings);
         match loaded.content {
-            Part::Simplex(definition) => self.scene.simplex = Some(definition),
+            Part::Simplex(definition) => {
+                self.scene.keeping_slider_keys(|scene| scene.simplex = Some(definition))
+            }
+            Part::Drivers(drivers) => self.scene.keeping_slider_keys(|scene| scene.drivers = drivers),
             Part::IkSetup(setup) => self.scene.ik = setup,
             _ => bail!("{}: it cannot be part of a rig", path.display()),
         }

@@ -3,7 +3,7 @@
 mod build;
 mod change;
 mod inspect;
-mod rig_file;
+pub mod rig_file;
 mod sculpts;
 
 use anyhow::Result;

@@ -44,3 +44,8 @@ pub use posed::set_posed_sculpt;
 pub use sculpts::{Indistinct, Sculpt, extract, pose_of, set_sculpts};
 pub use shape_at::find_or_add_shape;
 pub use split::split;
+
+/// The name with left and right exchanged, if it is of one side.
+pub fn opposite_name(name: &str) -> Option<String> {
+    (0..2).find_map(|side| tokens::mirrored(name, 0, side))
+}

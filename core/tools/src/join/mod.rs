@@ -6,6 +6,7 @@
 mod alignment;
 mod correspondence;
 mod definitions;
+mod drivers;
 mod points;
 mod report;
 mod transfer;
@@ -22,8 +23,8 @@ use alignment::Alignment;
 pub(crate) use correspondence::Matcher;
 pub(crate) use points::TOLERANCE;
 
-/// Gives the meshes of `scene` the shapes and painted falloffs of `face`, and merges its simplex definition into
-/// the scene's by name. On an error `scene` is unchanged.
+/// Gives the meshes of `scene` the shapes and painted falloffs of `face`, and merges its simplex definition and
+/// its drivers into the scene's by name. On an error `scene` is unchanged.
 ///
 /// Each mesh of `face` must be found whole: as a mesh, as a part of one, or spread over several. It may be scaled,
 /// moved and turned by right angles. Where a mesh already has a shape of the same name, the face's replaces it on
@@ -43,11 +44,15 @@ pub fn attach(scene: &mut Scene, face: &Scene) -> Result<Vec<Joined>> {
                 (to, report.axes[(to, from)] * report.scale, report.offset[to])
             });
         }
-        match &mut joined.simplex {
-            Some(existing) => definitions::merge(existing, definition)?,
-            None => joined.simplex = Some(definition),
-        }
+        joined.keeping_slider_keys(|joined| match &mut joined.simplex {
+            Some(existing) => definitions::merge(existing, definition),
+            None => {
+                joined.simplex = Some(definition);
+                Ok(())
+            }
+        })?;
     }
+    drivers::merge(&mut joined, face, reports.first())?;
     *scene = joined;
     Ok(reports)
 }

@@ -17,9 +17,7 @@ pub(super) fn channels(character: &Scene, source: &Source) -> (Vec<Channel>, BTr
         }
     }
     // A slider drives the shapes of its name, so it takes their place.
-    for slider in
-        (0..character.simplex.as_ref().map_or(0, |simplex| simplex.sliders.len())).map(Target::Slider)
-    {
+    for slider in (0..character.slider_names().len()).map(Target::Slider) {
         targets.insert(name(character, slider).map(|name| key(&name)), vec![slider]);
     }
 
@@ -53,7 +51,7 @@ pub(super) fn channels(character: &Scene, source: &Source) -> (Vec<Channel>, BTr
 /// The name of a slider or a shape. A shape that has none goes by its mesh and its index.
 fn name(scene: &Scene, target: Target) -> Option<String> {
     match target {
-        Target::Slider(slider) => Some(scene.simplex.as_ref()?.sliders.get(slider)?.name.clone()),
+        Target::Slider(slider) => scene.slider_names().get(slider).map(|&name| name.into()),
         Target::Shapes { mesh, first, .. } => {
             let mesh = scene.meshes.get(mesh)?;
             let name = &mesh.shapes.get(first)?.name;

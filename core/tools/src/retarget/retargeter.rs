@@ -16,6 +16,7 @@ use super::transfer::Transfer;
 use super::{biped, clean, creature, face, guard, measure, pairing};
 use crate::humanoid::survey::Survey;
 use crate::humanoid::{Basis, Figure, Humanoid};
+use crate::twists;
 
 /// How many names or stretches of frames a note lists.
 const MAX_LISTED: usize = 8;
@@ -85,6 +86,10 @@ impl<'a> Retargeter<'a> {
         let mut clip = track.into_clip(&source.clip.name, self.skeleton.stored_pose());
         clip.check(&Layout { nodes: self.skeleton.stored_pose(), ..Layout::default() })
             .map_err(|error| error.within("the retargeted clip"))?;
+        if let Some((character, _)) = both.filter(|_| twists::are_automatic(self.scene)) {
+            let found = twists::of_figure(self.scene, &character.figure)?;
+            (!found.is_empty()).then(|| twists::bake(self.scene, &found, &mut clip)).transpose()?;
+        }
         let (channels, unmatched) = face::channels(self.scene, &source);
         clip.channels.extend(channels);
         if !unmatched.is_empty() {

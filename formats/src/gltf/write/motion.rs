@@ -54,9 +54,10 @@ pub(super) fn write(
     let own = bake.clip().map_or(&[][..], |clip| &clip.channels);
     let mut copies = copies(bake, &span, own, properties);
     let scene = bake.scene();
+    let has_drivers = !scene.drivers.is_empty();
     let is_in_doubt = |property: &Property| {
         let is_driven = bake.hold.is_some() || scene.simplex.is_some();
-        bake.adjust.is_some() || (is_driven && matches!(property, Property::Weights(_)))
+        bake.adjust.is_some() || has_drivers || (is_driven && matches!(property, Property::Weights(_)))
     };
     let is_copied = |property: &Property| copies.contains_key(property) && !is_in_doubt(property);
     let uncopied: Vec<_> = own.iter().filter(|channel| !property_of(channel).iter().any(is_copied)).collect();
@@ -337,5 +338,6 @@ fn is_changed(property: Property, plain: &Pose, instance: &Instance) -> bool {
         Property::Rotation(node) => solved[node].rotation != plain.nodes[node].rotation,
         Property::Scale(node) | Property::LeafScale(node) => solved[node].scale != plain.nodes[node].scale,
         Property::Weights(mesh) => instance.shape_weights()[mesh] != plain.shape_weights[mesh],
+        Property::Output(_) => true,
     }
 }

@@ -19,6 +19,8 @@ pub(super) enum Property {
     Scale(usize),
     LeafScale(usize),
     Weights(usize),
+    /// A named output, which is the x translation of a node of its own.
+    Output(usize),
 }
 
 /// The numbers of a node, which has its four properties in their order.
@@ -31,6 +33,7 @@ pub(super) struct Properties<'a> {
     shapes: Vec<(Blendshapes, shapes::Scratch)>,
     /// Where the weights of each mesh start, and where the last end.
     starts: Vec<usize>,
+    output_count: usize,
     /// For each mesh, whether any pose moved its skin with its node.
     pub is_displaced: Vec<bool>,
 }
@@ -51,8 +54,16 @@ impl<'a> Properties<'a> {
             shapes.push((packed, scratch));
             starts.push(starts[index] + mesh.shapes.iter().map(|shape| shape.targets.len()).sum::<usize>());
         }
-        let transforms = Transforms::new(&scene.nodes, clips)?;
-        Ok(Self { scene, transforms, shapes, starts, is_displaced: vec![false; scene.meshes.len()] })
+        let transforms = Transforms::new(scene, clips)?;
+        let output_count = scene.drivers.outputs().len();
+        Ok(Self {
+            scene,
+            transforms,
+            shapes,
+            starts,
+            output_count,
+            is_displaced: vec![false; scene.meshes.len()],
+        })
     }
 
     pub fn all(&self) -> impl Iterator<Item = Property> {
@@ -61,7 +72,9 @@ impl<'a> Properties<'a> {
             own.into_iter().chain(has_leaf.then_some(Property::LeafScale(node)))
         });
         let weights = (0..self.shapes.len()).map(Property::Weights);
-        nodes.chain(weights.filter(|&weights| !self.range(weights).is_empty()))
+        nodes
+            .chain(weights.filter(|&weights| !self.range(weights).is_empty()))
+            .chain((0..self.output_count).map(Property::Output))
     }
 
     /// Where a property is among the numbers.
@@ -72,6 +85,10 @@ impl<'a> Properties<'a> {
             Property::Scale(node) => (node, 7, 10),
             Property::LeafScale(node) => (node, 10, NODE_WIDTH),
             Property::Weights(mesh) => return self.starts[mesh]..self.starts[mesh + 1],
+            Property::Output(output) => {
+                let start = self.starts[self.shapes.len()] + 3 * output;
+                return start..start + 3;
+            }
         };
         NODE_WIDTH * node + start..NODE_WIDTH * node + end
     }
@@ -104,6 +121,7 @@ impl<'a> Properties<'a> {
             self.is_displaced[mesh] |=
                 (moved.linear - Mat3::identity()).amax().max(moved.translation.amax() / reach) > ROUNDING;
         }
+        numbers.extend(instance.outputs().iter().flat_map(|&value| [value as f32, 0.0, 0.0]));
         match numbers.iter().all(|number| number.is_finite()) {
             true => Ok(numbers),
             false => Err(io::Error::other("a transform or a weight is too large for single precision")),

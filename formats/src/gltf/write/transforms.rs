@@ -7,6 +7,7 @@
 use myoform_core::clip::{Channel, Clip, Interpolation, Property, Target};
 use myoform_core::math::{Affine, Mat3, Quat, Vec3};
 use myoform_core::rig::Instance;
+use myoform_core::scene::Scene;
 use myoform_core::skeleton::{Inherit, Matrix, Node, Pivots, Skeleton};
 
 /// Shear, or a difference between scales, below this fraction is taken for rounding. Less adds leaves for noise.
@@ -48,10 +49,14 @@ pub(super) struct Transforms<'a> {
 }
 
 impl<'a> Transforms<'a> {
-    pub fn new<'c>(nodes: &'a [Node], clips: impl Iterator<Item = &'c Clip>) -> myoform_core::Result<Self> {
+    pub fn new<'c>(scene: &'a Scene, clips: impl Iterator<Item = &'c Clip>) -> myoform_core::Result<Self> {
+        let nodes = &scene.nodes;
         let mut has_matrix: Vec<_> = nodes.iter().map(|node| node.transform.matrix.is_some()).collect();
         let is_uniform = |scale: Vec3| scale.max() - scale.min() < ROUNDING * scale.amax();
         let mut is_awkward: Vec<_> = nodes.iter().map(|node| !is_uniform(node.transform.scale)).collect();
+        for offset in scene.drivers.drives.iter().flat_map(|drive| &drive.joints) {
+            is_awkward[offset.node] |= offset.scale != Vec3::zeros();
+        }
         for channel in clips.flat_map(|clip| &clip.channels) {
             match channel.target {
                 Target::Matrix(node) => has_matrix[node] = true,

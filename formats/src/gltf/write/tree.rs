@@ -20,6 +20,8 @@ pub(super) struct Tree {
     pub scaled: Vec<usize>,
     /// The nodes that have the same transform as another, and are animated with it.
     pub copies: HashMap<usize, Vec<usize>>,
+    /// The node of each named output.
+    outputs: Vec<usize>,
     /// The nodes as the input left them.
     carried: Vec<Value>,
     /// Those that have been given a mesh.
@@ -39,6 +41,7 @@ impl Tree {
             tops: (0..count).collect(),
             scaled: (0..count).collect(),
             copies: HashMap::new(),
+            outputs: Vec::new(),
             carried,
             claimed: BTreeSet::new(),
             root: None,
@@ -56,10 +59,15 @@ impl Tree {
                 tree.scaled[node] = tree.add(&format!("{name}_scale"), Some(node));
             }
         }
+        for name in scene.drivers.outputs() {
+            let node = tree.add(&format!("output_{name}"), None);
+            tree.nodes[node].insert("extras".into(), json!({ "myoformOutput": name }));
+            tree.outputs.push(node);
+        }
         for property in properties.all() {
             let value = &stored[properties.range(property)];
             let default: &[f32] = match property {
-                Property::Translation(_) => &[0.0; 3],
+                Property::Translation(_) | Property::Output(_) => &[0.0; 3],
                 Property::Rotation(_) => &[0.0, 0.0, 0.0, 1.0],
                 _ => &[1.0; 3],
             };
@@ -77,6 +85,7 @@ impl Tree {
             Property::Rotation(node) => Some((node, "rotation")),
             Property::Scale(node) => Some((node, "scale")),
             Property::LeafScale(node) => Some((self.scaled[node], "scale")),
+            Property::Output(output) => Some((self.outputs[output], "translation")),
             Property::Weights(_) => None,
         }
     }

@@ -10,6 +10,7 @@
 
 mod appearance;
 mod clips;
+mod drivers;
 mod falloff_maps;
 mod human_bones;
 mod ik_guesses;
@@ -52,6 +53,7 @@ pub(super) const KINDS: &[Kind] = &[
     Kind { tag: *b"CLIP", versions: &[clips::read_v1], write: clips::write },
     Kind { tag: *b"LODS", versions: &[levels::read_v1], write: levels::write },
     Kind { tag: *b"READ", versions: &[pose_readers::read_v1], write: pose_readers::write },
+    Kind { tag: *b"DRIV", versions: &[drivers::read_v1], write: drivers::write },
     Kind { tag: *b"FALL", versions: &[falloff_maps::read_v1], write: falloff_maps::write },
     Kind { tag: *b"MUSH", versions: &[mushes::read_v1], write: mushes::write },
     Kind { tag: *b"SMPX", versions: &[simplex::read_v1], write: simplex::write },
