@@ -676,6 +676,18 @@ myo_status myo_scene_set_ik(struct myo_scene *scene, const char *json);
 myo_status myo_scene_get_ik(const struct myo_scene *scene, struct myo_blob *json);
 
 /**
+ * Gives the scene its drivers, in the format "myoform-drivers-1": twist joints, pose interpolators, sliders that
+ * need no definition, and the joints and named outputs that weights drive. They name nodes, so add those first.
+ */
+myo_status myo_scene_set_drivers(struct myo_scene *scene,
+                                 const char *json);
+
+/**
+ * The drivers, whose lists may be empty. Free them with myo_blob_free.
+ */
+myo_status myo_scene_get_drivers(const struct myo_scene *scene, struct myo_blob *json);
+
+/**
  * Joints, and everything else that has a transform.
  */
 #define MYO_KIND_NODE 0
@@ -691,7 +703,7 @@ myo_status myo_scene_get_ik(const struct myo_scene *scene, struct myo_blob *json
 #define MYO_KIND_CLIP 2
 
 /**
- * The inputs of the simplex definition.
+ * The inputs of the simplex definition, and then the drivers' own sliders.
  */
 #define MYO_KIND_SLIDER 3
 
@@ -714,6 +726,11 @@ myo_status myo_scene_get_ik(const struct myo_scene *scene, struct myo_blob *json
  * Pose readers. Each has the name of its slider.
  */
 #define MYO_KIND_READER 7
+
+/**
+ * The named outputs of the drivers.
+ */
+#define MYO_KIND_OUTPUT 8
 
 /**
  * Counts the scene's nodes, meshes, clips or other `kind` of item.
@@ -2093,7 +2110,8 @@ myo_status myo_crowd_evaluate(struct myo_instance *const *instances,
                               const struct myo_backend *backend);
 
 /**
- * The local transforms of `count` nodes from `first` on, as the last evaluation left them after IK.
+ * The local transforms of `count` nodes from `first` on, as the last evaluation left them after IK and the
+ * drivers.
  */
 myo_status myo_instance_get_nodes(struct myo_instance *instance,
                                   size_t first,
@@ -2110,12 +2128,21 @@ myo_status myo_instance_get_ik_outcome(struct myo_instance *instance,
                                        size_t residual_count);
 
 /**
- * The values of `count` sliders from `first` on in the last evaluation, with what the pose readers added.
+ * The values of `count` sliders from `first` on in the last evaluation, with what the pose readers and
+ * interpolators added.
  */
 myo_status myo_instance_get_sliders(struct myo_instance *instance,
                                     size_t first,
                                     double *values,
                                     size_t count);
+
+/**
+ * The values of `count` named outputs from `first` on in the last evaluation. MYO_KIND_OUTPUT has their names.
+ */
+myo_status myo_instance_get_named_outputs(struct myo_instance *instance,
+                                          size_t first,
+                                          double *values,
+                                          size_t count);
 
 /* ---- Playing in a game: animations, blending, root motion, look-at and two-bone IK ----------------------- */
 
@@ -3095,6 +3122,59 @@ myo_status myo_armature_get_weights(const struct myo_armature *armature,
                                     struct myo_influence *influences,
                                     size_t capacity);
 
+/**
+ * One of MYO_MEASURE_*: what a pose interpolator compares.
+ */
+typedef uint32_t myo_measure;
+
+/**
+ * The whole rotation.
+ */
+#define MYO_MEASURE_BOTH 0
+
+/**
+ * Where the bone points.
+ */
+#define MYO_MEASURE_SWING 1
+
+/**
+ * The rotation about the bone.
+ */
+#define MYO_MEASURE_TWIST 2
+
+/**
+ * A pose interpolator alone: the rotations of some joints in, a weight for each example pose out. The weight is 1 in
+ * that pose, and 0 at rest and in the others.
+ */
+typedef struct myo_interpolator myo_interpolator;
+
+/**
+ * Compiles an interpolator. For each joint, `axes` has the bone's direction in the joint's frame, and `rests` has its
+ * rotation at rest. `poses` has a rotation of each joint for the first example, then for the second, and so on. Each
+ * rotation is x, y, z and w, as myo_relative_rotation gives it for the joint and its parent.
+ */
+myo_status myo_interpolator_create(myo_measure measure,
+                                   const double *axes,
+                                   const double *rests,
+                                   size_t joint_count,
+                                   const double *poses,
+                                   size_t pose_count,
+                                   struct myo_interpolator **interpolator);
+
+/**
+ * Frees the handle, which may be null.
+ */
+void myo_interpolator_destroy(struct myo_interpolator *interpolator);
+
+/**
+ * Turns a rotation for every joint into a weight for every example pose. The two arrays must not overlap.
+ */
+myo_status myo_interpolator_solve(const struct myo_interpolator *interpolator,
+                                  const double *joints,
+                                  size_t joint_count,
+                                  double *weights,
+                                  size_t pose_count);
+
 /* ---- Authoring shape combinations ------------------------------------------------------------------------ */
 
 /**
@@ -3482,6 +3562,62 @@ myo_status myo_author_mirror(struct myo_scene *scene,
 myo_status myo_author_attach(struct myo_scene *scene,
                              const struct myo_scene *face,
                              struct myo_blob *matches);
+
+/* ---- Authoring pose-space correctives and twist joints --------------------------------------------------- */
+
+/**
+ * Writes a mesh in the world, to sculpt on. Each of `nodes` is turned from the stored pose, about its own axes, by a
+ * quaternion of `turns`: x, y, z and w.
+ */
+myo_status myo_corrective_extract(const struct myo_scene *scene,
+                                  const size_t *nodes,
+                                  const double *turns,
+                                  size_t joint_count,
+                                  size_t mesh,
+                                  const struct myo_output *points);
+
+/**
+ * Has the rig hit `sculpt`, the whole of a mesh in the world, in a pose that is given as to myo_corrective_extract.
+ * It replaces any corrective of that name, and all the others stay hit.
+ *
+ * With a null `sculpt` it adds the pose alone, whose weight goes to the slider, shapes and drives of its name.
+ */
+myo_status myo_corrective_add(struct myo_scene *scene,
+                              const char *name,
+                              myo_measure measure,
+                              const size_t *nodes,
+                              const double *turns,
+                              size_t joint_count,
+                              size_t mesh,
+                              const struct myo_input *sculpt);
+
+/**
+ * Removes a corrective or another example pose, with its shapes and its drives. The others stay hit.
+ */
+myo_status myo_corrective_remove(struct myo_scene *scene, const char *name);
+
+/**
+ * Adds a corrective's mirror image across the world's `axis`, 0 for x. A null `new_name` exchanges left and right in
+ * `name`.
+ */
+myo_status myo_corrective_mirror(struct myo_scene *scene,
+                                 const char *name,
+                                 const char *new_name,
+                                 size_t axis);
+
+/**
+ * The example poses as a JSON list. Each has its "name", what it measures "by", its "nodes" and "turns", and the
+ * "meshes" that it shapes. Free it with myo_blob_free.
+ */
+myo_status myo_corrective_list(const struct myo_scene *scene,
+                               struct myo_blob *json);
+
+/**
+ * Replaces the scene's twists with those of its recognised body, and gives their number. With none, the scene keeps
+ * its own. Its correctives stay hit.
+ */
+myo_status myo_scene_propose_twists(struct myo_scene *scene,
+                                    size_t *count);
 
 #ifdef __cplusplus
 }  /* extern "C" */

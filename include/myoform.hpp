@@ -399,8 +399,8 @@ public:
     void extract(Span<const size_t> nodes, const double* turns, size_t mesh, const myo_output& points) const {
         check(myo_corrective_extract(scene_, nodes.data, turns, nodes.size, mesh, &points));
     }
-    void add(const std::string& name, Span<const size_t> nodes, const double* turns, size_t mesh, const myo_input* sculpt,
-             myo_measure measure = MYO_MEASURE_BOTH) {
+    void add(const std::string& name, Span<const size_t> nodes, const double* turns, size_t mesh,
+             const myo_input* sculpt, myo_measure measure = MYO_MEASURE_BOTH) {
         check(myo_corrective_add(scene_, name.c_str(), measure, nodes.data, turns, nodes.size, mesh, sculpt));
     }
     void remove(const std::string& name) { check(myo_corrective_remove(scene_, name.c_str())); }

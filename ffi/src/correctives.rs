@@ -93,7 +93,7 @@ pub unsafe extern "C" fn myo_corrective_remove(
     })
 }
 
-/// Adds a corrective's mirror image across the world's `axis`, 0 for x. A null `new_name` exchanges left and right in
+/// Adds a corrective's mirror image across the unskinned mesh's `axis`, 0 for x. A null `new_name` exchanges left and right in
 /// `name`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_corrective_mirror(

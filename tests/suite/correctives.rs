@@ -2,10 +2,11 @@
 
 use myoform_core::clip::{Channel, Clip, Interpolation, Target, Times};
 use myoform_core::drivers::{Drive, Measure, Offset};
-use myoform_core::math::{Bounds, Quat, Vec3, widen};
+use myoform_core::math::{Bounds, Quat, Vec3, rotation_vector, widen};
 use myoform_core::mush::Mush;
 use myoform_core::scene::{Attachment, Scene};
 use myoform_core::shapes::Shape;
+use myoform_core::skeleton::Skeleton;
 use myoform_core::skin::Method;
 use myoform_formats::{Disk, load};
 use myoform_tests::data::{assert_points, external};
@@ -49,9 +50,7 @@ fn kenney(method: Method) -> Option<(Scene, [usize; 2], usize)> {
     skin.options.method = method;
     let arms =
         ["LeftArm", "RightArm"].map(|name| scene.nodes.iter().position(|node| node.name == name).unwrap());
-    let shoulder = myoform_core::skeleton::Skeleton::new(&scene.nodes).unwrap().world_pose().matrices()
-        [arms[0]]
-        .translation;
+    let shoulder = Skeleton::new(&scene.nodes).unwrap().world_pose().matrices()[arms[0]].translation;
     let gaps = Vec::from_iter(
         posed_points(&scene, &[]).unwrap()[0].iter().map(|point| (widen(point) - shoulder).norm()),
     );
@@ -113,12 +112,39 @@ fn a_mirrored_corrective_is_the_mirror_image() {
     assert_hit(&scene, std::slice::from_ref(&sculpt));
     let mirrored = correctives::sculpts(&scene).unwrap().remove(1);
     assert_eq!(mirrored.turns[0].0, right);
-    let tolerance = 1e-3 * size(&scene);
-    for &[x, y, z] in &sculpt.meshes[0].1 {
-        assert!(
-            mirrored.meshes[0].1.iter().any(|point| (widen(point) - widen(&[-x, y, z])).norm() < tolerance)
-        );
-    }
+
+    // The stored pose is not symmetrical, so both are compared from the bind pose.
+    let skeleton = Skeleton::new(&scene.nodes).unwrap();
+    let mut bound = vec![None; scene.nodes.len()];
+    scene.meshes[0]
+        .skin()
+        .unwrap()
+        .joints
+        .iter()
+        .for_each(|joint| bound[joint.node] = joint.inverse_bind.inverse());
+    let [ours, theirs] = [&sculpt, &mirrored].map(|Corrective { turns, .. }| {
+        let (node, turn) = turns[0];
+        let (parent, mut local) = (scene.nodes[node].parent.unwrap(), scene.nodes[node].transform);
+        scene.nodes[node].turn(&mut local, &turn);
+        let posed = bound[parent].unwrap() * skeleton.local_matrix(node, &local);
+        rotation_vector(&(posed.orientation() * bound[node].unwrap().orientation().inverse()))
+    });
+    assert!((theirs - Vec3::new(ours.x, -ours.y, -ours.z)).norm() < 1e-4);
+
+    let (points, [.., ours, theirs]) = (&scene.meshes[0].points, &scene.meshes[0].shapes[..]) else {
+        panic!("no shapes")
+    };
+    let moved =
+        |shape: &Shape, sign: f64| {
+            let (target, flip) = (&shape.targets[0], Vec3::new(sign, 1.0, 1.0));
+            let ends = target.vertices.iter().zip(&target.point_deltas);
+            Vec::from_iter(ends.map(|(&vertex, delta)| {
+                (widen(&points[vertex as usize]) + widen(delta)).component_mul(&flip)
+            }))
+        };
+    let (ours, theirs, size) =
+        (moved(ours, -1.0), moved(theirs, 1.0), Bounds::of(points.iter().map(widen)).diagonal());
+    assert!(ours.len() > 5 && ours.iter().all(|a| theirs.iter().any(|b| (a - b).norm() < 2e-4 * size)));
 }
 
 /// A mushed limb, with correctives on one joint and on both, so that two interpolators overlap.
@@ -181,7 +207,7 @@ fn a_refused_corrective_changes_nothing() {
         (Corrective { meshes: vec![(0, vec![[0.0; 3]])], ..named("bent") }, "vertices: found 1"),
         (
             Corrective {
-                measure: Measure::Swing,
+                measure: Measure::Twist,
                 ..sculpted(&scene, "twin", &sculpts[0].turns, 9, Vec3::x())
             },
             "cannot be told from",

@@ -136,8 +136,7 @@ fn tracking_ik_does_not_feed_on_what_is_driven_and_nothing_is_allocated() {
         let (mut character, mut workspace) = (Character::new(rig), Workspace::new(rig));
         character.handles[0].0 = ik::Goal::at(Vec3::new(0.4, 1.0, 0.2));
         (character.sliders_mut()[2], character.ik_mode) = (1.0, ik::Mode::Tracking);
-        let frames =
-            || (0..20).for_each(|_| drop(character.evaluate(rig, &mut workspace, &backend).unwrap()));
+        let frames = || (0..20).for_each(|_| _ = character.evaluate(rig, &mut workspace, &backend).unwrap());
         assert_eq!(allocation_counter::measure(frames).count_total, 0);
         assert_eq!(character.outputs(), [2.0, 0.0]);
         character.locals(rig).nth(7).unwrap()

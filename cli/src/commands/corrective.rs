@@ -95,7 +95,7 @@ pub struct Mirror {
     /// The name of its mirror image [default: NAME with left and right exchanged]
     #[arg(long = "as", value_name = "NAME")]
     new_name: Option<String>,
-    /// The axis of the world that separates the sides
+    /// The axis that separates the sides of the mesh, before it is skinned
     #[arg(long, default_value = "x", value_parser = ["x", "y", "z"])]
     axis: String,
 }

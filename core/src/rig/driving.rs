@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::instance::Instance;
 use super::pose::Pose;
-use super::pose_steps::KeptShapes;
 use crate::drivers::{Offsets, Rbf, Reading, Twister};
 use crate::error::{Error, Result, check_finite, label};
 use crate::scene::Scene;
@@ -134,7 +133,7 @@ impl Driving {
         scene: &Scene,
         wiring: &Arc<Wiring>,
         posed: &dyn Fn(usize) -> bool,
-        shapes: &KeptShapes,
+        shapes: &[Option<Vec<usize>>],
     ) -> Result<Self> {
         let is_kept = |&(_, mesh, shape): &(Weight, usize, usize)| {
             shapes[mesh].as_ref().is_none_or(|kept| kept.binary_search(&shape).is_ok())

@@ -99,7 +99,10 @@ class Correctives:
             found = json.loads(blob(lib.myo_corrective_list, self.scene))
         return [
             Corrective(
-                own["name"], own["by"], dict(zip(own["nodes"], map(tuple, own["turns"]), strict=True)), (*own["meshes"],)
+                own["name"],
+                own["by"],
+                dict(zip(own["nodes"], map(tuple, own["turns"]), strict=True)),
+                (*own["meshes"],),
             )
             for own in found
         ]

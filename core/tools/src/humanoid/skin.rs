@@ -65,7 +65,7 @@ pub(crate) fn posed_points(scene: &Scene, locals: &[Transform]) -> Result<Vec<Ve
 
 /// Every node's matrix in the bind pose, in the space of the largest skin's points. That space need not be the
 /// world's: an exporter may convert the skeleton to Y-up and leave the points Z-up.
-pub(super) fn bind_pose(scene: &Scene, skeleton: &Skeleton) -> Option<Vec<Affine>> {
+pub(crate) fn bind_pose(scene: &Scene, skeleton: &Skeleton) -> Option<Vec<Affine>> {
     let stored = skeleton.world_pose();
     let stored = stored.matrices();
     let skins = scene.meshes.iter().filter_map(|mesh| match &mesh.attachment {

@@ -22,6 +22,7 @@ OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
 # The options of a property that can be neither keyed nor driven.
 STATIC: dict[str, Any] = {"options": set(), "override": OVERRIDABLE}
 PARTS = [("SWING", "Swing", "How far the bone has turned away", 0), ("TWIST", "Twist", "Its turn about itself", 1)]
+PARTS += [("BOTH", "Both", "Its whole rotation", 2)]
 METHODS = [
     ("LBS", "Linear", "As the Armature modifier", 0),
     ("DQS", "Dual Quaternion", "As the Armature modifier with Preserve Volume", 1),
@@ -89,6 +90,10 @@ class Slider(PropertyGroup):
     rest: FloatVectorProperty(size=4, **STATIC)
     target: FloatVectorProperty(size=4, **STATIC)
     axis: FloatVectorProperty(default=(0, 1, 0), **STATIC)
+    # Whether it is an example pose of an interpolator. Otherwise it is a pose reader, which has a range.
+    is_example: BoolProperty(**STATIC)
+    # JSON: an example's other bones.
+    more_bones: StringProperty(**STATIC)
     range: FloatVectorProperty(
         name="Range",
         description="The least and the most that the bone adds",

@@ -23,7 +23,7 @@ from ..shapes import deformation
 from ..shapes import system as systems
 from ..skin import description, stack
 from ..skin.skeleton import Joints
-from . import shading, sliding
+from . import export_drivers, shading, sliding
 from .export_parts import PartReader, dropped_modifiers, world_of
 from .names import unique
 
@@ -61,14 +61,17 @@ class _Export:
         reader = PartReader(context, armature, self.joints, self.system, self.report.notes)
         self.parts, self.followers = [reader.part(obj) for obj in meshes], reader.followers
         listed = self.system.myoform.system.sliders if self.system else ()
-        self.readers = [slider for slider in listed if slider.armature and slider.armature == armature]
+        own = [slider for slider in listed if slider.armature and slider.armature == armature]
+        self.readers = [slider for slider in own if not slider.is_example]
         for slider in self.readers:
             systems.bone_matrices(slider, slider.armature)
         self.read_bones = {
             name: reader.bone(name) for slider in self.readers for name in (slider.bone, slider.reference) if name
         }
-        self.baked_sliders = [slider.name for slider in listed if slider.armature and slider not in self.readers]
+        self.baked_sliders = [slider.name for slider in listed if slider.armature and slider not in own]
         self.report.notes += [f'Baked: slider "{name}" reads a bone of another armature' for name in self.baked_sliders]
+        self.drivers = export_drivers.Drivers(armature, self.joints, self.system, self.report.notes)
+        self.baked_sliders += self.drivers.baked_sliders
 
     def sample(self, take: _Take, depsgraphs: Iterator[Depsgraph]) -> None:
         for each in self.followers.values():
@@ -128,6 +131,24 @@ class _Export:
                 )
         return has_added
 
+    def add_drivers(self, scene: myoform.Scene, takes: Sequence[_Take], channels: list[list[myoform.Channel]]) -> None:
+        """Also takes what the drives add out of the joints' channels, which come first in each clip's."""
+        weights = {shape.name for part in self.parts for shape in part.mesh.shapes}
+        if self.sliders:
+            weights |= {*self.sliders.definition.shapes, *(each.name for each in self.sliders.definition.controllers)}
+        if self.drivers.add_to(scene, weights, with_twists=False):
+            instance = myoform.Instance(myoform.Rig(scene))
+            for clip, (take, listed) in enumerate(zip(takes, channels, strict=True)):
+                poses = []
+                for frame, shown in enumerate(take.poses):
+                    instance.set_sliders(take.sliders[frame] if take.sliders else {})
+                    for mesh, part in enumerate(self.parts):
+                        instance.set_shape_weights(part.weights[clip][frame], mesh)
+                    poses.append(export_drivers.undriven(instance, shown))
+                keyed = description.channels(np.array(poses))
+                listed[: len(keyed)] = keyed
+        self.drivers.add_to(scene, weights, with_twists=True)
+
     def scene(self, takes: Sequence[_Take]) -> myoform.Scene:
         nodes = self.joints.described(self.armature, world_of(self.armature, self.context.evaluated_depsgraph_get()))
         skeleton = myoform.Skeleton(nodes)
@@ -185,6 +206,7 @@ class _Export:
             reader.node = self.read_bones[slider.bone].node
             reader.reference = self.read_bones[slider.reference].node if slider.reference else 0
             scene.add_reader(reader)
+        self.add_drivers(scene, takes, channels)
         if self.armature and self.armature.myoform.ik.setup:
             scene.set_ik(_ik(self.armature, self.joints))
         step = frames.seconds_per_frame(self.context.scene)

@@ -20,7 +20,7 @@ from ..ik import setup as ik_setup
 from ..shapes import authoring
 from ..shapes import system as systems
 from ..skin import binding, carrier, description, stack
-from . import shading, surfaces
+from . import import_drivers, shading, surfaces
 
 # How many frames are compared with the file for the report. More find a worse vertex, and slow the import.
 _CHECKED_FRAMES = 10
@@ -55,6 +55,7 @@ class _Import:
         self.context, self.scene, self.collection = context, scene, collection
         self.nodes, self.meshes = scene.nodes(), [scene.mesh(index) for index in range(len(scene.names("mesh")))]
         self.to_world, self.notes = _to_world(context, scene), list(scene.warnings)
+        self.drivers = import_drivers.Drivers(scene)
         self.instance = myoform.Instance(myoform.Rig(scene))
         self.instance.evaluate()
         self.stored = self.instance.world_matrices()
@@ -90,6 +91,7 @@ class _Import:
         deforming = self.binds.keys() | {mesh.node for mesh in self.meshes if mesh.node is not None}
         readers = [self.scene.reader(index) for index in range(len(self.scene.names("reader")))]
         used = deforming | {node for each in readers for node in (each.node, each.reference) if node is not None}
+        used |= self.drivers.nodes()
         kept = [index for index, node in enumerate(self.nodes) if node.kind == "joint" or index in used]
         rests = {
             node: _rigid(
@@ -204,6 +206,18 @@ class _Import:
                 reader.range,
             )
 
+    def add_drivers(self) -> None:
+        def parent_frame(node: int) -> Array:
+            above = self._chain_to_root(node)[1:]
+            bone = next((each for each in above if each in self.bones), None)
+            frame = np.eye(4) if bone is None else self.to_armature @ self.stored[bone] @ self.bones[bone].frame
+            return np.asarray(
+                np.linalg.pinv(frame) @ self.to_armature @ (self.stored[above[0]] if above else np.eye(4))
+            )
+
+        names = {node: bone.name for node, bone in self.bones.items()}
+        self.notes += self.drivers.install(self.context, self.armature, self.system, names, parent_frame)
+
     def add_ik(self) -> None:
         given = json.loads(self.scene.ik())
         if not (given["handles"] or given["spheres"]):
@@ -227,10 +241,13 @@ class _Import:
             matrix = Matrix.LocRotScale(middle, axis.to_track_quat("Z", "Y"), scale)
             ik_setup.add_obstacle(self.armature, each["type"].upper(), Matrix(self.to_world) @ matrix)
 
-    def pose(self, instance: myoform.Instance, near: dict[str, Any]) -> dict[tuple[Any, str], float]:
-        """Poses the bones. Returns the values of the sliders and of the shape keys, by their owner and path."""
+    def pose(
+        self, driven: myoform.Instance, instance: myoform.Instance, near: dict[str, Any]
+    ) -> dict[tuple[Any, str], float]:
+        """Poses the bones as `driven`. Returns the other's sliders and shape keys, by their owner and path."""
+        driven.evaluate()
         instance.evaluate()
-        world, bones = self.to_armature @ instance.world_matrices(), self.armature.pose.bones
+        world, bones = self.to_armature @ driven.world_matrices(), self.armature.pose.bones
         matrices = {bone.name: Matrix(world[node] @ bone.frame) for node, bone in self.bones.items()}
         for name, matrix in matrices.items():
             bone = bones[name]
@@ -251,24 +268,28 @@ class _Import:
 
     def add_clips(self) -> list[range]:
         """Turns each clip into actions of its name, assigns those of the first, and returns each clip's frames."""
-        # What pose readers add to sliders is not keyed, because Blender's sliders read the same bones.
+        # What pose readers, interpolators and live drives add is not keyed, because Blender adds it again.
         bare = myoform.Scene.from_bytes(self.scene.to_bytes())
+        bare.set_drivers(self.drivers.given | {"drives": self.drivers.baked})
+        driven = myoform.Instance(myoform.Rig(bare))
+        bare.set_drivers({"format": self.drivers.given["format"]})
         for _ in bare.names("reader"):
             bare.remove_reader(0)
         instance, step = myoform.Instance(myoform.Rig(bare)), frames.seconds_per_frame(self.context.scene)
         ranges: list[range] = []
-        stored = self.pose(instance, {})
+        stored = self.pose(driven, instance, {})
         for (owner, path), value in stored.items():
             _widen(owner, path, np.array([value]))
             keying.set_path(owner, path, value)
         owners = {self.armature, *(owner for owner, _ in stored)}
-        at_rest = controls.Take(self.armature, self.armature.pose.bones.keys()).current()
+        at_rest = controls.Take(self.armature, [bone.name for bone in self.bones.values()]).current()
         for index, name in reversed(list(enumerate(self.scene.names("clip")))):
             clip, take, samples = self.scene.clip(index), controls.Take(self.armature, at_rest), []
             ranges.insert(0, numbers := range(round(clip.start / step), round(clip.end / step) + 1))
             for frame in numbers:
                 instance.sample(frame * step, index)
-                samples.append(list(self.pose(instance, take.last_rotations()).values()))
+                driven.sample(frame * step, index)
+                samples.append(list(self.pose(driven, instance, take.last_rotations()).values()))
                 # With several clips every channel is keyed. Otherwise an action would keep values that another had set.
                 take.record(at_rest if len(self.scene.names("clip")) == 1 else None)
             for owner in owners:
@@ -311,6 +332,7 @@ def load(context: Context, path: str) -> tuple[list[str], float]:
     try:
         built = _Import(context, scene, collection)
         built.add_system()
+        built.add_drivers()
         ranges = built.add_clips()
         context.scene.frame_set(context.scene.frame_current)
         built.add_ik()

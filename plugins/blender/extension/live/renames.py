@@ -43,6 +43,9 @@ class Watcher:
                 _follow_in_ik(armature, names)
                 for slider in (each for each in sliders if each.armature == armature):
                     slider.bone, slider.reference = (names.get(each, each) for each in (slider.bone, slider.reference))
+                    more = json.loads(slider.more_bones or "[]")
+                    more = [own | {key: names.get(own[key], own[key]) for key in ("bone", "reference")} for own in more]
+                    slider.more_bones = json.dumps(more) if more else ""
                 for obj in (each for each in meshes if each.myoform.mesh.armature == armature):
                     _rename_groups(obj, armature, names)
                     changed.append(obj)

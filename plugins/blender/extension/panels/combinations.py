@@ -132,7 +132,8 @@ class MYOFORM_PT_combinations(Panel):
             box.use_property_split = True
             for name in ("bone", "reference"):
                 box.prop_search(slider, name, slider.armature.data, "bones")
-            box.row().prop(slider, "range")
+            if not slider.is_example:
+                box.row().prop(slider, "range")
         row = layout.row(align=True)
         button(row, "sculpt", icon="SCULPTMODE_HLT")
         button(row, "pose_sliders", text="", icon="LOOP_BACK")

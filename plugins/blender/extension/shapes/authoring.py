@@ -25,7 +25,18 @@ from .system import Definition, slider_path
 _ROUNDING = 1e-6
 # A warning names at most this many keys.
 _MAX_LISTED = 5
-_READER_FIELDS = ("armature", "bone", "reference", "part", "rest", "target", "axis", "range")
+_READER_FIELDS = (
+    "armature",
+    "bone",
+    "reference",
+    "part",
+    "rest",
+    "target",
+    "axis",
+    "range",
+    "is_example",
+    "more_bones",
+)
 
 
 @dataclass

@@ -17,6 +17,7 @@ from bpy.utils import escape_identifier
 
 from ..base import settings
 from ..base.library import Array, Refusal, myoform
+from . import examples
 
 
 def slider_path(name: str) -> str:
@@ -116,11 +117,15 @@ class Sliders:
         self._readers = [
             (place, self.definition.sliders.index(slider.name), pose_reader(slider))
             for place, slider in enumerate(listed)
-            if slider.armature and slider.name in self.definition.sliders
+            if slider.armature and not slider.is_example and slider.name in self.definition.sliders
+        ]
+        self._groups = [
+            (listed.find(group.names[0]), [*map(self.definition.sliders.index, group.names)], group)
+            for group in examples.groups(system)
         ]
 
     def armatures(self, system: Object) -> list[Object]:
-        return [system.myoform.system.sliders[place].armature for place, _, _ in self._readers]
+        return [system.myoform.system.sliders[place].armature for place, _, _ in (*self._readers, *self._groups)]
 
     def values(self, system: Object, depsgraph: Depsgraph) -> Array:
         """Each slider's value, with what its bone adds."""
@@ -132,6 +137,9 @@ class Sliders:
             slider = system.myoform.system.sliders[place]
             if slider.armature:
                 values[index] += reader.read(*bone_matrices(slider, slider.armature.evaluated_get(depsgraph)))
+        for place, indices, group in self._groups:
+            if armature := system.myoform.system.sliders[place].armature:
+                values[indices] += group.weights(armature.evaluated_get(depsgraph))
         return values
 
 

@@ -9,9 +9,9 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Object
 
 from ...base import library, settings
-from ...base.library import Refusal, myoform
+from ...base.library import Refusal
 from ...base.vertex_groups import VertexGroups
-from ...shapes import adoption, authoring, inference, sculpting
+from ...shapes import adoption, authoring, examples, inference, sculpting
 from ...shapes import system as systems
 from ...skin import skeleton
 from ..selection import active_mesh, armature_in
@@ -369,7 +369,7 @@ class Mirror(_OnSystem, Dialog):
 
 
 class DriveFromBone(_OnSystem, Dialog):
-    """Have a bone add to the slider: 0 in its rest pose, and 1 as it is posed now. Leave Bone empty to stop that"""
+    """Have a bone add to the slider: 1 as it is posed now, 0 at rest and in its other poses. No Bone stops that"""
 
     bl_idname, bl_label = "myoform.drive_from_bone", "Drive from Bone"
 
@@ -398,15 +398,12 @@ class DriveFromBone(_OnSystem, Dialog):
         for name in {self.bone, self.reference or self.bone}.difference(armature.pose.bones.keys()):
             raise Refusal(f'"{armature.name}" has no bone "{name}".')
         reference = self.reference or skeleton.joint_above(armature, self.bone)
-        bones = [armature.pose.bones[name] for name in (self.bone, reference) if name]
-        rest = myoform.relative_rotation(*(bone.bone.matrix_local for bone in bones))
-        target = myoform.relative_rotation(*(bone.matrix for bone in bones))
+        inputs = [examples.as_posed(armature, self.bone, reference)]
         try:
-            myoform.PoseReader(self.name, self.part.lower(), target, rest=rest, axis=(0, 1, 0)).read(bones[0].matrix)
-        except myoform.Error:
-            raise Refusal(f'Bone "{self.bone}" has no {self.part.lower()}. Pose it where the slider is 1.') from None
-        slider.armature, slider.bone, slider.reference = armature, self.bone, reference
-        slider.part, slider.rest, slider.target, slider.axis = self.part, rest, target, (0, 1, 0)
+            examples.check(system, self.name, armature, self.part, inputs)
+        except Refusal as refusal:
+            raise Refusal(f"{refusal} Pose it where the slider is 1.") from None
+        examples.store(slider, armature, self.part, inputs)
 
 
 CLASSES = [
