@@ -3597,7 +3597,7 @@ myo_status myo_corrective_add(struct myo_scene *scene,
 myo_status myo_corrective_remove(struct myo_scene *scene, const char *name);
 
 /**
- * Adds a corrective's mirror image across the world's `axis`, 0 for x. A null `new_name` exchanges left and right in
+ * Adds a corrective's mirror image across the unskinned mesh's `axis`, 0 for x. A null `new_name` exchanges left and right in
  * `name`.
  */
 myo_status myo_corrective_mirror(struct myo_scene *scene,

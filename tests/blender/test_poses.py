@@ -9,8 +9,20 @@ import numpy as np
 import pytest
 from figures import DATA
 from mathutils import Euler
-from scenes import activate, animate, bump, coordinates, distance, extension, film, ops, panel_text, sculpt
-from scenes import shown, slide
+from scenes import (
+    activate,
+    animate,
+    bump,
+    coordinates,
+    distance,
+    extension,
+    film,
+    ops,
+    panel_text,
+    sculpt,
+    shown,
+    slide,
+)
 
 POSES = {"forward": (1.3, 0, 0), "near": (1.13, 0, 0), "diagonal": (0.9, 0, 0.9), "twisted": (0, 1.2, 0)}
 
@@ -102,14 +114,13 @@ def test_blender_shows_the_command_lines_correctives(reference_data, tmp_path):
     ops.import_rig(filepath=str(rig))
     armature = next(obj for obj in bpy.data.objects if obj.type == "ARMATURE")
     body = next(obj for obj in armature.children if obj.type == "MESH")
-    bpy.context.view_layer.update()
+    bpy.context.scene.frame_set(4)
     armature.animation_data_clear()
-    for bone in armature.pose.bones:
-        bone.matrix_basis.identity()
     turned, metres = armature.pose.bones["LeftArm"], scene.space[0]
+    played, when = turned.matrix_basis.copy(), ["--time", 4 / bpy.context.scene.render.fps]
     for degrees in [(70, 0, 0), (50, 30, 40), (120, -20, 0)]:
-        turned.matrix_basis = Euler(np.radians(degrees)).to_matrix().to_4x4()
-        found = json.loads(command("eval", rig, "--json", "--rotate", "LeftArm={},{},{}".format(*degrees)))
+        turned.matrix_basis = played @ Euler(np.radians(degrees)).to_matrix().to_4x4()
+        found = json.loads(command("eval", rig, *when, "--json", "--rotate", "LeftArm={},{},{}".format(*degrees)))
         expected = np.array(found["meshes"][0]["positions"])[:, [0, 2, 1]] * (metres, -metres, metres)
         assert distance(shown(body), expected) < 5e-5 * np.ptp(expected)
 
@@ -122,9 +133,11 @@ def test_a_slider_moves_bones_and_the_drives_go_out_and_come_back(tube, tmp_path
     tip = rig.pose.bones["tip"]
     tip.matrix_basis = Euler((0.5, 0.2, 0)).to_matrix().to_4x4()
     tip.location, tip.scale = (0.1, 0, 0.05), (1.2, 1.2, 1.2)
+    rig.pose.bones["upper"].matrix_basis = Euler((0.1, -0.4, 0.3)).to_matrix().to_4x4()
+    rig.pose.bones["upper"].location = (0.1, 0.2, 0.3)
     slide(tube, swell=1)
     wanted = shown(tube)
-    ops.drive_bones(name="swell", bones="tip")
+    ops.drive_bones(name="swell", bones="tip, upper")
     assert distance(shown(tube), wanted) < 1e-5
     ops.rename(kind="SLIDER", name="swell", new_name="open")
     animate(tube.myoform.mesh.system, '["open"]', {1: 0.0, 10: 1.0})
@@ -133,10 +146,10 @@ def test_a_slider_moves_bones_and_the_drives_go_out_and_come_back(tube, tmp_path
     ops.export_rig(filepath=str(path))
     scene = myoform.Scene.load(path)
     drivers = json.loads(scene.drivers())
-    assert [(each["weight"], each["joints"][0]["node"]) for each in drivers["drives"]] == [("open", "tip")]
+    assert [(each["weight"], len(each["joints"])) for each in drivers["drives"]] == [("open", 2)]
     drivers["drives"][0]["outputs"] = {"crease": 2}
     drivers["interpolators"] = [{"joints": ["lower"], "poses": [{"name": "bent", "turns": [[60, 0, 0]]}]}]
-    drivers["drives"].append({"weight": "bent", "joints": [{"node": "tip", "translation": [0, 0.1, 0]}]})
+    drivers["drives"].append({"weight": "bent", "joints": [{"node": "upper", "translation": [0, 0.1, 0]}]})
     assert distance(played(scene), expected) < 1e-5
     scene.set_drivers(drivers)
     scene.save(path)
@@ -151,7 +164,7 @@ def test_a_slider_moves_bones_and_the_drives_go_out_and_come_back(tube, tmp_path
     again = myoform.Scene.load(path)
     assert distance(played(again), expected) < 1e-5
     assert {each["weight"]: len(each["joints"]) for each in json.loads(again.drivers())["drives"]} == {
-        "open": 1,
+        "open": 2,
         "bent": 1,
     }
     assert again.names("output") == ["crease"]

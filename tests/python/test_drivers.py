@@ -41,11 +41,16 @@ def poses(rng, count, joints, degrees):
     return np.array([[turn(*rng.uniform(-degrees, degrees, 3)) for _ in range(joints)] for _ in range(count)])
 
 
+def spread(rng, twists, joints):
+    """Poses that twist by about these angles, and swing at random."""
+    return [[turn(*AXIS * twist + np.cross(AXIS, rng.uniform(-60, 60, 3))) for _ in range(joints)] for twist in twists]
+
+
 @pytest.mark.parametrize("by", ["both", "swing", "twist"])
 @pytest.mark.parametrize("joints", [1, 3])
 def test_the_weights_agree_with_numpy(by, joints):
     rng = np.random.default_rng(3)
-    examples = poses(rng, 7, joints, 80)
+    examples = spread(rng, [-90, -60, -30, 20, 45, 70, 100], joints)
     solver = myoform.Interpolator(examples, rests=[IDENTITY] * joints, axes=[AXIS] * joints, by=by)
     assert np.allclose([solver.solve(example) for example in examples], np.eye(7), atol=1e-9)
     assert not solver.solve([IDENTITY] * joints).any()
@@ -58,7 +63,7 @@ def test_the_weights_agree_with_numpy(by, joints):
 def test_the_weights_are_bounded_and_continuous_however_close_two_examples_are(by, gap):
     rng = np.random.default_rng(5)
     along = AXIS if by == "twist" else np.array([1, 0, 0])
-    examples = [*poses(rng, 4, 1, 100), [turn(*along * 50)], [turn(*along * (50 + gap))]]
+    examples = [*spread(rng, [-100, -40, 20, 110], 1), [turn(*along * 50)], [turn(*along * (50 + gap))]]
     solver = myoform.Interpolator(examples, rests=[IDENTITY], axes=[AXIS], by=by)
     for direction in [along, *rng.normal(size=(3, 3))]:
         sweep = np.linspace(0, 360, 3601)[:, None] * direction / np.linalg.norm(direction)

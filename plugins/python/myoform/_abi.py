@@ -49,6 +49,7 @@ MYO_KIND_SIMPLEX_SHAPE = 4
 MYO_KIND_HANDLE = 5
 MYO_KIND_LEVEL = 6
 MYO_KIND_READER = 7
+MYO_KIND_OUTPUT = 8
 MYO_RETARGET_CLEAN = 1
 MYO_RETARGET_KEEP_FIRST_FRAME = 2
 MYO_RETARGET_DROP_FIRST_FRAME = 4
@@ -119,6 +120,9 @@ MYO_SOLVE_AS_STORED = 0
 MYO_SOLVE_EXACT = 1
 MYO_SOLVE_SMOOTH = 2
 MYO_SOLVE_SOFT = 3
+MYO_MEASURE_BOTH = 0
+MYO_MEASURE_SWING = 1
+MYO_MEASURE_TWIST = 2
 MYO_ITEM_SLIDER = 0
 MYO_ITEM_COMBO = 1
 MYO_ITEM_TRAVERSAL = 2
@@ -649,6 +653,8 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_scene_get_simplex": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
     "myo_scene_set_ik": [c.c_int32, c.c_void_p, c.c_char_p],
     "myo_scene_get_ik": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
+    "myo_scene_set_drivers": [c.c_int32, c.c_void_p, c.c_char_p],
+    "myo_scene_get_drivers": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
     "myo_scene_count": [c.c_int32, c.c_void_p, c.c_uint32, c.POINTER(c.c_size_t)],
     "myo_scene_get_name": [c.c_int32, c.c_void_p, c.c_uint32, c.c_size_t, c.POINTER(c.c_char_p)],
     "myo_scene_find_shape": [c.c_int32, c.c_void_p, c.c_size_t, c.c_char_p, c.POINTER(c.c_size_t)],
@@ -705,6 +711,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_instance_get_nodes": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_transform), c.c_size_t],
     "myo_instance_get_ik_outcome": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_outcome), c.POINTER(myo_residual), c.c_size_t],
     "myo_instance_get_sliders": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
+    "myo_instance_get_named_outputs": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
     "myo_animation_options_init": [c.c_int32, c.POINTER(myo_animation_options), c.c_size_t],
     "myo_animation_create": [c.c_int32, c.c_void_p, c.c_void_p, c.c_size_t, c.POINTER(myo_animation_options), c.POINTER(c.c_void_p)],
     "myo_animation_destroy": [None, c.c_void_p],
@@ -750,6 +757,9 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_armature_deform": [c.c_int32, c.c_void_p, c.POINTER(myo_input), c.c_uint32, c.POINTER(myo_skin_options), c.POINTER(myo_armature_space), c.POINTER(myo_input), c.POINTER(myo_output), c.c_void_p],
     "myo_armature_invert": [c.c_int32, c.c_void_p, c.POINTER(myo_input), c.c_uint32, c.POINTER(myo_skin_options), c.POINTER(myo_armature_space), c.POINTER(myo_input), c.POINTER(myo_input), c.POINTER(myo_output), c.c_void_p],
     "myo_armature_get_weights": [c.c_int32, c.c_void_p, c.POINTER(myo_armature_space), c.POINTER(c.c_size_t), c.c_size_t, c.POINTER(myo_influence), c.c_size_t],
+    "myo_interpolator_create": [c.c_int32, c.c_uint32, c.POINTER(c.c_double), c.POINTER(c.c_double), c.c_size_t, c.POINTER(c.c_double), c.c_size_t, c.POINTER(c.c_void_p)],
+    "myo_interpolator_destroy": [None, c.c_void_p],
+    "myo_interpolator_solve": [c.c_int32, c.c_void_p, c.POINTER(c.c_double), c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
     "myo_controller_init": [c.c_int32, c.POINTER(myo_controller), c.c_size_t],
     "myo_author_add_controller": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.POINTER(myo_controller)],
     "myo_author_add_key": [c.c_int32, c.c_void_p, c.c_uint32, c.c_char_p, c.c_double],
@@ -775,4 +785,10 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_author_find_symmetry": [c.c_int32, c.c_void_p, c.c_size_t, c.c_size_t, c.POINTER(c.c_uint32), c.c_size_t],
     "myo_author_mirror": [c.c_int32, c.c_void_p, c.c_size_t, c.c_uint32, c.POINTER(c.c_uint32), c.c_size_t],
     "myo_author_attach": [c.c_int32, c.c_void_p, c.c_void_p, c.POINTER(myo_blob)],
+    "myo_corrective_extract": [c.c_int32, c.c_void_p, c.POINTER(c.c_size_t), c.POINTER(c.c_double), c.c_size_t, c.c_size_t, c.POINTER(myo_output)],
+    "myo_corrective_add": [c.c_int32, c.c_void_p, c.c_char_p, c.c_uint32, c.POINTER(c.c_size_t), c.POINTER(c.c_double), c.c_size_t, c.c_size_t, c.POINTER(myo_input)],
+    "myo_corrective_remove": [c.c_int32, c.c_void_p, c.c_char_p],
+    "myo_corrective_mirror": [c.c_int32, c.c_void_p, c.c_char_p, c.c_char_p, c.c_size_t],
+    "myo_corrective_list": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
+    "myo_scene_propose_twists": [c.c_int32, c.c_void_p, c.POINTER(c.c_size_t)],
 }

@@ -63,7 +63,9 @@ class Correctives:
 
     def _pose(self, turns: Turns) -> tuple[Any, Any, int]:
         nodes = (ctypes.c_size_t * len(turns))(*(self.scene._find("node", node) for node in turns))
-        rotations = packed(list(turns.values()) or np.empty((0, 4)), np.float64, "turns", len(turns), 4)
+        rotations = packed(
+            np.array([*turns.values()]) if turns else np.empty((0, 4)), np.float64, "turns", len(turns), 4
+        )
         return nodes, pointer(rotations, ctypes.c_double), len(turns)
 
     def extract(self, turns: Turns, mesh: int | str = 0) -> Array:

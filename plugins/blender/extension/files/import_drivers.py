@@ -67,8 +67,8 @@ class Drivers:
 
         def read(joint: dict[str, Any], turn: list[float]) -> examples.Input:
             rest = parent_frame(self.index(joint["node"])) @ _matrix(joint["rest"])
-            rotations = (myoform.relative_rotation(each).tolist() for each in (rest, rest @ _matrix(turn)))
-            return examples.Input(*names(joint["node"]), *rotations, joint["axis"])
+            start, target = (myoform.relative_rotation(each).tolist() for each in (rest, rest @ _matrix(turn)))
+            return examples.Input(*names(joint["node"]), start, target, joint["axis"])
 
         def moved(joint: dict[str, Any]) -> dict[str, Any]:
             translation = parent_frame(self.index(joint["node"]))[:3, :3] @ joint.get("translation", np.zeros(3))
@@ -85,12 +85,12 @@ class Drivers:
                 examples.store(slider, armature, each["by"].upper(), inputs)
 
         offsets: drives.Offsets = {}
-        for drive, joint in ((drive, joint) for drive in self.live for joint in drive["joints"]):
+        for weight, joint in [(drive["weight"], each) for drive in self.live for each in drive["joints"]]:
             bone, parent = names(joint["node"])
             location = drives.rest_axes(armature, bone, parent).T @ moved(joint)["translation"]
             numbers = [*location, *np.radians(joint.get("rotation", [0] * 3)), *joint.get("scale", [0] * 3)]
             own = offsets.setdefault(bone, {})
-            own[drive["weight"]] = own.get(drive["weight"], 0) + np.array(numbers)
+            own[weight] = own.get(weight, 0) + np.array(numbers)
         if offsets and system:
             drives.write(context, armature, system, offsets)
 

@@ -49,7 +49,7 @@ def find_or_add(context: Context, obj: Object, armature: Object, name: str, bone
             part, inputs = key[1], [examples.as_posed(armature, *pair) for pair in key[2:]]
             weights = examples.Group(part, poses).weights(armature)
             if (gaps := np.abs(weights - 1)).min() < _SAME_POSE:
-                return list(poses)[gaps.argmin()]
+                return list(poses)[int(gaps.argmin())]
             break
     else:
         for key, _ in sharing:

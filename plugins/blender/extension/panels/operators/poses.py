@@ -74,7 +74,7 @@ class DriveBones(Dialog):
 
     bl_idname, bl_label = "myoform.drive_bones", "Drive Bones from Slider"
 
-    name: StringProperty(name="Slider", search=lambda _, context, __: _system(context).myoform.system.sliders.keys())  # type: ignore[union-attr]
+    name: StringProperty(name="Slider", search=lambda _, context, __: _system(context).myoform.system.sliders.keys())
     bones: StringProperty(name="Bones", description="With commas. By default the selected ones", options={"SKIP_SAVE"})
 
     @classmethod
