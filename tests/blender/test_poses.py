@@ -148,7 +148,7 @@ def test_a_slider_moves_bones_and_the_drives_go_out_and_come_back(tube, tmp_path
     drivers = json.loads(scene.drivers())
     assert [(each["weight"], len(each["joints"])) for each in drivers["drives"]] == [("open", 2)]
     drivers["drives"][0]["outputs"] = {"crease": 2}
-    drivers["interpolators"] = [{"joints": ["lower"], "poses": [{"name": "bent", "turns": [[60, 0, 0]]}]}]
+    drivers["interpolators"] = [{"joints": ["lower"], "poses": [{"name": "bent", "turns": [[40, 0, 60]]}]}]
     drivers["drives"].append({"weight": "bent", "joints": [{"node": "upper", "translation": [0, 0.1, 0]}]})
     assert distance(played(scene), expected) < 1e-5
     scene.set_drivers(drivers)
