@@ -23,12 +23,13 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 # It cannot see Maya's headers.
-add_library(stages STATIC src/stages/ik.cpp src/stages/mush.cpp src/stages/simplex.cpp src/stages/skin.cpp)
+add_library(stages STATIC
+  src/stages/ik.cpp src/stages/interpolator.cpp src/stages/mush.cpp src/stages/simplex.cpp src/stages/skin.cpp)
 target_link_libraries(stages PUBLIC myoform::static)
 
 add_library(myoform MODULE
-  src/nodes/attributes.cpp src/nodes/ik_node.cpp src/nodes/mush_node.cpp src/nodes/plugin.cpp
-  src/nodes/simplex_node.cpp src/nodes/skin_node.cpp)
+  src/nodes/attributes.cpp src/nodes/ik_node.cpp src/nodes/interpolator_node.cpp src/nodes/mush_node.cpp
+  src/nodes/plugin.cpp src/nodes/simplex_node.cpp src/nodes/skin_node.cpp)
 target_include_directories(myoform SYSTEM PRIVATE "${DEVKIT_LOCATION}/include")
 target_compile_definitions(myoform PRIVATE REQUIRE_IOSTREAM _BOOL)
 target_link_libraries(myoform PRIVATE stages)

@@ -352,4 +352,4 @@ class Host:
     def _myoIk(self, node, attribute):
         return self._real(node).get(attribute)
 
-    _myoMush, _myoSimplex = _myoSkin, _myoIk
+    _myoMush, _myoSimplex, _myoInterpolator = _myoSkin, _myoIk, _myoIk

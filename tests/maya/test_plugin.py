@@ -8,18 +8,18 @@ import pytest
 from nodes import MODULE, Node, double
 from reference import ROOT
 
-TYPES = ["myoSkin", "myoSimplex", "myoIk", "myoMush"]
+TYPES = ["myoSkin", "myoSimplex", "myoIk", "myoMush", "myoInterpolator"]
 
 
 def test_ids_are_site_internal_and_never_change():
-    assert [double.type_id(kind.encode()) for kind in TYPES] == [0x6D790, 0x6D791, 0x6D792, 0x6D793]
+    assert [double.type_id(kind.encode()) for kind in TYPES] == [0x6D790, 0x6D791, 0x6D792, 0x6D793, 0x6D794]
 
 
 @pytest.mark.parametrize("kind", TYPES)
 def test_a_node_is_parallel_and_stores_its_inputs(kind):
     node = Node(kind)
     assert double.is_parallel(node)
-    assert double.wants_caching(node) == (kind in ("myoSimplex", "myoIk"))
+    assert double.wants_caching(node) == (kind in ("myoSimplex", "myoIk", "myoInterpolator"))
     assert {flags for _, flags in nodes.attributes(kind).values()} <= {"ws", "--"}
 
 

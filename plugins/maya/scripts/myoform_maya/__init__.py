@@ -7,6 +7,7 @@ from ._bake import bake
 from ._export import export_rig
 from ._ik import add_obstacle, set_up_ik
 from ._import import import_rig
+from ._interpolator import add_pose, set_up_interpolator
 from ._mush import add_mush
 from ._report import Report
 from ._sculpt import commit_sculpt, extract_sculpt
@@ -17,6 +18,7 @@ __all__ = [
     "Report",
     "add_mush",
     "add_obstacle",
+    "add_pose",
     "bake",
     "commit_sculpt",
     "convert_skin",
@@ -25,5 +27,6 @@ __all__ = [
     "import_rig",
     "restore_skin",
     "set_up_ik",
+    "set_up_interpolator",
     "take_over",
 ]

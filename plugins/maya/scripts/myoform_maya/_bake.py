@@ -11,12 +11,12 @@ from ._ik_node import IkNode
 from ._names import element_of
 from ._report import TOLERANCE, Array, Report
 
-# The order in which nodes are baked: IK first, because pose readers must follow the baked joints.
-KINDS = ("myoIk", "myoSimplex", "myoSkin")
+# The order in which nodes are baked: IK first, because interpolators and pose readers must follow the baked joints.
+KINDS = ("myoIk", "myoInterpolator", "myoSimplex", "myoSkin")
 
 
 def bake(first: int, last: int, nodes: Sequence[str] | None = None) -> Report:
-    """Keys what IK and simplex nodes drive on each frame, deletes them, and restores skinClusters.
+    """Keys what IK, interpolator and simplex nodes drive on each frame, deletes them, and restores skinClusters.
 
     By default that is every such node of the scene. IK is solved again frame after frame, which is smoother than the
     live result and can differ from it.

@@ -10,7 +10,7 @@ from typing import Literal
 import myoform
 import numpy as np
 
-from . import _blendshape, _graph, _ik_setup, _mush, _simplex, _skin, _transforms
+from . import _blendshape, _graph, _ik_setup, _interpolator, _mush, _simplex, _skin, _transforms
 from . import _host as host
 from ._bake import frame_range
 from ._ik_node import IkNode
@@ -104,6 +104,11 @@ class _Export:
         used += [*more_nodes, *map(_graph.transform_of, meshes)]
         for pair in _simplex.reader_nodes(self.simplex).values() if self.simplex else ():
             used += filter(None, pair)
+        sliders = {f"{self.simplex}.sliders[{index}]": name for index, name in enumerate(self.scene.names("slider"))}
+        blendshapes = [node for stack in self.stacks for node in stack.blendshapes]
+        targets = [f"{node}.weight[{target}]" for node in blendshapes for target in host.indices(f"{node}.weight")]
+        interpolators = _interpolator.driving([*sliders, *targets], notes)
+        used += [joint for joints in interpolators.values() for joint in joints]
         drives = {node: {to.partition(".")[0] for _, to in _graph.outputs(node)} for node in host.nodes("myoIk")}
         iks = [IkNode(node) for node, joints in drives.items() if joints & set(_transforms.with_ancestors(used))]
         notes += [f"{ik.node} was dropped, and its joints sampled: a rig has one IK set-up." for ik in iks[1:]]
@@ -112,24 +117,36 @@ class _Export:
         shapes = self.scene.names("simplex_shape")
         described = [_mesh(stack, self.simplex, shapes, self.paths) for stack in self.stacks]
         self.points = [host.points(mesh) for mesh in meshes]
-        self._sample(frames)
+        names = dict(sliders)
+        for stack, mesh in zip(self.stacks, described, strict=True):
+            names |= {plug: shape.name for plug, shape in zip(stack.weights, mesh.shapes, strict=True) if plug}
+        read = [_interpolator.read(node, self.paths, names) for node in interpolators]
+        # What the rig's own interpolators will add is neither stored nor keyed.
+        posed = {plug for _, plugs in read for plug in plugs}
+        for stack, mesh in zip(self.stacks, described, strict=True):
+            for place in (place for place, plug in enumerate(stack.weights) if plug in posed):
+                stack.weights[place], mesh.shapes[place].weight = None, 0.0
+        self._sample(frames, [plug not in posed for plug in sliders])
         for mesh in described:
             self.scene.add_mesh(mesh)
+        self.scene.set_drivers(_interpolator.FORMAT | {"interpolators": [each for each, _ in read]})
         if self.simplex:
             _simplex.read_readers(self.simplex, self.scene, self.paths, notes)
         for ik in iks[:1]:
-            names = self.scene.names("node")
-            self.scene.set_ik(_ik_setup.translated(ik.setup, ik.names, ik.paths(), self.paths, names))
+            self.scene.set_ik(
+                _ik_setup.translated(ik.setup, ik.names, ik.paths(), self.paths, self.scene.names("node"))
+            )
             notes.append(f"{ik.node}: its set-up was kept. Its goals and obstacles are in the sampled joints only.")
 
-    def _sample(self, frames: Sequence[int]) -> None:
+    def _sample(self, frames: Sequence[int], is_keyed: Sequence[bool]) -> None:
         sampler, count = _transforms.Sampler(self.paths), len(self.scene.names("slider"))
         sliders: list[list[float]] = []
         weights: list[list[list[float]]] = [[] for _ in self.stacks]
 
         def sample() -> None:
             sampler.sample()
-            sliders.append(_simplex.sliders(self.simplex, count) if self.simplex else [])
+            values = _simplex.sliders(self.simplex, count) if self.simplex else []
+            sliders.append([value * keyed for value, keyed in zip(values, is_keyed, strict=True)])
             for rows, stack in zip(weights, self.stacks, strict=True):
                 rows.append([host.get(plug) if plug else 0.0 for plug in stack.weights])
 
@@ -214,6 +231,8 @@ def _save_face(export: _Export, path: str | os.PathLike[str]) -> None:
     notes += [f"{plug} was dropped: no slider drives it." for plug in stack.weights if plug]
     notes += [f"{node} was dropped: an .smpx has no skin." for node in (stack.skin, stack.mush) if node]
     notes += ["The pose readers were dropped: an .smpx has no joints."] if export.scene.names("reader") else []
+    if json.loads(export.scene.drivers())["interpolators"]:
+        notes.append("The interpolators were dropped: an .smpx has no joints.")
     if json.loads(export.scene.simplex() or "").get("solveMode", "exact") != "exact":
         notes.append("Blur's Simplex does not read the solve mode from the file.")
     written, last = myoform.Scene.load(path), stack.blendshapes[-1]

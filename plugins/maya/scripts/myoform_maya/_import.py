@@ -9,7 +9,7 @@ from pathlib import Path
 import myoform
 import numpy as np
 
-from . import _blendshape, _graph, _ik, _ik_setup, _mush, _simplex, _skin, _transforms
+from . import _blendshape, _graph, _ik, _ik_setup, _interpolator, _mush, _simplex, _skin, _transforms
 from . import _host as host
 from ._names import leaf
 from ._report import Report
@@ -36,6 +36,7 @@ def import_rig(path: str | os.PathLike[str], *, onto: str | None = None, clip: i
         if simplex:
             _simplex.create_readers(simplex, scene, paths)
         meshes = {index: _add_mesh(scene, index, paths, simplex, report) for index in range(len(scene.names("mesh")))}
+        _add_drivers(scene, paths, simplex, [blendshape for _, blendshape in meshes.values()], report)
 
         instance = myoform.Instance(rig)
         instance.evaluate()
@@ -93,6 +94,22 @@ def _add_mesh(
     return shape, blendshape
 
 
+def _add_drivers(
+    scene: myoform.Scene, paths: Sequence[str], simplex: str | None, blendshapes: Sequence[str | None], report: Report
+) -> None:
+    plugs: dict[str, list[str]] = {}
+    for mesh, blendshape in enumerate(blendshapes):
+        for target, shape in enumerate(scene.mesh(mesh).shapes if blendshape else ()):
+            if not host.source(plug := f"{blendshape}.weight[{target}]"):
+                plugs.setdefault(shape.name, []).append(plug)
+    plugs |= {name: [f"{simplex}.sliders[{index}]"] for index, name in enumerate(_simplex.defined_sliders(scene))}
+    report.nodes += _interpolator.create_all(scene, paths, plugs)
+    drivers = json.loads(scene.drivers())
+    if drivers["twists"] or any(drive["joints"] for drive in drivers["drives"]):
+        report.notes.append("Twist joints and driven joints move only as an imported clip keys them.")
+    report.notes += ["The named outputs were dropped."] if scene.names("output") else []
+
+
 def _add_clip(
     scene: myoform.Scene,
     which: int | str,
@@ -103,18 +120,21 @@ def _add_clip(
 ) -> None:
     clip, rate = scene.clip(which), host.frames_per_second()
     frames = range(math.floor(clip.start * rate + 1e-6), math.ceil(clip.end * rate - 1e-6) + 1)
-    # The keys leave out what sliders and pose readers contribute, because Maya's nodes add that again.
+    # The keys leave out what sliders, pose readers and interpolators contribute, because Maya's nodes add that again.
     keyed = myoform.Scene.from_bytes(scene.to_bytes())
     while keyed.names("reader"):
         keyed.remove_reader(0)
-    instance = myoform.Instance(myoform.Rig(keyed))
+    keyed.set_drivers(_interpolator.FORMAT | {"sliders": json.loads(scene.drivers())["sliders"]})
+    instance, driven = myoform.Instance(myoform.Rig(keyed)), myoform.Instance(myoform.Rig(scene))
+    defined = _simplex.defined_sliders(scene)
     poses, sliders, weights = [], [], []
     for frame in frames:
-        instance.sample(frame / rate, which)
-        instance.evaluate()
-        poses.append(instance.nodes())
-        sliders.append(instance.sliders())
-        instance.set_sliders(np.zeros(len(sliders[-1])))
+        for each in (instance, driven):
+            each.sample(frame / rate, which)
+            each.evaluate()
+        poses.append(driven.nodes())
+        sliders.append(instance.sliders()[: len(defined)])
+        instance.set_sliders(np.append(np.zeros(len(defined)), instance.sliders()[len(defined) :]))
         instance.evaluate()
         weights.append([instance.shape_weights(mesh) for mesh in range(len(blendshapes))])
 
@@ -126,14 +146,17 @@ def _add_clip(
         elif np.ptp(channels, axis=0).any():
             report.notes.append(f"{leaf(path)}: its keys were dropped, because no Maya transform moves as it does.")
     for slider, values in enumerate(np.transpose(sliders)):
-        _transforms.animate(f"{simplex}.sliders[{slider}]", frames, values)
+        if not host.source(plug := f"{simplex}.sliders[{slider}]"):
+            _transforms.animate(plug, frames, values)
+        elif values.any():
+            report.notes.append(f"{plug}: its keys were dropped, because a pose drives it.")
     for mesh, blendshape in enumerate(blendshapes):
         for target, values in enumerate(np.transpose([row[mesh] for row in weights]) if blendshape else ()):
             plug = f"{blendshape}.weight[{target}]"
             if not host.source(plug):
                 _transforms.animate(plug, frames, values)
             elif values.any():
-                report.notes.append(f"{plug}: its keys were dropped, because the sliders drive it.")
+                report.notes.append(f"{plug}: its keys were dropped, because the sliders or a pose drive it.")
 
 
 def _add_ik(scene: myoform.Scene, paths: Sequence[str], report: Report) -> None:

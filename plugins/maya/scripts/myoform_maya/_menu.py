@@ -8,7 +8,7 @@ import myoform
 from maya import cmds
 from maya.api import OpenMaya as om
 
-from . import _bake, _export, _ik, _import, _mush, _sculpt, _skin, _takeover
+from . import _bake, _export, _ik, _import, _interpolator, _mush, _sculpt, _skin, _takeover
 from . import _host as host
 from ._report import Report
 
@@ -71,6 +71,19 @@ def _add_obstacle(kind: _ik.ObstacleKind) -> list[Report]:
     return [_ik.add_obstacle(node, kind) for node in (nodes if len(nodes) == 1 else _selected("a myoIk node"))]
 
 
+def _add_pose() -> list[Report]:
+    """For the selected interpolator. It asks what the pose drives."""
+    nodes = [node for node in _selected("a myoInterpolator") if host.kind(node) == "myoInterpolator"]
+    if len(nodes) != 1:
+        raise myoform.Error("select one myoInterpolator")
+    if cmds.promptDialog(title="Add Pose", message="The plug to drive, such as shapes.armUp:", button=["Add"]) != "Add":
+        return []
+    plug = str(cmds.promptDialog(query=True, text=True)).strip()
+    if "." not in plug or not cmds.objExists(plug):
+        raise myoform.Error(f"{plug}: there is no such plug")
+    return [_interpolator.add_pose(nodes[0], plug.rpartition(".")[2], [plug])]
+
+
 # `None` is a divider.
 _ITEMS: list[tuple[str, Action] | None] = [
     ("Convert skinCluster", _each(_skin.convert_skin, "skinned meshes")),
@@ -80,6 +93,9 @@ _ITEMS: list[tuple[str, Action] | None] = [
     ("Take Over Blur Simplex", _take_over),
     ("Extract Sculpt", _each(_sculpt.extract_sculpt, "the mesh that the sliders drive")),
     ("Commit Sculpt", _each(_sculpt.commit_sculpt, "an extracted sculpt")),
+    None,
+    ("Set Up Interpolator", lambda: [_interpolator.set_up_interpolator(_selected("the joints to read, at rest"))]),
+    ("Add Pose...", _add_pose),
     None,
     ("Set Up IK", partial(_set_up_ik, poles=False)),
     ("Set Up IK with Poles", partial(_set_up_ik, poles=True)),

@@ -33,10 +33,15 @@ def read(node: str) -> myoform.Scene:
     return scene
 
 
+def defined_sliders(scene: myoform.Scene) -> list[str]:
+    """The scene's sliders without those of its drivers, which come last."""
+    return parse(text, "the rig").names("slider") if (text := scene.simplex()) else []
+
+
 def create(scene: myoform.Scene, name: str) -> str:
     node = host.create("myoSimplex", name)
     host.put(f"{node}.definition", scene.simplex())
-    for index, slider in enumerate(scene.names("slider")):
+    for index, slider in enumerate(defined_sliders(scene)):
         host.put(f"{node}.sliders[{index}]", 0.0)
         host.alias(f"{node}.sliders[{index}]", slider)
     return node

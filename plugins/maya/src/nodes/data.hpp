@@ -62,4 +62,21 @@ void write_array(MDataBlock& block, const MObject& attribute, Fill fill) {
     array.setAllClean();
 }
 
+// Writes `count` weights, of which `weight` gives each one's logical index and value. Any other element becomes 0, at
+// which a blendShape passes its mesh through.
+template <class Weight>
+void write_weights(MDataBlock& block, const MObject& attribute, unsigned count, Weight weight) {
+    MArrayDataHandle existing = block.outputArrayValue(attribute);
+    for (unsigned position = 0; position < existing.elementCount(); ++position) {
+        existing.jumpToArrayElement(position);
+        existing.outputValue().setDouble(0);
+    }
+    write_array(block, attribute, [&](MArrayDataBuilder& builder) {
+        for (unsigned rank = 0; rank < count; ++rank) {
+            const auto [index, value] = weight(rank);
+            builder.addElement(index).setDouble(value);
+        }
+    });
+}
+
 }  // namespace myomaya

@@ -20,7 +20,8 @@
 namespace {
 
 std::vector<myomaya::NodeType> node_types() {
-    return {myomaya::skin_type(), myomaya::simplex_type(), myomaya::ik_type(), myomaya::mush_type()};
+    return {myomaya::skin_type(), myomaya::simplex_type(), myomaya::ik_type(), myomaya::mush_type(),
+            myomaya::interpolator_type()};
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ public:
             const auto readings = elements_in(block.inputArrayValue(readers), read_reader);
             solved = cache_.get(revision(), [&] { return read_definition(block); })->solve(values, readings);
         });
-        write_weights(solved, block);
+        write_weights(block, weights, static_cast<unsigned>(solved.size()),
+                      [&](unsigned shape) { return std::pair(shape, solved[shape]); });
         return MS::kSuccess;
     }
 
@@ -72,18 +73,6 @@ private:
         read.least = element.child(reader.least).asDouble();
         read.greatest = element.child(reader.greatest).asDouble();
         return read;
-    }
-
-    // Elements beyond the solved ones become 0, at which a blendShape passes its mesh through.
-    static void write_weights(const std::vector<double>& solved, MDataBlock& block) {
-        MArrayDataHandle existing = block.outputArrayValue(weights);
-        for (unsigned position = 0; position < existing.elementCount(); ++position) {
-            existing.jumpToArrayElement(position);
-            if (existing.elementIndex() >= solved.size()) existing.outputValue().setDouble(0);
-        }
-        write_array(block, weights, [&](MArrayDataBuilder& builder) {
-            for (unsigned shape = 0; shape < solved.size(); ++shape) builder.addElement(shape).setDouble(solved[shape]);
-        });
     }
 
     Cache<SimplexDefinition, SimplexSolver> cache_;

@@ -12,7 +12,7 @@ namespace myomaya {
 // IDs, so one that was saved with other numbers must pass through Maya ASCII.
 inline constexpr unsigned first_id = 0x6d790;
 
-enum Id : unsigned { skin_id = first_id, simplex_id, ik_id, mush_id };
+enum Id : unsigned { skin_id = first_id, simplex_id, ik_id, mush_id, interpolator_id };
 
 struct NodeType {
     const char* name;
@@ -26,5 +26,6 @@ NodeType skin_type();
 NodeType simplex_type();
 NodeType ik_type();
 NodeType mush_type();
+NodeType interpolator_type();
 
 }  // namespace myomaya
