@@ -1,10 +1,14 @@
 """Drivers and correctives through the package. The interpolator is compared with NumPy, from the manual's formula."""
 
 import json
+import os
+import re
+import sys
 
 import myoform
 import numpy as np
 import pytest
+from support import PREFIX, ROOT, code_blocks, run
 
 IDENTITY, AXIS = np.array([0, 0, 0, 1.0]), np.array([0, 0.6, 0.8])
 
@@ -101,3 +105,13 @@ def test_correctives_are_added_listed_and_removed(figure):
     (left,) = correctives.list()
     assert (left.name, left.by, left.meshes) == ("half", "both", (0,))
     assert np.allclose(correctives.extract(left.turns), sculpts["half"][1], atol=5e-5)
+
+
+def test_the_manual_runs(tmp_path):
+    script = "\n".join(code_blocks("drivers.md", "sh"))
+    printed = run("bash", "-euc", script, cwd=tmp_path, PATH=f"{PREFIX}/bin:{os.environ['PATH']}")
+    assert re.search(r"elbow_L: \d{3,} vertices move, by up to 0.0100", printed)
+    run(sys.executable, "-c", *code_blocks("drivers.md", "python"), cwd=tmp_path, PYTHONPATH=ROOT / "plugins/python")
+    scene = myoform.Scene.load(tmp_path / "demo/figure.myo")
+    scene.set_drivers(*code_blocks("drivers.md", "json"))
+    assert myoform.Rig(scene).warnings == []

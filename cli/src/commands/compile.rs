@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use myoform_core::scene::{Mesh, Scene};
 use myoform_formats::{Error, Part, load_part, write_myo};
-use myoform_tools::join;
 use myoform_tools::prepare::{self, AutomaticIk};
+use myoform_tools::{correctives, join};
 
 use crate::files::{self, Edit, Inputs};
 use crate::input;
@@ -88,7 +88,11 @@ pub fn run(args: &Args) -> Result<()> {
         tangents: true,
         ..prepare::Options::default()
     };
-    let prepared = input::prepare(&mut scene, &options, character)?;
+    let prepared = match args.skin.is_given() && !scene.drivers.interpolators.is_empty() {
+        true => correctives::keeping(&mut scene, |scene| prepare::prepare(scene, &options))
+            .map_err(|error| Error::from_core(character, error))?,
+        false => input::prepare(&mut scene, &options, character)?,
+    };
     if prepared.tangents_on_seams > 0 {
         let count = prepared.tangents_on_seams;
         note(format!(

@@ -64,6 +64,7 @@ fn a_sculpt_of_what_eval_wrote_is_hit_listed_mirrored_and_removed() {
     myoform("corrective add --rotate LeftArm=0,0,0.1", &[&rig, &sculpt]).failed(1, &["the rest"]);
     let added = myoform("corrective add --rotate LeftArm=0,0,60", &[&rig, &sculpt]).succeeded();
     assert_eq!(added.out, "armUp_L: 1 vertices move, by up to 0.1250\n");
+    myoform("compile --skin lbs", &[&rig, &"-o", &rig]).succeeded();
     let found: Vec<[f64; 3]> =
         parse(&myoform("eval --json --rotate LeftArm=0,0,60", &[&rig]).json()["meshes"][0]["positions"]);
     let expected = load(&sculpt, &Disk).unwrap().content.meshes.remove(0).points;
