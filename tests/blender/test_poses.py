@@ -186,3 +186,24 @@ def played(scene):
         instance.evaluate()
         found.append(instance.points())
     return np.array(found)
+
+
+def test_a_pose_reader_comes_in_and_goes_out_as_it_is(tube, tmp_path):
+    myoform, path = extension().base.library.myoform, tmp_path / "rig.myo"
+    ops.build()
+    ops.export_rig(filepath=str(path))
+    scene = myoform.Scene.load(path)
+    lower, upper = map(scene.names("node").index, ("lower", "upper"))
+    scene.add_reader(
+        myoform.PoseReader("swell", "swing", (0, 0, 0.3, 0.9), axis=(0, 1, 0), node=lower, reference=upper)
+    )
+    scene.save(path)
+    assert distance(played(scene), film(tube, [1, 6, 10])) > 0.01
+
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.scene.frame_end = 10
+    ops.import_rig(filepath=str(path))
+    body = activate(next(obj for obj in bpy.data.objects if obj.vertex_groups))
+    assert distance(film(body, [1, 6, 10]), played(scene)) < 1e-5
+    ops.export_rig(filepath=str(path))
+    assert myoform.Scene.load(path).names("reader") == ["swell"]

@@ -61,7 +61,7 @@ def test_the_sample_host_shows_what_blender_did_and_import_builds_it_back(reques
 
     # The engine has the IK too, and the obstacle.
     scene = extension().base.library.myoform.Scene.load(path)
-    assert hand in scene.names("handle") and scene.names("reader") == ["elbow"] and "capsule" in scene.ik()
+    assert hand in scene.names("handle") and '"name":"elbow"' in scene.drivers() and "capsule" in scene.ik()
     assert distance(host(path, 10, "--goal", f"{hand}=0.4,-0.2,1.5"), expected[-1]) > 0.1
 
     spheres = len(rig.myoform.ik.spheres.objects)
