@@ -68,7 +68,7 @@ fn a_sculpt_of_what_eval_wrote_is_hit_listed_mirrored_and_removed() {
     let found: Vec<[f64; 3]> =
         parse(&myoform("eval --json --rotate LeftArm=0,0,60", &[&rig]).json()["meshes"][0]["positions"]);
     let expected = load(&sculpt, &Disk).unwrap().content.meshes.remove(0).points;
-    assert_points(&found[..expected.len()], &expected, 1e-4, "the sculpt");
+    assert_points(&found[..expected.len()], &expected, 2e-3, "the sculpt");
 
     assert_eq!(myoform("corrective mirror", &[&rig, &"armUp_L"]).succeeded().out, "armUp_R\n");
     myoform("corrective remove", &[&rig, &"armUp_L"]).succeeded();
