@@ -863,6 +863,23 @@ myo_status myo_scene_make_tangents(struct myo_scene *scene,
                                    size_t mesh,
                                    size_t *on_seams);
 
+/**
+ * Creates a scene that is `target` with the shapes, sliders and skin weights of `source`. Neither is changed.
+ *
+ * `options` is null, or a JSON object with any of "carry" ("shapes", "weights" or "both"), "method" ("vertices", "fit"
+ * or "follow"), "influences", and "landmarks": pairs of a source vertex and a target vertex, counted mesh after mesh.
+ * `landmarks` is null, or the text of a landmarks file, which adds to those.
+ *
+ * `report` may be null. It gets JSON with the method, what each mesh was given and where its match is poor, and notes
+ * and warnings for the user. Free it with myo_blob_free.
+ */
+myo_status myo_scene_transfer(const struct myo_scene *source,
+                              const struct myo_scene *target,
+                              const char *options,
+                              const char *landmarks,
+                              struct myo_scene **scene,
+                              struct myo_blob *report);
+
 /* ---- Scenes: nodes and meshes ---------------------------------------------------------------------------- */
 
 /**

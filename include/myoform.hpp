@@ -177,6 +177,16 @@ public:
     static Scene load_memory(std::string_view bytes, const std::string& name) {
         return Scene(myo_scene_load_memory, bytes.data(), bytes.size(), name.c_str());
     }
+    // `target` with the shapes, sliders and weights of `source`. `report` gets JSON.
+    static Scene transfer(const Scene& source, const Scene& target, const char* options = nullptr,
+                          const char* landmarks = nullptr, std::string* report = nullptr) {
+        const auto create = [&](const char* settings, myo_scene** scene) {
+            const auto json = detail::bytes(myo_scene_transfer, source.get(), target.get(), settings, landmarks, scene);
+            if (report) *report = json;
+            return myo_status{MYO_OK};
+        };
+        return Scene(create, options);
+    }
     void save(const std::string& path) const { check(myo_scene_save(get(), path.c_str())); }
     void save_smpx(size_t mesh, const std::string& path) const {
         check(myo_scene_save_smpx(get(), mesh, path.c_str()));

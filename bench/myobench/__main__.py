@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from . import abi, author, blender, blur, drivers, mocap, momentum, mush, ozz, released, usd
+from . import abi, author, blender, blur, drivers, mocap, momentum, mush, ozz, released, transfer, usd
 from .worker import PROGRAM, Skipped, Timing, external
 
 
@@ -66,6 +66,12 @@ CASES = [
     Case("abi.dqs", "the Rust call", 0.953, abi.overhead),
     Case("abi.crowd", "the whole rig", None, abi.crowd),
     Case("author.build", "parsing alone", 0.5, author.build),
+    Case("transfer.shapes", "SciPy", 5, transfer.shapes),
+    Case("transfer.weights", "libigl, SciPy", 5, transfer.weights),
+    Case("transfer.10x.shapes", "ten transfers", 1, transfer.growth),
+    Case("transfer.16x.vertices", "16 transfers", None, transfer.growth),
+    Case("transfer.16x.fit", "16 transfers", None, transfer.growth),
+    Case("transfer.10x.weights", "ten transfers", None, transfer.growth),
     Case("bvh.parse", "pybvh", 10, mocap.parse),
 ]
 # Cases that print a table of their own from this part of the reference data.

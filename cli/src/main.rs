@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{bake, compile, demo, diff, doctor, eval, ik, info, render, simplex, view};
+use commands::{bake, compile, demo, diff, doctor, eval, ik, info, render, simplex, transfer, view};
 
 /// One character rig that evaluates the same everywhere.
 #[derive(Parser)]
@@ -50,6 +50,8 @@ enum Command {
     Eval(Box<eval::Args>),
     /// Put a character, its sliders and its IK set-up into one rig file
     Compile(compile::Args),
+    /// Carry shapes and skin weights to another head, to lashes or to clothes
+    Transfer(transfer::Args),
     /// Work with shape combinations
     #[command(subcommand)]
     Simplex(simplex::Command),
@@ -85,6 +87,7 @@ fn run(Cli { command, allow_folder }: Cli) -> anyhow::Result<ExitCode> {
         Command::Info(args) => info::run(&args),
         Command::Eval(args) => eval::run(&args),
         Command::Compile(args) => compile::run(&args),
+        Command::Transfer(args) => transfer::run(&args),
         Command::Simplex(command) => simplex::run(&command),
         Command::Corrective(command) => commands::corrective::run(&command),
         Command::Drivers(command) => commands::drivers::run(&command),

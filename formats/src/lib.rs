@@ -17,6 +17,7 @@ mod gltf;
 mod ik;
 mod joint_map;
 mod json;
+mod landmarks;
 pub mod limits;
 mod load;
 mod myo;
@@ -42,8 +43,8 @@ pub use gltf::{face_materials, only_materials, write_glb, write_materials};
 pub use ik::{write_exact_ik_setup, write_ik_setup};
 pub use joint_map::JointMap;
 pub use load::{
-    EXTENSIONS, Part, load, load_drivers, load_ik_problems, load_ik_setup, load_joint_map, load_myo,
-    load_numbers, load_part, load_simplex, load_slider_rows,
+    EXTENSIONS, Part, load, load_drivers, load_ik_problems, load_ik_setup, load_joint_map, load_landmarks,
+    load_myo, load_numbers, load_part, load_simplex, load_slider_rows,
 };
 pub use myo::write_myo;
 pub use obj::write_obj;

@@ -12,6 +12,8 @@ pub const NODES: usize = 250_000;
 pub const VERTICES: usize = 50_000_000;
 /// Keys in a channel; for BVH, frames.
 pub const FRAMES: usize = 10_000_000;
+/// Lines of a landmarks file.
+pub const LANDMARKS: usize = 100_000;
 /// Values in a JSON document.
 pub const JSON_VALUES: usize = 5_000_000;
 /// Objects among those values. Each takes several times the memory of any other.

@@ -10,8 +10,8 @@ use myoform_core::skeleton::Node;
 
 use crate::reader::Reader;
 use crate::{
-    Error, Files, JointMap, Loaded, Result, bvh, gltf, ik, joint_map, json, myo, obj, simplex, skin_config,
-    smpx,
+    Error, Files, JointMap, Loaded, Result, bvh, gltf, ik, joint_map, json, landmarks, myo, obj, simplex,
+    skin_config, smpx,
 };
 
 /// The file extensions that [`load`] knows.
@@ -102,6 +102,11 @@ pub fn load_joint_map(
     motion: &[Node],
 ) -> Result<Loaded<JointMap>> {
     Reader::run(path, files, |bytes, reader| joint_map::read(bytes, reader, character, motion))
+}
+
+/// Reads pairs of a source's and a target's vertices, for a transfer between scenes with these numbers of vertices.
+pub fn load_landmarks(path: &Path, files: &dyn Files, counts: [usize; 2]) -> Result<Loaded<Vec<[usize; 2]>>> {
+    Reader::run(path, files, |bytes, reader| landmarks::read(bytes, reader, counts))
 }
 
 /// What a JSON file adds to a character.

@@ -23,7 +23,7 @@ ALLOWED = re.compile(
     r"""(backend|options|outcome|proposal|name|normals|tangents|on_seams|weld|normal_deltas|dqs_shares|times|previous|previous_input
         |skin_joints|user|parallel_for|locate|previous_goals|armature_\w+\ (space|mush)
         |layers\.mask|motion|frames\.(base|locals|instance)
-        |corrective_add\ sculpt|corrective_mirror\ new_name
+        |corrective_add\ sculpt|corrective_mirror\ new_name|scene_transfer\ (landmarks|report)
         |map|indistinct|matches|controller|falloff\.weights)\ null$ | get_skin\ (weights|binding)\ null
     # Only compiling can tell whether these exist.
     | (parent|mesh\.node|joints\.node|placement_node|channels\.(index|first|count))\ huge(?<!skin_joints\.node\ huge)
@@ -488,6 +488,7 @@ class World:
             "scene_set_simplex": lambda: [scene, simplex_json],
             "scene_set_skin": lambda: [scene, 1, weights, binding, options],
             "scene_set_space": lambda: [scene, 1.0, 2],
+            "scene_transfer": lambda: [source, scene, b'{"carry": "shapes"}', b"0 0", handle, blob],
             "simplex_create": lambda: [simplex_json, 0, handle],
             "simplex_get_counts": lambda: [simplex, size, self.array(c.c_size_t)],
             "simplex_get_warnings": lambda: [simplex, text],

@@ -98,6 +98,12 @@ void a_sculpt_comes_back() {
     assert(found[2] == 1.5F);
 }
 
+void a_scene_is_transferred_to_itself(const myo::Scene& scene) {
+    std::string report;
+    const auto copy = myo::Scene::transfer(scene, scene, R"({"carry": "shapes"})", nullptr, &report);
+    assert(report.find(R"("method":"vertices")") != std::string::npos && copy.find_shape(0, "both") == 1);
+}
+
 }  // namespace
 
 int main(int, char** argv) {
@@ -105,6 +111,7 @@ int main(int, char** argv) {
     assert(scene.name(MYO_KIND_LEVEL, 1) == "still" && scene.find_shape(0, "both") == 1 && !scene.skin(3));
     eight_threads_share_a_rig_and_a_stage(scene);
     a_sculpt_comes_back();
+    a_scene_is_transferred_to_itself(scene);
 #ifdef __cpp_exceptions
     try {
         scene.find(MYO_KIND_SLIDER, "frown");

@@ -11,10 +11,13 @@ use myoform_core::rig::{Pose, Rig};
 use myoform_core::scene::Scene;
 use myoform_core::simplex::Solver;
 use myoform_formats::{
-    Bake, Error, Result, load, load_ik_problems, load_ik_setup, load_joint_map, write_glb,
+    Bake, Error, Result, load, load_ik_problems, load_ik_setup, load_joint_map, load_landmarks, write_glb,
 };
 use myoform_tools::ik_problems::Run;
 use myoform_tools::retarget::{Options, Retargeter};
+use myoform_tools::transfer;
+
+use crate::generate::limb;
 
 /// Files in memory.
 pub type Folder = HashMap<PathBuf, Vec<u8>>;
@@ -79,6 +82,19 @@ pub fn joint_map(bytes: &[u8]) -> bool {
             let made = Retargeter::new(&scene).and_then(|retargeter| retargeter.retarget(&scene, &options));
             made.and_then(|(clip, _)| evaluate(&Scene { clips: vec![clip], ..scene.clone() })).is_ok()
         })
+}
+
+/// Landmarks between two limbs, of 62 and of 106 vertices.
+pub fn landmarks(bytes: &[u8]) -> bool {
+    let [source, target] =
+        [(6, 0.3), (8, 0.3)].map(|(around, blend)| limb(around, blend, Default::default()));
+    let counts = [&source, &target].map(|scene| scene.meshes[0].points.len());
+    or_refusal(load_landmarks(Path::new("a.txt"), &folder("a.txt", bytes), counts)).is_some_and(|landmarks| {
+        let options = transfer::Options { landmarks: landmarks.content, ..transfer::Options::default() };
+        transfer::transfer(&source, &target, &options, &mut |_| {})
+            .and_then(|(scene, _)| evaluate(&scene))
+            .is_ok()
+    })
 }
 
 fn arm() -> Scene {

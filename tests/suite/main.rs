@@ -15,3 +15,4 @@ mod released;
 mod retarget;
 mod rig_file;
 mod stages;
+mod transfer;

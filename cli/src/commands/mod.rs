@@ -14,4 +14,5 @@ pub mod ik;
 pub mod info;
 pub mod render;
 pub mod simplex;
+pub mod transfer;
 pub mod view;

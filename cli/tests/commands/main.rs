@@ -12,6 +12,7 @@ mod info;
 mod render;
 mod safety;
 mod simplex;
+mod transfer;
 
 use std::ffi::OsStr;
 use std::process::Command;

@@ -15,4 +15,5 @@ pub mod prepare;
 pub mod retarget;
 pub mod symmetry;
 pub mod tangents;
+pub mod transfer;
 pub mod twists;

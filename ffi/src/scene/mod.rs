@@ -14,7 +14,9 @@ mod save;
 mod shading;
 #[cfg(feature = "tools")]
 mod tangents;
+#[cfg(feature = "tools")]
+mod transfer;
 
 pub use self::{files::*, handle::*, json::*, names::*};
 #[cfg(feature = "tools")]
-pub use self::{proposal::*, retarget::*, save::*, shading::*, tangents::*};
+pub use self::{proposal::*, retarget::*, save::*, shading::*, tangents::*, transfer::*};

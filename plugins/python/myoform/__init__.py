@@ -19,6 +19,7 @@ from ._reader import PoseReader, relative_rotation
 from ._rig import Instance, Rig, evaluate_crowd
 from ._scene import Humanoid, IkProposal, MotionQuality, Retargeted, Scene
 from ._stages import Blendshapes, IkSolver, Musher, Simplex, Skeleton, Skinner, shapes_from_frames
+from ._transfer import Transferred, TransferredMesh, transfer
 from ._transforms import TRANSFORM, transforms
 
 __all__ = [
@@ -75,6 +76,8 @@ __all__ = [
     "Skin",
     "Skinner",
     "Target",
+    "Transferred",
+    "TransferredMesh",
     "Weights",
     "__version__",
     "advance",
@@ -82,5 +85,6 @@ __all__ = [
     "play",
     "relative_rotation",
     "shapes_from_frames",
+    "transfer",
     "transforms",
 ]

@@ -667,6 +667,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_scene_set_materials": [c.c_int32, c.c_void_p, c.c_void_p, c.c_size_t],
     "myo_scene_get_materials": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
     "myo_scene_make_tangents": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_size_t)],
+    "myo_scene_transfer": [c.c_int32, c.c_void_p, c.c_void_p, c.c_char_p, c.c_char_p, c.POINTER(c.c_void_p), c.POINTER(myo_blob)],
     "myo_node_init": [c.c_int32, c.POINTER(myo_node), c.c_size_t],
     "myo_scene_add_nodes": [c.c_int32, c.c_void_p, c.POINTER(myo_node), c.c_size_t],
     "myo_scene_get_node": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_node)],

@@ -97,6 +97,11 @@ fn joint_map() {
 }
 
 #[test]
+fn landmarks() {
+    check_all(&["landmarks.txt"], |_, bytes| exercise::landmarks(bytes));
+}
+
+#[test]
 fn each_file_of_a_skin_config() {
     let files = COURSE_FILES.map(|name| fixture(&format!("course/{name}")));
     for (index, name) in COURSE_FILES.iter().enumerate() {
