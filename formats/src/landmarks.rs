@@ -6,12 +6,19 @@ use crate::error::quote;
 use crate::reader::Reader;
 use crate::{Error, Result, limits};
 
+/// What spreadsheets leave in a cell that has no value. They are no comments.
+const ERROR_CELLS: [&str; 6] = ["#REF!", "#N/A", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!"];
+
 pub(crate) fn read(bytes: &[u8], reader: &mut Reader, counts: [usize; 2]) -> Result<Vec<[usize; 2]>> {
     let text = reader.decode(bytes)?.replace("\r\n", "\n");
     let (mut landmarks, mut partners) = (Vec::new(), [HashMap::new(), HashMap::new()]);
+    let mut is_target_first = false;
     for (index, line) in text.split(['\n', '\r']).enumerate() {
         let fault = |cause: String| Error::at(format_args!("line {}", index + 1), cause);
-        let content = line.split('#').next().unwrap_or_default();
+        let (content, comment) = line.split_at(line.find('#').unwrap_or(line.len()));
+        if let Some(cell) = ERROR_CELLS.iter().find(|cell| comment.starts_with(*cell)) {
+            return Err(fault(format!("{cell} is no vertex")));
+        }
         // Commas separate only where nothing else does, so that 1,542 is never read as two vertices.
         let has_other = content.contains([';', '\t', '|']);
         let words =
@@ -24,6 +31,10 @@ pub(crate) fn read(bytes: &[u8], reader: &mut Reader, counts: [usize; 2]) -> Res
         let (numbers, names): (Vec<_>, Vec<_>) = words.partition(is_number);
         // A title or a header may come first.
         if numbers.is_empty() && (names.is_empty() || landmarks.is_empty()) {
+            let place = |name: &str| names.iter().position(|word| word.to_lowercase().starts_with(name));
+            if let Some((source, target)) = place("source").zip(place("target")) {
+                is_target_first = target < source;
+            }
             continue;
         }
         let [first, second] = numbers[..] else {
@@ -33,6 +44,7 @@ pub(crate) fn read(bytes: &[u8], reader: &mut Reader, counts: [usize; 2]) -> Res
                 numbers.len()
             )));
         };
+        let (first, second) = if is_target_first { (second, first) } else { (first, second) };
         let mut pair = [0; 2];
         for (side, (word, mesh)) in [(first, "source"), (second, "target")].into_iter().enumerate() {
             let whole =

@@ -12,6 +12,7 @@ fn read(text: &str) -> Result<Vec<[usize; 2]>, String> {
 fn landmarks_are_read_as_people_and_spreadsheets_write_them() {
     for text in [
         "1542 7\n3 49\n",
+        "Target,Source\n7,1542\n49,3\n",
         "\u{feff}# eyes\r\n  1542\t7  left eye # 2 of them\r\n\r\n3 49",
         "name,source,target\n\"eye1\",\"1542\",\"7\"\n,,\nnose,3,49\n",
         "Landmarks\rsource;target\r1542;7\r3.0;49.0\r",
@@ -27,6 +28,7 @@ fn a_doubtful_line_is_refused_with_its_number() {
         ("1 2\nnose\n", ["line 2", "found 0"]),
         ("1,542 7\n", ["line 1", "found 3"]),
         ("1,542;7\n", ["line 1", "no vertex of the source"]),
+        ("nose,#REF!,2\n1 2\n", ["line 1", "#REF! is no vertex"]),
         ("1 50\n", ["no vertex of the target", "has 50"]),
         ("-1 2\n", ["line 1", "no vertex of the source"]),
         ("1 2\n1 3\n", ["line 2", "line 1 pairs"]),

@@ -1,7 +1,7 @@
 //! Gives the target's meshes the source's shapes and painted falloffs.
 
 use myoform_core::error::{Error, Result};
-use myoform_core::math::{Affine, Vec3};
+use myoform_core::math::{Affine, Vec3, widen};
 use myoform_core::scene::{FalloffMap, Mesh, Scene};
 use myoform_core::shapes::{Shape, Target};
 
@@ -156,7 +156,7 @@ impl Shapes<'_> {
                 let kept = target.vertices.iter().zip(&target.point_deltas).filter(|&(&vertex, delta)| {
                     let sites = self.follower.anchors[start + vertex as usize].hit.sites;
                     sites.iter().any(|&site| is_corrected[site as usize])
-                        || delta.iter().any(|number| number.abs() > tolerance)
+                        || widen(delta).norm() > f64::from(tolerance)
                 });
                 (target.vertices, target.point_deltas) =
                     kept.map(|(vertex, delta)| (*vertex, *delta)).unzip();

@@ -177,9 +177,9 @@ impl<'a> Deformer<'a> {
                         (unknown.site as usize, self.laplacian.around(unknown.site as usize));
                     if is_active[site] || around.iter().any(|&(other, _)| is_active[other as usize]) {
                         let (mut sum, mut row) = (right[site], ZERO);
-                        around.iter().for_each(|&(other, weight)| {
-                            add_scaled(&mut sum, &solved[other as usize], weight)
-                        });
+                        for &(other, weight) in around {
+                            add_scaled(&mut sum, &solved[other as usize], weight);
+                        }
                         add_scaled(&mut row, &sum, unknown.inverse_diagonal);
                         bound(&mut row, &deltas[site], unknown.bound);
                         (solved[site], is_active[site]) = (row, true);

@@ -173,7 +173,9 @@ impl Solver {
         for at in 0..rows.len() {
             let own = rows[at];
             if own != [0.0; N] {
-                column(at).iter().for_each(|&(row, entry)| add_scaled(&mut rows[row as usize], &own, -entry));
+                for &(row, entry) in column(at) {
+                    add_scaled(&mut rows[row as usize], &own, -entry);
+                }
             }
         }
         for at in (0..rows.len()).rev() {
