@@ -854,6 +854,21 @@ myo_status myo_scene_set_materials(struct myo_scene *scene,
 myo_status myo_scene_get_materials(const struct myo_scene *scene, struct myo_blob *glb);
 
 /**
+ * Appends to `scene` a clip that plays a facial take: the first clip of `take`, such as a CSV file that was loaded.
+ * Its first row plays `offset` seconds in. `body` is a clip of `scene` that plays with it and keeps the head, or
+ * MYO_NONE.
+ *
+ * `report` gets JSON: {"played", "turned", "left_over", "notes"}, which are the names of the sliders and shapes that
+ * are played, the nodes that are turned, the channels that play nothing, and notes for the user. Free it with
+ * myo_blob_free.
+ */
+myo_status myo_scene_add_take(struct myo_scene *scene,
+                              const struct myo_scene *take,
+                              size_t body,
+                              double offset,
+                              struct myo_blob *report);
+
+/**
  * Replaces the tangents of a mesh that has normals and UVs with those of MikkTSpace.
  *
  * A vertex has one tangent, so one that lies on a seam of the UVs and is not split there suits only one side of it.
@@ -3407,7 +3422,7 @@ myo_status myo_author_infer(struct myo_scene *scene,
                             size_t slider_count);
 
 /**
- * As myo_author_infer, from a mesh's own shapes. With `are_sculpts` 1 each is the whole face at its pose, and the
+ * As myo_author_infer, from a mesh's own shapes, and those of their names on other meshes. With `are_sculpts` 1 each is the whole face at its pose, and the
  * correctives are solved for; with 0 they are correctives already. `indistinct` is as in myo_author_set_sculpts.
  */
 myo_status myo_author_adopt_shapes(struct myo_scene *scene,
@@ -3553,7 +3568,8 @@ myo_status myo_author_split(struct myo_scene *scene,
                             size_t *split_count);
 
 /**
- * Finds each vertex's counterpart across the middle of a mesh, along `axis`, 0 for x.
+ * Finds each vertex's counterpart across the middle of a mesh, along `axis`, 0 for x: by position, or by
+ * topology where the two sides differ.
  */
 myo_status myo_author_find_symmetry(const struct myo_scene *scene,
                                     size_t mesh,
@@ -3573,12 +3589,102 @@ myo_status myo_author_mirror(struct myo_scene *scene,
                              size_t vertex_count);
 
 /**
+ * As myo_author_mirror, on all the meshes that have shapes, through a symmetry map that it finds. One mesh may be the
+ * mirror image of another.
+ *
+ * `written` may be null. It gets JSON: {"shapes", "overwritten", "guessed"}, which are the names of the shapes written,
+ * those of them that were sculpted before, and how many vertices have no counterpart. Free it with myo_blob_free.
+ */
+myo_status myo_author_mirror_face(struct myo_scene *scene,
+                                  myo_side from,
+                                  struct myo_blob *written);
+
+/**
  * Gives a character the shapes and the sliders of `face`, another scene such as an .smpx, across seams, units and
  * axes. `matches` may be null. It gets a JSON list with a line of text for each mesh; free it with myo_blob_free.
  */
 myo_status myo_author_attach(struct myo_scene *scene,
                              const struct myo_scene *face,
                              struct myo_blob *matches);
+
+/**
+ * How sculpts are taken.
+ */
+typedef struct myo_sculpting {
+  /**
+   * Set by myo_sculpting_init.
+   */
+  size_t struct_size;
+  /**
+   * With 1 the shapes are new, and their names say what they are, as for myo_author_infer.
+   */
+  uint32_t add;
+  /**
+   * With 1 the combos above a sculpt take its change too. With 0, the default, they keep their own sculpts.
+   */
+  uint32_t carry_through;
+  /**
+   * With 1 the other meshes stay as they are. With 0 those that ride on this one, as lashes do, move with it.
+   */
+  uint32_t alone;
+  /**
+   * The number of `declared`.
+   */
+  size_t declared_count;
+  /**
+   * With `add`, names that are sliders whatever they look like.
+   */
+  const char *const *declared;
+  /**
+   * The number of the definition's sliders, or 0 if each sculpt is at its shape's own pose.
+   */
+  size_t made_at_count;
+  /**
+   * The value of each slider when the one sculpt was made. Its shape must be active there.
+   */
+  const double *made_at;
+} myo_sculpting;
+
+/**
+ * Sets the defaults.
+ */
+myo_status myo_sculpting_init(struct myo_sculpting *sculpting, size_t size);
+
+/**
+ * Makes a mesh hit each sculpt at its shape's pose, as one of a face's meshes. The points are before any skin, or in
+ * the world as an instance gives them; other units or axes are refused. `options` may be null.
+ *
+ * `outcome` may be null. It gets JSON: {"affected", "followers", "indistinct"}, which are the shapes above the sculpts,
+ * the meshes that moved with this one, and the sets of myo_author_set_sculpts. Free it with myo_blob_free.
+ */
+myo_status myo_author_sculpt(struct myo_scene *scene,
+                             size_t mesh,
+                             const struct myo_sculpt *sculpts,
+                             size_t count,
+                             const struct myo_sculpting *options,
+                             struct myo_blob *outcome);
+
+/**
+ * Changes a mesh's neutral. Every shape keeps its deltas, so every sculpt takes the change. `points`, `alone` and
+ * `outcome` are as for myo_author_sculpt.
+ */
+myo_status myo_author_set_neutral(struct myo_scene *scene,
+                                  size_t mesh,
+                                  const struct myo_input *points,
+                                  uint32_t alone,
+                                  struct myo_blob *outcome);
+
+/**
+ * Finds the combinations of sliders that most need a corrective. `take` is a clip of the scene by which they are
+ * weighed, or MYO_NONE. `backend` may be null.
+ *
+ * `json` gets a list, worst first, of {"sliders": {NAME: VALUE}, "score", "shape", "exists", "crossing", "folding",
+ * "visible", "played", "centre", "radius", "seen_from"}. Free it with myo_blob_free.
+ */
+myo_status myo_author_audit(const struct myo_scene *scene,
+                            size_t take,
+                            const struct myo_backend *backend,
+                            struct myo_blob *json);
 
 /* ---- Authoring pose-space correctives and twist joints --------------------------------------------------- */
 

@@ -69,6 +69,7 @@ MYOFORM_MAKE(myo_binding)
 MYOFORM_MAKE(myo_clip)
 MYOFORM_MAKE(myo_controller)
 MYOFORM_MAKE(myo_falloff)
+MYOFORM_MAKE(myo_sculpting)
 MYOFORM_MAKE(myo_frame)
 MYOFORM_MAKE(myo_goal)
 MYOFORM_MAKE(myo_ik_outcome)
@@ -237,6 +238,10 @@ public:
     std::string retarget(const Scene& motion, size_t clip = 0, const char* map = nullptr,
                          myo_retarget_flags flags = MYO_RETARGET_CLEAN) {
         return detail::bytes(myo_scene_retarget, get(), motion.get(), clip, map, flags);
+    }
+    // Returns the report, as JSON.
+    std::string add_take(const Scene& take, size_t body = MYO_NONE, double offset = 0) {
+        return detail::bytes(myo_scene_add_take, get(), take.get(), body, offset);
     }
 
     struct Space {
@@ -582,6 +587,13 @@ public:
         return detail::bytes(myo_author_set_posed_sculpt, scene_, mesh, &sculpt, locals.data, locals.size, sliders.data,
                              sliders.size);
     }
+    std::string sculpt(size_t mesh, Span<const myo_sculpt> sculpts,
+                       const myo_sculpting& options = make<myo_sculpting>()) {
+        return detail::bytes(myo_author_sculpt, scene_, mesh, sculpts.data, sculpts.size, &options);
+    }
+    std::string set_neutral(size_t mesh, const myo_input& points, bool alone = false) {
+        return detail::bytes(myo_author_set_neutral, scene_, mesh, &points, alone);
+    }
 
     void add_falloff(const std::string& name, const myo_falloff& falloff) {
         check(myo_author_add_falloff(scene_, name.c_str(), &falloff));
@@ -593,6 +605,7 @@ public:
     void mirror(size_t mesh, myo_side from, Span<const uint32_t> opposites) {
         check(myo_author_mirror(scene_, mesh, from, opposites.data, opposites.size));
     }
+    std::string mirror_face(myo_side from) { return detail::bytes(myo_author_mirror_face, scene_, from); }
     std::string attach(const Scene& face) { return detail::bytes(myo_author_attach, scene_, face.get()); }
 
     void get_pose(const std::string& shape, Span<double> sliders) const {
@@ -610,6 +623,9 @@ public:
         return left;
     }
     std::string findings() const { return detail::bytes(myo_author_check, scene_); }
+    std::string audit(size_t take = MYO_NONE, const myo_backend* backend = nullptr) const {
+        return detail::bytes(myo_author_audit, scene_, take, backend);
+    }
     std::string explain(Span<const double> sliders) const {
         return detail::bytes(myo_author_explain, scene_, sliders.data, sliders.size);
     }

@@ -79,6 +79,7 @@ TABLES = {
     "course.rigs": "data/skin-config",
     "course.ik": "data/skin-config",
     "whole.rigs": "",
+    "author.edits": "golden",
     "ik.impossible": "data/gltf/makehuman_arkit52.glb",
 }
 # Cases that make their own input and print their own lines.

@@ -17,6 +17,7 @@ mod mush;
 mod shapes;
 mod simplex;
 mod skin;
+mod upkeep;
 mod viewer;
 mod whole;
 mod worker;
@@ -32,6 +33,7 @@ fn main() -> Result<()> {
     match case.split_once('.') {
         Some(("skin", case)) => skin::run(case, folder),
         Some(("shapes", case)) => shapes::run(case, folder),
+        Some(("author", "edits")) => upkeep::run(folder),
         Some(("author", _)) => author::run(folder),
         Some(("simplex", _)) => simplex::run(folder),
         Some(("drivers", case)) => drivers::run(case),

@@ -1,6 +1,7 @@
 //! The `myoform` command. Exits with 0 on success, 1 on bad input and 2 on bad usage.
 
 mod commands;
+mod face;
 mod figure;
 mod files;
 mod goals;

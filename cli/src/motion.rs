@@ -1,4 +1,4 @@
-//! The options that put another file's motion on a character.
+//! The options that put another file's motion or facial take on a character.
 
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,7 @@ use myoform_tools::retarget::{FirstFrame, Options, Quality, Report, Retargeter};
 
 use crate::files::Inputs;
 use crate::output::note;
-use crate::{input, names};
+use crate::{face, input, names, options};
 
 #[derive(clap::Args)]
 #[group(id = "motion_options")]
@@ -28,6 +28,13 @@ pub struct Args {
     /// Whether the motion's first frame is a calibration pose to leave out
     #[arg(long, value_enum, value_name = "WHAT", default_value_t, requires = "motion")]
     first_frame: First,
+    /// Play a Live Link Face take, or a table of times and weights. With --motion or --clip, that turns the head
+    #[arg(long, value_name = "TAKE.csv")]
+    face: Option<PathBuf>,
+    /// The time at which the take's first row plays. Below 0, its start is skipped
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, requires = "face")]
+    #[arg(value_parser = options::number, allow_negative_numbers = true)]
+    face_offset: f64,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -54,7 +61,12 @@ impl Args {
         self.motion.as_deref()
     }
 
-    /// The clip that `--clip` names, or else the first. With `--motion`, the retargeted clip is put before the
+    /// Whether the clip comes from another file.
+    pub fn is_given(&self) -> bool {
+        self.motion.is_some() || self.face.is_some()
+    }
+
+    /// The clip that `--clip` names, or else the first. With `--motion` or `--face`, the new clip is put before the
     /// scene's own.
     pub fn choose_clip(&self, scene: &mut Scene, file: &Path, clip: Option<&str>) -> Result<Option<usize>> {
         let Some(path) = self.path() else {
@@ -62,6 +74,13 @@ impl Args {
                 .map(|text| names::clip(scene, text))
                 .transpose()
                 .with_context(|| file.display().to_string())?;
+            if let Some(path) = &self.face {
+                let body = named.map(|clip| scene.clips.remove(clip));
+                let (clip, remarks) = face::perform(scene, path, body.as_ref(), self.face_offset)?;
+                remarks.iter().for_each(note);
+                scene.clips.insert(0, clip);
+                return Ok(Some(0));
+            }
             return Ok(named.or((!scene.clips.is_empty()).then_some(0)));
         };
         let retargeter = Retargeter::new(scene).map_err(|error| Error::from_core(file, error))?;
@@ -92,7 +111,7 @@ impl Args {
             options.map =
                 input::show_warnings(load_joint_map(map, &Inputs, &character.nodes, &motion.nodes)?);
         }
-        let (clip, report) =
+        let (mut clip, report) =
             retargeter.retarget(&motion, &options).map_err(|error| Error::from_core(path, error))?;
         let name = |scene: &Scene, node: usize| {
             Some(scene.nodes[node].name.clone()).filter(|name| !name.is_empty()).unwrap_or(node.to_string())
@@ -107,8 +126,13 @@ impl Args {
             report.scale,
             pairs.join(", ")
         );
-        let remarks =
+        let mut remarks: Vec<_> =
             remarks(&report, character).into_iter().map(|remark| format!("{}: {remark}", file())).collect();
+        if let Some(path) = &self.face {
+            let (both, more) = face::perform(character, path, Some(&clip), self.face_offset)?;
+            clip = both;
+            remarks.extend(more);
+        }
         Ok(Fitted { clip, map, remarks })
     }
 }

@@ -75,7 +75,7 @@ fn find(kind: &str, names: &[&str], text: &str) -> Result<usize> {
     }
 }
 
-fn unknown(kind: &str, names: &[&str], text: &str) -> anyhow::Error {
+pub fn unknown(kind: &str, names: &[&str], text: &str) -> anyhow::Error {
     let likeness = |name: &str| {
         let (name, text) = (name.to_lowercase(), text.to_lowercase());
         strsim::jaro_winkler(&name, &text).max(if name.contains(&text) { 0.9 } else { 0.0 })

@@ -8,7 +8,7 @@ use myoform_core::scene::Scene;
 use myoform_tools::prepare::{self, AutomaticIk, Normals, Overrides};
 
 use crate::options::{Mode, Skinning};
-use crate::output::note;
+use crate::output::{note, warn};
 use crate::{goals, input};
 
 #[derive(clap::Args)]
@@ -38,7 +38,13 @@ impl Args {
             normals: if wants_normals { Normals::WhereStored } else { Normals::Nowhere },
             tangents: false,
         };
-        if input::prepare(&mut scene, &options, file)?.proposed_ik && options.ik != AutomaticIk::Always {
+        let report = input::prepare(&mut scene, &options, file)?;
+        if report.may_miss_sculpts {
+            warn(
+                "its shapes cannot be solved again for --mode, so in-betweens, floaters and traversals may miss their sculpts",
+            );
+        }
+        if report.proposed_ik && options.ik != AutomaticIk::Always {
             note("IK uses the limits and spheres that `myoform ik setup` proposes; see --ik-setup");
         }
         ik.choose_handles(&mut scene).with_context(|| file.display().to_string())?;

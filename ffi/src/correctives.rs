@@ -6,8 +6,8 @@ use std::mem::MaybeUninit;
 
 use myoform_core::error::Error;
 use myoform_core::math::Quat;
-use myoform_tools::author::opposite_name;
 use myoform_tools::correctives::{self, Corrective};
+use myoform_tools::sides::opposite_name;
 use myoform_tools::twists;
 use serde_json::{Value, json};
 

@@ -27,6 +27,7 @@ mod reader;
 mod simplex;
 mod skin_config;
 mod smpx;
+mod take;
 mod text;
 mod triangulate;
 mod unfinished;

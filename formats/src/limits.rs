@@ -10,10 +10,12 @@ pub const FILE_BYTES: usize = 2 << 30;
 pub const NODES: usize = 250_000;
 /// Vertices in a mesh.
 pub const VERTICES: usize = 50_000_000;
-/// Keys in a channel; for BVH, frames.
+/// Keys in a channel; for BVH, frames; for a take, rows.
 pub const FRAMES: usize = 10_000_000;
 /// Lines of a landmarks file.
 pub const LANDMARKS: usize = 100_000;
+/// Columns of weights in a take.
+pub const COLUMNS: usize = 10_000;
 /// Values in a JSON document.
 pub const JSON_VALUES: usize = 5_000_000;
 /// Objects among those values. Each takes several times the memory of any other.

@@ -11,15 +11,15 @@ use myoform_core::skeleton::Node;
 use crate::reader::Reader;
 use crate::{
     Error, Files, JointMap, Loaded, Result, bvh, gltf, ik, joint_map, json, landmarks, myo, obj, simplex,
-    skin_config, smpx,
+    skin_config, smpx, take,
 };
 
 /// The file extensions that [`load`] knows.
 pub const EXTENSIONS: &[&str] =
-    &["myo", "gltf", "glb", "vrm", "vrma", "fbx", "bvh", "obj", "config", "smpx", "json"];
+    &["myo", "gltf", "glb", "vrm", "vrma", "fbx", "bvh", "obj", "config", "smpx", "json", "csv", "tsv"];
 
 /// Reads a character in the format that its extension names. A simplex definition gives a scene of
-/// sliders alone.
+/// sliders alone, and a facial take one of sliders and a clip.
 pub fn load(path: &Path, files: &dyn Files) -> Result<Loaded<Scene>> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let read: fn(&[u8], &mut Reader) -> Result<Scene> = match extension.as_str() {
@@ -35,6 +35,7 @@ pub fn load(path: &Path, files: &dyn Files) -> Result<Loaded<Scene>> {
         "obj" => obj::read_scene,
         "config" => skin_config::read,
         "smpx" => smpx::read,
+        "csv" | "tsv" => take::read,
         "json" => {
             |bytes, reader| Ok(Scene { simplex: Some(simplex::read(bytes, reader)?), ..Scene::default() })
         }

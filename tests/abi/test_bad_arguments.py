@@ -23,7 +23,7 @@ ALLOWED = re.compile(
     r"""(backend|options|outcome|proposal|name|normals|tangents|on_seams|weld|normal_deltas|dqs_shares|times|previous|previous_input
         |skin_joints|user|parallel_for|locate|previous_goals|armature_\w+\ (space|mush)
         |layers\.mask|motion|frames\.(base|locals|instance)
-        |corrective_add\ sculpt|corrective_mirror\ new_name|scene_transfer\ (landmarks|report)
+        |corrective_add\ sculpt|corrective_mirror\ new_name|scene_transfer\ (landmarks|report)|written|declared|made_at
         |map|indistinct|matches|controller|falloff\.weights)\ null$ | get_skin\ (weights|binding)\ null
     # Only compiling can tell whether these exist.
     | (parent|mesh\.node|joints\.node|placement_node|channels\.(index|first|count))\ huge(?<!skin_joints\.node\ huge)
@@ -31,7 +31,7 @@ ALLOWED = re.compile(
     | mesh\.(shape|joint)_count | \.matrix\ (nan|inf) | priority
     | reader\.(node|reference)\ huge | reader_read\ reader\.slider | falloff\.mesh
     # Any number of these is right.
-    | (infer|adopt_shapes|set_sculpts|get_sliders)\ \w*count\ fewer | controller\.\w+_count\ fewer
+    | (infer|adopt_shapes|set_sculpts|author_sculpt|get_sliders)\ \w*count\ fewer | controller\.\w+_count\ fewer
     | (add_\w+|create|set_(nodes|sliders|shape_weights)|get_nodes|load_allowing|instance_(evaluate|write))\ count\ fewer
     | crowd_evaluate\ (count|outputs_each)\ fewer | (target|channel|obstacle)_count\ fewer | targets\.count\ fewer
     | (play|advance)\ count\ fewer | frames\.(layer|look|reach|mesh)_count\ fewer
@@ -44,6 +44,7 @@ ALLOWED = re.compile(
 )
 BVH = b"HIERARCHY ROOT a { OFFSET 0 0 0 CHANNELS 1 Xrotation }\nMOTION\nFrames: 1\nFrame Time: 1\n5\n"
 DRIVERS = b'{"format": "myoform-drivers-1", "sliders": ["a"], "drives": [{"weight": "a", "outputs": {"b": 1}}]}'
+TAKE = b"time,a\n0,0\n1,1\n"
 MAP = b'{"format": "myoform-map-1", "joints": {"a": "a"}}'
 
 
@@ -319,6 +320,7 @@ class World:
             "author_add_key": lambda: [self.triangle(b"a"), 0, b"a", 0.5],
             "author_adopt_shapes": lambda: [self.triangle(), 0, *names(b"b"), 1, blob],
             "author_attach": lambda: [self.triangle(), self.triangle(b"a"), blob],
+            "author_audit": lambda: [scene, 0, None, blob],
             "author_check": lambda: [scene, blob],
             "author_delete": lambda: [self.triangle(b"a"), 0, b"a"],
             "author_explain": lambda: [scene, numbers, 2, blob],
@@ -329,6 +331,9 @@ class World:
             "author_get_pose": lambda: [scene, b"both", *sliders],
             "author_infer": lambda: [self.triangle(), *names(b"a"), *names(b"b")],
             "author_mirror": lambda: [scene, 1, 0, *opposites],
+            "author_mirror_face": lambda: [self.triangle(b"a"), 0, blob],
+            "author_sculpt": lambda: [scene, 1, _abi.myo_sculpt(b"open", points()), 1, new("myo_sculpting"), blob],
+            "author_set_neutral": lambda: [scene, 1, points(), 0, blob],
             "author_rename": lambda: [scene, 0, b"open", b"new"],
             "author_set_enabled": lambda: [scene, 0, b"open", 0],
             "author_set_group": lambda: [self.triangle(b"a"), 0, b"a", b"Sliders"],
@@ -480,6 +485,13 @@ class World:
             "scene_load_memory": lambda: [file, len(file), b"a.myo", handle],
             "scene_make_tangents": lambda: [scene, 0, size],
             "scene_propose_ik": lambda: [scene, receiver("ik_proposal")],
+            "scene_add_take": lambda: [
+                self.triangle(b"a"),
+                self.create("scene", "load_memory", TAKE, len(TAKE), b"a.csv"),
+                _abi.MYO_NONE,
+                0.5,
+                blob,
+            ],
             "scene_recognise": lambda: [scene, blob],
             "scene_retarget": lambda: [self.skeleton(), self.skeleton(), 0, MAP, 1, blob],
             "scene_save": lambda: [scene, bytes(self.folder / "saved.myo")],

@@ -151,3 +151,25 @@ def test_a_host_reads_its_own_matrices_and_inverts_its_own_skin(figure):
     points = skinner.invert(matrices, before, posed, method="dqs")
     assert np.array_equal(points[0], before[0])
     np.testing.assert_allclose(skinner.deform(matrices, points, method="dqs"), posed, atol=1e-5)
+
+
+def test_a_face_is_kept_up_played_and_audited(face, tmp_path):
+    author, sculpts = face
+    lift = np.array([0, 0, 0.5])
+    rest, wider = author.extract({}), sculpts["jaw"] + (0, 0.1, 0)
+    assert author.sculpt({"jaw": wider}, carry_through=True).affected == ["jaw_smile_X"]
+    author.add_sculpts({"brow_L": rest + 0.1, "brow_L_jaw": rest + 0.2})
+    author.sculpt({"brow_L": rest + 0.1}, made_at={"brow_L": 0.5})
+    author.set_neutral(rest + lift)
+    for name, points in [("jaw_smile_X", sculpts["jaw_smile_X"] + (0, 0.1, 0)), ("brow_L", rest + 0.2)]:
+        np.testing.assert_allclose(evaluated(author.scene, author.pose(name)), points + lift, atol=1e-5)
+    assert author.mirror_face() == myoform.Mirrored(["brow_R", "brow_R_jaw"], [], 0)
+    for call in (author.sculpt, author.set_sculpts):
+        with pytest.raises(myoform.Error, match="times the mesh's size"):
+            call({"jaw": 100 * author.extract("jaw")})
+
+    (tmp_path / "take.csv").write_text("Time,Jaw,BrowLeft,Tail\n0,0,1,1\n2,1,1,1\n")
+    played = author.scene.add_take(Scene.load(tmp_path / "take.csv"), offset=1)
+    assert (played.played, played.left_over, author.scene.clip(played.clip).end) == (["jaw", "brow_L"], ["Tail"], 3)
+    author.sculpt({"brow_L_jaw": author.extract("jaw") * (1, -0.5, 1)})
+    assert [each.sliders for each in author.audit(played.clip)] == [{"jaw": 1, "brow_L": 1}]

@@ -10,9 +10,11 @@ use myoform_core::ik::{Goal, Mode};
 use myoform_core::rig::{Pose, Rig};
 use myoform_core::scene::Scene;
 use myoform_core::simplex::Solver;
+use myoform_core::skeleton::Node;
 use myoform_formats::{
     Bake, Error, Result, load, load_ik_problems, load_ik_setup, load_joint_map, load_landmarks, write_glb,
 };
+use myoform_tools::face::perform;
 use myoform_tools::ik_problems::Run;
 use myoform_tools::retarget::{Options, Retargeter};
 use myoform_tools::transfer;
@@ -94,6 +96,18 @@ pub fn landmarks(bytes: &[u8]) -> bool {
         transfer::transfer(&source, &target, &options, &mut |_| {})
             .and_then(|(scene, _)| evaluate(&scene))
             .is_ok()
+    })
+}
+
+/// A facial take, played on a head with two eyes and two sliders.
+pub fn take(bytes: &[u8]) -> bool {
+    let joint = |(name, x): (&str, f64)| Node::joint(name, (x != 0.0).then_some(0), [x, 1.0, 0.0].into());
+    let nodes = [("Head", 0.0), ("LeftEye", 1.0), ("RightEye", -1.0)].map(joint).into();
+    let mut scene = Scene { nodes, ..Scene::default() };
+    scene.drivers.sliders = vec!["jawOpen".into(), "eyeBlink".into()];
+    or_refusal(load(Path::new("a.csv"), &folder("a.csv", bytes))).is_some_and(|take| {
+        let played = perform(&scene, &take.content, None, 0.0);
+        played.and_then(|(clip, _)| evaluate(&Scene { clips: vec![clip], ..scene.clone() })).is_ok()
     })
 }
 

@@ -5,6 +5,7 @@ mod body;
 mod correctives;
 mod drivers;
 mod expected;
+mod face;
 mod formats;
 mod hand;
 mod ik;

@@ -10,6 +10,7 @@ mod session;
 mod staging;
 mod video;
 
+pub use render::sheet::{Sheet, contact_sheet};
 pub use render::{Posing, Renderer};
 pub use server::{Server, WebAssets};
 pub use session::{Entry, Library, Session};

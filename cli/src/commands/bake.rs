@@ -91,7 +91,7 @@ pub fn run(args: &Args) -> Result<()> {
         Some(folder) => job.folder(&scene, folder, &backend),
         None => {
             let clip = args.motion.choose_clip(&mut scene, &args.file, args.clip.as_deref())?;
-            let is_picked = args.clip.is_some() || args.motion.path().is_some() || args.frames.is_some();
+            let is_picked = args.clip.is_some() || args.motion.is_given() || args.frames.is_some();
             let clips = if format == Format::Glb && clip.is_some() && !is_picked {
                 (0..scene.clips.len()).map(Some).collect()
             } else {

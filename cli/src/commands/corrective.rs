@@ -7,8 +7,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use myoform_core::drivers::Measure;
 use myoform_core::math::widen;
 use myoform_core::scene::{Mesh, Scene};
-use myoform_tools::author::{check_compatible, opposite_name};
+use myoform_tools::author::check_compatible;
 use myoform_tools::correctives::{self, Corrective};
+use myoform_tools::sides::opposite_name;
 use serde_json::json;
 
 use super::author::rig_file::{Changed, blame};

@@ -90,7 +90,7 @@ pub fn run(args: &Args) -> Result<()> {
 fn pose(scene: &Scene, rig: &Rig, clip: Option<usize>, args: &Args) -> Result<Pose> {
     let mut pose = rig.pose();
     pose.level = args.level.as_ref().map(|text| names::level(scene, text)).transpose()?;
-    if args.time.is_some() || args.frame.is_some() || args.motion.path().is_some() {
+    if args.time.is_some() || args.frame.is_some() || args.motion.is_given() {
         let index = clip.context("it has no clip to take a time or a frame from")?;
         let clip = &scene.clips[index];
         let (frame, frames) = (args.frame.unwrap_or(0), clip.frame_count());

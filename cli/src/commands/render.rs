@@ -66,7 +66,7 @@ pub fn run(args: &Args) -> Result<()> {
     input::prepare(&mut scene, &options, &args.file)?;
     let file = || args.file.display().to_string();
     let index = args.motion.choose_clip(&mut scene, &args.file, args.clip.as_deref())?;
-    if args.clip.is_none() && args.motion.path().is_none() {
+    if args.clip.is_none() && !args.motion.is_given() {
         names::note_other_clips(&scene.clips, index, &args.file);
     }
     scene.retain_meshes(|mesh| !mesh.is_hidden && !mesh.points.is_empty());

@@ -43,7 +43,7 @@ pub fn run(args: &Args) -> Result<()> {
         return assets()?.save(folder);
     }
     let mut library = library(&args.words)?;
-    if args.motion.path().is_some() {
+    if args.motion.is_given() {
         for entry in &mut library.entries {
             let (name, mut scene) = (entry.name(), entry.load(|warning| warn(warning))?);
             args.motion.choose_clip(&mut scene, name.as_ref(), None)?;

@@ -85,3 +85,61 @@ fn check_exits_with_1_on_a_problem() {
     assert_eq!(run.code, 1);
     assert!(run.out.starts_with("problem: shape \"t11_25\": it has the pose of \"c629\""), "{}", run.out);
 }
+
+#[test]
+fn shapes_are_added_carried_through_renamed_and_deleted() {
+    let folder = tempfile::tempdir().unwrap();
+    let [sculpts, rig] = sculpts(folder.path());
+    myoform("simplex build -o", &[&rig, &sculpts]).succeeded();
+    let [jaw, half, rest] = ["jaw.obj", "jaw_50.obj", "Rest.OBJ"].map(|name| sculpts.join(name));
+    let heights =
+        |name: &str| ["=0.5", "=1", "=1 --set smile=1"].map(|at| height(&rig, &format!("--set {name}{at}")));
+    write_sculpt(&half, 3.0, 32);
+    assert_eq!(myoform("simplex add", &[&rig, &half]).succeeded().out, "jaw_50: jaw=0.5\n");
+    myoform("simplex add", &[&rig, &half]).failed(1, &["\"jaw_50\"", "has it already"]);
+
+    write_sculpt(&jaw, 2.0, 32);
+    let said = myoform("simplex sculpt --dry-run", &[&rig, &jaw]).succeeded().err;
+    assert!(said.contains("keep their sculpts") && said.contains(": jaw_smile"), "{said}");
+    assert_eq!(heights("jaw"), [3.0, 1.0, 7.0]);
+    myoform("simplex sculpt --carry-through", &[&rig, &jaw]).succeeded();
+    assert_eq!(heights("jaw"), [3.0, 2.0, 8.0]);
+
+    write_sculpt(&rest, 1.0, 32);
+    myoform("simplex neutral", &[&rig, &rest]).succeeded();
+    assert!(
+        myoform("simplex rename", &[&rig, &"jaw", &"gape"])
+            .succeeded()
+            .out
+            .contains("jaw_smile → gape_smile")
+    );
+    assert_eq!(heights("gape"), [4.0, 3.0, 9.0]);
+    myoform("simplex delete", &[&rig, &"gape_50", &"smyle"]).failed(1, &["did you mean \"smile\""]);
+    assert_eq!(
+        myoform("simplex delete", &[&rig, &"smile", &"gape_smile"]).succeeded().out,
+        "smile\ngape_smile\n"
+    );
+    assert_eq!(height(&rig, "--set gape=0.5"), 4.0);
+}
+
+#[test]
+fn a_take_plays_with_a_motion() {
+    let Some([human, walk]) = external("data")
+        .map(|data| ["gltf/makehuman_arkit52.glb", "bvh/bandai_walk.bvh"].map(|own| data.join(own)))
+    else {
+        return;
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let take = folder.path().join("take.csv");
+    std::fs::write(&take, "Time,JawOpen,HeadYaw,Tail\n10,0,1,1\n12,1,1,1\n").unwrap();
+    let words = "eval --json --no-clean --time 1.5";
+    let played =
+        myoform(&format!("{words} --face-offset 0.5"), &[&human, &"--motion", &walk, &"--face", &take]);
+    assert!(
+        played.err.contains("no place for these channels: Tail")
+            && played.err.contains("the motion turns it")
+    );
+    assert!(
+        played.json() == myoform(&format!("{words} --set jawOpen=0.5"), &[&human, &"--motion", &walk]).json()
+    );
+}

@@ -2,18 +2,23 @@
 //!
 //! [`prepare`] is the one way from a loaded scene to one that is ready to compile and run.
 
+pub mod audit;
 pub mod author;
 pub mod compare;
 pub mod correctives;
 mod editor;
+pub mod face;
 pub mod hand;
 pub mod humanoid;
 pub mod ik_problems;
 pub mod ik_setup;
+mod islands;
 pub mod join;
 pub mod prepare;
 pub mod retarget;
+pub mod sides;
 pub mod symmetry;
 pub mod tangents;
 pub mod transfer;
 pub mod twists;
+pub mod wording;

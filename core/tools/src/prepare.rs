@@ -8,7 +8,7 @@ use myoform_core::scene::{Attachment, Scene};
 use myoform_core::{ik, simplex, skin};
 
 use crate::ik_setup::{self, Proposal};
-use crate::{tangents, twists};
+use crate::{author, tangents, twists};
 
 /// What a host asks for. The default makes normals follow the shapes, and changes nothing else.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -58,7 +58,7 @@ pub enum AutomaticIk {
 /// Settings that replace a scene's own. `None` keeps those.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Overrides {
-    /// How plain combos are solved.
+    /// How plain combos are solved. The deltas are solved again for it, so that every sculpt is still hit.
     pub simplex_mode: Option<simplex::Mode>,
     /// How IK is solved.
     pub ik_method: Option<ik::Method>,
@@ -82,6 +82,8 @@ pub struct Report {
     pub proposed_twists: usize,
     /// How many of the tangents that were made lie on a seam of the UVs, and suit only one side of it.
     pub tangents_on_seams: usize,
+    /// Whether the solve mode was changed, and the deltas could not be solved again for it.
+    pub may_miss_sculpts: bool,
 }
 
 /// Makes `scene` ready to compile. After an error it may be partly prepared.
@@ -96,6 +98,9 @@ pub fn prepare(scene: &mut Scene, options: &Options) -> Result<Report> {
             scene.drivers.twists = twists::propose(scene)?;
             report.proposed_twists = scene.drivers.twists.len();
         }
+    }
+    if let Some(mode) = options.overrides.simplex_mode {
+        report.may_miss_sculpts = !change_mode(scene, mode);
     }
     apply_overrides(scene, &options.overrides)?;
     for mesh in &mut scene.meshes {
@@ -131,10 +136,16 @@ pub(crate) fn automatic_ik(scene: &Scene, when: AutomaticIk) -> Result<Option<Pr
     }
 }
 
+/// Returns whether the sculpts are kept. They cannot be solved again if names repeat, or if a shape has in-betweens of
+/// its own.
+fn change_mode(scene: &mut Scene, mode: simplex::Mode) -> bool {
+    let is_needed = scene.simplex.as_ref().is_some_and(|definition| definition.mode != mode);
+    let is_kept = !is_needed || author::set_mode(scene, mode, true).is_ok();
+    scene.simplex.iter_mut().for_each(|definition| definition.mode = mode);
+    is_kept
+}
+
 fn apply_overrides(scene: &mut Scene, overrides: &Overrides) -> Result<()> {
-    if let Some((definition, mode)) = scene.simplex.as_mut().zip(overrides.simplex_mode) {
-        definition.mode = mode;
-    }
     let mut mask = overrides.mush_mask.as_deref();
     if let Some(mask) = mask {
         check_count(

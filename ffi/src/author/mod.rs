@@ -5,5 +5,6 @@ mod inspect;
 mod sculpts;
 mod shape_at;
 mod sides;
+mod upkeep;
 
-pub use self::{edit::*, inspect::*, sculpts::*, shape_at::*, sides::*};
+pub use self::{edit::*, inspect::*, sculpts::*, shape_at::*, sides::*, upkeep::*};

@@ -45,7 +45,7 @@ pub unsafe extern "C" fn myo_author_infer(
     })
 }
 
-/// As myo_author_infer, from a mesh's own shapes. With `are_sculpts` 1 each is the whole face at its pose, and the
+/// As myo_author_infer, from a mesh's own shapes, and those of their names on other meshes. With `are_sculpts` 1 each is the whole face at its pose, and the
 /// correctives are solved for; with 0 they are correctives already. `indistinct` is as in myo_author_set_sculpts.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_author_adopt_shapes(
@@ -64,7 +64,7 @@ pub unsafe extern "C" fn myo_author_adopt_shapes(
         report(
             indistinct,
             &given(scene, "scene")?
-                .change(|scene| Ok(author::adopt_shapes(scene, mesh, &sliders, are_sculpts)?))?,
+                .change(|scene| Ok(author::adopt_shapes(scene, &[mesh], &sliders, are_sculpts)?))?,
         )
     })
 }
@@ -88,7 +88,11 @@ pub unsafe extern "C" fn myo_author_set_sculpts(
         // copied.
         let sculpts = unsafe {
             let convert = |sculpt: &myo_sculpt| {
-                Ok(Sculpt::new(text(sculpt.shape, "shape")?, surface, &sculpt.points.to_points("points")?)?)
+                let (shape, points) = (text(sculpt.shape, "shape")?, sculpt.points.to_points("points")?);
+                let made = Sculpt::new(shape, surface, &points)?;
+                author::check_space(&points, &surface.points)
+                    .map_err(|error| invalid(format!("sculpt {shape:?}"), error.cause))?;
+                Ok(made)
             };
             array(sculpts, count, "sculpts")?.iter().map(convert).collect::<Result<Vec<_>>>()?
         };

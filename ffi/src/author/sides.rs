@@ -97,7 +97,8 @@ pub extern "C" fn myo_author_split(
     })
 }
 
-/// Finds each vertex's counterpart across the middle of a mesh, along `axis`, 0 for x.
+/// Finds each vertex's counterpart across the middle of a mesh, along `axis`, 0 for x: by position, or by
+/// topology where the two sides differ.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_author_find_symmetry(
     scene: Option<&myo_scene>,
@@ -112,7 +113,7 @@ pub unsafe extern "C" fn myo_author_find_symmetry(
         // SAFETY: `opposites` has room for `vertex_count` indices, a count that was just checked against the mesh.
         let opposites = unsafe { array_mut(opposites, vertex_count, "opposites") }?;
         opposites
-            .copy_from_slice(&myoform_tools::symmetry::counterparts(mesh, check_index(axis, 3, "axis")?)?);
+            .copy_from_slice(&myoform_tools::symmetry::find(mesh, check_index(axis, 3, "axis")?)?.opposites);
         Ok(())
     })
 }
@@ -133,6 +134,23 @@ pub unsafe extern "C" fn myo_author_mirror(
         let (from, opposites) =
             (choose(from, &SIDES, "from")?, unsafe { array(opposites, vertex_count, "opposites") }?.to_vec());
         given(scene, "scene")?.change(|scene| Ok(author::mirror(scene, mesh, from, &opposites).map(drop)?))
+    })
+}
+
+/// As myo_author_mirror, on all the meshes that have shapes, through a symmetry map that it finds. One mesh may be the
+/// mirror image of another.
+///
+/// `written` may be null. It gets JSON: {"shapes", "overwritten", "guessed"}, which are the names of the shapes written,
+/// those of them that were sculpted before, and how many vertices have no counterpart. Free it with myo_blob_free.
+#[unsafe(no_mangle)]
+pub extern "C" fn myo_author_mirror_face(
+    scene: Option<&mut myo_scene>,
+    from: myo_side,
+    written: Option<&mut MaybeUninit<myo_blob>>,
+) -> myo_status {
+    guard(|| {
+        let from = choose(from, &SIDES, "from")?;
+        report(written, &given(scene, "scene")?.change(|scene| Ok(author::mirror_face(scene, &[], from)?))?)
     })
 }
 

@@ -13,10 +13,12 @@ mod save;
 #[cfg(feature = "tools")]
 mod shading;
 #[cfg(feature = "tools")]
+mod take;
+#[cfg(feature = "tools")]
 mod tangents;
 #[cfg(feature = "tools")]
 mod transfer;
 
 pub use self::{files::*, handle::*, json::*, names::*};
 #[cfg(feature = "tools")]
-pub use self::{proposal::*, retarget::*, save::*, shading::*, tangents::*, transfer::*};
+pub use self::{proposal::*, retarget::*, save::*, shading::*, take::*, tangents::*, transfer::*};

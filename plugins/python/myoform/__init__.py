@@ -6,7 +6,7 @@ alone. An `Author` changes a scene's shape combinations. For a game, `play` blen
 """
 
 from ._armature import ArmatureDeformer, BendyBone
-from ._author import Author, Contribution, Finding, Fit
+from ._author import Author, Breakage, Contribution, Finding, Fit, Mirrored, Sculpted
 from ._backend import Backend
 from ._correctives import Corrective, Correctives, Interpolator
 from ._descriptions import Channel, Clip, Level, Mesh, Mush, Node, Shape, Skin, Target, Weights
@@ -17,7 +17,7 @@ from ._library import Error, FileError, NotFoundError
 from ._play import LOCAL, Actor, Animation, Layer, Look, Mask, Played, Reach, advance, play
 from ._reader import PoseReader, relative_rotation
 from ._rig import Instance, Rig, evaluate_crowd
-from ._scene import Humanoid, IkProposal, MotionQuality, Retargeted, Scene
+from ._scene import Humanoid, IkProposal, MotionQuality, Performed, Retargeted, Scene
 from ._stages import Blendshapes, IkSolver, Musher, Simplex, Skeleton, Skinner, shapes_from_frames
 from ._transfer import Transferred, TransferredMesh, transfer
 from ._transforms import TRANSFORM, transforms
@@ -33,6 +33,7 @@ __all__ = [
     "Ball",
     "BendyBone",
     "Blendshapes",
+    "Breakage",
     "Capsule",
     "Channel",
     "Clip",
@@ -59,17 +60,20 @@ __all__ = [
     "Look",
     "Mask",
     "Mesh",
+    "Mirrored",
     "MotionQuality",
     "Mush",
     "Musher",
     "Node",
     "NotFoundError",
+    "Performed",
     "Played",
     "PoseReader",
     "Reach",
     "Retargeted",
     "Rig",
     "Scene",
+    "Sculpted",
     "Shape",
     "Simplex",
     "Skeleton",

@@ -616,6 +616,19 @@ class myo_falloff(c.Structure):
     )
 
 
+class myo_sculpting(c.Structure):
+    _fields_ = (
+        ("struct_size", c.c_size_t),
+        ("add", c.c_uint32),
+        ("carry_through", c.c_uint32),
+        ("alone", c.c_uint32),
+        ("declared_count", c.c_size_t),
+        ("declared", c.POINTER(c.c_char_p)),
+        ("made_at_count", c.c_size_t),
+        ("made_at", c.POINTER(c.c_double)),
+    )
+
+
 # Each function's result, and then its parameters.
 FUNCTIONS: dict[str, list[Any]] = {
     "myo_scene_load": [c.c_int32, c.c_char_p, c.POINTER(c.c_void_p)],
@@ -666,6 +679,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_scene_get_shading": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_blob)],
     "myo_scene_set_materials": [c.c_int32, c.c_void_p, c.c_void_p, c.c_size_t],
     "myo_scene_get_materials": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
+    "myo_scene_add_take": [c.c_int32, c.c_void_p, c.c_void_p, c.c_size_t, c.c_double, c.POINTER(myo_blob)],
     "myo_scene_make_tangents": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_size_t)],
     "myo_scene_transfer": [c.c_int32, c.c_void_p, c.c_void_p, c.c_char_p, c.c_char_p, c.POINTER(c.c_void_p), c.POINTER(myo_blob)],
     "myo_node_init": [c.c_int32, c.POINTER(myo_node), c.c_size_t],
@@ -785,7 +799,12 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_author_split": [c.c_int32, c.c_void_p, c.POINTER(c.c_size_t)],
     "myo_author_find_symmetry": [c.c_int32, c.c_void_p, c.c_size_t, c.c_size_t, c.POINTER(c.c_uint32), c.c_size_t],
     "myo_author_mirror": [c.c_int32, c.c_void_p, c.c_size_t, c.c_uint32, c.POINTER(c.c_uint32), c.c_size_t],
+    "myo_author_mirror_face": [c.c_int32, c.c_void_p, c.c_uint32, c.POINTER(myo_blob)],
     "myo_author_attach": [c.c_int32, c.c_void_p, c.c_void_p, c.POINTER(myo_blob)],
+    "myo_sculpting_init": [c.c_int32, c.POINTER(myo_sculpting), c.c_size_t],
+    "myo_author_sculpt": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_sculpt), c.c_size_t, c.POINTER(myo_sculpting), c.POINTER(myo_blob)],
+    "myo_author_set_neutral": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_input), c.c_uint32, c.POINTER(myo_blob)],
+    "myo_author_audit": [c.c_int32, c.c_void_p, c.c_size_t, c.c_void_p, c.POINTER(myo_blob)],
     "myo_corrective_extract": [c.c_int32, c.c_void_p, c.POINTER(c.c_size_t), c.POINTER(c.c_double), c.c_size_t, c.c_size_t, c.POINTER(myo_output)],
     "myo_corrective_add": [c.c_int32, c.c_void_p, c.c_char_p, c.c_uint32, c.POINTER(c.c_size_t), c.POINTER(c.c_double), c.c_size_t, c.c_size_t, c.POINTER(myo_input)],
     "myo_corrective_remove": [c.c_int32, c.c_void_p, c.c_char_p],

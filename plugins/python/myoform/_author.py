@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from . import _abi
 from ._arrays import Array, buffer, check_shape, fixed, packed, pointer, readable
+from ._backend import Backend
 from ._library import blob, choice, constants, described, lib, listed, new, result, text
 from ._scene import Scene
 from ._stages import SOLVE_MODES, SolveMode
@@ -64,6 +65,50 @@ class Contribution:
     kind: Controller
     controller: str
     value: float
+
+
+@dataclass(frozen=True)
+class Sculpted:
+    """The shapes above the sculpts, which took their change or hide it, and the meshes that followed."""
+
+    affected: list[str]
+    followers: list[str]
+    indistinct: Indistinct
+
+
+@dataclass(frozen=True)
+class Mirrored:
+    """The shapes that were written, those of them that had a sculpt, and how many vertices have no counterpart."""
+
+    shapes: list[str]
+    overwritten: list[str]
+    guessed: int
+
+
+@dataclass(frozen=True)
+class Breakage:
+    """A combination of sliders that needs a corrective, which would be the `shape` of this name."""
+
+    sliders: dict[str, float]
+    score: float
+    shape: str
+    exists: bool
+    crossing: float
+    folding: float
+    visible: float
+    played: float
+    centre: list[float]
+    radius: float
+    seen_from: list[float]
+
+
+def _sculpts(sculpts: Mapping[str, ArrayLike]) -> tuple[Any, int]:
+    arrays = {name: _points(points, f"sculpt {name!r}") for name, points in sculpts.items()}
+    structs = [_abi.myo_sculpt(text(name), buffer(_abi.myo_input, points)) for name, points in arrays.items()]
+    listing: Any = listed(_abi.myo_sculpt, structs)
+    # The structs hold only the addresses of the points.
+    listing.arrays = arrays
+    return listing, len(structs)
 
 
 def _texts(names: Sequence[str]) -> tuple[Any, int]:
@@ -185,16 +230,54 @@ class Author:
 
     def set_sculpts(self, sculpts: Mapping[str, ArrayLike], mesh: int | str = 0) -> Indistinct:
         """Sets the points that a mesh has, before skinning, at the pose of each named shape."""
-        arrays = {name: _points(points, f"sculpt {name!r}") for name, points in sculpts.items()}
-        structs = [_abi.myo_sculpt(text(name), buffer(_abi.myo_input, points)) for name, points in arrays.items()]
-        return list(
-            self._json(lib.myo_author_set_sculpts, self._mesh(mesh)[0], listed(_abi.myo_sculpt, structs), len(structs))
-        )
+        return list(self._json(lib.myo_author_set_sculpts, self._mesh(mesh)[0], *_sculpts(sculpts)))
+
+    def sculpt(
+        self,
+        sculpts: Mapping[str, ArrayLike],
+        mesh: int | str = 0,
+        *,
+        carry_through: bool = False,
+        alone: bool = False,
+        made_at: Settings | None = None,
+    ) -> Sculpted:
+        """As `set_sculpts`, on one of a face's meshes. The points may also be in the world, as an instance gives them.
+
+        With `carry_through`, the combos above a sculpt take its change too. Unless it is `alone`, meshes that ride on
+        this one, as lashes do, move with it. `made_at` has the sliders of one sculpt that is not at its shape's pose.
+        """
+        values, count = (None, 0) if made_at is None else self._sliders(made_at)
+        return self._sculpt(sculpts, mesh, carry_through, alone, made_at=values, made_at_count=count)
+
+    def add_sculpts(
+        self,
+        sculpts: Mapping[str, ArrayLike],
+        mesh: int | str = 0,
+        *,
+        sliders: Sequence[str] = (),
+        carry_through: bool = False,
+        alone: bool = False,
+    ) -> Sculpted:
+        """As `sculpt`, for new sliders, in-betweens and combos. Their names and `sliders` are read as by `infer`."""
+        declared, count = _texts(sliders)
+        return self._sculpt(sculpts, mesh, carry_through, alone, add=1, declared=declared, declared_count=count)
+
+    def _sculpt(
+        self, sculpts: Mapping[str, ArrayLike], mesh: int | str, carry_through: bool, alone: bool, **fields: object
+    ) -> Sculpted:
+        options = new(_abi.myo_sculpting, carry_through=bool(carry_through), alone=bool(alone), **fields)
+        return Sculpted(**self._json(lib.myo_author_sculpt, self._mesh(mesh)[0], *_sculpts(sculpts), options))
+
+    def set_neutral(self, points: ArrayLike, mesh: int | str = 0, *, alone: bool = False) -> Sculpted:
+        """Changes a mesh's neutral. Every shape keeps its deltas, so every sculpt takes the change."""
+        array = _points(points, "points")
+        arguments = self._mesh(mesh)[0], buffer(_abi.myo_input, array), bool(alone)
+        return Sculpted(**self._json(lib.myo_author_set_neutral, *arguments))
 
     def set_posed_sculpt(
         self, shape: str, points: ArrayLike, pose: Array, sliders: Settings | None = None, mesh: int | str = 0
     ) -> Indistinct:
-        """Changes a shape so that the skinned mesh has these world positions at `pose`, from `Instance.nodes()`."""
+        """Changes a shape so that the skinned mesh has these world positions at `pose`, before any joint is driven."""
         array, pose = _points(points, "points"), checked(pose, "pose")
         sculpt = _abi.myo_sculpt(text(shape), buffer(_abi.myo_input, array))
         at = pointer(pose, _abi.myo_transform), len(pose), *self._sliders(sliders or {})
@@ -240,7 +323,7 @@ class Author:
         return int(result(ctypes.c_size_t, self._call, lib.myo_author_split).value)
 
     def symmetry(self, axis: Axis = "x", mesh: int | str = 0) -> Array:
-        """Each vertex's counterpart across the middle of a mesh."""
+        """Each vertex's counterpart across the middle of a mesh: by position, or else by topology."""
         found, count = self._mesh(mesh)
         opposites = np.empty(count, np.uint32)
         self._call(
@@ -261,6 +344,10 @@ class Author:
             lib.myo_author_mirror, self._mesh(mesh)[0], number, pointer(opposites, ctypes.c_uint32), len(opposites)
         )
 
+    def mirror_face(self, side: Side = "left") -> Mirrored:
+        """As `mirror`, on all the meshes that have shapes. One may be the mirror image of another."""
+        return Mirrored(**self._json(lib.myo_author_mirror_face, choice(side, SIDES, "side")))
+
     def attach(self, face: Scene) -> list[str]:
         """Adds the shapes and sliders of another scene, such as an `.smpx`. Returns how each mesh was matched."""
         first, second = sorted([self.scene, face], key=id)
@@ -278,6 +365,12 @@ class Author:
 
     def check(self) -> list[Finding]:
         return [Finding(**fields) for fields in self._json(lib.myo_author_check)]
+
+    def audit(self, take: int | str | None = None, *, backend: Backend | None = None) -> list[Breakage]:
+        """Lists the combinations that most need a corrective, worst first. A `take`, which is a clip, weighs them."""
+        with self.scene._lock:
+            clip = _abi.MYO_NONE if take is None else self.scene._find("clip", take)
+            return [Breakage(**fields) for fields in self._json(lib.myo_author_audit, clip, backend)]
 
     def explain(self, sliders: Settings) -> list[Contribution]:
         """Lists which controllers contribute to each shape's weight at these slider values."""

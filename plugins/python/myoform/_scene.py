@@ -71,6 +71,19 @@ class MotionQuality:
 
 
 @dataclass(frozen=True)
+class Performed:
+    """The new clip's index, the sliders and shapes that it plays, the nodes that it turns, the take's channels that
+    play nothing, and what was guessed or left out.
+    """
+
+    clip: int
+    played: list[str]
+    turned: list[int]
+    left_over: list[str]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
 class Retargeted:
     """The new clip's index, the source node that each node follows, the quality before and after any clean-up, and
     sentences on what was guessed or left out.
@@ -344,6 +357,17 @@ class Scene(Handle):
         return Humanoid(
             found["basis"], found["rest_pose"], tuple(found["up"]), dict(found["parts"]), dict(found["copies"])
         )
+
+    def add_take(self, take: "Scene", *, body: int | str | None = None, offset: float = 0.0) -> Performed:
+        """Adds a clip that plays a facial take, such as `Scene.load("take.csv")`, from `offset` seconds on.
+
+        `body` is a clip of this scene's that plays with it, and keeps the head.
+        """
+        first, second = sorted((self, take), key=id)
+        with first._lock, second._lock:
+            clip = _abi.MYO_NONE if body is None else self._find("clip", body)
+            report = json.loads(blob(lib.myo_scene_add_take, self, take, clip, offset))
+            return Performed(self._count("clip") - 1, **report)
 
     def retarget(
         self,

@@ -7,6 +7,7 @@ mod names;
 mod posed;
 mod sculpting;
 mod sides;
+mod upkeep;
 
 use fastrand::Rng;
 use myoform_core::Backend;

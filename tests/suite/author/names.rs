@@ -25,6 +25,18 @@ fn clear_names_are_read() {
         ("a b a_b a_50_b_50", "a=0.5 b=0.5"),
         ("a b a_b a_b_n100", "a=1 b=-1"),
         ("a b c a_b a_b_c", "a=1 b=1 c=1"),
+        ("AU6 AU12 AU6_12", "AU12=1 AU6=1"),
+        ("AU1 AU2 AU1_2", "AU1=1 AU2=1"),
+        ("AU06 AU12 AU25 AU12_6_25", "AU06=1 AU12=1 AU25=1"),
+        ("AU12 AU25 AU12_25", "AU12=1 AU25=1"),
+        ("AU12 AU25 AU12_50 AU12+25", "AU12=1 AU25=1"),
+        ("AU12 AU12_50", "AU12=0.5"),
+        ("AU12 AU12_50 AU12_25", "AU12=0.25"),
+        ("AU6_L AU12_L AU6_12_L", "AU12_L=1 AU6_L=1"),
+        ("AU6L AU12L AU6L_12L", "AU12L=1 AU6L=1"),
+        ("cheekRaiser_L mouthSmile_L cheekRaiser_mouthSmile_L", "cheekRaiser_L=1 mouthSmile_L=1"),
+        ("mouth_funnel mouth_funnel_UL", "mouth_funnel_UL=1"),
+        ("mouth_cornerPull mouth_cornerPull_left", "mouth_cornerPull_left=1"),
         ("笑 顎 笑_顎", "笑=1 顎=1"),
     ] {
         assert_eq!(reading(names, &[]).as_deref(), Ok(pose), "{names}");
@@ -49,6 +61,8 @@ fn an_unclear_name_is_a_question() {
         "a a_0",
         "a_",
         "Tv_a",
+        "AU6 AU6_12",
+        "AU12 AU25 AU12_50 AU12_25",
     ] {
         let question = reading(names, &[]).unwrap_err();
         assert!(
@@ -56,6 +70,11 @@ fn an_unclear_name_is_a_question() {
             "{question}"
         );
     }
+    let question = reading("AU6 AU6_12", &[]).unwrap_err();
+    assert!(
+        question.contains("a combo of AU6 and AU12") && question.contains("\"AU6\" at 12%"),
+        "{question}"
+    );
     assert!(
         reading("a_b_c", &["a", "b_c", "a_b", "c"])
             .unwrap_err()
@@ -71,6 +90,7 @@ fn declaring_a_slider_answers() {
         ("viseme_01", "viseme_01", "viseme_01=1"),
         ("smile_50", "smile", "smile=0.5"),
         ("Blink Blink_2", "Blink_2", "Blink_2=1"),
+        ("AU12 AU25 AU12_25", "AU12", "AU12=0.25"),
         ("smile smile_5", "smile", "smile=0.05"),
     ] {
         assert_eq!(reading(names, &[slider]).as_deref(), Ok(pose));

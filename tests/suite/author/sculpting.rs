@@ -95,7 +95,7 @@ fn a_meshs_own_shapes_are_sculpts_or_correctives_as_asked() {
     };
     for (are_sculpts, both) in [(true, 7.0), (false, 10.0)] {
         let mut scene = Scene { meshes: vec![mesh.clone()], ..Scene::default() };
-        adopt_shapes(&mut scene, 0, &[], are_sculpts).unwrap();
+        adopt_shapes(&mut scene, &[0], &[], are_sculpts).unwrap();
         assert_eq!(
             ["smile_50", "smile", "jaw_smile"].map(|name| sculpt_of(&scene, name)[0][0]),
             [0.25, 1.0, both]

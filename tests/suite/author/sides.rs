@@ -118,7 +118,7 @@ fn the_mirrored_side_has_the_mirrored_sculpts() {
     mesh.shapes.retain(|shape| shape.name != "jaw");
     for _ in 0..2 {
         assert_eq!(
-            mirror(&mut scene, 0, Side::Left, &opposites).unwrap(),
+            mirror(&mut scene, 0, Side::Left, &opposites).unwrap().shapes,
             ["smile_R_50", "smile_R", "jaw_smile_R"]
         );
         assert_eq!(shape_names(&scene).len(), 7);
@@ -131,4 +131,19 @@ fn the_mirrored_side_has_the_mirrored_sculpts() {
             name,
         );
     }
+}
+
+#[test]
+fn a_mirror_names_what_it_overwrites_and_keeps_the_combos_that_it_does_not_write() {
+    let mut scene = face(&["smile_L", "smile_R", "frown_L", "jaw", "smile_L_smile_R", "jaw_smile_R"]);
+    let kept =
+        ["smile_L", "smile_L_smile_R", "jaw_smile_R"].map(|name| (name.to_owned(), sculpt_of(&scene, name)));
+    let former = sculpt_of(&scene, "smile_R");
+    let done = mirror(&mut scene, 0, Side::Left, &Vec::from_iter((0..40).map(|vertex| vertex ^ 1))).unwrap();
+    assert_eq!(
+        (done.shapes, done.overwritten),
+        (vec!["frown_R".into(), "smile_R".into()], vec!["smile_R".into()])
+    );
+    assert_ne!(sculpt_of(&scene, "smile_R"), former);
+    super::assert_sculpts(&scene, &kept);
 }

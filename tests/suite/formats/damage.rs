@@ -87,6 +87,11 @@ fn smpx() {
 }
 
 #[test]
+fn take() {
+    check_all(&["take.csv"], |_, bytes| exercise::take(bytes));
+}
+
+#[test]
 fn ik() {
     check_all(&["ik_setup.json", "ik_problems.json"], |_, bytes| exercise::ik(bytes));
 }

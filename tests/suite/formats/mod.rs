@@ -13,6 +13,7 @@ mod references;
 mod smpx;
 mod spellings;
 mod surfaces;
+mod take;
 mod writing;
 
 use std::path::Path;

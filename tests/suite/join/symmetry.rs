@@ -1,6 +1,6 @@
 use myoform_core::math::{Affine, Vec3};
 use myoform_core::scene::Mesh;
-use myoform_tools::symmetry::counterparts;
+use myoform_tools::symmetry::find;
 
 use super::{LIP, exported, head};
 
@@ -15,7 +15,7 @@ fn counterparts_mirror_and_keep_to_their_lip_even_where_seams_are_lopsided() {
     let (head, is_upper) = (head(), is_upper(&head()));
     let whole = (head.clone(), (0..head.points.len() as u32).collect());
     for (mesh, originals) in [whole, exported(&head, &Affine::from_translation(Vec3::x()), |_| 0).remove(0)] {
-        let counterparts = counterparts(&mesh, 0).unwrap();
+        let counterparts = find(&mesh, 0).unwrap().opposites;
         assert_eq!(counterparts.len(), originals.len());
         for (&ours, counterpart) in originals.iter().zip(counterparts) {
             let (ours, theirs) = (ours as usize, originals[counterpart as usize] as usize);
@@ -26,12 +26,10 @@ fn counterparts_mirror_and_keep_to_their_lip_even_where_seams_are_lopsided() {
 }
 
 #[test]
-fn an_asymmetrical_mesh_is_refused() {
+fn a_lopsided_mesh_is_paired_by_its_topology() {
     let mut mesh = head();
+    let expected = find(&mesh, 0).unwrap();
     mesh.points[4][1] += 0.1;
-    let refusal = |axis| counterparts(&mesh, axis).unwrap_err().to_string();
-    assert!(
-        refusal(0).starts_with("vertex 4: the mesh is not symmetrical about x = 0: this is the first of 2")
-    );
-    assert!(refusal(1).contains("not symmetrical about y") && refusal(3).contains("axis 3"));
+    assert_eq!(find(&mesh, 0).unwrap(), expected);
+    assert!(find(&mesh, 3).unwrap_err().to_string().contains("axis 3"));
 }

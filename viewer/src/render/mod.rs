@@ -3,6 +3,7 @@
 mod bones;
 mod raster;
 mod shading;
+pub mod sheet;
 
 use anyhow::{Result, ensure};
 use glam::{Mat4, Vec3};

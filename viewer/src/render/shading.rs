@@ -16,7 +16,7 @@ const BACKDROP: Vec3 = Vec3::new(0.0091, 0.0110, 0.0160);
 const FLOOR: Vec3 = Vec3::new(0.048, 0.056, 0.075);
 const TO_KEY_LIGHT: Vec3 = Vec3::new(-0.40, 0.74, 0.54);
 const TO_RIM_LIGHT: Vec3 = Vec3::new(0.78, 0.25, -0.57);
-const TO_EYE: Vec3 = Vec3::new(0.30, 0.17, 0.9387);
+pub const TO_EYE: Vec3 = Vec3::new(0.30, 0.17, 0.9387);
 const FIELD_OF_VIEW: f32 = 0.5;
 const GRID: f32 = 0.25;
 /// The samples along each side of a pixel. More give smoother edges, and time grows with their square.
@@ -55,6 +55,12 @@ impl Surface {
         self.normals.resize(self.points.len(), Vec3::ZERO);
         self.triangles.extend(triangles.iter().map(|corners| corners.map(|corner| first + corner)));
         self.colours.resize(self.triangles.len(), colour);
+    }
+
+    /// Gives another colour to each triangle whose corners are all marked.
+    pub fn paint(&mut self, is_marked: impl Fn(u32) -> bool, colour: Vec3) {
+        let own = self.triangles.iter().zip(&mut self.colours);
+        own.filter(|(corners, _)| corners.iter().copied().all(&is_marked)).for_each(|(_, own)| *own = colour);
     }
 }
 

@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use myoform_core::scene::Scene;
 use myoform_core::simplex::{Definition, Mode};
-use myoform_tools::author::{adopt_shapes, infer, set_sculpts};
+use myoform_tools::author::{adopt_shapes, face_meshes, infer, set_sculpts};
 
-use super::rig_file::{MeshChoice, blame, save};
+use super::rig_file::{MeshChoice, blame, save, with_hint};
 use super::sculpts::{self, only_mesh, shape_name};
 use crate::files::Edit;
 use crate::output::{self, printable, warn};
@@ -16,7 +16,7 @@ use crate::{input, options};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A folder with an OBJ for each shape and rest.obj, or a character whose mesh has shapes
+    /// A folder with an OBJ for each shape and rest.obj, or a character whose meshes have shapes
     source: PathBuf,
     /// The rig file to write
     #[arg(short, long, value_name = "RIG.myo", value_parser = options::path_ending_in(".myo"))]
@@ -81,8 +81,9 @@ fn from_folder(args: &Args, sliders: &[&str]) -> Result<Scene> {
             missing[0]
         ));
     }
-    let sculpts = sculpts::read(&paths, &mesh)?;
     let mut scene = Scene { meshes: vec![mesh], simplex: Some(definition), ..Scene::default() };
+    let sculpts = sculpts::read(&paths, (&scene, folder), None, |path| Some(shape_name(path)))?;
+    let sculpts: Vec<_> = sculpts.into_iter().map(|(_, sculpt)| sculpt).collect();
     sculpts::warn_of(&blame(folder, set_sculpts(&mut scene, 0, &sculpts))?);
     Ok(scene)
 }
@@ -119,24 +120,15 @@ fn from_own_shapes(args: &Args, sliders: &[&str]) -> Result<Scene> {
         "{}: --definition and --rest are for a folder of sculpts",
         file.display()
     );
-    let mesh = args.mesh.find(&scene, file)?;
+    let meshes = args.mesh.named(&scene, file)?.map_or_else(|| face_meshes(&scene), |mesh| vec![mesh]);
     ensure!(
-        !scene.meshes[mesh].shapes.is_empty(),
+        meshes.iter().any(|&mesh| !scene.meshes[mesh].shapes.is_empty()),
         "{}: its mesh has no shapes; for OBJ sculpts, give their folder",
         file.display()
     );
-    sculpts::warn_of(&with_hint(file, adopt_shapes(&mut scene, mesh, sliders, !args.correctives))?);
+    sculpts::warn_of(&with_hint(file, adopt_shapes(&mut scene, &meshes, sliders, !args.correctives))?);
     let mode = args.mode.map_or(Mode::Exact, Into::into);
     blame(file, myoform_tools::author::set_mode(&mut scene, mode, !args.correctives)).map(|()| scene)
-}
-
-fn with_hint<T>(source: &Path, outcome: myoform_core::Result<T>) -> Result<T> {
-    match outcome {
-        Err(error) if error.is_ambiguous => {
-            Err(anyhow!("{}: {error} (--slider NAME declares a slider.)", source.display()))
-        }
-        outcome => blame(source, outcome),
-    }
 }
 
 fn describe(out: &mut dyn Write, definition: &Definition, is_inferred: bool) -> io::Result<()> {

@@ -1,40 +1,16 @@
-//! The commands that change a rig.
+//! The commands that change a rig's definition.
 
-use std::path::PathBuf;
-
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
+use myoform_core::scene::Scene;
 use myoform_formats::load_numbers;
-use myoform_tools::author::{self, Falloff};
+use myoform_tools::author::{self, Falloff, Kind, Mirrored};
 
 use super::rig_file::{Changed, MeshChoice, blame};
-use super::sculpts;
+use super::sculpts::listed;
 use crate::files::Inputs;
-use crate::output::{self, printable};
-use crate::{input, options};
-
-#[derive(clap::Args)]
-pub struct Sculpt {
-    #[command(flatten)]
-    rig: Changed,
-    /// Each is named after its shape, and is the whole mesh at that shape's pose
-    #[arg(required = true, value_name = "SHAPE.obj")]
-    sculpts: Vec<PathBuf>,
-    #[command(flatten)]
-    mesh: MeshChoice,
-}
-
-impl Sculpt {
-    pub fn run(&self) -> Result<()> {
-        let indistinct = self.rig.apply(|scene| {
-            let mesh = self.mesh.find(scene, &self.rig.file)?;
-            let sculpts = sculpts::read(&self.sculpts, &scene.meshes[mesh])?;
-            blame(&self.rig.file, author::set_sculpts(scene, mesh, &sculpts))
-        })?;
-        sculpts::warn_of(&indistinct);
-        Ok(())
-    }
-}
+use crate::output::{self, note, printable, warn};
+use crate::{input, names, options};
 
 #[derive(clap::Args)]
 pub struct Split {
@@ -113,6 +89,9 @@ pub struct Mirror {
     /// The side that is kept, whose names have its initial as a word
     #[arg(long, ignore_case = true, default_value = "left")]
     from: Side,
+    /// Only say which shapes it would write, and which of those it would overwrite
+    #[arg(long, conflicts_with = "output")]
+    dry_run: bool,
     #[command(flatten)]
     mesh: MeshChoice,
 }
@@ -121,18 +100,28 @@ impl Mirror {
     pub fn run(&self) -> Result<()> {
         use author::Side::{Back, Down, Front, Left, Right, Up};
         let (file, side) = (&self.rig.file, [Left, Right, Up, Down, Front, Back][self.from as usize]);
-        let shapes = self.rig.apply(|scene| {
-            let mesh = self.mesh.find(scene, file)?;
-            let opposites =
-                blame(file, myoform_tools::symmetry::counterparts(&scene.meshes[mesh], side.axis()))?;
-            let shapes = blame(file, author::mirror(scene, mesh, side, &opposites))?;
+        let mirror = |scene: &mut Scene| {
+            let meshes = Vec::from_iter(self.mesh.named(scene, file)?);
+            let mirrored = blame(file, author::mirror_face(scene, &meshes, side))?;
             ensure!(
-                !shapes.is_empty(),
+                !mirrored.shapes.is_empty(),
                 "{}: no sculpted shape has that side's initial as a word, as smile_L has",
                 file.display()
             );
-            Ok(shapes)
-        })?;
+            if !mirrored.overwritten.is_empty() {
+                let verb = if self.dry_run { "would be" } else { "are" };
+                note(format!("these shapes {verb} overwritten: {}", listed(&mirrored.overwritten)));
+            }
+            Ok(mirrored)
+        };
+        let Mirrored { shapes, guessed, .. } =
+            if self.dry_run { mirror(&mut input::scene(file)?) } else { self.rig.apply(mirror) }?;
+        if guessed > 0 {
+            warn(format!(
+                "{}: {guessed} vertices have no counterpart, and move as the nearest one does",
+                file.display()
+            ));
+        }
         output::print(|out| shapes.iter().try_for_each(|shape| writeln!(out, "{}", printable(shape))))
     }
 }
@@ -154,5 +143,98 @@ impl SetMode {
         self.rig.apply(|scene| {
             blame(&self.rig.file, author::set_mode(scene, self.mode.into(), !self.keep_deltas))
         })
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Item {
+    Slider,
+    Combo,
+    Traversal,
+    /// One shape, such as an in-between
+    Shape,
+    Group,
+}
+
+const KINDS: [Kind; 5] = [Kind::Slider, Kind::Combo, Kind::Traversal, Kind::Shape, Kind::Group];
+
+#[derive(clap::Args)]
+struct Named {
+    #[command(flatten)]
+    rig: Changed,
+    /// What the name is of [default: a slider, combo or traversal if there is one, and else a shape or a group]
+    #[arg(long, ignore_case = true)]
+    kind: Option<Item>,
+}
+
+impl Named {
+    /// Makes an edit of each name. Returns the shapes' names before and after.
+    fn apply(
+        &self,
+        names: &[String],
+        edit: impl Fn(&mut Scene, Kind, &str) -> myoform_core::Result<()>,
+    ) -> Result<[Vec<String>; 2]> {
+        let file = &self.rig.file;
+        self.rig.apply(|scene| {
+            let former = KINDS.map(|kind| author::names(scene, kind));
+            for name in names {
+                let has = |kind: &Kind| former[*kind as usize].contains(name);
+                let Some(kind) = self.kind.map(|item| KINDS[item as usize]).or(KINDS.into_iter().find(has))
+                else {
+                    bail!(
+                        "{}: {}",
+                        file.display(),
+                        names::unknown(
+                            "slider, combo or shape",
+                            &former.concat().iter().map(String::as_str).collect::<Vec<_>>(),
+                            name
+                        )
+                    );
+                };
+                // An earlier edit may have taken it along.
+                if !has(&kind) || author::names(scene, kind).contains(name) {
+                    blame(file, edit(scene, kind, name))?;
+                }
+            }
+            Ok([former[Kind::Shape as usize].clone(), author::names(scene, Kind::Shape)])
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Rename {
+    #[command(flatten)]
+    named: Named,
+    /// Its present name
+    name: String,
+    /// The name that it gets. Shapes and combos that have a slider's name as a word are renamed with it
+    new_name: String,
+}
+
+impl Rename {
+    pub fn run(&self) -> Result<()> {
+        let rename = |scene: &mut Scene, kind, name: &str| author::rename(scene, kind, name, &self.new_name);
+        let [before, after] = self.named.apply(std::slice::from_ref(&self.name), rename)?;
+        let mut renamed = before.iter().zip(&after).filter(|(old, new)| old != new);
+        output::print(|out| {
+            renamed.try_for_each(|(old, new)| writeln!(out, "{}", printable(&format!("{old} → {new}"))))
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Delete {
+    #[command(flatten)]
+    named: Named,
+    /// A slider takes its in-betweens, combos and traversals along. The shapes that are gone are printed
+    #[arg(required = true, value_name = "NAME")]
+    names: Vec<String>,
+}
+
+impl Delete {
+    pub fn run(&self) -> Result<()> {
+        let [before, after] = self.named.apply(&self.names, author::delete)?;
+        let mut gone = before.iter().filter(|name| !after.contains(name));
+        output::print(|out| gone.try_for_each(|name| writeln!(out, "{}", printable(name))))
     }
 }

@@ -48,7 +48,7 @@ impl Posed {
 pub struct Extract {
     #[command(flatten)]
     rig: Posed,
-    /// The mesh to write, before any skin. Name it after the shape, for `simplex sculpt`
+    /// The face's meshes, before any skin. Name the file after the shape, for `simplex sculpt` or `simplex add`
     #[arg(short, long, value_name = "OUT.obj", value_parser = options::path_ending_in(".obj"))]
     output: PathBuf,
     #[command(flatten)]
@@ -58,10 +58,20 @@ pub struct Extract {
 impl Extract {
     pub fn run(&self) -> Result<()> {
         let (scene, _, sliders) = self.rig.load()?;
-        let mesh = self.mesh.find(&scene, &self.rig.file)?;
-        let points = blame(&self.rig.file, author::extract(&scene, mesh, &sliders))?;
-        let outputs = [MeshOutput { points, ..MeshOutput::default() }];
-        files::write(&self.output, |file| write_obj(file, &scene.meshes[mesh..=mesh], &outputs, &[]))
+        let file = &self.rig.file;
+        let meshes = match author::face_meshes(&scene) {
+            several if several.len() > 1 && self.mesh.mesh.is_none() => several,
+            _ => vec![self.mesh.find(&scene, file)?],
+        };
+        let output = |&mesh: &usize| {
+            Ok(MeshOutput {
+                points: blame(file, author::extract(&scene, mesh, &sliders))?,
+                ..MeshOutput::default()
+            })
+        };
+        let outputs = meshes.iter().map(output).collect::<Result<Vec<_>>>()?;
+        let meshes: Vec<_> = meshes.iter().map(|&mesh| scene.meshes[mesh].clone()).collect();
+        files::write(&self.output, |file| write_obj(file, &meshes, &outputs, &[]))
     }
 }
 

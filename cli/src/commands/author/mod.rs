@@ -1,8 +1,10 @@
 //! The commands that author shape combinations.
 
+mod audit;
 mod build;
 mod change;
 mod inspect;
+mod resculpt;
 pub mod rig_file;
 mod sculpts;
 
@@ -12,8 +14,18 @@ use anyhow::Result;
 pub enum Command {
     /// Make a rig from a folder of OBJ sculpts, or from a mesh's own shapes, by their names
     Build(build::Args),
+    /// Add sliders, in-betweens and combos from sculpts, by their names
+    Add(resculpt::Add),
     /// Replace sculpts, and keep all the others
-    Sculpt(change::Sculpt),
+    Sculpt(resculpt::Sculpt),
+    /// Change the neutral. Every sculpt takes the change
+    Neutral(resculpt::Neutral),
+    /// Rename a slider, a combo or a shape
+    Rename(change::Rename),
+    /// Delete sliders, combos or shapes, and keep the other sculpts
+    Delete(change::Delete),
+    /// List the combinations that most need a corrective
+    Audit(audit::Args),
     /// Write a shape's pose, or any other, as a mesh to sculpt on
     Extract(inspect::Extract),
     /// Split the shapes whose names have the word X, V or Z into their two sides
@@ -33,7 +45,12 @@ pub enum Command {
 pub fn run(command: &Command) -> Result<()> {
     match command {
         Command::Build(args) => build::run(args),
+        Command::Add(args) => args.run(),
         Command::Sculpt(args) => args.run(),
+        Command::Neutral(args) => args.run(),
+        Command::Rename(args) => args.run(),
+        Command::Delete(args) => args.run(),
+        Command::Audit(args) => audit::run(args),
         Command::Extract(args) => args.run(),
         Command::Split(args) => args.run(),
         Command::Mirror(args) => args.run(),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use myoform_core::scene::Scene;
 use myoform_formats::{Error, write_myo};
 
@@ -11,12 +11,17 @@ use crate::{input, names, options};
 
 #[derive(clap::Args)]
 pub struct MeshChoice {
-    /// The mesh [default: the only one, or the only one with shapes]
+    /// One mesh of a face that has several [default: those with shapes]
     #[arg(long, value_name = "NAME|INDEX")]
     pub mesh: Option<String>,
 }
 
 impl MeshChoice {
+    /// The mesh that the user has named, if any.
+    pub fn named(&self, scene: &Scene, file: &Path) -> Result<Option<usize>> {
+        self.mesh.is_some().then(|| self.find(scene, file)).transpose()
+    }
+
     pub fn find(&self, scene: &Scene, file: &Path) -> Result<usize> {
         names::chosen_mesh(scene, self.mesh.as_deref(), |mesh| !mesh.shapes.is_empty())
             .with_context(|| file.display().to_string())
@@ -55,4 +60,14 @@ pub fn save(scene: &Scene, source: &Path, edit: Edit) -> Result<()> {
 /// Names `file` in a fault that the core found.
 pub fn blame<T>(file: &Path, outcome: myoform_core::Result<T>) -> Result<T> {
     Ok(outcome.map_err(|error| Error::from_core(file, error))?)
+}
+
+/// As [`blame`], and says how to answer a question about a name.
+pub fn with_hint<T>(source: &Path, outcome: myoform_core::Result<T>) -> Result<T> {
+    match outcome {
+        Err(error) if error.is_ambiguous => {
+            Err(anyhow!("{}: {error} (--slider NAME declares a slider.)", source.display()))
+        }
+        outcome => blame(source, outcome),
+    }
 }

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use myoform_core::scene::Mesh;
-use myoform_tools::author::{Indistinct, Sculpt, check_compatible};
+use myoform_core::scene::{Mesh, Scene};
+use myoform_tools::author::{Indistinct, Intake, Sculpt};
+use myoform_tools::wording;
 
 use super::rig_file::blame;
 use crate::files::Inputs;
-use crate::output::warn;
+use crate::output::{note, warn};
 
 /// The name of the shape that a file is the sculpt of.
 pub fn shape_name(path: &Path) -> String {
@@ -21,21 +22,41 @@ pub fn only_mesh(path: &Path, mut meshes: Vec<Mesh>) -> Result<Mesh> {
     Ok(meshes.remove(0))
 }
 
-/// Reads them one at a time, and keeps only what differs from `mesh`.
-pub fn read(paths: &[PathBuf], mesh: &Mesh) -> Result<Vec<Sculpt>> {
+/// Reads sculpts one at a time, and keeps only what differs from the neutral. Each is of the shape that `shape` names,
+/// or else of the neutral.
+pub fn read(
+    paths: &[PathBuf],
+    (scene, file): (&Scene, &Path),
+    mesh: Option<usize>,
+    shape: impl Fn(&Path) -> Option<String>,
+) -> Result<Vec<(usize, Sculpt)>> {
     let style = ProgressStyle::with_template("Reading sculpts {wide_bar} {pos}/{len}, {eta} left")?;
     let progress =
         ProgressBar::new(paths.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
-    let read = |path: &PathBuf| {
+    let (intake, mut sculpts) = (blame(file, Intake::new(scene, mesh))?, Vec::new());
+    for path in paths {
         let loaded = myoform_formats::load(path, &Inputs)?;
         loaded.warnings.iter().for_each(|warning| progress.suspend(|| warn(warning)));
-        let own = only_mesh(path, loaded.content.meshes)?;
-        blame(path, check_compatible(&own, mesh))?;
-        let sculpt = blame(path, Sculpt::new(&shape_name(path), mesh, &own.points))?;
+        let taken =
+            blame(path, intake.take(shape(path).as_deref(), &only_mesh(path, loaded.content.meshes)?))?;
+        if taken.is_converted {
+            progress.suspend(|| {
+                note(format!(
+                    "{}: it is in the world's space, and is converted to the mesh's",
+                    path.display()
+                ))
+            });
+        }
+        sculpts.extend(taken.sculpts);
         progress.inc(1);
-        Ok(sculpt)
-    };
-    paths.iter().map(read).collect()
+    }
+    Ok(sculpts)
+}
+
+/// Names, for a message. A long list is cut.
+pub fn listed(names: &[String]) -> String {
+    const MAX_NAMES: usize = 40;
+    wording::listed(names.into(), MAX_NAMES)
 }
 
 pub fn warn_of(indistinct: &Indistinct) {

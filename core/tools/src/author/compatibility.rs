@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use myoform_core::error::{Error, Result};
-use myoform_core::math::{Mat3, Vec3, widen};
+use myoform_core::math::{Bounds, Mat3, Vec3, widen};
 use myoform_core::mesh::Faces;
 use myoform_core::scene::Mesh;
 
@@ -28,9 +28,18 @@ pub fn check_compatible(sculpt: &Mesh, mesh: &Mesh) -> Result<()> {
         let cause = "its faces join other vertices than the mesh's; export it with the vertex order kept";
         return Err(Error::new("", cause));
     }
-    match difference_of_space(&sculpt.points, &mesh.points) {
+    check_space(&sculpt.points, &mesh.points)
+}
+
+/// Checks that the points of a sculpt have the units, the axes and the origin of the mesh's.
+pub fn check_space(sculpt: &[[f32; 3]], mesh: &[[f32; 3]]) -> Result<()> {
+    let bounds = [sculpt, mesh].map(|points| Bounds::of(points.iter().map(widen)));
+    let gap = (bounds[0].middle() - bounds[1].middle()).norm();
+    let is_elsewhere = gap > bounds[0].diagonal().max(bounds[1].diagonal()) && bounds[1].diagonal() > 0.0;
+    let elsewhere = is_elsewhere.then(|| format!("it lies {gap:.4} away from the mesh"));
+    match difference_of_space(sculpt, mesh).or(elsewhere) {
         Some(difference) => {
-            Err(Error::new("", format!("{difference}; export it with the mesh's units and axes")))
+            Err(Error::new("", format!("{difference}; export it with the mesh's units, axes and origin")))
         }
         None => Ok(()),
     }

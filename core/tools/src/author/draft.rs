@@ -5,9 +5,9 @@ use myoform_core::scene::Scene;
 use myoform_core::simplex::{Definition, NamedShape};
 
 use super::items::{Id, Items, Kind};
-use super::poses::{Terms, weights_at};
+use super::poses::{Terms, weights_at_each};
 use super::rewire::rewire;
-use super::sculpts::{System, deltas_of, named, store, tolerance};
+use super::sculpts::{System, deltas_of, named, sculpted_anywhere, store, tolerance};
 use super::solve::{Equation, Wanted, solve};
 use crate::editor::groups;
 
@@ -142,19 +142,15 @@ impl Draft {
             .enumerate()
             .filter_map(|(shape, origin)| Some((shape, (*origin)?)))
             .for_each(|(shape, origin)| indices[origin] = shape);
-        let before = system.poses.iter().map(|pose| {
-            let mut sliders = vec![0.0; former.sliders.len()];
-            for &(slider, value) in pose.iter().flatten() {
-                self.slider_origins[slider].into_iter().for_each(|origin| sliders[origin] = value);
-            }
-            Ok(weights_at(&former_solver, &sliders)?
-                .into_iter()
-                .map(|(shape, weight)| (indices[shape], weight))
-                .collect())
-        });
-        let before: Vec<Terms> = before.collect::<Result<_>>()?;
+        let former_pose = |pose: &Option<Terms>| {
+            let settings = pose.iter().flatten();
+            settings.filter_map(|&(slider, value)| Some((self.slider_origins[slider]?, value))).collect()
+        };
+        let mut before = weights_at_each(&former_solver, system.poses.iter().map(former_pose))?;
+        before.iter_mut().flatten().for_each(|(shape, _)| *shape = indices[*shape]);
 
-        let mut changes = Vec::new();
+        let (mut changes, mut is_sculpted) = (Vec::new(), vec![false; count + former.shapes.len()]);
+        sculpted_anywhere(scene)?.into_iter().for_each(|shape| is_sculpted[indices[shape]] = true);
         for mesh in &scene.meshes {
             mesh.check_surface()?;
             let mut old = vec![None; count + former.shapes.len()];
@@ -166,7 +162,7 @@ impl Draft {
                 // A shape that the mesh already has under a new key's name is taken as it is.
                 let is_filled = filled.contains(&shape)
                     && mesh.shapes.iter().all(|own| own.name != self.definition.shapes[shape].name);
-                let is_sculpted = system.poses[shape].is_some() && (old[shape].is_some() || is_filled);
+                let is_sculpted = system.poses[shape].is_some() && (is_sculpted[shape] || is_filled);
                 is_sculpted.then(|| Equation {
                     shape,
                     weights: &system.rows[shape],

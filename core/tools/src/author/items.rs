@@ -168,3 +168,8 @@ impl Items for Definition {
 pub(super) fn check_name(kind: Kind, name: &str) -> Result<()> {
     if name.is_empty() { Err(kind.error(name, "a name cannot be empty")) } else { Ok(()) }
 }
+
+/// The names of all things of a kind in a scene's definition, if it has one.
+pub fn names(scene: &Scene, kind: Kind) -> Vec<String> {
+    scene.simplex.iter().flat_map(|definition| definition.names(kind)).map(Into::into).collect()
+}

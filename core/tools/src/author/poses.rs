@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use myoform_core::error::{Result, check_finite};
+use myoform_core::error::{Error, Result};
 use myoform_core::simplex::{Definition, Solver};
 
 use super::items::{Id, Items, Kind};
@@ -67,6 +67,36 @@ pub(super) fn dense(terms: &[(usize, f64)], count: usize) -> Vec<f64> {
 pub(super) fn weights_at(solver: &Solver, sliders: &[f64]) -> Result<Terms> {
     let mut weights = vec![0.0; solver.shape_count()];
     solver.solve(sliders, &mut weights, &mut solver.scratch())?;
-    check_finite("weight of shape", &weights, 1)?;
-    Ok(weights.into_iter().enumerate().skip(1).filter(|(_, weight)| weight.abs() > NEGLIGIBLE).collect())
+    sparse(&weights)
+}
+
+/// [`weights_at`] each of many poses.
+pub(super) fn weights_at_each(solver: &Solver, poses: impl Iterator<Item = Terms>) -> Result<Vec<Terms>> {
+    let (mut sliders, mut weights) = (vec![0.0; solver.slider_count()], vec![0.0; solver.shape_count()]);
+    let mut scratch = solver.scratch();
+    let row = |pose: Terms| {
+        pose.iter().for_each(|&(slider, value)| sliders[slider] = value);
+        solver.solve(&sliders, &mut weights, &mut scratch)?;
+        pose.iter().for_each(|&(slider, _)| sliders[slider] = 0.0);
+        sparse(&weights)
+    };
+    poses.map(row).collect()
+}
+
+fn sparse(weights: &[f64]) -> Result<Terms> {
+    // Nearly all weights are 0, and runs of this many are skipped with a few vector instructions.
+    const RUN: usize = 64;
+    let mut terms = Vec::new();
+    for (first, run) in (0..).step_by(RUN).zip(weights.chunks(RUN)) {
+        if run.iter().fold(0, |bits, weight| bits | weight.to_bits()) != 0 {
+            let own = (first..).zip(run.iter().copied());
+            terms.extend(
+                own.filter(|&(shape, weight)| shape > 0 && (weight.abs() > NEGLIGIBLE || weight.is_nan())),
+            );
+        }
+    }
+    match terms.iter().find(|(_, weight)| !weight.is_finite()) {
+        Some((shape, _)) => Err(Error::new(format!("weight of shape {shape}"), "is not finite")),
+        None => Ok(terms),
+    }
 }

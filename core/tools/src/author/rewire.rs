@@ -44,6 +44,44 @@ pub(super) fn rewire(
     }
 
     let places: Vec<_> = scene.meshes.iter_mut().map(|mesh| rewire_mesh(mesh, &shapes)).collect();
+    let combos = combo_renames(scene, &definition);
+    scene.keeping_slider_keys(|scene| {
+        rewire_clips(scene, slider_origins, &places);
+        scene.simplex = Some(definition);
+    });
+    let weight = |name: &str| [&sliders, &shapes, &combos].into_iter().find_map(|own| own.get(name)).cloned();
+    scene.drivers.rename_weights(|name| weight(name).unwrap_or_else(|| vec![name.into()]));
+    for names in scene.levels.iter_mut().filter_map(|level| level.shapes.as_mut()) {
+        *names = names.iter().flat_map(|name| new_names(name, &shapes)).collect();
+    }
+    let readers = scene.readers.iter().flat_map(|reader| {
+        new_names(&reader.slider, &sliders).into_iter().map(|slider| PoseReader { slider, ..reader.clone() })
+    });
+    scene.readers = readers.collect();
+    Ok(())
+}
+
+/// The combos and traversals that have lost their names. If there are as many as before, they were renamed.
+fn combo_renames(scene: &Scene, definition: &Definition) -> Renames {
+    let names = |own: &Definition| {
+        [Kind::Combo, Kind::Traversal]
+            .map(|kind| own.names(kind))
+            .concat()
+            .into_iter()
+            .map(String::from)
+            .collect()
+    };
+    let (former, present): (Vec<_>, Vec<_>) =
+        (scene.simplex.as_ref().map(names).unwrap_or_default(), names(definition));
+    let kept: HashSet<_> = present.iter().collect();
+    let lost = former.iter().enumerate().filter(|(_, name)| !kept.contains(name));
+    let successor =
+        |at: usize| Vec::from_iter(present.get(at).filter(|_| present.len() == former.len()).cloned());
+    lost.map(|(at, name)| (name.clone(), successor(at))).collect()
+}
+
+/// `places` has, for each mesh, the new indices of each former shape.
+fn rewire_clips(scene: &mut Scene, slider_origins: &[Option<usize>], places: &[Vec<Vec<usize>>]) {
     for clip in &mut scene.clips {
         let channels =
             std::mem::take(&mut clip.channels).into_iter().flat_map(|channel| match channel.target {
@@ -64,15 +102,6 @@ pub(super) fn rewire(
             });
         clip.channels = channels.collect();
     }
-    for names in scene.levels.iter_mut().filter_map(|level| level.shapes.as_mut()) {
-        *names = names.iter().flat_map(|name| new_names(name, &shapes)).collect();
-    }
-    let readers = scene.readers.iter().flat_map(|reader| {
-        new_names(&reader.slider, &sliders).into_iter().map(|slider| PoseReader { slider, ..reader.clone() })
-    });
-    scene.readers = readers.collect();
-    scene.simplex = Some(definition);
-    Ok(())
 }
 
 /// The names that replace `name`. One that the definition never had is kept as it is.

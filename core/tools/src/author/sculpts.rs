@@ -1,6 +1,6 @@
 //! Converts between a mesh's sculpts and its stored deltas.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use myoform_core::error::{Error, Result, check_finite, check_index};
 use myoform_core::math::{Bounds, widen};
@@ -9,7 +9,7 @@ use myoform_core::shapes::{Shape, Target};
 use myoform_core::simplex::{Definition, Solver};
 
 use super::items::{Items, Kind, definition_of};
-use super::poses::{Poses, Terms, dense, is_same, weights_at};
+use super::poses::{Poses, Terms, dense, is_same, weights_at, weights_at_each};
 use super::solve::{Equation, Solution, Sum, Wanted, solve};
 
 /// Deltas below this fraction of the mesh's size are dropped. With less, the rounding of a sculpt that was saved as text
@@ -44,8 +44,21 @@ impl Sculpt {
             .zip(&mesh.points)
             .map(|(to, from)| [0, 1, 2].map(|axis| to[axis] - from[axis]))
             .collect();
-        Ok(Self { shape: shape.into(), offsets: Shape::from_dense("", &offsets, &[]).targets.remove(0) })
+        Ok(Self::from_offsets(shape, &offsets))
     }
+
+    pub(super) fn from_offsets(shape: &str, offsets: &[[f32; 3]]) -> Self {
+        Self { shape: shape.into(), offsets: Shape::from_dense("", offsets, &[]).targets.remove(0) }
+    }
+}
+
+/// What stays of the shapes that an edit does not name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Keep {
+    /// The mesh at their poses.
+    Sculpts,
+    /// Their deltas, so that the edit shows at their poses too.
+    Deltas,
 }
 
 /// The linear system from deltas to sculpts. Each shape has a pose, and a row of the weights that all shapes get there.
@@ -58,17 +71,16 @@ pub(super) struct System {
 impl System {
     pub fn new(definition: &Definition) -> Result<Self> {
         let (solver, poses) = (definition.compile()?, definition.poses());
-        let at = |pose: &Terms| weights_at(&solver, &dense(pose, solver.slider_count()));
-        let rows =
-            poses.iter().map(|pose| pose.as_ref().map_or(Ok(Vec::new()), at)).collect::<Result<_>>()?;
+        let mut rows = weights_at_each(&solver, poses.iter().map(|pose| pose.clone().unwrap_or_default()))?;
+        rows.iter_mut().zip(&poses).filter(|(_, pose)| pose.is_none()).for_each(|(row, _)| row.clear());
         Ok(Self { solver, poses, rows })
     }
 
-    /// Meets the `given` sculpts, and keeps those of the shapes that have deltas.
+    /// Meets the `given` sculpts. Of the other shapes that have deltas, it keeps what `others` says.
     pub fn solve(
         &self,
         given: &[(usize, &Target)],
-        old: &[Option<&Target>],
+        (old, others): (&[Option<&Target>], Keep),
         vertex_count: usize,
         tolerance: f64,
     ) -> Solution {
@@ -88,10 +100,17 @@ impl System {
             let sculpt = sculpts[shape]
                 .or_else(of_same_pose)
                 .map(Wanted::Given)
-                .or(old[shape].map(|_| Wanted::AsBefore(weights)))?;
+                .or(old[shape].filter(|_| others == Keep::Sculpts).map(|_| Wanted::AsBefore(weights)))?;
             Some(Equation { shape, weights, sculpt })
         };
         solve(&(0..self.rows.len()).map(equation).collect::<Vec<_>>(), old, vertex_count, tolerance)
+    }
+
+    /// Adds to `sum` the offsets from rest that `deltas` give at a shape's pose, times `factor`.
+    pub fn add_sculpt(&self, sum: &mut Sum, shape: usize, deltas: &[Option<&Target>], factor: f64) {
+        for &(other, weight) in &self.rows[shape] {
+            deltas[other].into_iter().for_each(|target| sum.add(target, factor * weight));
+        }
     }
 }
 
@@ -117,6 +136,14 @@ pub(super) fn deltas_of<'a>(mesh: &'a Mesh, definition: &Definition) -> Result<V
         }
     }
     Ok(deltas)
+}
+
+/// The shapes for which some mesh has deltas. The meshes are one face, so an edit keeps all of them at those poses.
+pub(super) fn sculpted_anywhere(scene: &Scene) -> Result<Vec<usize>> {
+    let names: HashSet<_> =
+        scene.meshes.iter().flat_map(|mesh| &mesh.shapes).map(|shape| &shape.name).collect();
+    let shapes = &definition_of(scene)?.shapes;
+    Ok((1..shapes.len()).filter(|&shape| names.contains(&shapes[shape].name)).collect())
 }
 
 pub(super) fn mesh_of(scene: &Scene, mesh: usize) -> Result<&Mesh> {
@@ -159,10 +186,19 @@ pub(super) fn named(deltas: Vec<Option<Target>>, definition: &Definition) -> Res
 
 /// Makes a mesh hit each of `sculpts` at its shape's pose, and keeps its other sculpts.
 pub fn set_sculpts(scene: &mut Scene, mesh: usize, sculpts: &[Sculpt]) -> Result<Indistinct> {
-    let (definition, surface) = (definition_of(scene)?, mesh_of(scene, mesh)?);
-    let (system, old) = (System::new(definition)?, deltas_of(surface, definition)?);
+    let system = System::new(definition_of(scene)?)?;
+    solve_sculpts(scene, mesh, &Vec::from_iter(sculpts), &system, Keep::Sculpts, &[])
+}
+
+/// Each sculpt's offsets with the index of its shape, once they are checked.
+pub(super) fn indexed<'a>(
+    sculpts: &[&'a Sculpt],
+    definition: &Definition,
+    system: &System,
+    surface: &Mesh,
+) -> Result<Vec<(usize, &'a Target)>> {
     let indices: HashMap<_, _> = definition.names(Kind::Shape).into_iter().zip(0..).collect();
-    let (mut given, mut is_given) = (Vec::new(), vec![false; old.len()]);
+    let (mut given, mut is_given) = (Vec::new(), vec![false; system.rows.len()]);
     for Sculpt { shape: name, offsets } in sculpts {
         let fault = |cause: &str| Error::new(format!("sculpt {name:?}"), cause);
         let shape: usize =
@@ -180,10 +216,29 @@ pub fn set_sculpts(scene: &mut Scene, mesh: usize, sculpts: &[Sculpt]) -> Result
         }
         given.push((shape, offsets));
     }
+    Ok(given)
+}
+
+/// The shapes in `pinned` count as sculpted even if this mesh has no deltas for them.
+pub(super) fn solve_sculpts(
+    scene: &mut Scene,
+    mesh: usize,
+    sculpts: &[&Sculpt],
+    system: &System,
+    others: Keep,
+    pinned: &[usize],
+) -> Result<Indistinct> {
+    let (definition, surface) = (definition_of(scene)?, mesh_of(scene, mesh)?);
+    let (given, old) = (indexed(sculpts, definition, system, surface)?, deltas_of(surface, definition)?);
+    let (still, mut held) = (Target { at_weight: 1.0, ..Target::default() }, old.clone());
+    pinned.iter().for_each(|&shape| _ = held[shape].get_or_insert(&still));
     let Solution { mut deltas, dependent } =
-        system.solve(&given, &old, surface.points.len(), tolerance(surface));
+        system.solve(&given, (&held, others), surface.points.len(), tolerance(surface));
+    for (deltas, _) in deltas.iter_mut().zip(&old).filter(|(_, old)| old.is_none()) {
+        deltas.take_if(|target| target.vertices.is_empty());
+    }
     for &(shape, _) in given.iter().filter(|(shape, _)| old[*shape].is_none()) {
-        deltas[shape].get_or_insert_with(|| Target { at_weight: 1.0, ..Target::default() });
+        deltas[shape].get_or_insert_with(|| still.clone());
     }
     let names =
         |set: Vec<usize>| set.into_iter().map(|shape| definition.shapes[shape].name.clone()).collect();

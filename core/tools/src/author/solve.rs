@@ -204,3 +204,10 @@ impl Sum {
         target
     }
 }
+
+/// A delta for every vertex. `target` must have been checked against the mesh.
+pub(super) fn dense(target: Option<&Target>, vertex_count: usize) -> Vec<Vec3> {
+    let mut sum = Sum::new(vertex_count);
+    target.into_iter().for_each(|target| sum.add(target, 1.0));
+    sum.0
+}

@@ -1,5 +1,7 @@
 //! Names as words between underscores.
 
+use crate::sides;
+
 /// For x, y and z: the word in a name that asks for a split along that axis, and the words that replace it on the
 /// positive and the negative side. They are Blur's editor's, in which `V` stands for vertical.
 pub(super) const SIDES: [[&str; 3]; 3] = [["X", "L", "R"], ["V", "U", "D"], ["Z", "F", "B"]];
@@ -20,35 +22,35 @@ pub(super) fn replace(name: &str, from: &str, to: &str) -> String {
     replaced.join("_")
 }
 
-/// The words for the positive and the negative side of x, as Blender, ARKit and VRM spell them.
-const LEFT_AND_RIGHT: [[&str; 2]; 5] =
-    [["L", "R"], ["l", "r"], ["Left", "Right"], ["left", "right"], ["LEFT", "RIGHT"]];
-
-/// Cuts a name wherever a word may begin: `eyeBlinkLeft.001` is `eye`, `Blink`, `Left`, `.` and `001`.
-fn words(name: &str) -> impl Iterator<Item = &str> {
-    let class = |letter: char| (letter.is_alphabetic(), letter.is_numeric());
-    let pairs = name.chars().zip(name.char_indices().skip(1));
-    let cuts = pairs.filter(move |&(before, (_, letter))| {
-        class(before) != class(letter) || (before.is_lowercase() && letter.is_uppercase())
-    });
-    cuts.map(|(_, (at, _))| at).chain([name.len()]).scan(0, |start, end| {
-        let word = &name[*start..end];
-        *start = end;
-        Some(word)
-    })
+/// The side of `axis` that a name is of: 0 for the positive one.
+pub(super) fn side_of(name: &str, axis: usize) -> Option<usize> {
+    if axis == 0 {
+        return sides::side_of(name);
+    }
+    name.rsplit('_').find_map(|token| SIDES[axis][1..].iter().position(|side| *side == token))
 }
 
-/// The name of the same thing on the other side of `axis`, if `name` is of `side` and not of both. Side 0 is the
-/// positive one.
-pub(super) fn mirrored(name: &str, axis: usize, side: usize) -> Option<String> {
-    if axis > 0 {
-        let (own, other) = (SIDES[axis][1 + side], SIDES[axis][2 - side]);
-        return (has(name, own) && !has(name, other)).then(|| replace(name, own, other));
+/// The name of the same thing on the other side of `axis`.
+pub(super) fn opposite(name: &str, axis: usize) -> String {
+    if axis == 0 {
+        return sides::opposite(name);
     }
-    let pair = |word: &str, side: usize| LEFT_AND_RIGHT.iter().find(|pair| pair[side] == word);
-    let has_side = |side| words(name).any(|word| pair(word, side).is_some());
-    (has_side(side) && !has_side(1 - side))
-        .then(|| words(name).map(|word| pair(word, side).map_or(word, |pair| pair[1 - side])).collect())
+    let [_, first, second] = SIDES[axis];
+    let other = |token| {
+        if token == first {
+            second
+        } else if token == second {
+            first
+        } else {
+            token
+        }
+    };
+    name.split('_').map(other).collect::<Vec<_>>().join("_")
+}
+
+/// Whether a token names a side, or asks for a split.
+pub(super) fn is_side(token: &str) -> bool {
+    sides::is_side(token) || SIDES.as_flattened().contains(&token)
 }
 
 /// The position that a token such as `50` or `n100` stands for.
@@ -65,30 +67,5 @@ pub(super) fn key_name(controller: &str, position: f64) -> String {
         controller.into()
     } else {
         format!("{controller}_{sign}{:.0}", 100.0 * position.abs())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::mirrored;
-
-    #[test]
-    fn sides_are_words_in_any_common_spelling() {
-        for (left, right) in [
-            ("smile_L_50", "smile_R_50"),
-            ("brow.L.001", "brow.R.001"),
-            ("l-brow", "r-brow"),
-            ("jawOpen_eyeBlinkLeft", "jawOpen_eyeBlinkRight"),
-            ("LeftLid 2", "RightLid 2"),
-            ("BLINK_LEFT", "BLINK_RIGHT"),
-            ("lèvreL", "lèvreR"),
-        ] {
-            assert_eq!(mirrored(left, 0, 0).as_deref(), Some(right));
-            assert_eq!(mirrored(right, 0, 1).as_deref(), Some(left));
-            assert_eq!(mirrored(left, 0, 1), None);
-        }
-        for name in ["cleft", "Lefty", "Lip", "LL", "smile_L_smile_R", "blinkLeft_wink.R", ""] {
-            assert_eq!(mirrored(name, 0, 0), None, "{name}");
-        }
     }
 }

@@ -11,7 +11,7 @@ use myoform_core::skeleton::{Anatomy, Skeleton};
 use super::edit::add;
 use super::poses::{Corrective, Poser, list, posed_points, shape_of, stored_inputs};
 use crate::humanoid::skin::bind_pose;
-use crate::symmetry::counterparts;
+use crate::symmetry;
 
 /// A joint may lie this fraction of the skeleton's size from its counterpart's mirror image.
 const JOINT_SLACK: f64 = 0.01;
@@ -37,8 +37,9 @@ pub fn mirror(scene: &mut Scene, name: &str, new_name: &str, axis: usize) -> Res
     let mut mirrored = scene.clone();
     for &(index, _) in &source.meshes {
         let mesh = &mut mirrored.meshes[index];
-        let opposites =
-            counterparts(mesh, axis).map_err(|error| error.within(label("mesh", index, &mesh.name)))?;
+        let opposites = symmetry::find(mesh, axis)
+            .map_err(|error| error.within(label("mesh", index, &mesh.name)))?
+            .opposites;
         let mut sum = vec![Vec3::zeros(); mesh.points.len()];
         for shape in Vec::from_iter(all.iter().filter_map(|own| shape_of(mesh, &own.name))) {
             let (target, weight) =

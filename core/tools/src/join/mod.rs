@@ -21,7 +21,7 @@ use myoform_core::simplex::Solver;
 use crate::editor::falloffs;
 use alignment::Alignment;
 pub(crate) use correspondence::Matcher;
-pub(crate) use points::TOLERANCE;
+pub(crate) use points::{Points, TOLERANCE};
 
 /// Gives the meshes of `scene` the shapes and painted falloffs of `face`, and merges its simplex definition and
 /// its drivers into the scene's by name. On an error `scene` is unchanged.

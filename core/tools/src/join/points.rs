@@ -9,7 +9,7 @@ use rstar::primitives::GeomWithData;
 pub(crate) const TOLERANCE: f64 = 1e-4;
 
 /// Finite points, arranged for searching.
-pub(super) struct Points(RTree<GeomWithData<[f64; 3], u32>>);
+pub(crate) struct Points(RTree<GeomWithData<[f64; 3], u32>>);
 
 impl Points {
     pub fn new(points: impl IntoIterator<Item = Vec3>) -> Self {
@@ -21,6 +21,12 @@ impl Points {
     /// The indices of the points within `radius`, in no order.
     pub fn within(&self, centre: &Vec3, radius: f64) -> impl Iterator<Item = u32> {
         self.0.locate_within_distance((*centre).into(), radius * radius).map(|found| found.data)
+    }
+
+    /// The index and the squared distance of every point, nearest first.
+    pub fn by_distance(&self, centre: &Vec3) -> impl Iterator<Item = (u32, f64)> {
+        let near = self.0.nearest_neighbor_iter_with_distance_2((*centre).into());
+        near.map(|(found, squared)| (found.data, squared))
     }
 
     /// The nearest of the points within `radius`.

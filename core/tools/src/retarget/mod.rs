@@ -13,7 +13,6 @@ mod character;
 mod clean;
 mod contacts;
 mod creature;
-mod face;
 mod feet;
 mod frames;
 mod ground;

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use myoform_core::error::{Error, Result, check_index};
 use myoform_core::skeleton::Node;
 
-use super::report::listed;
 use crate::humanoid::Humanoid;
 use crate::humanoid::names::Name;
 use crate::humanoid::survey::Survey;
+use crate::wording::listed;
 
 pub(super) type Map = [(usize, Option<usize>)];
 

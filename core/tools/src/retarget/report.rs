@@ -32,12 +32,3 @@ pub struct Quality {
     /// The largest turn of a joint from one frame to the next, in radians.
     pub largest_jump: f64,
 }
-
-/// The first `max` items, and how many more there are.
-pub(super) fn listed(mut items: Vec<String>, max: usize) -> String {
-    if items.len() > max {
-        let rest = format!("and {} more", items.len() - max);
-        items.splice(max.., [rest]);
-    }
-    items.join(", ")
-}

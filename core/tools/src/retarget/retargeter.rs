@@ -8,15 +8,17 @@ use myoform_core::scene::Scene;
 use myoform_core::skeleton::Skeleton;
 
 use super::character::Character;
-use super::report::{Report, listed};
+use super::report::Report;
 use super::signal::runs;
 use super::source::{FirstFrame, Source};
 use super::track::{Frame, Track};
 use super::transfer::Transfer;
-use super::{biped, clean, creature, face, guard, measure, pairing};
+use super::{biped, clean, creature, guard, measure, pairing};
+use crate::face::matching;
 use crate::humanoid::survey::Survey;
 use crate::humanoid::{Basis, Figure, Humanoid};
 use crate::twists;
+use crate::wording::listed;
 
 /// How many names or stretches of frames a note lists.
 const MAX_LISTED: usize = 8;
@@ -90,8 +92,10 @@ impl<'a> Retargeter<'a> {
             let found = twists::of_figure(self.scene, &character.figure)?;
             (!found.is_empty()).then(|| twists::bake(self.scene, &found, &mut clip)).transpose()?;
         }
-        let (channels, unmatched) = face::channels(self.scene, &source);
-        clip.channels.extend(channels);
+        let curves = matching::curves(source.scene, source.clip, source.start());
+        let matches = matching::matches(self.scene, &curves);
+        let unmatched = matching::left_over(&curves, &matches);
+        clip.channels.extend(matches.into_iter().map(|found| found.channel));
         if !unmatched.is_empty() {
             let names = listed(unmatched.iter().map(|name| format!("{name:?}")).collect(), MAX_LISTED);
             report.notes.push(format!(

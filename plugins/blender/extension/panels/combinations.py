@@ -9,12 +9,13 @@ from bpy.types import Context, Object, UILayout
 
 from .. import live
 from ..base import library
+from ..shapes import auditing
 from ..shapes import system as systems
 from ..skin import carrier
 from .layout import Panel, button, current, paragraph
 from .operators.combinations import MODES
 
-# More active shapes than this are counted but not listed.
+# More active shapes or findings than this are counted but not listed.
 _MAX_ACTIVE = 20
 
 
@@ -71,7 +72,8 @@ class MYOFORM_MT_system(bpy.types.Menu):
     def draw(self, _: Context) -> None:
         layout = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
-        for names in [("split", "mirror", "join"), ("import_combinations", "export_combinations")]:
+        files = ("import_take", "import_combinations", "export_combinations")
+        for names in [("split", "mirror", "join"), ("add_sculpts", "set_neutral"), files]:
             for name in names:
                 button(layout, name)
             layout.separator()
@@ -114,6 +116,7 @@ class MYOFORM_PT_combinations(Panel):
         row = self.layout.row()
         button(row, "commit_sculpt", icon="CHECKMARK")
         button(row, "cancel_sculpt", icon="X")
+        button(self.layout, "commit_sculpt", {"carry_through": True}, text="Commit, and Carry Through to Combos")
 
     def draw_sliders(self, context: Context, system: Object) -> None:
         layout, own = self.layout, system.myoform.system
@@ -187,5 +190,19 @@ class MYOFORM_PT_correctives(_SystemPanel):
                     button(self.layout, "pose_sliders", {"shape": shape}, text=f"Go to {shape}", translate=False)
 
 
+class MYOFORM_PT_audit(_SystemPanel):
+    bl_label = "Audit"
+
+    def draw(self, context: Context) -> None:
+        button(self.layout, "audit", icon="VIEWZOOM")
+        findings, column = auditing.findings(systems.of(context.object)), self.layout.column(align=True)
+        for index, finding in enumerate((findings or [])[:_MAX_ACTIVE]):
+            row = column.split(factor=0.8, align=True)
+            button(row, "fix_finding", {"index": index}, text=finding.shape, translate=False)
+            row.label(text=f"{finding.score:.0f}")
+        if findings is not None and not 0 < len(findings) <= _MAX_ACTIVE:
+            column.label(text=f"and {len(findings) - _MAX_ACTIVE} more" if findings else "Nothing is broken")
+
+
 CLASSES = [MYOFORM_UL_sliders, MYOFORM_UL_correctives, MYOFORM_MT_system]
-CLASSES += [MYOFORM_PT_combinations, MYOFORM_PT_active, MYOFORM_PT_correctives]
+CLASSES += [MYOFORM_PT_combinations, MYOFORM_PT_active, MYOFORM_PT_correctives, MYOFORM_PT_audit]

@@ -9,6 +9,7 @@ from .layout import button
 def _draw_import(menu: bpy.types.Menu, _: Context) -> None:
     button(menu.layout, "import_rig", text="Myoform Rig (.myo)")
     button(menu.layout, "retarget", text="Motion, Retargeted (.bvh, .fbx, .glb)")
+    button(menu.layout, "import_take", text="Face Take (.csv)")
     button(menu.layout, "import_combinations", text="Shape Combinations (.smpx, .json)")
 
 

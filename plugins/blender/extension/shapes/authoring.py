@@ -75,6 +75,12 @@ def described(obj: Object, shapes: Sequence[str], *, unmuted: bool = True) -> my
     return myoform.Mesh(obj.name, shape_keys.basis(obj), shapes=own, **arrays.faces(obj.data))
 
 
+def add_placed(scene: myoform.Scene, obj: Object, mesh: myoform.Mesh) -> None:
+    """Adds a mesh on a node where its object is, so that the library sees how a face's meshes lie beside each other."""
+    (mesh.node,) = scene.add_nodes([myoform.Node(obj.name, matrix=np.array(obj.matrix_world), kind="other")])
+    scene.add_mesh(mesh)
+
+
 @contextmanager
 def editing(
     context: Context,
@@ -100,8 +106,8 @@ def editing(
             former = systems.definition_of(system)
             scene.set_simplex(former.text)
     before = [described(obj, former.shapes[1:] if former else (), unmuted=unmuted) for obj in meshes]
-    for mesh in before:
-        scene.add_mesh(mesh)
+    for obj, mesh in zip(meshes, before, strict=True):
+        add_placed(scene, obj, mesh)
 
     draft = Draft(myoform.Author(scene), meshes, is_generating=replacing)
     yield draft

@@ -114,8 +114,8 @@ def _shape_at(author: myoform.Author, sliders: dict[str, float]) -> str:
     return author.find_or_add_shape(pose, tolerance=0.5 * 10**-_DIGITS)
 
 
-def commit(context: Context, copy: Object) -> tuple[str, list[str]]:
-    """Puts the sculpt into its shape, and removes the copy. Returns the shape's name, and warnings."""
+def commit(context: Context, copy: Object, **reach: Any) -> tuple[str, myoform.Sculpted, list[str]]:
+    """Puts the sculpt into its shape, and removes the copy. Returns the shape, what else it touched, and warnings."""
     _leave_mode(context)
     obj, pose = copy.myoform.sculpt.source, json.loads(copy.myoform.sculpt.pose)
     if not obj.myoform.mesh.system:
@@ -127,6 +127,6 @@ def commit(context: Context, copy: Object) -> tuple[str, list[str]]:
         key = shape_keys.by_name(obj).get(shape_keys.key_name(shape))
         if key and key.mute:
             raise Refusal(f'Shape key "{key.name}" is muted, so it cannot hold the sculpt.')
-        draft.author.set_posed_sculpt(shape, points, myoform.transforms(0), sliders)
+        done = draft.author.sculpt({shape: points}, made_at=sliders, **reach)
     end(context, copy)
-    return shape, draft.warnings()
+    return shape, done, draft.warnings()

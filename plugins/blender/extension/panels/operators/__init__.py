@@ -1,5 +1,5 @@
 """Every operator. Scripts and key maps use their names and their properties, so those are kept for good."""
 
-from . import combinations, deformer, files, ik, poses, transfer
+from . import combinations, deformer, faces, files, ik, poses, transfer
 
-CLASSES = [*combinations.CLASSES, *deformer.CLASSES, *files.CLASSES, *ik.CLASSES, *poses.CLASSES, *transfer.CLASSES]
+CLASSES = [*combinations.CLASSES, *deformer.CLASSES, *faces.CLASSES, *files.CLASSES, *ik.CLASSES, *poses.CLASSES, *transfer.CLASSES]

@@ -37,25 +37,25 @@ def _posed(context: Context) -> dict[str, float]:
     return {name: value for name, value in zip(sliders.definition.sliders, values, strict=True) if value}
 
 
-def _set_sliders(system: Object, values: dict[str, float]) -> None:
+def set_sliders(system: Object, values: dict[str, float]) -> None:
     for name in system.myoform.system.sliders.keys():  # noqa: SIM118
         system[name] = values.get(name, 0.0)
     system.update_tag()
 
 
-class _OnSystem:
+class OnSystem:
     @classmethod
     def applies(cls, context: Context) -> Any:
         return _system(context)
 
 
-class _OnMember:
+class OnMember:
     @classmethod
     def applies(cls, context: Context) -> Any:
         return active_mesh(context) and _system(context)
 
 
-class _OnController(_OnSystem):
+class _OnController(OnSystem):
     kind: EnumProperty(items=_KINDS, options={"HIDDEN"})
     name: StringProperty(options={"HIDDEN"})
 
@@ -147,7 +147,7 @@ class Leave(Operator):
         adoption.release(context.object)
 
 
-class Sculpt(_OnMember, Operator):
+class Sculpt(OnMember, Operator):
     """Sculpt on a copy of the mesh, as it should look with the sliders and the bones as they are now"""
 
     bl_idname, bl_label = "myoform.sculpt", "Sculpt This Combination"
@@ -168,7 +168,26 @@ class _OnSculpt:
         return context.object and context.object.type == "MESH" and context.object.myoform.sculpt.pose
 
 
-class CommitSculpt(_OnSculpt, Operator):
+class Reach:
+    """Gives an operator the choice of how far a sculpt reaches."""
+
+    carry_through: BoolProperty(
+        name="Carry Through",
+        description="The combos above the shape take the change too, and do not keep their own sculpts",
+        options={"SKIP_SAVE"},
+    )
+    alone: BoolProperty(
+        name="This Mesh Alone", description="Leave lashes, brows and other meshes that ride on it as they are"
+    )
+
+    def told(self, done: Any) -> list[str]:
+        """What else a sculpt touched, in words."""
+        fate = "take the change too" if self.carry_through else "keep their sculpts, and hide the change at their poses"
+        lines = [f"These shapes {fate}: {', '.join(done.affected)}"] * bool(done.affected)
+        return lines + [f"These meshes follow: {', '.join(done.followers)}"] * bool(done.followers)
+
+
+class CommitSculpt(_OnSculpt, Reach, Operator):
     """Make the mesh look like the sculpt in that pose, and keep its other sculpts"""
 
     bl_idname, bl_label = "myoform.commit_sculpt", "Commit"
@@ -176,7 +195,9 @@ class CommitSculpt(_OnSculpt, Operator):
     def run(self, context: Context) -> str:
         if not context.object.myoform.sculpt.source:
             raise Refusal("The mesh that this sculpt is for is gone.")
-        shape, warnings = sculpting.commit(context, context.object)
+        reach = {"carry_through": self.carry_through, "alone": self.alone}
+        shape, done, warnings = sculpting.commit(context, context.object, **reach)
+        self.inform(self.told(done))
         self.warn(warnings)
         return f'Sculpted "{shape}"'
 
@@ -211,7 +232,7 @@ class AddSlider(Dialog):
         lock_interface(context)
 
 
-class AddTraversal(_OnSystem, Dialog):
+class AddTraversal(OnSystem, Dialog):
     """Add a corrective that plays while one slider moves, and the others are held as they are now"""
 
     bl_idname, bl_label = "myoform.add_traversal", "Add Traversal"
@@ -270,7 +291,7 @@ class Delete(_OnController, Operator):
             draft.author.delete(self.kind.lower(), self.name)
 
 
-class SetGroup(_OnSystem, Dialog):
+class SetGroup(OnSystem, Dialog):
     """Put sliders in a group"""
 
     bl_idname, bl_label = "myoform.set_group", "Group Sliders"
@@ -290,7 +311,7 @@ class SetGroup(_OnSystem, Dialog):
                 draft.author.set_group("slider", name, self.group)
 
 
-class GoToPose(_OnSystem, Operator):
+class GoToPose(OnSystem, Operator):
     """Set the sliders to the pose of a shape, or all to 0"""
 
     bl_idname, bl_label = "myoform.pose_sliders", "Pose Sliders"
@@ -299,10 +320,10 @@ class GoToPose(_OnSystem, Operator):
 
     def run(self, context: Context) -> None:
         author = systems.definition_of(_system(context)).author
-        _set_sliders(_system(context), author.pose(self.shape) if self.shape else {})
+        set_sliders(_system(context), author.pose(self.shape) if self.shape else {})
 
 
-class SetMode(_OnSystem, Operator):
+class SetMode(OnSystem, Operator):
     """Choose how combos fade in. Every sculpt is kept"""
 
     bl_idname, bl_label = "myoform.set_mode", "Set Solve Mode"
@@ -322,7 +343,7 @@ def _scale_across(meshes: list[Object]) -> float:
     return float(scales[0])
 
 
-class Split(_OnSystem, Dialog):
+class Split(OnSystem, Dialog):
     """Split each slider that has X as a word, such as smile_X, into an L and an R one, with its correctives"""
 
     bl_idname, bl_label = "myoform.split", "Split Sides"
@@ -348,7 +369,7 @@ class Split(_OnSystem, Dialog):
         return f"Split {count} sliders and correctives"
 
 
-class Mirror(_OnSystem, Dialog):
+class Mirror(OnSystem, Dialog):
     """Make the shapes of one side from those of the other, named like smile_L, smile.L or smileLeft"""
 
     bl_idname, bl_label = "myoform.mirror", "Mirror Shapes"
@@ -360,15 +381,16 @@ class Mirror(_OnSystem, Dialog):
     def run(self, context: Context) -> None:
         with authoring.editing(context, _system(context)) as draft:
             draft.is_generating, before, side = True, draft.author.scene.to_bytes(), self.side.title()
-            for place in range(len(draft.meshes)):
-                draft.author.mirror(self.side.lower(), place)
+            done = draft.author.mirror_face(self.side.lower())
             if draft.author.scene.to_bytes() == before:
                 like = f"smile_{side[0]}, smile.{side[0]} or smile{side}"
                 raise Refusal(f"Nothing to mirror: no slider that is named like {like} differs from its other side.")
+        self.inform([f"Overwritten: {', '.join(done.overwritten)}"] * bool(done.overwritten))
+        self.warn([f"{done.guessed} vertices have no counterpart, and move as the nearest does"] * bool(done.guessed))
         self.warn(draft.warnings())
 
 
-class DriveFromBone(_OnSystem, Dialog):
+class DriveFromBone(OnSystem, Dialog):
     """Have a bone add to the slider: 1 as it is posed now, 0 at rest and in its other poses. No Bone stops that"""
 
     bl_idname, bl_label = "myoform.drive_from_bone", "Drive from Bone"

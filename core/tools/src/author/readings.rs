@@ -1,4 +1,4 @@
-//! Infers a definition from the names of its shapes.
+//! Reads the pose of each shape from its name.
 //!
 //! Names are parsed shortest first. Each is segmented into the sliders found so far, by dynamic programming over its
 //! words. A name with no such reading is a new slider, and one with several is an error.
@@ -6,13 +6,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use myoform_core::error::{Error, Result};
-use myoform_core::scene::Scene;
-use myoform_core::simplex::{Definition, Interpolation};
 
-use super::draft::Draft;
-use super::edit::NewController;
-use super::items::{Items, Kind};
-use super::tokens::{SIDES, position};
+use super::facs;
+use super::tokens::{is_side, position};
 
 /// Bounds the search for a name's readings, which grows with the square of its words.
 const MAX_TOKENS: usize = 32;
@@ -22,32 +18,65 @@ const MAX_TOKENS: usize = 32;
 const MIN_PERCENT: f64 = 10.0;
 
 /// Sliders, each with its value.
-type Reading<'a> = Vec<(&'a str, f64)>;
+pub(super) type Reading<'a> = Vec<(&'a str, f64)>;
 
 /// An error lists at most this many unclear names, so that it stays readable.
 const MAX_QUESTIONS: usize = 20;
 
-/// Reads sliders, negative sides, in-betweens and combos from names such as `smile`, `smile_50`, `brow_n100` and
-/// `jawOpen_smile`. A name that could mean two things is an error that asks which; `sliders` answers some, by
-/// naming what is a slider whatever it looks like.
-pub fn infer(names: &[&str], sliders: &[&str]) -> Result<Definition> {
-    let mut by_length: Vec<_> =
-        names.iter().map(|&name| (without_position(name).split('_').count(), name)).collect();
+/// The sliders and the shapes that names have been read as.
+#[derive(Default)]
+pub(super) struct Names<'a> {
+    pub sliders: BTreeSet<&'a str>,
+    pub poses: BTreeMap<&'a str, Reading<'a>>,
+}
+
+/// Reads `names` beside those that a definition has already, and returns the `former` sliders with any new ones, and
+/// the poses of the new shapes. `declared` are sliders whatever they look like.
+pub(super) fn read_all<'a>(names: &[&'a str], declared: &[&'a str], former: Names<'a>) -> Result<Names<'a>> {
+    let length = |name: &str| {
+        if facs::is_coded(name) {
+            name.split(['_', '+']).count()
+        } else {
+            without_position(name).split('_').count()
+        }
+    };
+    let mut by_length: Vec<_> = names.iter().map(|&name| (length(name), name)).collect();
     by_length.sort_unstable();
-    let (mut known, mut poses, mut questions) =
-        (BTreeSet::from_iter(sliders.iter().copied()), BTreeMap::new(), Vec::new());
+    let (Names { sliders: mut known, mut poses }, mut questions) = (former, Vec::new());
+    let (new, mut read_names) = (BTreeSet::from_iter(names.iter().copied()), BTreeSet::new());
+    known.extend(declared);
     for (_, name) in by_length {
-        match read(name, &mut known) {
-            Ok(_) if poses.contains_key(name) => {
+        let is_listed = |other: &str| new.contains(other) || poses.contains_key(other);
+        let pose = match facs::spelt_out(name, &known, declared, is_listed) {
+            _ if known.contains(name) => read(name, &mut known),
+            Ok(Some(whole)) => only_reading(&whole, &known).unwrap_or_else(|| {
+                Err("is it a combo of action units that have no shapes, or a slider itself? Declare the ones that are sliders.".into())
+            }),
+            Ok(None) => read(name, &mut known),
+            Err(question) => Err(question),
+        };
+        match pose {
+            Ok(_) if !read_names.insert(name) => {
                 questions.push((name, "two shapes have this name. Which is meant?".into()))
             }
             Ok(pose) => _ = poses.insert(name, pose),
             Err(question) => questions.push((name, question)),
         }
     }
-    questions.extend(poses.keys().filter_map(|&name| Some((name, ambiguity(name, &poses, sliders)?))));
+    let mut first_with = BTreeMap::new();
+    for name in poses.keys().filter(|name| !new.contains(*name)).chain(&read_names) {
+        let pose: BTreeSet<_> =
+            poses[name].iter().map(|&(slider, value)| (slider, value.to_bits())).collect();
+        let question = match *first_with.entry(pose).or_insert(name) {
+            _ if !new.contains(name) => None,
+            first if first != name => Some(format!("it has the pose of {first:?}. Which is meant?")),
+            _ => ambiguity(name, &poses, declared),
+        };
+        questions.extend(question.map(|question| (*name, question)));
+    }
     if questions.is_empty() {
-        return build(&known, &poses);
+        poses.retain(|name, _| new.contains(name));
+        return Ok(Names { sliders: known, poses });
     }
     let listed: Vec<_> = questions
         .iter()
@@ -80,18 +109,10 @@ fn read<'a>(name: &'a str, known: &mut BTreeSet<&'a str>) -> std::result::Result
     if name.starts_with("Tv_") {
         return Err("a traversal's path is not in its name. Can it be added to a definition instead?".into());
     }
-    let spell = |reading: &Reading| {
-        reading.iter().map(|(slider, _)| format!("{slider:?}")).collect::<Vec<_>>().join(" + ")
-    };
-    match &readings(name, known)[..] {
-        [only] => return Ok(only.clone()),
-        [first, second, ..] => {
-            return Err(format!("is it {} or {}? Rename one of those sliders.", spell(first), spell(second)));
-        }
-        [] => {}
+    if let Some(found) = only_reading(name, known) {
+        return found;
     }
     let base = without_position(name);
-    let is_side = |token: &&str| SIDES.as_flattened().contains(token);
     let words = base.split('_').filter(|token| !is_side(token)).collect::<Vec<_>>().join("_");
     let is_part = |slider: &&&str| **slider != words && format!("_{base}_").contains(&format!("_{slider}_"));
     if let Some(slider) = known.iter().find(is_part) {
@@ -106,16 +127,44 @@ fn read<'a>(name: &'a str, known: &mut BTreeSet<&'a str>) -> std::result::Result
     Ok(vec![(base, position(&name[name.len().min(base.len() + 1)..]).unwrap_or(1.0))])
 }
 
-/// Up to two ways to read all of `name` as distinct sliders, each with an optional percentage.
-fn readings<'a>(name: &str, known: &BTreeSet<&'a str>) -> Vec<Reading<'a>> {
-    let tokens: Vec<_> = name.split('_').collect();
+/// The one way to read `name` as sliders that are known, or a question if there are several.
+fn only_reading<'a>(
+    name: &str,
+    known: &BTreeSet<&'a str>,
+) -> Option<std::result::Result<Reading<'a>, String>> {
+    let tokens: Vec<_> = name.split('_').take(MAX_TOKENS + 1).collect();
+    let slider = |name: &str| known.get(name).copied();
+    let mut found = if tokens.len() > MAX_TOKENS { return None } else { readings(&tokens, slider) };
+    if let ([], [others @ .., side]) = (&found[..], &tokens[..])
+        && is_side(side)
+    {
+        // A combo may say its side once, as `cheekRaiser_mouthSmile_L` does.
+        found = readings(others, |name| slider(&format!("{name}_{side}")).or(slider(name)));
+        found.retain(|way| {
+            way.len() > 1 && way.iter().any(|(slider, _)| slider.rsplit('_').next() == Some(side))
+        });
+    }
+    let spell = |reading: &Reading| {
+        reading.iter().map(|(slider, _)| format!("{slider:?}")).collect::<Vec<_>>().join(" + ")
+    };
+    match &found[..] {
+        [] => None,
+        [only] => Some(Ok(only.clone())),
+        [first, second, ..] => {
+            Some(Err(format!("is it {} or {}? Rename one of those sliders.", spell(first), spell(second))))
+        }
+    }
+}
+
+/// Up to two ways to read all of `tokens` as distinct sliders, each with an optional percentage.
+fn readings<'a>(tokens: &[&str], slider_named: impl Fn(&str) -> Option<&'a str>) -> Vec<Reading<'a>> {
     // For each place, the ways to read what comes before it.
     let mut ways: Vec<Vec<Reading>> = vec![Vec::new(); tokens.len() + 2];
     ways[0].push(Vec::new());
     for (start, end) in
         (0..tokens.len()).flat_map(|start| (start + 1..=tokens.len()).map(move |end| (start, end)))
     {
-        let Some(&slider) = known.get(tokens[start..end].join("_").as_str()) else { continue };
+        let Some(slider) = slider_named(&tokens[start..end].join("_")) else { continue };
         let percentage = tokens.get(end).and_then(|token| position(token)).map(|value| (end + 1, value));
         for (next, value) in [(end, 1.0)].into_iter().chain(percentage) {
             let fresh = ways[start].iter().filter(|way| way.iter().all(|(other, _)| *other != slider));
@@ -130,11 +179,6 @@ fn readings<'a>(name: &str, known: &BTreeSet<&'a str>) -> Vec<Reading<'a>> {
 /// What is unclear about a name once all have been read.
 fn ambiguity(name: &str, poses: &BTreeMap<&str, Reading>, declared: &[&str]) -> Option<String> {
     let (pose, base) = (&poses[name], without_position(name));
-    let same =
-        |other: &Reading| other.len() == pose.len() && other.iter().all(|setting| pose.contains(setting));
-    if let Some((other, _)) = poses.range(..name).find(|(_, other)| same(other)) {
-        return Some(format!("it has the pose of {other:?}. Which is meant?"));
-    }
     let (slider, value) = pose[pose.len() - 1];
     let has_end = || poses.values().any(|other| other[..] == [(slider, value.signum())]);
     let is_numbered = name != slider && name[base.len()..].trim_start_matches(['_', 'n']).starts_with('0');
@@ -161,36 +205,4 @@ fn ambiguity(name: &str, poses: &BTreeMap<&str, Reading>, declared: &[&str]) -> 
     (pose.len() > 1 && value.abs() < 1.0 && !is_spelt_out && base != name && poses.get(base).is_some_and(|combo| combo.len() > 1 && is_bare(combo))).then(|| {
         format!("is only {slider:?} at that percentage, or all of {base:?}? Give each slider its percentage, 100 included.")
     })
-}
-
-fn build(sliders: &BTreeSet<&str>, poses: &BTreeMap<&str, Reading>) -> Result<Definition> {
-    let mut draft = Draft::of(&Scene::default())?;
-    for &name in sliders {
-        let mut keys = vec![(0, 0.0)];
-        let own = poses.iter().filter(|(_, pose)| pose.len() == 1 && pose[0].0 == name);
-        keys.extend(own.map(|(shape, pose)| (draft.add_shape(shape.to_string(), None), pose[0].1)));
-        keys.sort_by(|a, b| a.1.total_cmp(&b.1));
-        // One spline through 0 would leak each side's shapes into the other.
-        let interpolation = if keys[0].1 < 0.0 && keys[keys.len() - 1].1 > 0.0 {
-            Interpolation::SplitSpline
-        } else {
-            Interpolation::Spline
-        };
-        draft.push_controller(
-            Kind::Slider,
-            &NewController { name, interpolation, ..NewController::default() },
-            keys,
-        )?;
-    }
-    let mut combos: Vec<_> = poses.iter().filter(|(_, pose)| pose.len() > 1).collect();
-    combos.sort_by_key(|(_, pose)| pose.len());
-    for (name, pose) in combos {
-        let keys = vec![(0, 0.0), (draft.add_shape(name.to_string(), None), 1.0)];
-        draft.push_controller(
-            Kind::Combo,
-            &NewController { name, pose: pose.clone(), ..NewController::default() },
-            keys,
-        )?;
-    }
-    draft.definition.compile().map(|_| draft.definition)
 }
