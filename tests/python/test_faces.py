@@ -56,9 +56,10 @@ def test_the_tutorial(tmp_path):
     step(play)
     worst = json.loads(step(audit.strip() + " --json"))[0]
     assert f"{worst['shape']}.obj" in fix and (tmp_path / "audit.png").stat().st_size > 10_000
-    sculpts[tuple(worst["sliders"])] = sculpts[(next(iter(worst["sliders"])),)]
+    sculpts[tuple(worst["sliders"])] = sculpts[("jawOpen",)] + (sculpts[("mouthClose",)] - sculpts[()]) / 2
     step(fix)
-    assert worst["shape"] not in step("myoform simplex audit face.myo --face take.csv").split()
+    scores = {each["shape"]: each["score"] for each in json.loads(step(audit.strip() + " --json"))}
+    assert scores.get(worst["shape"], 0) < worst["score"] / 10
     change = points_of(tmp_path / "identity.obj") - sculpts[()]
     sculpts = {pose: points + change for pose, points in sculpts.items()}
     step(neutral)

@@ -2,4 +2,12 @@
 
 from . import combinations, deformer, faces, files, ik, poses, transfer
 
-CLASSES = [*combinations.CLASSES, *deformer.CLASSES, *faces.CLASSES, *files.CLASSES, *ik.CLASSES, *poses.CLASSES, *transfer.CLASSES]
+CLASSES = [
+    *combinations.CLASSES,
+    *deformer.CLASSES,
+    *faces.CLASSES,
+    *files.CLASSES,
+    *ik.CLASSES,
+    *poses.CLASSES,
+    *transfer.CLASSES,
+]
