@@ -74,13 +74,6 @@ pub fn run(args: &Args) -> Result<()> {
         // Never in place, which would lose all but the clips.
         return files::write(&args.output, |file| write_myo(file, &scene.clips_alone()));
     }
-    let stored_mode =
-        scene.simplex.as_ref().filter(|_| !scene.meshes.is_empty()).map(|definition| definition.mode);
-    if stored_mode.zip(args.mode).is_some_and(|(stored, mode)| stored != mode.into()) {
-        note(
-            "--mode keeps the deltas; to keep the sculpts instead, leave it out and use `myoform simplex mode`",
-        );
-    }
     // The file gets what `eval` would add, so that a host needs nothing else.
     let options = prepare::Options {
         ik: if setup.is_some() { AutomaticIk::Never } else { input::automatic_ik(character) },
