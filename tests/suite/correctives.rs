@@ -218,3 +218,51 @@ fn a_refused_corrective_changes_nothing() {
         assert_eq!(scene, before);
     }
 }
+
+#[test]
+fn only_what_a_corrective_moves_must_be_symmetrical_and_the_other_side_may_be_another_mesh() {
+    let Some((whole, [left, _], vertex)) = kenney(Method::Linear) else { return };
+    let mirrored = |mut scene: Scene| {
+        let sculpt = sculpted(&whole, "up_L", &[(left, turn([20.0, 30.0, 60.0]))], vertex, Vec3::x());
+        let [before, mut points] =
+            [&whole, &scene].map(|own| posed_points(own, &sculpt.turns).unwrap().remove(0));
+        for ((point, from), to) in points.iter_mut().zip(&before).zip(&sculpt.meshes[0].1) {
+            *point = (widen(point) + widen(to) - widen(from)).cast().into();
+        }
+        correctives::add(&mut scene, &[Corrective { meshes: vec![(0, points)], ..sculpt }]).unwrap();
+        correctives::mirror(&mut scene, "up_L", "up_R", 0).map(|()| scene)
+    };
+    let deltas = |scene: &Scene, mesh: usize| {
+        let (mesh, mut dense) = (&scene.meshes[mesh], vec![[0.0; 3]; whole.meshes[0].points.len()]);
+        let target = &mesh.shapes.iter().find(|shape| shape.name == "up_R").unwrap().targets[0];
+        target.vertices.iter().zip(&target.point_deltas).for_each(|(&at, delta)| dense[at as usize] = *delta);
+        dense
+    };
+    let (expected, points) = (deltas(&mirrored(whole.clone()).unwrap(), 0), &whole.meshes[0].points);
+    let (tolerance, side) = (1e-5 * Bounds::of(points.iter().map(widen)).diagonal(), points[vertex][0]);
+    assert!(expected.iter().any(|delta| widen(delta).norm() > 100.0 * tolerance));
+
+    let mut lopsided = whole.clone();
+    let tip = (0..points.len()).max_by(|&a, &b| points[a][0].total_cmp(&points[b][0])).unwrap();
+    lopsided.meshes[0].points[tip][0] *= 1.2;
+    assert_points(&deltas(&mirrored(lopsided).unwrap(), 0), &expected, tolerance, "lopsided");
+
+    let mut halves = whole.clone();
+    halves.meshes[0]
+        .points
+        .iter_mut()
+        .filter(|point| point[0] * side < 0.0)
+        .for_each(|point| point[0] *= 30.0);
+    assert!(mirrored(halves.clone()).unwrap_err().to_string().contains("no vertex lies at its mirror image"));
+    halves.meshes.push(whole.meshes[0].clone());
+    assert_points(&deltas(&mirrored(halves).unwrap(), 1), &expected, tolerance, "halves");
+}
+
+#[test]
+fn sculpts_are_hit_through_mush_on_a_coarse_mesh() {
+    let Some((mut scene, [arm, _], vertex)) = kenney(Method::Linear) else { return };
+    scene.meshes[0].mush = Some(Mush::default());
+    let sculpt = sculpted(&scene, "down", &[(arm, turn(SHOULDER[2]))], vertex, Vec3::z());
+    correctives::add(&mut scene, std::slice::from_ref(&sculpt)).unwrap();
+    assert_hit(&scene, &[sculpt]);
+}

@@ -5,12 +5,12 @@ use std::path::Path;
 use myoform_core::Backend;
 use myoform_core::clip::{Channel, Clip, Interpolation, Target, Times};
 use myoform_core::drivers::{Drive, Drivers, Example, Input, Interpolator, Measure, Offset, Twist};
-use myoform_core::ik;
 use myoform_core::math::{Quat, Vec3, rotation_vector};
 use myoform_core::rig::{Character, Instance, Pose, Rig, Workspace};
 use myoform_core::scene::{Level, Scene, Stage};
 use myoform_core::skeleton::{Anatomy, Matrix, Node, RotateOrder, Rotation, Skeleton};
 use myoform_core::skin::Method;
+use myoform_core::{ik, play};
 use myoform_formats::{Bake, Disk, load, load_drivers, write_drivers, write_glb, write_myo};
 use myoform_tests::data::{assert_points, external};
 use myoform_tests::{generate, random};
@@ -363,4 +363,25 @@ fn a_recognised_bodys_twist_joints_are_driven_after_ik_and_retargeting() {
     let solved = evaluated(&scene, |pose| pose.goals[handle] = goal);
     assert!(solved.undriven_locals()[helper].rotation.quaternion().angle() == 0.0);
     assert!(solved.locals()[helper].rotation.quaternion().angle() > 0.1);
+}
+
+#[test]
+fn a_twist_joint_does_not_spin_where_the_bone_points_backwards() {
+    let scene = forearm(false);
+    for twist in [-0.01, 0.01] {
+        let back = turn(twist, 0.0, 179.99);
+        let found = evaluated(&scene, |pose| pose.nodes[2].rotation.set(back));
+        assert!(found.locals()[1].rotation.quaternion().angle() < 1e-3);
+    }
+}
+
+#[test]
+fn an_animation_warns_that_playing_runs_no_drivers() {
+    let scene = Scene { clips: vec![Clip::default()], ..forearm(false) };
+    let warnings = |scene: &Scene| {
+        let player = play::Player::new(scene).unwrap();
+        play::Animation::new(&player, scene, 0, &play::Options::default()).unwrap().warnings().join("\n")
+    };
+    assert!(warnings(&scene).contains("has drivers"));
+    assert_eq!(warnings(&Scene { drivers: Drivers::default(), ..scene }), "");
 }

@@ -25,7 +25,7 @@ const MIN_SQUARED_REACH: f64 = 2.0;
 /// Examples must be this many degrees apart. Between closer ones the weights would change so fast as to pop.
 const MIN_DEGREES_APART: f64 = 1.0;
 /// A bone that points backwards has no twist, so twist fades where `cos²(swing/2)` is below this: beyond 160°.
-const TWIST_FADE: f64 = 0.03;
+pub(super) const TWIST_FADE: f64 = 0.03;
 /// A smaller weight is rounding, and becomes 0 so that its shape is skipped.
 const NEGLIGIBLE: f64 = 1e-9;
 

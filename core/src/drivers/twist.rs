@@ -1,5 +1,6 @@
 //! Twist joints, which spread a joint's twist along a limb.
 
+use super::interpolator::TWIST_FADE;
 use super::joint::{Input, Reading, incoming_bone};
 use crate::error::{Error, Result, check_finite, check_index};
 use crate::math::{Affine, Quat, Vec3};
@@ -87,7 +88,8 @@ impl Twister {
             return;
         }
         let read = self.source.turn(solved, world);
-        let angle = 2.0 * (read.imag().dot(&self.source_axis) * read.w.signum()).atan2(read.w.abs());
+        let (cos, sin) = (read.w.abs(), read.imag().dot(&self.source_axis) * read.w.signum());
+        let angle = 2.0 * sin.atan2(cos) * ((cos * cos + sin * sin) / TWIST_FADE).min(1.0);
         if angle == 0.0 {
             return;
         }

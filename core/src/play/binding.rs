@@ -105,6 +105,11 @@ impl<'a> Binding<'a> {
         if !missing.is_empty() {
             binding.warnings.push(format!("these are keyed, but the rig lacks them: {}", some_of(&missing)));
         }
+        if player.is_driven {
+            binding
+                .warnings
+                .push("the rig has drivers, which run only if the frame is given an instance".into());
+        }
         binding.find_movers();
         let keyed =
             binding.nodes.iter().map(|bound| (bound.source, bound.own, bound.moves)).collect::<Vec<_>>();

@@ -44,6 +44,8 @@ pub struct Player {
     /// The diagonal of the box around the stored joints. Other nodes, such as cameras, may be far away.
     pub(super) size: f64,
     pub(super) sliders: Vec<String>,
+    /// Whether the scene has drivers, which only an instance runs.
+    pub(super) is_driven: bool,
     pub(super) meshes: Vec<Skinned>,
     /// Each node with the identity, so that model matrices are written as skin matrices are.
     pub(super) every_node: Vec<Bound>,
@@ -94,6 +96,7 @@ impl Player {
         let (links, by_depth, subtrees) = order(&nodes, &skeleton);
         let size =
             Bounds::of(scene.joints().into_iter().map(|node| stored_model[node].translation)).diagonal();
+        let drivers = &scene.drivers;
         let size = if size.is_normal() { size } else { 1.0 / scene.metres_per_unit.unwrap_or(1.0) };
         Ok(Self {
             identity: NEXT_IDENTITY.fetch_add(1, Ordering::Relaxed),
@@ -105,6 +108,9 @@ impl Player {
             compensation: Compensation::new(&nodes)?,
             radii: radii(scene, &stored_model, size),
             every_node: (0..nodes.len()).map(|node| bound(node, &Affine::IDENTITY)).collect(),
+            is_driven: !(drivers.twists.is_empty()
+                && drivers.interpolators.is_empty()
+                && drivers.drives.is_empty()),
             up: scene.up.map(|up| up.direction()),
             metres_per_unit: scene.metres_per_unit,
             nodes,
