@@ -1,5 +1,8 @@
 # The Maya module. docs/maya.md says how to build and install it.
 cmake_minimum_required(VERSION 3.20)
+# Those of Maya's own libraries. A module file cannot choose a build by its processor.
+set(CMAKE_OSX_ARCHITECTURES "arm64;x86_64" CACHE STRING "The processors, for all of which the SDK must be built")
+set(CMAKE_OSX_DEPLOYMENT_TARGET 11.0 CACHE STRING "The oldest macOS")
 project(myoform_maya LANGUAGES CXX)
 
 set(DEVKIT_LOCATION "$ENV{DEVKIT_LOCATION}" CACHE PATH "Autodesk's devkitBase folder")
@@ -17,7 +20,11 @@ endif()
 
 find_package(myoform REQUIRED)
 
-set(CMAKE_CXX_STANDARD 17)
+if(maya_year LESS 2027)
+  set(CMAKE_CXX_STANDARD 17)
+else()
+  set(CMAKE_CXX_STANDARD 20)
+endif()
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -29,7 +36,8 @@ target_link_libraries(stages PUBLIC myoform::static)
 
 add_library(myoform MODULE
   src/nodes/attributes.cpp src/nodes/ik_node.cpp src/nodes/interpolator_node.cpp src/nodes/mush_node.cpp
-  src/nodes/plugin.cpp src/nodes/simplex_node.cpp src/nodes/skin_node.cpp)
+  src/nodes/plugin.cpp src/nodes/pool.cpp src/nodes/simplex_node.cpp src/nodes/skin_node.cpp
+  src/nodes/weight_commands.cpp)
 target_include_directories(myoform SYSTEM PRIVATE "${DEVKIT_LOCATION}/include")
 target_compile_definitions(myoform PRIVATE REQUIRE_IOSTREAM _BOOL)
 target_link_libraries(myoform PRIVATE stages)

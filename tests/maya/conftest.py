@@ -2,34 +2,29 @@
 
 import os
 import sys
-import types
+from pathlib import Path
 
 import nodes
 import pytest
 
 os.environ.pop("MYOFORM_LIBRARY", None)
-sys.path[:0] = [str(nodes.MODULE / "python"), str(nodes.MODULE / "../../scripts")]
-# Takes the place of the one module that calls Maya.
-HOST = sys.modules["myoform_maya._host"] = types.ModuleType("myoform_maya._host")
-HOST.Unit = str | None
+sys.path[:0] = map(str, [nodes.MODULE / "python", nodes.MODULE / "../../scripts", Path(__file__).parent / "standin"])
 
 
 @pytest.fixture
-def new_scene():
-    """Makes an empty scene the current one."""
-    from fake_host import Host
+def maya():
+    """The stand-in's scene, empty."""
+    from maya.graph import new_scene, scene
 
-    def start():
-        host = Host()
-        vars(HOST).update({name: getattr(host, name) for name in dir(Host) if name[0] != "_"})
-        return host
-
-    return start
+    yield new_scene()
+    assert scene.records and not scene.chunks, "undo was left off, or a chunk open"
 
 
 @pytest.fixture
-def host(new_scene):
-    return new_scene()
+def host(maya):
+    from myoform_maya import _host
+
+    return _host
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -13,13 +13,14 @@ BUILD = Path(os.environ["MYOFORM_MAYA_BUILD"])
 MODULE = BUILD / "modules/myoform/linux/2026"
 PLUGIN = MODULE / "plug-ins/myoform.so"
 KINDS = "boolean choice integer single number length angle text matrix data triple group".split()  # noqa: SIM905
+WEIGHT = np.dtype([("vertex", "u4"), ("influence", "u4"), ("weight", "f8")])
 NOTICES = ["dirty", "pre-evaluation", None]
 
 double = ctypes.CDLL(str(BUILD / "devkit/lib/libFoundation.so"))
-for name in ("call_entry", "is_parallel", "wants_caching", "deform"):
+for name in ("call_entry", "is_parallel", "wants_caching", "deform", "undo"):
     getattr(double, name).restype = ctypes.c_bool
 double.create.restype = double.background.restype = ctypes.c_void_p
-double.messages.restype = double.attributes.restype = ctypes.c_char_p
+double.messages.restype = double.attributes.restype = double.run_command.restype = ctypes.c_char_p
 
 
 def load():
@@ -36,7 +37,7 @@ def messages():
 
 @cache
 def attributes(kind):
-    """By path, with empty brackets: its kind, and whether it is writable and storable."""
+    """By path, with empty brackets: its kind, and whether it is writable, storable and keyable."""
     lines = (line.split() for line in double.attributes(kind.encode()).decode().splitlines())
     return {path: (KINDS[int(number)], flags) for path, number, flags in lines}
 
@@ -87,6 +88,11 @@ class Node:
     def connect(self, path, is_made=True):
         double.connect_plug(self, self._path(path), is_made)
 
+    def run(self, command, *arguments):
+        """The command's result, or `None` if it fails. This node is called "node"."""
+        result = double.run_command(self, command.encode(), *[*map(str.encode, arguments), None][:2])
+        return None if result is None else result.decode()
+
     def reads(self, attribute):
         return double.reads(self, attribute.encode())
 
@@ -96,3 +102,13 @@ class Node:
         self.was_dirty = double.deform(self, geometry, result.ctypes, len(points), *_integers(members), is_mesh)
         assert (result[:, 3] == 1).all()
         return result[:, :3]
+
+
+def on_any_threads(evaluate):
+    """The result on one thread, which several must share the work of and repeat to the bit."""
+    double.set_threads(1)
+    alone = evaluate()
+    assert double.set_threads(3) == 0
+    assert np.array_equal(evaluate(), alone)
+    assert double.set_threads(4) > 2
+    return alone

@@ -5,10 +5,11 @@ import myoform_maya as tools
 import nodes
 import numpy as np
 import pytest
+from maya.graph import new_scene
 from nodes import Node
 from numpy.testing import assert_allclose
 from reference import random_matrix, rotation, tube
-from scenes import limb, played
+from scenes import add_target, limb, played, refused, shown
 
 REST, TURNS = rotation((0.3, 0.2, 0.1)), {2: (0, 0, 1.2), 5: (0, 0, 1.0), 7: (0.9, 0.5, 0)}
 
@@ -54,13 +55,11 @@ def with_correctives(host):
     mesh, joints = limb(host)
     shapes, [node] = host.add_deformer(mesh, "blendShape", "shapes"), tools.set_up_interpolator(["bone2"]).nodes
     for name, angle in {"half": 0.6, "bent": 1.3}.items():
-        target = tools._blendshape.add(shapes, 0, myoform.Shape.from_dense(name, tube().points * angle / 9))
+        target = add_target(shapes, myoform.Shape.from_dense(name, tube().points * angle / 9))
         host.put(f"{joints[2]}.rotateX", angle, "angle")
         tools.add_pose(node, name, [f"{shapes}.weight[{target}]"])
-    before = host.state()
-    with pytest.raises(myoform.Error, match=r'pose "again".*pose "bent"'):
+    with refused(r'pose "again".*pose "bent"'):
         tools.add_pose(node, "again")
-    assert host.state()[1].keys() == before[1].keys()
     host.put_keys(f"{joints[2]}.rotateX", [1, 3, 6], [0, 0.6, 1.3], "angle")
     return mesh, node
 
@@ -76,7 +75,7 @@ def test_the_command_sets_it_up_and_a_bake_keys_it(host):
     assert_allclose(played(host, mesh), expected, atol=1e-9)
 
 
-def test_it_goes_out_and_comes_back_and_drives_are_keyed(host, new_scene, tmp_path):
+def test_it_goes_out_and_comes_back_and_drives_are_keyed(host, tmp_path):
     with_correctives(host)
     assert tools.export_rig(tmp_path / "rig.myo", ["tube"], frames=(1, 6)).worst_error < 1e-4
     scene = myoform.Scene.load(tmp_path / "rig.myo")
@@ -90,7 +89,7 @@ def test_it_goes_out_and_comes_back_and_drives_are_keyed(host, new_scene, tmp_pa
         instance.evaluate()
         expected.append(instance.points())
 
-    host = new_scene()
+    new_scene()
     report = tools.import_rig(tmp_path / "rig.myo", clip="take")
     assert host.nodes("myoInterpolator") and any("driven joints" in note for note in report.notes)
-    assert_allclose(played(host, host.nodes("mesh")[0]), expected, atol=1e-4)
+    assert_allclose(played(host, shown(host)[0]), expected, atol=1e-4)

@@ -39,12 +39,13 @@ def test_settings_and_painted_weights_reach_the_library():
     expected = myoform.Musher(MESH, myoform.Mush(4, strength=0.8, mask=mask)).deform(SHAPED, SKINNED, envelope=0.5)
     assert np.abs(expected - SKINNED).max() > 0.05
     assert_array_equal(node.deform(SKINNED, geometry=2), expected)
+    node.deform(SKINNED, geometry=2)
+    assert node.reads("iterations") == 2
 
     members = [41, 25, 30]
     subset = SKINNED.copy()
     subset[members] = expected[members]
     assert_array_equal(node.deform(SKINNED, members, geometry=2), subset)
-    assert node.reads("iterations") == 2
     node.set("envelope", 0)
     assert_array_equal(node.deform(SKINNED, geometry=2), SKINNED)
 
@@ -72,3 +73,32 @@ def test_bad_input_warns_once_and_passes_through(values, options, message):
         assert_array_equal(node.deform(SKINNED, **options), SKINNED)
     [warning] = nodes.messages()
     assert message in warning
+
+
+def test_a_falloff_counts_without_an_edit_of_the_node():
+    node = mush_node()
+    node.set("weightList[0].weights[3]", 0.5)
+    for falloff in np.float32([np.linspace(0, 1, len(SKINNED)), np.linspace(1, 0, len(SKINNED))]):
+        nodes.double.set_falloff(node, falloff.ctypes, len(falloff))
+        falloff[3] /= 2
+        expected = myoform.Musher(MESH, myoform.Mush(mask=falloff)).deform(SHAPED, SKINNED)
+        assert_array_equal(node.deform(SKINNED), expected)
+
+
+def test_a_change_of_the_original_mesh_makes_it_dirty():
+    node = mush_node()
+    node.deform(SKINNED)
+    node.set("originalGeometry[0]", MESH)
+    node.deform(SKINNED)
+    assert node.was_dirty
+
+
+def test_mayas_threads_give_the_bits_of_one():
+    mesh = tube(200, 200)
+    node, skinned = (
+        Node("myoMush", {"originalGeometry[0]": mesh}),
+        np.float32(mesh.points + np.sin(mesh.points[:, ::-1])),
+    )
+    assert_array_equal(
+        nodes.on_any_threads(lambda: node.deform(skinned)), myoform.Musher(mesh).deform(mesh.points, skinned)
+    )

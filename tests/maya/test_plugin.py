@@ -20,12 +20,13 @@ def test_a_node_is_parallel_and_stores_its_inputs(kind):
     node = Node(kind)
     assert double.is_parallel(node)
     assert double.wants_caching(node) == (kind in ("myoSimplex", "myoIk", "myoInterpolator"))
-    assert {flags for _, flags in nodes.attributes(kind).values()} <= {"ws", "--"}
+    assert {flags for _, flags in nodes.attributes(kind).values()} <= {"ws-", "wsk", "---"}
 
 
 def test_a_clash_with_another_plugin_leaves_nothing_registered():
     taken = double.type_id(b"myoIk")
     assert nodes.unload()
+    assert (nodes.messages(), double.pool_holder_count()) == (["makePaintable -remove myoMush weights"], 0)
     double.occupy(b"other", taken)
     assert not nodes.load()
     assert "cannot register myoIk" in nodes.messages()[0]
@@ -36,6 +37,26 @@ def test_a_clash_with_another_plugin_leaves_nothing_registered():
     assert paintable.startswith("makePaintable")
     for name in procedures.split():
         assert f"global proc {name}()" in (MODULE / f"../../scripts/{name}.mel").read_text()
+
+
+def test_it_loads_without_the_attributes_that_only_painting_needs():
+    assert nodes.unload()
+    double.set_missing_attribute(b"wtDrty")
+    has_loaded = nodes.load()
+    double.set_missing_attribute(b"")
+    assert has_loaded and nodes.unload() and nodes.load()
+    nodes.messages()
+
+
+def test_what_is_animated_is_keyable_and_the_set_up_is_not():
+    def keyable(kind):
+        paths = (path for path, (_, flags) in nodes.attributes(kind).items() if "k" in flags)
+        return {path.rpartition(".")[2].removesuffix("[]") for path in paths}
+
+    pose = {f"pose{channel}{axis}" for channel in ("Translate", "Rotate", "Scale") for axis in "XYZ"}
+    goal = {f"goal{each}" for each in ("UsePosition", "UseOrientation", "UsePole", "Weight", "Blend", "Priority")}
+    assert keyable("myoIk") == pose | goal | {"pushOut"}
+    assert (keyable("myoSimplex"), keyable("myoInterpolator")) == ({"sliders"}, set())
 
 
 def test_the_plugin_hides_the_library():
@@ -50,7 +71,7 @@ def test_templates_and_the_guide_name_real_attributes(kind):
     template = (MODULE / f"../../scripts/AE{kind}Template.mel").read_text()
     assert f"global proc AE{kind}Template(" in template
     stock = {"normalizeWeights", "maintainMaxInfluences", "maxInfluences"}
-    assert set(re.findall(r'addControl "(\w+)"', template)) <= own | stock
+    assert set(re.findall(r'(?:addControl|suppress) "(\w+)"', template)) <= own | stock
     section = (ROOT / "docs/maya.md").read_text().split(f"### {kind}")[1].split("\n#")[0]
     rows = [line.split("|")[1] for line in section.splitlines() if line.startswith("| `")]
     assert rows

@@ -172,3 +172,50 @@ def test_frames_in_any_order_and_context_give_the_same_bits():
     for _ in range(3):
         limb.node.deform(limb.points)
     assert limb.node.reads("weightList") == reads + 1
+
+
+def entries(vertices, influences, weights):
+    listed = np.empty(len(vertices), nodes.WEIGHT)
+    listed["vertex"], listed["influence"], listed["weight"] = vertices, influences, weights
+    return listed.tobytes().hex()
+
+
+@pytest.mark.parametrize(("array", "influences"), [("weightList", [2, 40, 3]), ("blendWeights", 0)])
+def test_one_command_sets_weights_exactly_and_can_be_undone(array, influences):
+    node, vertices, weights = Node("myoSkin"), [1, 7, 70000], [0.1, 1 / 3, 1e-300]
+    assert node.run("myoSetWeights", f"node.{array}", entries(vertices, influences, weights)) == ""
+    assert node.get("weightList[7].weights[40]" if influences else "blendWeights[7]") == 1 / 3
+    for is_redo in (False, True):
+        assert nodes.double.undo(node, is_redo)
+        assert node.run("myoGetWeights", f"node.{array}") == entries(
+            vertices, influences, np.multiply(weights, is_redo)
+        )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["node.weightList"], "expected 2 arguments"),
+        (["node.envelope", ""], "is not an array plug"),
+        (["node.absent", ""], "is not an array plug"),
+        (["node.weightList", "0" * 33], "32 hexadecimal digits"),
+        (["node.weightList", "0" * 63 + "g"], "32 hexadecimal digits"),
+    ],
+)
+def test_a_bad_command_sets_nothing(arguments, message):
+    node = Node("myoSkin")
+    assert node.run("myoSetWeights", *arguments) is None
+    assert message in nodes.messages()[0]
+    assert node.run("myoGetWeights", "node.weightList") == ""
+
+
+@pytest.mark.parametrize("method", [0, 1])
+def test_mayas_threads_give_the_bits_of_one(method):
+    random, count = np.random.default_rng(4), 40_001
+    node = Node("myoSkin", {"skinningMethod": method} | {f"matrix[{at}]": random_matrix(random) for at in range(4)})
+    weights = entries(
+        np.arange(2 * count) // 2, random.integers(0, 2, 2 * count) * 2 + [0, 1] * count, random.random(2 * count)
+    )
+    node.run("myoSetWeights", "node.weightList", weights)
+    points = random.normal(size=(count, 3))
+    assert np.abs(nodes.on_any_threads(lambda: node.deform(points)) - points).min() > 0

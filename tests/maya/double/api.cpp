@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 #include "state.hpp"
@@ -10,6 +11,11 @@
 namespace fake {
 
 std::map<std::string, NodeType> node_types;
+std::map<std::string, void* (*)()> commands;
+Block* selected;
+std::string result, missing_attribute;
+int thread_count = 4, pool_holders = 0;
+std::atomic<int> tasks_run;
 bool is_interactive = true;
 MTime current_time;
 
@@ -232,6 +238,7 @@ const MMatrix& MFnMatrixData::matrix(MStatus*) const { return cast<MatrixData>(d
 MStatus MFnAttribute::setArray(bool state) { return attribute_of(object_).is_array = state, MS::kSuccess; }
 MStatus MFnAttribute::setWritable(bool state) { return attribute_of(object_).is_writable = state, MS::kSuccess; }
 MStatus MFnAttribute::setStorable(bool state) { return attribute_of(object_).is_storable = state, MS::kSuccess; }
+MStatus MFnAttribute::setKeyable(bool state) { return attribute_of(object_).is_keyable = state, MS::kSuccess; }
 MStatus MFnAttribute::setUsesArrayDataBuilder(bool state) {
     return attribute_of(object_).uses_builder = state, MS::kSuccess;
 }
@@ -265,6 +272,7 @@ MStatus MFnCompoundAttribute::addChild(const MObject& child) {
 }
 
 MObject MNodeClass::attribute(const MString& name, MStatus*) const {
+    if (missing_attribute == name.asUTF8()) return {};
     const MObject found = find(filter_attributes, name.asUTF8());
     return found.isNull() && name_.asUTF8() == std::string("skinCluster") ? find(skin_attributes, name.asUTF8())
                                                                           : found;
@@ -281,8 +289,75 @@ MStatus MPxNode::attributeAffects(const MObject& changed, const MObject& affecte
     return initializing->affects.emplace(changed.held.get(), affected.held.get()), MS::kSuccess;
 }
 
-float MPxDeformerNode::weightValue(MDataBlock& block, unsigned geometry, unsigned vertex) {
-    return block.inputValue(weightList).value->element(geometry).child(weights).element(vertex).single;
+const float* MPxDeformerNode::envelopeWeights(MDataBlock& data, unsigned geometry, unsigned* count) {
+    Value& painted = data.outputValue(weightList).value->element(geometry).child(weights);
+    Block& block = *data.block;
+    if (painted.indices.empty() && block.falloff.empty()) return nullptr;
+    block.member_weights.clear();
+    for (const int vertex : block.members) {
+        block.member_weights.push_back(painted.element(vertex).single *
+                                       (block.falloff.empty() ? 1 : block.falloff.at(vertex)));
+    }
+    return *count = static_cast<unsigned>(block.members.size()), block.member_weights.data();
+}
+
+bool MPlug::isArray(MStatus*) const { return value().is_array; }
+bool MPlug::isCompound(MStatus*) const { return !attribute_of(held).children.empty(); }
+unsigned MPlug::getExistingArrayAttributeIndices(MIntArray& indices, MStatus*) {
+    return indices.held.assign(value().indices.begin(), value().indices.end()), indices.length();
+}
+MPlug MPlug::elementByLogicalIndex(unsigned index, MStatus*) const {
+    return {held, [array = value, index]() -> Value& { return array().element(index); }};
+}
+MPlug MPlug::child(unsigned index, MStatus*) const {
+    return {attribute_of(held).children.at(index), [of = value, index]() -> Value& { return of().children[index]; }};
+}
+double MPlug::asDouble(MStatus*) const { return typed(&value(), {Kind::number, Kind::single}).number; }
+
+MStatus MSelectionList::add(const MString& name, bool) {
+    for (Value& each : selected->values) {
+        if ("node." + each.attribute->name != name.asUTF8()) continue;
+        return plugs_.push_back({each.object, [&each]() -> Value& { return each; }}), MS::kSuccess;
+    }
+    return MS::kInvalidParameter;
+}
+MStatus MSelectionList::getPlug(unsigned index, MPlug& plug) const {
+    if (index >= plugs_.size()) return MS::kFailure;
+    return plug = plugs_[index], MS::kSuccess;
+}
+
+MStatus MDGModifier::newPlugValueDouble(const MPlug& plug, double value) {
+    return swaps_.emplace_back(plug, value), MS::kSuccess;
+}
+MStatus MDGModifier::doIt() {
+    for (auto& [plug, other] : swaps_) {
+        Value& value = typed(&plug.value(), {Kind::number, Kind::single});
+        std::swap(value.number, other);
+        value.single = static_cast<float>(value.number);
+    }
+    return std::reverse(swaps_.begin(), swaps_.end()), MS::kSuccess;
+}
+MStatus MDGModifier::undoIt() { return doIt(); }
+
+void MPxCommand::displayError(const MString& message, bool) { record(message.asUTF8()); }
+void MPxCommand::setResult(const MString& text) { result = text.asUTF8(); }
+
+MStatus MThreadPool::init() { return ++pool_holders, MS::kSuccess; }
+void MThreadPool::release() { require(pool_holders-- > 0, "the thread pool is released once too often"); }
+int MThreadUtils::getNumThreads() { return thread_count; }
+MStatus MThreadPool::newParallelRegion(void (*fill)(void*, MThreadRootTask*), void* data) {
+    require(pool_holders > 0, "the thread pool is not initialised");
+    MThreadRootTask root;
+    return fill(data, &root), MS::kSuccess;
+}
+MStatus MThreadPool::createTask(MThreadRetVal (*task)(void*), void* data, MThreadRootTask* root) {
+    return root->tasks.emplace_back([=] { task(data), ++tasks_run; }), MS::kSuccess;
+}
+// Each task has a thread of its own, and the last starts first.
+MStatus MThreadPool::executeAndJoin(MThreadRootTask* root) {
+    std::vector<std::thread> threads(root->tasks.rbegin(), root->tasks.rend());
+    for (std::thread& thread : threads) thread.join();
+    return MS::kSuccess;
 }
 
 MTime MAnimControl::currentTime() { return current_time; }
@@ -302,6 +377,8 @@ MStatus MFnPlugin::registerNode(const MString& name, const MTypeId& id, void* (*
         type.attributes = kind == MPxNode::kSkinCluster ? skin_attributes : std::vector{MPxDeformerNode::weightList};
         type.attributes.insert(type.attributes.end(), filter_attributes.begin(), filter_attributes.end());
         for (const MObject& each : type.attributes) {
+            // Whether Maya declares this one is not documented.
+            if (attribute_of(each).name == "originalGeometry") continue;
             type.affects.emplace(each.held.get(), MPxGeometryFilter::outputGeom.held.get());
         }
     }
@@ -316,6 +393,12 @@ MStatus MFnPlugin::deregisterNode(const MTypeId& id) {
     const auto found = std::find_if(node_types.begin(), node_types.end(), has_id);
     if (found == node_types.end()) return MS::kFailure;
     return node_types.erase(found), MS::kSuccess;
+}
+MStatus MFnPlugin::registerCommand(const MString& name, void* (*create)()) {
+    return commands.emplace(name.asUTF8(), create).second ? MS::kSuccess : MS::kFailure;
+}
+MStatus MFnPlugin::deregisterCommand(const MString& name) {
+    return commands.erase(name.asUTF8()) ? MS::kSuccess : MS::kFailure;
 }
 MStatus MFnPlugin::registerUI(const MString& create, const MString& remove) {
     return record((create + " " + remove).asUTF8());

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -119,8 +120,73 @@ class MNodeCacheDisablingInfo {};
 class MPlug {
 public:
     MObject attribute(MStatus* = nullptr) const { return held; }
+    bool isArray(MStatus* = nullptr) const;
+    bool isCompound(MStatus* = nullptr) const;
+    unsigned getExistingArrayAttributeIndices(MIntArray& indices, MStatus* = nullptr);
+    MPlug elementByLogicalIndex(unsigned index, MStatus* = nullptr) const;
+    MPlug child(unsigned index, MStatus* = nullptr) const;
+    double asDouble(MStatus* = nullptr) const;
 
     MObject held;
+    // Elements move when others are added, so the value is looked up each time. It is made if it does not exist.
+    std::function<fake::Value&()> value{};
+};
+
+class MSelectionList {
+public:
+    MStatus add(const MString& name, bool = false);
+    MStatus getPlug(unsigned index, MPlug& plug) const;
+
+private:
+    std::vector<MPlug> plugs_;
+};
+
+class MDGModifier {
+public:
+    MStatus newPlugValueDouble(const MPlug& plug, double value);
+    MStatus doIt();
+    MStatus undoIt();
+
+private:
+    std::vector<std::pair<MPlug, double>> swaps_;
+};
+
+class MArgList {
+public:
+    unsigned length(MStatus* = nullptr) const { return static_cast<unsigned>(held.size()); }
+    MString asString(unsigned index, MStatus* = nullptr) const { return held.at(index); }
+
+    std::vector<MString> held;
+};
+
+class MPxCommand {
+public:
+    virtual ~MPxCommand() = default;
+    virtual MStatus doIt(const MArgList&) = 0;
+    virtual MStatus undoIt() { return MS::kFailure; }
+    virtual MStatus redoIt() { return MS::kFailure; }
+    virtual bool isUndoable() const { return false; }
+    static void displayError(const MString& message, bool = false);
+    static void setResult(const MString& result);
+};
+
+using MThreadRetVal = void*;
+struct MThreadRootTask {
+    std::vector<std::function<void()>> tasks;
+};
+
+class MThreadPool {
+public:
+    static MStatus init();
+    static void release();
+    static MStatus newParallelRegion(void (*fill)(void*, MThreadRootTask*), void* data);
+    static MStatus createTask(MThreadRetVal (*task)(void*), void* data, MThreadRootTask* root);
+    static MStatus executeAndJoin(MThreadRootTask* root);
+};
+
+class MThreadUtils {
+public:
+    static int getNumThreads();
 };
 
 class MDGContext {
@@ -243,7 +309,7 @@ public:
     MStatus setUsesArrayDataBuilder(bool state);
     MStatus setWritable(bool state);
     MStatus setStorable(bool state);
-    MStatus setKeyable(bool) { return MS::kSuccess; }
+    MStatus setKeyable(bool state);
 
 protected:
     MObject object_;
@@ -332,7 +398,7 @@ public:
 
 class MPxDeformerNode : public MPxGeometryFilter {
 public:
-    float weightValue(MDataBlock& block, unsigned geometry, unsigned vertex);
+    const float* envelopeWeights(MDataBlock& block, unsigned geometry, unsigned* count = nullptr);
     static MObject weightList, weights;
 };
 
@@ -363,6 +429,8 @@ public:
     MStatus registerNode(const MString& name, const MTypeId& id, void* (*create)(), MStatus (*initialize)(),
                          MPxNode::Type kind = MPxNode::kDependNode, const MString* classification = nullptr);
     MStatus deregisterNode(const MTypeId& id);
+    MStatus registerCommand(const MString& name, void* (*create)());
+    MStatus deregisterCommand(const MString& name);
     MStatus registerUI(const MString& create, const MString& remove);
 };
 

@@ -18,6 +18,7 @@ struct View {
     std::shared_ptr<MPxNode> node;
     const NodeType* type;
     Block block;
+    std::shared_ptr<MPxCommand> last_command{};
 };
 
 // How a node hears of an edit.
@@ -76,7 +77,7 @@ void describe(const MObject& object, const std::string& prefix, std::string& lin
     const Attribute& attribute = attribute_of(object);
     const std::string path = prefix + attribute.name + (attribute.is_array ? "[]" : "");
     lines += path + " " + std::to_string(static_cast<int>(attribute.kind)) + " " + (attribute.is_writable ? "w" : "-") +
-             (attribute.is_storable ? "s" : "-") + "\n";
+             (attribute.is_storable ? "s" : "-") + (attribute.is_keyable ? "k" : "-") + "\n";
     for (const MObject& child : attribute.children) {
         describe(child, attribute.kind == Kind::triple && !attribute.is_array ? prefix : path + ".", lines);
     }
@@ -104,6 +105,33 @@ void occupy(const char* name, unsigned id) {
 }
 
 void set_interactive(bool state) { is_interactive = state; }
+
+void set_missing_attribute(const char* name) { missing_attribute = name; }
+
+// Returns how many tasks the pool has run since the last call.
+int set_threads(int count) { return thread_count = count, tasks_run.exchange(0); }
+
+int pool_holder_count() { return pool_holders; }
+
+void set_falloff(View* view, const float* weights, unsigned count) {
+    view->block.falloff.assign(weights, weights + count);
+}
+
+// The node is called "node". `second` may be null. It returns null if the command fails.
+const char* run_command(View* view, const char* name, const char* first, const char* second) {
+    MArgList arguments{{first}};
+    if (second) arguments.held.push_back(second);
+    selected = &view->block;
+    result.clear();
+    const std::shared_ptr<MPxCommand> command(static_cast<MPxCommand*>(commands.at(name)()));
+    if (command->doIt(arguments) != MS::kSuccess) return nullptr;
+    if (command->isUndoable()) view->last_command = command;
+    return result.c_str();
+}
+
+bool undo(View* view, bool is_redo) {
+    return (is_redo ? view->last_command->redoIt() : view->last_command->undoIt()) == MS::kSuccess;
+}
 
 void set_frame(int frame) { current_time.frame = frame; }
 
@@ -201,6 +229,7 @@ bool deform(View* view, unsigned geometry, double (*points)[4], unsigned count, 
     Value& input = view->block.at(MPxGeometryFilter::input).element(geometry).child(MPxGeometryFilter::inputGeom);
     input.data = is_mesh ? MObject{mesh(points, count)} : MObject{std::make_shared<Object>()};
     MItGeometry iterator{MPointArray(points, count), {members, members + member_count}};
+    view->block.members = iterator.members;
     // The mesh's present world matrix, which a skinCluster must not use.
     MMatrix world;
     world.matrix[3][0] = world.matrix[1][1] = 7;

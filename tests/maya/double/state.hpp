@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <set>
 
@@ -16,7 +17,7 @@ struct Attribute : Object {
     std::string name;
     Kind kind;
     double fallback = 0;
-    bool is_array = false, uses_builder = false, is_writable = true, is_storable = true;
+    bool is_array = false, uses_builder = false, is_writable = true, is_storable = true, is_keyable = false;
     std::vector<MObject> children;
 };
 
@@ -59,6 +60,9 @@ struct Block {
     std::vector<Value> values;
     // By name.
     std::map<std::string, int> reads;
+    // The vertices that are being deformed, a falloff for every vertex if there is one, and their weights.
+    std::vector<int> members;
+    std::vector<float> falloff, member_weights;
 };
 
 struct NodeType {
@@ -73,6 +77,14 @@ Attribute& attribute_of(const MObject& object);
 void require(bool holds, const std::string& otherwise);
 
 extern std::map<std::string, NodeType> node_types;
+extern std::map<std::string, void* (*)()> commands;
+// The values of the node that a command runs on, whatever its name, and the last command's result.
+extern Block* selected;
+extern std::string result;
+// A stock attribute that this Maya lacks.
+extern std::string missing_attribute;
+extern int thread_count, pool_holders;
+extern std::atomic<int> tasks_run;
 extern bool is_interactive;
 extern MTime current_time;
 // Commands and errors, one a line. It empties the list.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import myoform
 import numpy as np
 
-from . import _graph, _skin, _transforms
+from . import _graph, _ik_drawing, _skin, _transforms
 from . import _host as host
 from ._ik_node import IkNode
 from ._names import element_of
@@ -34,10 +34,12 @@ def bake(first: int, last: int, nodes: Sequence[str] | None = None) -> Report:
             keys = _tracked(IkNode(node), frames, report) if host.kind(node) == "myoIk" else _sampled(node, frames)
             for attribute, to in _graph.outputs(node):
                 if attribute in keys:
-                    host.disconnect(f"{node}.{attribute}", to)
-                    _transforms.animate(to, frames, *keys[attribute])
+                    with host.unlocked(_graph.with_parts(to) if keys[attribute][0].ndim == 2 else [to]):
+                        host.disconnect(f"{node}.{attribute}", to)
+                        _transforms.animate(to, frames, *keys[attribute])
                 elif attribute != "message":
                     report.notes.append(f"{to} lost its connection from {node}.{attribute}.")
+            _ik_drawing.erase(node)
             _graph.disconnect_inputs(node)
             host.delete(node)
         for node in host.nodes("myoMush") if nodes is None else ():
@@ -85,4 +87,5 @@ def _tracked(ik: IkNode, frames: range, report: Report) -> Keys:
     for rank, index in enumerate(ik.indices):
         keys[f"outRotate[{index}]"] = poses["rotation"][:, rank, :3], "angle"
         keys[f"outTranslate[{index}]"] = poses["translation"][:, rank], "length"
+        keys[f"outScale[{index}]"] = poses["scale"][:, rank], None
     return keys

@@ -56,27 +56,29 @@ def _stack(mesh: str, notes: list[str]) -> _Stack:
     return stack
 
 
-def _mesh(stack: _Stack, simplex: str | None, shapes: Sequence[str], paths: Sequence[str]) -> myoform.Mesh:
+def _mesh(
+    stack: _Stack, simplex: str | None, shapes: Sequence[str], paths: Sequence[str], report: Report
+) -> myoform.Mesh:
     transform = _graph.transform_of(stack.mesh)
     mesh = host.surface(stack.base, leaf(transform))
-    found = []
+    found: list[myoform.Shape] = []
     for node in stack.blendshapes:
         driven, aliases = _simplex.driven_targets(simplex, node) if simplex else {}, host.aliases(node)
-        geometry = host.geometries(node)[stack.mesh]
+        targets, read = _blendshape.Targets(node, host.geometries(node)[stack.mesh]), {}
         for target in host.indices(f"{node}.weight"):
             weight, shape = f"weight[{target}]", driven.get(target)
             if shape is None:
                 name = aliases.get(weight, f"{leaf(node)}_{target}")
                 # Sliders drive shapes by name, so a shape that they do not drive in Maya needs a name that they do not
                 # use.
-                found.append(
-                    _blendshape.read(node, geometry, target, f"{leaf(node)}_{name}" if name in shapes else name)
-                )
-                found[-1].weight = host.get(f"{node}.{weight}")
+                read[target] = targets.read(target, f"{leaf(node)}_{name}" if name in shapes else name)
+                read[target].weight = host.get(f"{node}.{weight}")
                 stack.weights.append(f"{node}.{weight}")
             elif 0 < shape < len(shapes):
-                found.append(_blendshape.read(node, geometry, target, shapes[shape]))
+                read[target] = targets.read(target, shapes[shape])
                 stack.weights.append(None)
+        targets.compare(read, report)
+        found += read.values()
     mesh.shapes = found
     if stack.skin:
         mesh.skin = _skin.read(stack.skin, len(mesh.points), paths, transform)
@@ -115,7 +117,7 @@ class _Export:
         self.paths = _transforms.with_ancestors([*used, *(iks[0].paths() if iks else ())])
 
         shapes = self.scene.names("simplex_shape")
-        described = [_mesh(stack, self.simplex, shapes, self.paths) for stack in self.stacks]
+        described = [_mesh(stack, self.simplex, shapes, self.paths, self.report) for stack in self.stacks]
         self.points = [host.points(mesh) for mesh in meshes]
         names = dict(sliders)
         for stack, mesh in zip(self.stacks, described, strict=True):
@@ -236,6 +238,6 @@ def _save_face(export: _Export, path: str | os.PathLike[str]) -> None:
     if json.loads(export.scene.simplex() or "").get("solveMode", "exact") != "exact":
         notes.append("Blur's Simplex does not read the solve mode from the file.")
     written, last = myoform.Scene.load(path), stack.blendshapes[-1]
-    shaped = host.surface(f"{last}.outputGeometry[{host.geometries(last)[stack.mesh]}]", "").points
+    shaped = host.plug_points(f"{last}.outputGeometry[{host.geometries(last)[stack.mesh]}]")
     settings = dict(zip(written.names("slider"), export.sliders, strict=True))
     export.report.compare(myoform.Author(written).extract(settings), shaped)

@@ -1,9 +1,13 @@
 """Finding nodes, and moving connections."""
 
+from collections.abc import Iterator
+
 import myoform
+import numpy as np
 
 from . import _host as host
 from ._names import attribute_of, node_of
+from ._report import Array
 
 
 def of_kind(name: str, *kinds: str) -> str:
@@ -52,3 +56,40 @@ def world_source(plug: str) -> str | None:
     """The node whose world matrix drives a plug."""
     source = host.source(plug)
     return node_of(source) if source and attribute_of(source).startswith("worldMatrix") else None
+
+
+def upstream(node: str) -> Iterator[str]:
+    """The nodes that Maya evaluates before this one, nearest first. It is among them if it is in a cycle."""
+    pending, seen = [node], set[str]()
+    for each in pending:
+        sources = [node_of(source) for source, _ in inputs(each) if attribute_of(source) != "message"]
+        for earlier in filter(None, [*sources, host.parent(each)]):
+            if earlier not in seen:
+                seen.add(earlier)
+                pending.append(earlier)
+                yield earlier
+
+
+def with_parts(plug: str) -> list[str]:
+    """A vector, and then its x, y and z."""
+    return [plug + axis for axis in ("", *"XYZ")]
+
+
+def per_vertex(array: str, count: int, default: float) -> Array:
+    """An array of painted weights, with `default` for the elements that do not exist."""
+    entries, values = host.weights(array), np.full(count, float(default))
+    entries = entries[entries["vertex"] < count]
+    values[entries["vertex"]] = entries["weight"]
+    return values
+
+
+def check_settable(plug: str) -> None:
+    if not host.is_settable(plug):
+        raise myoform.Error(f"{plug}: it is locked, or something other than keys drives it")
+
+
+def channel_behind(plug: str) -> str:
+    """The plug that an animator sets to change this one: the attribute of a control that drives it, or else itself."""
+    while (source := host.source(plug)) and attribute_of(source) in host.own_attributes(node_of(source)):
+        plug = source
+    return plug

@@ -2,29 +2,33 @@
 
 import json
 from collections.abc import Sequence
+from itertools import product
 from typing import Literal, get_args
 
 import myoform
 import numpy as np
 
-from . import _export, _graph, _ik_setup, _transforms
+from . import _curves, _export, _graph, _ik_drawing, _ik_roles, _ik_setup, _transforms
 from . import _host as host
 from ._ik_setup import Setup
 from ._names import leaf
 from ._report import Array, Report
 
 ObstacleKind = Literal["sphere", "capsule", "floor"]
+# The radius of a control, as a fraction of the skeleton's size.
+_CONTROL_SIZE = 0.04
+# The value of a joint's drawStyle.
+_NO_BONE = 2
 
 
 def set_up_ik(joints: Sequence[str], *, meshes: Sequence[str] = (), poles: bool = False) -> Report:
-    """Gives each joint a goal, and with `poles` a pole, as locators. Their skeleton's animation becomes the input pose.
+    """Gives each joint a goal, and with `poles` a pole. The joints that IK moves get FK controls, with their keys.
 
     Spheres are fitted to the `meshes`, and a humanoid that has any gets limits. Maya's own limits come first.
     """
     with host.transaction("Set up IK"):
         handles = [_graph.of_kind(joint, "joint") for joint in joints]
         paths = skeleton_of(handles)
-        check_plain(paths)
         names, report = [leaf(path) for path in paths], Report()
         setup: Setup = {"format": "myoform-ik-1", "joints": []}
         if meshes:
@@ -40,19 +44,20 @@ def set_up_ik(joints: Sequence[str], *, meshes: Sequence[str] = (), poles: bool 
         proposed = {handle["node"]: handle for handle in setup.get("handles", ())}
         wanted = [_ik_setup.reference(paths.index(handle), names) for handle in handles]
         setup |= {"joints": list(entries.values()), "handles": [proposed.get(node, {"node": node}) for node in wanted]}
-        report.nodes = create(paths, setup, blend=1, poles=poles)
+        report.nodes = create(paths, setup, report.notes, blend=1, poles=poles)
         return report
 
 
 def add_obstacle(ik: str, kind: ObstacleKind = "sphere") -> Report:
-    """Makes a locator that places and sizes a unit sphere, a capsule from -y to y, or the floor below y = 0."""
+    """Makes a control that places and sizes a unit sphere, a capsule from -y to y, or the floor below y = 0."""
     with host.transaction("Add obstacle"):
         node = _graph.of_kind(ik, "myoIk")
         if kind not in get_args(ObstacleKind):
             raise myoform.Error(f"kind: {kind!r} is not one of {', '.join(get_args(ObstacleKind))}")
         obstacle = f"{node}.obstacles[{max(host.indices(f'{node}.obstacles'), default=-1) + 1}]"
         host.put(f"{obstacle}.obstacleType", get_args(ObstacleKind).index(kind))
-        return Report([_locator(f"{kind}_obstacle", np.eye(4), f"{obstacle}.obstacleMatrix")])
+        outline = {"sphere": _curves.sphere, "capsule": _curves.capsule, "floor": _curves.floor}[kind]()
+        return Report([_control(f"{kind}_obstacle", outline, np.eye(4), f"{obstacle}.obstacleMatrix")])
 
 
 def skeleton_of(handles: Sequence[str]) -> list[str]:
@@ -69,75 +74,86 @@ def skeleton_of(handles: Sequence[str]) -> list[str]:
     return paths
 
 
-def _held(paths: Sequence[str], setup: Setup) -> list[str]:
-    """Lists the joints from the top down to the first fork, which IK leaves alone. No driven joint is above them."""
-    names = [leaf(path) for path in paths]
-    trunk = [paths[0]]
-    while len(below := host.children(trunk[-1], "joint")) == 1:
-        trunk += below
-    references = [_ik_setup.reference(paths.index(joint), names) for joint in trunk]
-    if setup.get("floating_root") or any(handle["node"] in references for handle in setup["handles"]):
-        return []
-    entries = {entry["node"]: entry for entry in setup["joints"]}
-    for count, node in enumerate(references):
-        if node not in entries:
-            setup["joints"].append({"node": node, "locked": list("xyz")})
-        elif len(entries[node].get("locked", ())) < 3:
-            return trunk[:count]
-    return trunk
-
-
-def create(paths: Sequence[str], setup: Setup, *, blend: float, poles: bool) -> list[str]:
-    """Creates a myoIk for the joints `paths`, which `setup` names. Returns the node and then its locators."""
-    names = [leaf(path) for path in paths]
-    held, worlds = _held(paths, setup), [_transforms.world_of(path) for path in paths]
+def create(paths: Sequence[str], setup: Setup, notes: list[str], *, blend: float, poles: bool) -> list[str]:
+    """Creates a myoIk for the joints `paths`, which `setup` names. Returns the node and then its goals and poles."""
+    names, worlds = [leaf(path) for path in paths], [_transforms.world_of(path) for path in paths]
+    held, driven = _ik_roles.assign(paths, setup, notes)
+    size = _CONTROL_SIZE * (float(np.linalg.norm(np.ptp([world[:3, 3] for world in worlds], axis=0))) or 1.0)
     node = host.create("myoIk", f"{names[0]}_ik")
     host.put(f"{node}.setup", json.dumps(setup))
     if above := host.parent(paths[0]):
         host.connect(f"{above}.worldMatrix[0]", f"{node}.parentMatrix")
+    group, controls = _ik_drawing.fixed_group(f"{names[0]}_fk"), dict[str | None, str]()
     for index, path in enumerate(paths):
         _describe(path, f"{node}.joints[{index}]", paths)
-        _feed(path, f"{node}.pose[{index}]", is_held=path in held)
+        if path in driven:
+            controls[path] = _fk_control(path, controls.get(host.parent(path)), group, size)
+        for channel in _transforms.CHANNELS if path in held or path in driven else ():
+            host.connect(f"{controls.get(path, path)}.{channel}", f"{node}.pose[{index}].pose{channel.title()}")
 
     made = [node]
     for index, handle in enumerate(setup["handles"]):
         goal, at = f"{node}.goals[{index}]", _ik_setup.index(handle["node"], names)
-        world = worlds[at].copy()
-        world[:3, 3] += world[:3, :3] @ handle.get("offset", (0, 0, 0))
-        made.append(_locator(f"{names[at]}_goal", world, f"{goal}.goalMatrix"))
-        host.put(f"{goal}.goalBlend", blend)
+        world = _ik_setup.goal_at(handle, worlds[at])
+        made.append(control := _control(f"{names[at]}_goal", size * _curves.box(), world, f"{goal}.goalMatrix"))
+        channels = {
+            "Blend": host.add_channel(control, "blend", 1.0, 1.0),
+            "Weight": host.add_channel(control, "weight", 1.0),
+        }
+        host.put(channels["Blend"], blend)
+        channels["UseOrientation"] = host.add_channel(control, "useOrientation", False)
         if poles:
-            limb = [paths[_ik_setup.index(each, names)] for each in handle.get("limb", ())]
-            limb = limb or _transforms.with_ancestors([paths[at]])[-3:-1]
-            if len(limb) < 2 or limb[0] not in paths:
+            limb = _ik_setup.limb_of(handle, paths, names)
+            if limb is None:
                 raise myoform.Error(f"{names[at]}: a pole needs two joints above it")
-            pole = _pole(*(worlds[paths.index(each)] for each in (*limb, paths[at])))
-            made.append(_locator(f"{names[at]}_pole", pole, f"{goal}.goalPoleMatrix"))
-            host.put(f"{goal}.goalUsePole", True)
+            pole = _ik_setup.pole_at(*(worlds[each] for each in limb))
+            made.append(_control(f"{names[at]}_pole", size / 2 * _curves.sphere(), pole, f"{goal}.goalPoleMatrix"))
+            channels["UsePole"] = host.add_channel(control, "usePole", True)
+        for name, plug in channels.items():
+            host.connect(plug, f"{goal}.goal{name}")
+    for axis, control in product("XYZ", made[1:]):
+        host.hide(f"{control}.scale{axis}")
 
-    moves = setup.get("floating_root") or any(handle.get("stretch") for handle in setup["handles"])
-    for index, path in enumerate(paths):
-        for channel in () if path in held else ("rotate", "translate") if moves else ("rotate",):
-            for plug in _channel_plugs(f"{path}.{channel}"):
-                if source := host.source(plug):
-                    host.disconnect(source, plug)
-            host.connect(f"{node}.out{channel.title()}[{index}]", f"{path}.{channel}")
+    for path, channel in product(driven, _transforms.CHANNELS):
+        _hand_over(
+            f"{path}.{channel}", f"{controls[path]}.{channel}", f"{node}.out{channel.title()}[{paths.index(path)}]"
+        )
+    _ik_drawing.draw(node)
     return made
 
 
-def _channel_plugs(plug: str) -> list[str]:
-    return [plug + axis for axis in ("", *"XYZ")]
+def _fk_control(path: str, above: str | None, group: str, size: float) -> str:
+    """A control that is a joint itself, and so gives its channels the meaning that they have on `path`."""
+    control, parent = host.create("joint", f"{leaf(path)}_fk", above or group), host.parent(path)
+    if parent and not above:
+        host.connect(f"{parent}.worldMatrix[0]", f"{control}.offsetParentMatrix")
+    host.put(f"{control}.drawStyle", _NO_BONE)
+    host.put(f"{control}.rotateOrder", host.get(f"{path}.rotateOrder"))
+    units: dict[str, host.Unit] = {**_transforms.CHANNELS, "jointOrient": "angle", "rotateAxis": "angle"}
+    for attribute, unit in units.items():
+        host.put(f"{control}.{attribute}", host.vector(f"{path}.{attribute}", unit), unit)
+    host.put(f"{control}.segmentScaleCompensate", compensates := _transforms.compensates_scale(path))
+    if compensates and parent and not host.source(f"{control}.inverseScale"):
+        host.connect(f"{above or parent}.scale", f"{control}.inverseScale")
+    bones = [host.vector(f"{child}.translate", "length") for child in host.children(path, "joint")]
+    bone = max(bones, key=lambda each: float(each @ each), default=host.vector(f"{path}.translate", "length"))
+    scale = np.linalg.norm(_transforms.world_of(path)[:3, :3], axis=0).mean() or 1.0
+    host.add_curve(control, size / scale * _curves.ring_around(bone), _curves.BLUE)
+    return control
 
 
-def check_plain(paths: Sequence[str]) -> None:
-    for path in paths:
-        if not np.allclose(host.matrix(f"{path}.offsetParentMatrix"), np.eye(4)):
-            raise myoform.Error(f"{leaf(path)}: IK cannot follow its offsetParentMatrix; use a plain skeleton")
-        for plug in _channel_plugs(f"{path}.rotate"):
-            kind = host.kind(source.partition(".")[0]) if (source := host.source(plug)) else ""
-            # These read the joint or its parent, which IK is about to drive.
-            if kind == "myoIk" or kind.endswith("Constraint"):
-                raise myoform.Error(f"{leaf(path)}: a {kind} drives it already; bake that first")
+def _hand_over(own: str, control: str, solved: str) -> None:
+    """Moves what drives a joint's channel to its control, with any locks, and has the node drive the joint."""
+    pairs = list(zip(_graph.with_parts(own), _graph.with_parts(control), strict=True))
+    locked = [theirs for plug, theirs in pairs[1:] if host.is_locked(plug)]
+    with host.unlocked(_graph.with_parts(own)):
+        for plug, theirs in pairs:
+            if source := host.source(plug):
+                host.connect(source, theirs)
+                host.disconnect(source, plug)
+        host.connect(solved, own)
+    for plug in locked:
+        host.lock(plug)
 
 
 def _describe(path: str, joint: str, paths: Sequence[str]) -> None:
@@ -152,32 +168,9 @@ def _describe(path: str, joint: str, paths: Sequence[str]) -> None:
         host.put(f"{joint}.rest{channel.title()}", host.vector(f"{path}.{channel}", unit), unit)
 
 
-def _feed(path: str, pose: str, *, is_held: bool) -> None:
-    """Connects a joint's input pose to the node: from the joint if IK leaves it alone, or else from its drivers."""
-    for channel, unit in _transforms.CHANNELS.items():
-        own, fed = f"{path}.{channel}", f"{pose}.pose{channel.title()}"
-        host.put(fed, host.vector(own, unit), unit)
-        if is_held:
-            host.connect(own, fed)
-            continue
-        for from_plug, to_plug in zip(_channel_plugs(own), _channel_plugs(fed), strict=True):
-            if source := host.source(from_plug):
-                host.connect(source, to_plug)
-
-
-def _pole(upper: Array, middle: Array, end: Array) -> Array:
-    """Places a pole half a limb's length out from the limb's bend, or along z if the limb is straight."""
-    a, b, c = (world[:3, 3] for world in (upper, middle, end))
-    size = np.linalg.norm(b - a) + np.linalg.norm(c - b)
-    out = (b - a) - (c - a) * ((b - a) @ (c - a)) / max((c - a) @ (c - a), 1e-30)
-    placed = np.eye(4)
-    placed[:3, 3] = b + size / 2 * (out / np.linalg.norm(out) if np.linalg.norm(out) > 1e-4 * size else placed[2, :3])
-    return placed
-
-
-def _locator(name: str, world: Array, plug: str) -> str:
+def _control(name: str, outline: Array, world: Array, plug: str) -> str:
     transform = host.create("transform", name)
-    host.create("locator", f"{name}Shape", transform)
+    host.add_curve(transform, outline, _curves.YELLOW)
     host.place(transform, world)
     host.connect(f"{transform}.worldMatrix[0]", plug)
     return transform

@@ -5,7 +5,7 @@ import numpy as np
 
 from . import _graph, _ik_setup, _rotations, _transforms
 from . import _host as host
-from ._names import element_of, node_of
+from ._names import element_of, leaf, node_of
 from ._report import Array
 
 
@@ -18,7 +18,7 @@ class IkNode:
         self.setup = _ik_setup.parse(host.get(f"{node}.setup") or "", self.names, f"{node}.setup")
 
     def paths(self) -> list[str]:
-        """For each of the node's joints, the Maya joint that it drives or reads, or "" if there is none."""
+        """For each of the node's joints, the Maya joint that it stands for, or "" if there is none."""
         found = {}
         for source, attribute in _graph.inputs(self.node):
             if source.endswith(".rotate") and attribute.endswith(".poseRotate"):
@@ -26,6 +26,10 @@ class IkNode:
         for attribute, to in _graph.outputs(self.node):
             if to.endswith(".rotate"):
                 found[element_of(f"{self.node}.{attribute}", self.node, "outRotate")] = node_of(to)
+        for index, name in zip(self.indices, self.names, strict=True):
+            # IK leaves the rest alone, so only their names lead to them.
+            if index not in found and (above := found.get(host.get(f"{self.node}.joints[{index}].jointParent"))):
+                found[index] = next((each for each in host.children(above, "joint") if leaf(each) == name), "")
         return [found.get(index, "") for index in self.indices]
 
     def _channels(self, prefix: str) -> Array:

@@ -36,6 +36,7 @@ def import_rig(path: str | os.PathLike[str], *, onto: str | None = None, clip: i
         if simplex:
             _simplex.create_readers(simplex, scene, paths)
         meshes = {index: _add_mesh(scene, index, paths, simplex, report) for index in range(len(scene.names("mesh")))}
+        report.notes += _skin.save_bind_pose([node for node in report.nodes if host.kind(node) == "myoSkin"])
         _add_drivers(scene, paths, simplex, [blendshape for _, blendshape in meshes.values()], report)
 
         instance = myoform.Instance(rig)
@@ -57,8 +58,9 @@ def import_rig(path: str | os.PathLike[str], *, onto: str | None = None, clip: i
 
 def _add_shapes(shape: str, mesh: myoform.Mesh, simplex: str | None, names: Sequence[str]) -> str:
     node = host.add_deformer(shape, "blendShape", f"{leaf(_graph.transform_of(shape))}_shapes")
-    for each in mesh.shapes:
-        target = _blendshape.add(node, 0, each)
+    if simplex:
+        _simplex.link(simplex, node)
+    for each, target in zip(mesh.shapes, _blendshape.Targets(node, 0).add(mesh.shapes), strict=True):
         if simplex and each.name in names[1:]:
             host.connect(f"{simplex}.weights[{names.index(each.name, 1)}]", f"{node}.weight[{target}]")
     return node
@@ -73,7 +75,7 @@ def _add_face(scene: myoform.Scene, shape: str, simplex: str | None, report: Rep
     node = _add_shapes(shape, fitting[0], simplex, scene.names("simplex_shape"))
     _mush.follow_shapes(shape, node)
     report.nodes.append(node)
-    report.compare(host.surface(f"{node}.input[0].inputGeometry", "").points, fitting[0].points)
+    report.compare(host.plug_points(f"{node}.input[0].inputGeometry"), fitting[0].points)
 
 
 def _add_mesh(
@@ -165,9 +167,8 @@ def _add_ik(scene: myoform.Scene, paths: Sequence[str], report: Report) -> None:
         return
     try:
         joints = _ik.skeleton_of([paths[_ik_setup.index(handle["node"], names)] for handle in setup["handles"]])
-        _ik.check_plain(joints)
+        own = _ik_setup.translated(setup, names, paths, joints, [leaf(joint) for joint in joints])
+        with host.transaction("Set up IK"):
+            report.nodes += _ik.create(joints, own, report.notes, blend=0, poles=False)
     except myoform.Error as error:
         report.notes.append(f"The IK set-up was dropped. {error}.")
-        return
-    own = _ik_setup.translated(setup, names, paths, joints, [leaf(joint) for joint in joints])
-    report.nodes += _ik.create(joints, own, blend=0, poles=False)

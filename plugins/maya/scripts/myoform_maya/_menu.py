@@ -8,27 +8,27 @@ import myoform
 from maya import cmds
 from maya.api import OpenMaya as om
 
-from . import _bake, _export, _ik, _import, _interpolator, _mush, _sculpt, _skin, _takeover
+from . import _bake, _export, _ik, _ik_drawing, _ik_matching, _import, _interpolator, _mush, _sculpt, _skin, _takeover
 from . import _host as host
+from ._editor import show_editor
 from ._report import Report
 
 Action = Callable[[], list[Report]]
 
 
 def _selected(what: str) -> list[str]:
-    found = cmds.ls(selection=True, long=True, objectsOnly=True)
+    found = host.selected()
     if not found:
         raise myoform.Error(f"select {what}")
     return found
 
 
 def _each(function: Callable[[str], Report], what: str) -> Action:
-    return lambda: [function(node) for node in _selected(what)]
+    def action() -> list[Report]:
+        with host.transaction("Myoform"):
+            return [function(node) for node in _selected(what)]
 
-
-def _file(patterns: str, *, to_write: bool) -> list[str]:
-    """Asks the user for a file. The result is empty if they cancel."""
-    return list(cmds.fileDialog2(fileFilter=patterns, fileMode=0 if to_write else 1) or ())
+    return action
 
 
 def _timeline() -> tuple[int, int]:
@@ -38,18 +38,18 @@ def _timeline() -> tuple[int, int]:
 
 
 def _import_rig() -> list[Report]:
-    paths = _file("Rigs (*.myo *.smpx *.glb *.gltf *.vrm *.vrma *.fbx *.bvh)", to_write=False)
+    paths = host.ask_file("Rigs (*.myo *.smpx *.glb *.gltf *.vrm *.vrma *.fbx *.bvh)", to_write=False)
     return [_import.import_rig(path, clip=0 if myoform.Scene.load(path).names("clip") else None) for path in paths]
 
 
 def _import_face() -> list[Report]:
     mesh = _selected("the mesh that gets the shapes")[0]
-    return [_import.import_rig(path, onto=mesh) for path in _file("Faces (*.smpx *.myo)", to_write=False)]
+    return [_import.import_rig(path, onto=mesh) for path in host.ask_file("Faces (*.smpx *.myo)", to_write=False)]
 
 
 def _export_rig(patterns: str, *, is_animated: bool = False) -> list[Report]:
     meshes, frames = _selected("the meshes to export"), _timeline() if is_animated else None
-    return [_export.export_rig(path, meshes, frames=frames) for path in _file(patterns, to_write=True)]
+    return [_export.export_rig(path, meshes, frames=frames) for path in host.ask_file(patterns, to_write=True)]
 
 
 def _take_over() -> list[Report]:
@@ -66,9 +66,13 @@ def _set_up_ik(*, poles: bool) -> list[Report]:
     return [_ik.set_up_ik(joints, meshes=[node for node in chosen if node not in joints], poles=poles)]
 
 
-def _add_obstacle(kind: _ik.ObstacleKind) -> list[Report]:
-    nodes = host.nodes("myoIk")
-    return [_ik.add_obstacle(node, kind) for node in (nodes if len(nodes) == 1 else _selected("a myoIk node"))]
+def _each_ik(function: Callable[[str], Report]) -> Action:
+    return lambda: [*map(function, host.nodes("myoIk") if len(host.nodes("myoIk")) == 1 else _selected("a myoIk node"))]
+
+
+def _show_editor() -> list[Report]:
+    show_editor()
+    return []
 
 
 def _add_pose() -> list[Report]:
@@ -90,6 +94,7 @@ _ITEMS: list[tuple[str, Action] | None] = [
     ("Restore skinCluster", _each(_skin.restore_skin, "meshes that have a myoSkin")),
     ("Add Delta Mush", _each(_mush.add_mush, "skinned meshes")),
     None,
+    ("Face Editor...", _show_editor),
     ("Take Over Blur Simplex", _take_over),
     ("Extract Sculpt", _each(_sculpt.extract_sculpt, "the mesh that the sliders drive")),
     ("Commit Sculpt", _each(_sculpt.commit_sculpt, "an extracted sculpt")),
@@ -99,7 +104,13 @@ _ITEMS: list[tuple[str, Action] | None] = [
     None,
     ("Set Up IK", partial(_set_up_ik, poles=False)),
     ("Set Up IK with Poles", partial(_set_up_ik, poles=True)),
-    *((f"Add {kind.title()} Obstacle", partial(_add_obstacle, kind)) for kind in get_args(_ik.ObstacleKind)),
+    *(
+        (f"Add {kind.title()} Obstacle", _each_ik(partial(_ik.add_obstacle, kind=kind)))
+        for kind in get_args(_ik.ObstacleKind)
+    ),
+    ("Match IK to FK", _each(_ik_matching.match_ik_to_fk, "goals")),
+    ("Match FK to IK", _each(_ik_matching.match_fk_to_ik, "goals")),
+    ("Draw Spheres and Limits", _each_ik(_ik_drawing.draw_ik)),
     None,
     ("Import Rig...", _import_rig),
     ("Import Face onto Selected...", _import_face),

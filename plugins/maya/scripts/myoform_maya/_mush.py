@@ -25,7 +25,7 @@ def create(mesh: str, mush: myoform.Mush) -> str:
     host.put(f"{node}.iterations", mush.iterations)
     host.put(f"{node}.strength", mush.strength)
     if mush.mask is not None:
-        host.put_numbers(f"{node}.weightList[0].weights", dict(enumerate(mush.mask)))
+        host.put_weights(f"{node}.weightList[0].weights", range(len(mush.mask)), mush.mask)
     return node
 
 
@@ -39,8 +39,9 @@ def follow_shapes(mesh: str, blendshape: str) -> None:
 
 def read(node: str, mesh: str, vertex_count: int) -> myoform.Mush:
     """Reads a myoMush. Its envelope is multiplied into the mask."""
-    painted = host.numbers(f"{node}.weightList[{host.geometries(node)[mesh]}].weights")
-    weights = np.clip([painted.get(vertex, 1) for vertex in range(vertex_count)], 0, 1)
+    weights = np.clip(
+        _graph.per_vertex(f"{node}.weightList[{host.geometries(node)[mesh]}].weights", vertex_count, 1), 0, 1
+    )
     mask = np.clip(weights * host.get(f"{node}.envelope"), 0, 1)
     strength = host.get(f"{node}.strength")
     return myoform.Mush(host.get(f"{node}.iterations"), strength=strength, mask=None if mask.min() == 1 else mask)

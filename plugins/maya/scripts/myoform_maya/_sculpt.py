@@ -2,48 +2,31 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import myoform
 import numpy as np
 
-from . import _blendshape, _graph, _simplex
+from . import _graph, _simplex, _transforms
 from . import _host as host
-from ._names import leaf
+from ._face import SCULPT, SCULPT_OF, Face, simplex_of
+from ._names import node_of
 from ._report import Report
 
-
-@dataclass
-class _Face:
-    """One mesh's driven targets and their definition, as a scene."""
-
-    simplex: str
-    blendshape: str
-    geometry: int
-    scene: myoform.Scene
-    # By the name of the shape.
-    targets: dict[str, int]
+# How far to the side a sculpt stands, in widths of its mesh.
+_ASIDE = 1.2
 
 
-def _face(mesh: str) -> _Face:
-    drivers = {each: _simplex.driver(each) for each in host.deformers(mesh) if host.kind(each) == "blendShape"}
-    found = [(simplex, blendshape) for blendshape, simplex in drivers.items() if simplex]
-    if len(found) != 1:
-        raise myoform.Error(f"{leaf(mesh)}: expected one blendShape that a myoSimplex drives, and found {len(found)}")
-    simplex, blendshape = found[0]
-    scene, geometry = _simplex.read(simplex), host.geometries(blendshape)[mesh]
-    names = scene.names("simplex_shape")
-    driven = _simplex.driven_targets(simplex, blendshape)
-    targets = {names[shape]: target for target, shape in driven.items() if 0 < shape < len(names)}
-    surface = host.surface(f"{blendshape}.input[{geometry}].inputGeometry", leaf(mesh))
-    surface.shapes = [_blendshape.read(blendshape, geometry, target, name) for name, target in targets.items()]
-    scene.add_mesh(surface)
-    return _Face(simplex, blendshape, geometry, scene, targets)
+def present_pose(simplex: str, scene: myoform.Scene) -> dict[str, float]:
+    """The sliders that are not 0. `scene` has the node's definition."""
+    values = host.numbers(f"{simplex}.sliders")
+    rounded = {name: round(values.get(index, 0.0), 6) for index, name in enumerate(scene.names("slider"))}
+    return {name: value for name, value in rounded.items() if value}
 
 
-def _shape_at(scene: myoform.Scene, pose: Mapping[str, float]) -> str:
+def _shape_at(author: myoform.Author, pose: Mapping[str, float]) -> str:
     """The shape whose pose this is. If it has to be added, its name has the sliders in alphabetical order."""
-    return myoform.Author(scene).find_or_add_shape(dict(sorted(pose.items())))
+    return author.find_or_add_shape(dict(sorted(pose.items())))
 
 
 def extract_sculpt(mesh: str, shape: str | None = None) -> Report:
@@ -53,47 +36,43 @@ def extract_sculpt(mesh: str, shape: str | None = None) -> Report:
     """
     with host.transaction("Extract sculpt"):
         original = _graph.mesh_of(mesh)
-        face = _face(original)
-        author, sliders = myoform.Author(face.scene), face.scene.names("slider")
-        values = np.round(_simplex.sliders(face.simplex, len(sliders)), 6).tolist()
-        pose = (
-            author.pose(shape) if shape else {name: value for name, value in zip(sliders, values, strict=True) if value}
+        simplex = simplex_of(original)
+        defined = myoform.Author(_simplex.read(simplex))
+        pose = defined.pose(shape) if shape else present_pose(simplex, defined.scene)
+        face = Face(simplex, only={each.shape for each in defined.explain(pose)})
+        name, index = shape or _shape_at(defined, pose), face.meshes.index(original)
+        points = face.author.extract(pose, index)
+        sculpt = _graph.transform_of(
+            host.create_mesh(replace(face.scene.mesh(index), name=f"{name}_sculpt", points=points))
         )
-        points = author.extract(pose)
-        name = shape or _shape_at(face.scene, pose)
-        sculpt = _graph.transform_of(host.create_mesh(replace(face.scene.mesh(), name=f"{name}_sculpt", points=points)))
-        host.add_text(sculpt, "myoSculpt", json.dumps({"shape": name, "pose": pose}))
-        host.add_link(sculpt, "myoSculptOf", original)
+        world = _transforms.world_of(_graph.transform_of(original))
+        world[0, 3] += _ASIDE * np.ptp(points @ world[0, :3])
+        host.place(sculpt, world)
+        host.add_text(sculpt, SCULPT, json.dumps({"shape": name, "pose": pose}))
+        host.add_link(sculpt, SCULPT_OF, original)
         return Report([sculpt])
 
 
-def commit_sculpt(sculpt: str) -> Report:
-    """Makes the mesh look like an extracted sculpt at its pose. Every other sculpt stays as it was."""
+def commit_sculpt(sculpt: str, *, carry_through: bool = False) -> Report:
+    """Makes the mesh look like an extracted sculpt at its pose. Meshes that ride on it, as lashes do, move with it.
+
+    Every other sculpt stays as it was, but with `carry_through` the combinations above this one take its change.
+    """
     with host.transaction("Commit sculpt"):
         shape = _graph.mesh_of(sculpt)
         transform = _graph.transform_of(shape)
-        link = host.exists(f"{transform}.myoSculptOf") and host.source(f"{transform}.myoSculptOf")
+        link = host.exists(f"{transform}.{SCULPT_OF}") and host.source(f"{transform}.{SCULPT_OF}")
         if not link:
             raise myoform.Error(f"{sculpt}: it was not extracted from a mesh of this scene")
-        face, wanted = _face(link.partition(".")[0]), json.loads(host.get(f"{transform}.myoSculpt"))
-        scene, points = face.scene, host.points(shape, in_world=False)
-        before, known = {each.name: each for each in scene.mesh().shapes}, scene.names("simplex_shape")
-        name = wanted["shape"] if wanted["shape"] in known else _shape_at(scene, wanted["pose"])
-        author = myoform.Author(scene)
-        indistinct = author.set_sculpts({name: points})
+        face, wanted = Face(simplex_of(node_of(link))), json.loads(host.get(f"{transform}.{SCULPT}"))
+        index, points = face.meshes.index(node_of(link)), host.points(shape, in_world=False)
+        is_known = wanted["shape"] in face.scene.names("simplex_shape")
+        name = wanted["shape"] if is_known else _shape_at(face.author, wanted["pose"])
+        done = face.author.sculpt({name: points}, index, carry_through=carry_through, alone=not face.share_a_space())
 
-        names = scene.names("simplex_shape")
-        if names != known:
-            host.put(f"{face.simplex}.definition", scene.simplex())
-        for changed in scene.mesh().shapes:
-            if changed.name not in before:
-                target = _blendshape.add(face.blendshape, face.geometry, changed)
-                weight = f"{face.simplex}.weights[{names.index(changed.name)}]"
-                host.connect(weight, f"{face.blendshape}.weight[{target}]")
-            elif not _blendshape.is_same(changed, before[changed.name]):
-                _blendshape.write(face.blendshape, face.geometry, face.targets[changed.name], changed)
-        report = Report(
-            notes=[f"{', '.join(each)} share a pose, and the first took the sculpt." for each in indistinct]
-        )
-        report.compare(myoform.Author(_face(link.partition(".")[0]).scene).extract(name), points)
+        report = face.write()
+        report.notes += [f"{', '.join(each)} share a pose, and the first took the sculpt." for each in done.indistinct]
+        report.notes += [f"{', '.join(done.followers)} followed the sculpt."] if done.followers else []
+        active = {each.shape for each in face.author.explain(face.author.pose(name))}
+        report.compare(Face(face.simplex, only=active).author.extract(name, index), points)
         return report

@@ -47,6 +47,11 @@ def create(scene: myoform.Scene, name: str) -> str:
     return node
 
 
+def link(node: str, blendshape: str) -> None:
+    """Makes the node a blendShape's driver, even while it drives none of the targets."""
+    host.add_link(blendshape, "myoSimplex", node)
+
+
 def driver(blendshape: str) -> str | None:
     """The myoSimplex that drives a blendShape, if there is one."""
     sources = (node_of(source) for source, _ in _graph.inputs(blendshape))

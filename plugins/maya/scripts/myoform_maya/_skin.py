@@ -13,6 +13,8 @@ from ._report import TOLERANCE, Report
 
 KINDS = ("myoSkin", "skinCluster")
 _METHODS: tuple[Literal["lbs", "dqs", "blended"], ...] = ("lbs", "dqs", "blended")
+# How far two skinning matrices may differ in the bind pose, for the rounding of a file.
+_BOUND = 1e-3
 _SETTINGS = (
     "envelope",
     "nodeState",
@@ -23,6 +25,8 @@ _SETTINGS = (
     "maintainMaxInfluences",
     "maxInfluences",
     "deformUserNormals",
+    "useComponentsMatrix",
+    "bindMethod",
 )
 
 
@@ -54,23 +58,19 @@ def _find(name: str, kind: str) -> str:
     return found[0]
 
 
-def _weights(skin: str) -> dict[int, dict[int, float]]:
-    vertices = host.indices(f"{skin}.weightList")
-    return {vertex: host.numbers(f"{skin}.weightList[{vertex}].weights") for vertex in vertices}
-
-
 def unsupported(skin: str) -> list[str]:
     """Lists the features of a skinCluster that the library lacks. A comparison in the bind pose would miss them."""
     if host.kind(skin) != "skinCluster":
         return []
     has_global_scale = host.source(f"{skin}.dqsScale") or not np.allclose(host.vector(f"{skin}.dqsScale"), 1)
     is_normalised_later = host.get(f"{skin}.normalizeWeights") == 2
-    sums = (sum(row.values()) for row in _weights(skin).values())
+    entries = host.weights(f"{skin}.weightList")
+    sums = np.bincount(entries["vertex"], entries["weight"])[np.unique(entries["vertex"])]
     causes = {
         "it uses components": host.get(f"{skin}.useComponents"),
         "its relative space is not the world": host.get(f"{skin}.relativeSpaceMode"),
         "it uses dqsScale": host.get(f"{skin}.skinningMethod") and has_global_scale,
-        "its weights do not add up to 1": not is_normalised_later and any(abs(total - 1) > 1e-3 for total in sums),
+        "its weights do not add up to 1": not is_normalised_later and (np.abs(sums - 1) > 1e-3).any(),
     }
     return [cause for cause, applies in causes.items() if applies]
 
@@ -103,9 +103,10 @@ def swap(old: str, kind: str, tolerance: float, report: Report) -> Report:
         *(f"{each}[{index}]" for each in arrays for index in host.indices(f"{old}.{each}")),
     ]:
         host.put(f"{new}.{attribute}", host.matrix(f"{old}.{attribute}"))
-    for vertex, row in _weights(old).items():
-        host.put_numbers(f"{new}.weightList[{vertex}].weights", row)
-    host.put_numbers(f"{new}.blendWeights", host.numbers(f"{old}.blendWeights"))
+    for array in ("weightList", "blendWeights", "dropoff", "smoothness"):
+        entries = host.weights(f"{old}.{array}")
+        host.put_weights(f"{new}.{array}", entries["vertex"], entries["weight"], entries["influence"])
+    dropped = [each for each in host.own_attributes(old) if not host.copy_attribute(old, each, new)]
     if kind == "myoSkin":
         host.put(f"{new}.boundVertexCount", len(before[0]))
     else:
@@ -118,9 +119,11 @@ def swap(old: str, kind: str, tolerance: float, report: Report) -> Report:
     moves += [(f"{new}.{attribute}", to, attribute) for attribute, to in _graph.outputs(old)]
     for source, to, attribute in moves:
         if host.exists(f"{new}.{attribute.partition('[')[0]}"):
-            host.connect(source, to)
+            with host.unlocked([to]):
+                host.connect(source, to)
         else:
-            report.notes.append(f"{old}.{attribute} was dropped, with its connection.")
+            dropped.append(attribute)
+    report.notes += [f"{old}.{each} was dropped, with any connection." for each in dict.fromkeys(dropped)]
     _graph.disconnect_inputs(old)
     host.delete(old)
 
@@ -139,19 +142,18 @@ def influences(skin: str) -> dict[int, str]:
 
 def read(skin: str, vertex_count: int, paths: Sequence[str], transform: str) -> myoform.Skin:
     """Reads a skin, for a scene whose nodes are `paths` and a mesh under `transform`."""
-    joints, rows = influences(skin), _weights(skin)
-    ranks = {index: rank for rank, index in enumerate(joints)}
-    weighted = [[each for each in rows.get(vertex, {}).items() if each[1]] for vertex in range(vertex_count)]
-    for lost in {index for row in weighted for index, _ in row} - ranks.keys():
+    joints, entries = influences(skin), host.weights(f"{skin}.weightList")
+    entries = np.sort(entries[(entries["weight"] != 0) & (entries["vertex"] < vertex_count)], order="vertex")
+    for lost in np.setdiff1d(entries["influence"], list(joints)):
         raise myoform.Error(f"{skin}.matrix[{lost}]: it has weights, but no transform's world matrix drives it")
-    shares = host.numbers(f"{skin}.blendWeights")
+    shares = _graph.per_vertex(f"{skin}.blendWeights", vertex_count, 0)
     method = _METHODS[host.get(f"{skin}.skinningMethod")]
     weights = myoform.Weights(
         len(joints),
-        np.cumsum([len(row) for row in weighted]),
-        [ranks[index] for row in weighted for index, _ in row],
-        [weight for row in weighted for _, weight in row],
-        dqs_shares=np.clip([shares.get(each, 0) for each in range(vertex_count)], 0, 1) if shares else None,
+        np.cumsum(np.bincount(entries["vertex"], minlength=vertex_count)),
+        np.searchsorted(list(joints), entries["influence"]),
+        entries["weight"],
+        dqs_shares=np.clip(shares, 0, 1) if shares.any() else None,
     )
     bound_at = host.matrix(f"{skin}.geomMatrix")
     binds = [host.matrix(f"{skin}.bindPreMatrix[{index}]") @ bound_at for index in joints]
@@ -175,15 +177,31 @@ def create(mesh: str, skin: myoform.Skin, paths: Sequence[str]) -> str:
         host.add_influence(node, index, paths[joint])
         host.put(f"{node}.bindPreMatrix[{index}]", _transforms.square(bind) @ to_mesh)
     weights = skin.weights
-    for vertex, (start, end) in enumerate(zip([0, *weights.ends], weights.ends, strict=False)):
-        row: dict[int, float] = {}
-        for joint, weight in zip(weights.joints[start:end], weights.weights[start:end], strict=True):
-            row[int(joint)] = row.get(int(joint), 0) + float(weight)
-        total = sum(row.values())
-        host.put_numbers(f"{node}.weightList[{vertex}].weights", {j: w / total for j, w in row.items() if w})
+    vertices = np.repeat(np.arange(len(weights.ends)), np.ediff1d(np.append(0, weights.ends)).astype(np.int64))
+    # A vertex may name a joint twice.
+    places, ranks = np.unique(vertices * len(skin.nodes) + np.asarray(weights.joints, np.int64), return_inverse=True)
+    sums = np.bincount(ranks, weights.weights, len(places))
+    (vertices, joints), sums = np.divmod(places[sums != 0], len(skin.nodes)), sums[sums != 0]
+    host.put_weights(f"{node}.weightList", vertices, sums / np.bincount(vertices, sums)[vertices], joints)
     if weights.dqs_shares is not None:
-        host.put_numbers(f"{node}.blendWeights", dict(enumerate(weights.dqs_shares)))
+        host.put_weights(f"{node}.blendWeights", range(len(weights.ends)), weights.dqs_shares)
+    host.put(f"{node}.useComponentsMatrix", True)
     host.put(f"{node}.skinningMethod", _METHODS.index(skin.method))
     host.put(f"{node}.envelope", skin.envelope)
     host.put(f"{node}.boundVertexCount", len(weights.ends))
     return node
+
+
+def save_bind_pose(skins: Sequence[str]) -> list[str]:
+    """Gives new skins a bind pose node, if their joints stand in that pose. Returns notes."""
+    bound = {}
+    for skin in skins:
+        joints = influences(skin)
+        moves = [_transforms.world_of(joints[at]) @ host.matrix(f"{skin}.bindPreMatrix[{at}]") for at in joints]
+        if moves and np.allclose(moves, moves[0], rtol=0, atol=_BOUND * np.abs(moves[0]).max()):
+            bound[skin] = list(joints.values())
+    if bound:
+        pose = host.save_bind_pose(_transforms.with_ancestors(joint for own in bound.values() for joint in own))
+        for skin in bound:
+            host.connect(f"{pose}.message", f"{skin}.bindPose")
+    return [f"{skin} has no bind pose to go to: the file stores another pose." for skin in skins if skin not in bound]

@@ -11,6 +11,8 @@ from ._names import leaf
 from ._report import TOLERANCE, Array, Report
 
 BLUR_KIND = "simplex_maya"
+# The deformer with which that plugin holds a frozen combination.
+_FROZEN_KIND = "basicBlendShape"
 # How many points are kept in memory between two switches from one node to the other. A higher value takes more memory
 # and fewer of the slow reconnections.
 _POINTS_HELD = 10_000_000
@@ -41,6 +43,8 @@ def take_over(name: str, *, tolerance: float = TOLERANCE) -> Report:
         for node in (new, probe):
             host.put(f"{node}.solveMode", mode)
         report = Report([new], scene.warnings)
+        if frozen := [node for mesh in meshes for node in host.deformers(mesh) if host.kind(node) == _FROZEN_KIND]:
+            report.notes.append(f"The scene still needs Blur's plugin, for {', '.join(frozen)}.")
         for source, attribute in _graph.inputs(old):
             if attribute.startswith("sliders"):
                 host.connect(source, f"{new}.{attribute}")

@@ -23,13 +23,11 @@ std::string child_name(const char* parent, char axis) { return std::string(paren
 
 MObject Attributes::numeric(const char* name, MFnNumericData::Type type, double fallback) {
     MFnNumericAttribute function;
-    return made(function.create(name, name, type, fallback));
+    return made_number(function.create(name, name, type, fallback));
 }
 
 MObject Attributes::number(const char* name, double fallback) {
-    MObject attribute = numeric(name, MFnNumericData::kDouble, fallback);
-    note(MFnAttribute(attribute).setKeyable(true));
-    return attribute;
+    return numeric(name, MFnNumericData::kDouble, fallback);
 }
 
 MObject Attributes::share(const char* name, double fallback) {
@@ -86,7 +84,7 @@ MObject Attributes::with_units(const char* name, MFnUnitAttribute::Type unit) {
     const auto child = [&](char axis) {
         const MString full(child_name(name, axis).c_str());
         MFnUnitAttribute function;
-        return made(function.create(full, full, unit));
+        return made_number(function.create(full, full, unit));
     };
     return triple(name, {child('X'), child('Y'), child('Z')});
 }
@@ -112,13 +110,18 @@ MObject Attributes::array(MObject element) {
 std::vector<MObject> Attributes::add_inputs(std::initializer_list<MObject> attributes) {
     for (const MObject& attribute : attributes) note(MPxNode::addAttribute(attribute));
     inputs_.insert(inputs_.end(), made_.begin(), made_.end());
+    numbers_.clear();
     return std::exchange(made_, {});
+}
+
+std::vector<MObject> Attributes::add_channels(std::initializer_list<MObject> attributes) {
+    for (MObject& attribute : numbers_) note(MFnAttribute(attribute).setKeyable(true));
+    return add_inputs(attributes);
 }
 
 std::vector<MObject> Attributes::add_outputs(std::initializer_list<MObject> attributes) {
     for (MObject& attribute : made_) {
         MFnAttribute function(attribute);
-        note(function.setKeyable(false));
         note(function.setWritable(false));
         note(function.setStorable(false));
     }
@@ -126,6 +129,7 @@ std::vector<MObject> Attributes::add_outputs(std::initializer_list<MObject> attr
         note(MPxNode::addAttribute(attribute));
         affect(attribute);
     }
+    numbers_.clear();
     return std::exchange(made_, {});
 }
 

@@ -32,6 +32,8 @@ public:
 
     // Adds attributes to the node type, and returns all that were made since the last call, children included.
     std::vector<MObject> add_inputs(std::initializer_list<MObject> attributes);
+    // The same for what is animated. Its numbers are keyable, and so appear in the Channel Box.
+    std::vector<MObject> add_channels(std::initializer_list<MObject> attributes);
     // Declares outputs, which every input affects.
     std::vector<MObject> add_outputs(std::initializer_list<MObject> attributes);
     // For an output that the node type inherits.
@@ -45,9 +47,10 @@ private:
     MObject with_units(const char* name, MFnUnitAttribute::Type unit);
     MObject triple(const char* name, const MObject (&children)[3]);
     MObject made(const MObject& attribute);
+    MObject made_number(const MObject& attribute) { return numbers_.emplace_back(made(attribute)); }
     void note(const MStatus& status);
 
-    std::vector<MObject> made_, inputs_;
+    std::vector<MObject> made_, numbers_, inputs_;
     MStatus status_;
 };
 

@@ -17,7 +17,7 @@ public:
     static MStatus initialize() {
         Attributes make;
         description = make.add_inputs({setup = make.text("setup"), joints = make_joints(make)});
-        make.add_inputs({
+        make.add_channels({
             parent_matrix = make.matrix("parentMatrix"),
             pose = make_pose(make),
             goals = make_goals(make),
@@ -27,6 +27,7 @@ public:
         outputs = make.add_outputs({
             out_rotate = Attributes::array(make.angles("outRotate")),
             out_translate = Attributes::array(make.lengths("outTranslate")),
+            out_scale = Attributes::array(make.vector("outScale", 1, 1, 1)),
             residual = make.length("residual"),
         });
         return make.status();
@@ -56,7 +57,7 @@ private:
     };
     static inline MObject setup, joints, parent_matrix, pose, goals, obstacles, obstacle_kind, obstacle_matrix,
         push_out;
-    static inline MObject out_rotate, out_translate, residual;
+    static inline MObject out_rotate, out_translate, out_scale, residual;
     static inline JointAttributes joint;
     static inline PoseAttributes rest, posed;
     static inline GoalAttributes goal;
@@ -168,6 +169,7 @@ private:
         };
         write(out_rotate, &JointPose::rotate);
         write(out_translate, &JointPose::translate);
+        write(out_scale, &JointPose::scale);
         MDataHandle distance = block.outputValue(residual);
         distance.setMDistance(MDistance(solution.residual));
         distance.setClean();

@@ -9,6 +9,7 @@
 #include "data.hpp"
 #include "geometry.hpp"
 #include "node.hpp"
+#include "pool.hpp"
 #include "types.hpp"
 
 namespace myomaya {
@@ -20,12 +21,14 @@ public:
         if (original.isNull()) return MS::kNotFound;
         Attributes make;
         description =
-            make.add_inputs({iterations = make.integer("iterations", 10), strength = make.share("strength", 0.5)});
-        description.insert(description.end(), {weightList, weights, original});
+            make.add_channels({iterations = make.integer("iterations", 10), strength = make.share("strength", 0.5)});
+        description.push_back(original);
         always_connected = {original};
         make.add_inputs(
             {shaped = Attributes::array(make.mesh("shapedGeometry")), mirrored = make.flag("mirrored", false)});
         make.affect(outputGeom);
+        // The base class may have declared this already, so a failure means nothing.
+        attributeAffects(original, outputGeom);
         return make.status();
     }
 
@@ -36,13 +39,18 @@ public:
             if (pose.envelope == 0) return;
             const MObject mesh = input_mesh(block, geometry);
             if (mesh.isNull()) throw std::runtime_error("it deforms meshes only");
-            const auto mush = cache_of(geometry).get(revision(), [&] { return read_setup(block, geometry); });
+            Members members = members_of(iterator, mesh);
+            // A falloff changes the weights without an edit of this node.
+            const std::vector<float> mask = read_mask(block, geometry, members);
+            const auto read = [&] { return read_setup(block, geometry, mask); };
+            const auto mush =
+                cache_of(geometry).get(revision(), read, [&](auto& kept) { return kept.weights == mask; });
+
             const MObject with_shapes = mesh_at(block, shaped, geometry);
             pose.shaped = points_of(with_shapes.isNull() ? mesh_at(block, original, geometry) : with_shapes);
             pose.skinned = points_of(mesh);
             pose.is_mirrored = block.inputValue(mirrored).asBool();
-            Members members = members_of(iterator, mesh);
-            mush->deform(std::move(pose), members);
+            mush->deform(std::move(pose), members, pool());
             write_members(members, iterator);
         });
         return MS::kSuccess;
@@ -62,8 +70,20 @@ private:
         return plain(points);
     }
 
-    MushSetup read_setup(MDataBlock& block, unsigned geometry) {
+    // What is painted, times any falloffs. It is empty if every weight is 1.
+    std::vector<float> read_mask(MDataBlock& block, unsigned geometry, const Members& members) {
+        unsigned count = 0;
+        const float* given = envelopeWeights(block, geometry, &count);
+        if (!given) return {};
+        if (count != members.points.size()) throw std::runtime_error("its weights do not fit its members");
+        std::vector<float> mask(members.mesh_vertex_count.value(), 1);
+        for (size_t member = 0; member < count; ++member) mask.at(members.vertex(member)) = given[member];
+        return mask;
+    }
+
+    static MushSetup read_setup(MDataBlock& block, unsigned geometry, const std::vector<float>& mask) {
         MushSetup read;
+        read.weights = mask;
         read.iterations = block.inputValue(iterations).asInt();
         read.strength = block.inputValue(strength).asDouble();
         MObject mesh = mesh_at(block, original, geometry);
@@ -74,9 +94,6 @@ private:
         for (unsigned face = 0; face < sizes.length(); ++face)
             read.face_sizes.push_back(static_cast<uint32_t>(sizes[face]));
         for (unsigned at = 0; at < corners.length(); ++at) read.corners.push_back(static_cast<uint32_t>(corners[at]));
-        for (unsigned vertex = 0; vertex < read.points.size(); ++vertex) {
-            read.weights.push_back(weightValue(block, geometry, vertex));
-        }
         return read;
     }
 

@@ -8,6 +8,7 @@
 
 #include <vector>
 
+#include "pool.hpp"
 #include "types.hpp"
 
 #ifdef _WIN32
@@ -39,6 +40,13 @@ MYOMAYA_EXPORT MStatus initializePlugin(MObject object) {
             return status;
         }
     }
+    // Scenes evaluate without the commands too.
+    for (const auto& command : myomaya::command_types()) {
+        if (plugin.registerCommand(command.name, command.create) != MS::kSuccess) {
+            MGlobal::displayError(MString("Myoform cannot register the command ") + command.name);
+        }
+    }
+    myomaya::open_pool();
     MGlobal::executeCommand("makePaintable -attrType multiFloat -shapeMode deformer myoMush weights");
     // Scenes evaluate without the menu, so the plugin loads even if the menu fails.
     plugin.registerUI("myoformCreateUI", "myoformDeleteUI");
@@ -47,9 +55,12 @@ MYOMAYA_EXPORT MStatus initializePlugin(MObject object) {
 
 MYOMAYA_EXPORT MStatus uninitializePlugin(MObject object) {
     MFnPlugin plugin(object);
+    MGlobal::executeCommand("makePaintable -remove myoMush weights");
     for (const auto& type : node_types()) {
         const MStatus status = plugin.deregisterNode(MTypeId(type.id));
         if (status != MS::kSuccess) return status;
     }
+    for (const auto& command : myomaya::command_types()) plugin.deregisterCommand(command.name);
+    myomaya::close_pool();
     return MS::kSuccess;
 }

@@ -16,7 +16,8 @@ public:
             definition = make.text("definition"),
             mode = make.choice("solveMode", {"as defined", "exact", "smooth", "soft"}),
         });
-        make.add_inputs({sliders = Attributes::array(make.number("sliders")), readers = make_readers(make)});
+        make.add_channels({sliders = Attributes::array(make.number("sliders"))});
+        make.add_inputs({readers = make_readers(make)});
         make.add_outputs({weights = Attributes::array(make.number("weights"))});
         return make.status();
     }

@@ -9,6 +9,7 @@
 #include "data.hpp"
 #include "geometry.hpp"
 #include "node.hpp"
+#include "pool.hpp"
 #include "types.hpp"
 
 namespace myomaya {
@@ -31,11 +32,14 @@ public:
         geom_matrix = stock.attribute("geomMatrix");
         method = stock.attribute("skinningMethod");
         dqs_shares = stock.attribute("blendWeights");
-        const MObject painted = stock.attribute("paintWeights"), weights_dirty = stock.attribute("wtDrty");
-        for (const MObject& attribute : {geom_matrix, method, dqs_shares, painted, weights_dirty}) {
+        for (const MObject& attribute : {geom_matrix, method, dqs_shares}) {
             if (attribute.isNull()) return MS::kNotFound;
         }
-        description = {weightList, weights, dqs_shares, painted, weights_dirty};
+        description = {weightList, weights, dqs_shares};
+        // These only tell of painting, so the node works without them.
+        for (const char* name : {"paintWeights", "wtDrty"}) {
+            if (const MObject painted = stock.attribute(name); !painted.isNull()) description.push_back(painted);
+        }
 
         Attributes make;
         make.add_inputs({bound_vertex_count = make.integer("boundVertexCount")});
@@ -49,7 +53,7 @@ public:
             if (pose.envelope == 0) return;
             const auto skin = cache_.get(revision(), [&] { return read_weights(block); });
             Members members = members_of(iterator, input_mesh(block, geometry));
-            skin->deform(pose, members);
+            skin->deform(pose, members, pool());
             write_members(members, iterator);
         });
         return MS::kSuccess;

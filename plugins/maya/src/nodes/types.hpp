@@ -1,9 +1,11 @@
-// The plugin's node types.
+// The plugin's node types and commands.
 
 #pragma once
 
 #include <maya/MPxNode.h>
 #include <maya/MStatus.h>
+
+#include <vector>
 
 namespace myomaya {
 
@@ -27,5 +29,12 @@ NodeType simplex_type();
 NodeType ik_type();
 NodeType mush_type();
 NodeType interpolator_type();
+
+struct CommandType {
+    const char* name;
+    void* (*create)();
+};
+
+std::vector<CommandType> command_types();
 
 }  // namespace myomaya

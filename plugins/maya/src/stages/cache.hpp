@@ -24,8 +24,14 @@ public:
     // not compile throws each time, but is tried once.
     template <class Read>
     std::shared_ptr<const Compiled> get(Revision revision, Read read) {
+        return get(revision, read, [](const Description&) { return true; });
+    }
+
+    // The same for a description of which a part changes without an edit. `is_current` checks that part.
+    template <class Read, class Check>
+    std::shared_ptr<const Compiled> get(Revision revision, Read read, Check is_current) {
         auto [entry, known] = snapshot();
-        if (!revision || revision != known) {
+        if (!revision || revision != known || !is_current(entry->description)) {
             // No lock is held, because reading may evaluate other nodes.
             Description description = read();
             if (!entry || !(entry->description == description)) entry = std::make_shared<Entry>(std::move(description));

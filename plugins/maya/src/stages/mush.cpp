@@ -34,7 +34,7 @@ myo::Mush compile(const MushSetup& setup) {
 
 PackedMush::PackedMush(const MushSetup& setup) : vertex_count_(setup.points.size()), mush_(compile(setup)) {}
 
-void PackedMush::deform(MushPose pose, Members& members) const {
+void PackedMush::deform(MushPose pose, Members& members, const Threads& threads) const {
     const auto whole = [&](const std::vector<Point>& points, const std::string& name) {
         if (points.size() != vertex_count_) {
             throw std::runtime_error(name + " has " + std::to_string(points.size()) +
@@ -44,7 +44,7 @@ void PackedMush::deform(MushPose pose, Members& members) const {
     };
     const myo_input skinned = whole(pose.skinned, "the mesh"), shaped = whole(pose.shaped, "shapedGeometry");
     const myo_output mushed = myo::output(pose.skinned[0].data(), vertex_count_, sizeof(Point));
-    mush_.deform(shaped, skinned, pose.envelope, pose.is_mirrored, mushed);
+    mush_.deform(shaped, skinned, pose.envelope, pose.is_mirrored, mushed, threads.backend());
     for (size_t member = 0; member < members.points.size(); ++member) {
         members.points[member] = pose.skinned.at(members.vertex(member));
     }

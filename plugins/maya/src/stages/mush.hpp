@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "members.hpp"
+#include "threads.hpp"
 
 namespace myomaya {
 
@@ -34,7 +35,7 @@ public:
     explicit PackedMush(const MushSetup& setup);
 
     // If it throws, the points are untouched.
-    void deform(MushPose pose, Members& members) const;
+    void deform(MushPose pose, Members& members, const Threads& threads) const;
 
 private:
     size_t vertex_count_;

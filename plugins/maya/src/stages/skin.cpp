@@ -83,7 +83,7 @@ std::vector<Matrix> PackedSkin::skin_matrices(const SkinPose& pose) const {
     return matrices;
 }
 
-void PackedSkin::deform(const SkinPose& pose, Members& members) const {
+void PackedSkin::deform(const SkinPose& pose, Members& members, const Threads& threads) const {
     if (!skin_) return;
     check_topology(pose, members);
     if (!std::isfinite(pose.envelope)) throw std::runtime_error("the envelope is not finite");
@@ -94,10 +94,10 @@ void PackedSkin::deform(const SkinPose& pose, Members& members) const {
 
     std::vector<std::array<float, 3>> packed(vertices_.size());
     const auto for_each_weighted = [&](auto visit) {
-        for (size_t member = 0; member < members.points.size(); ++member) {
+        threads.for_each(members.points.size(), [&](size_t member) {
             const size_t rank = rank_of(members.vertex(member), vertices_);
             if (rank < packed.size()) visit(members.points[member], packed[rank]);
-        }
+        });
     };
     // geomMatrix is applied to the points. Folded into the joints' matrices, its scale and origin would change the
     // dual-quaternion blend.
@@ -112,7 +112,8 @@ void PackedSkin::deform(const SkinPose& pose, Members& members) const {
     auto vertices = myo::make<myo_vertices>();
     vertices.points = myo::input(packed[0].data(), packed.size());
     vertices.deformed_points = myo::output(packed[0].data(), packed.size());
-    skin_->deform(myo::input(matrices[0][0].data(), matrices.size()), MYO_LAYOUT_COLUMNS_4X4, options, vertices);
+    skin_->deform(myo::input(matrices[0][0].data(), matrices.size()), MYO_LAYOUT_COLUMNS_4X4, options, vertices,
+                  threads.backend());
 
     for_each_weighted([&](Point& point, const auto& world) {
         const Vector skinned = transformed({world[0], world[1], world[2]}, *to_mesh);

@@ -7,6 +7,7 @@
 
 #include "matrix.hpp"
 #include "members.hpp"
+#include "threads.hpp"
 
 namespace myomaya {
 
@@ -45,7 +46,7 @@ public:
     explicit PackedSkin(const SkinWeights& description);
 
     // If it throws, the points are untouched.
-    void deform(const SkinPose& pose, Members& members) const;
+    void deform(const SkinPose& pose, Members& members, const Threads& threads) const;
 
 private:
     void check_topology(const SkinPose& pose, const Members& members) const;
