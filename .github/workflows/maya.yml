@@ -21,7 +21,7 @@ jobs:
         system:
           - { runner: ubuntu-24.04, devkit: Linux.tgz }
           - { runner: windows-2022, devkit: Windows.zip }
-          - { runner: macos-14, devkit: Mac.dmg }
+          - { runner: macos-15, devkit: Mac.dmg }
     runs-on: ${{ matrix.system.runner }}
     # Maya runs on the C library of Rocky Linux 8.
     container: ${{ matrix.system.devkit == 'Linux.tgz' && 'quay.io/pypa/manylinux_2_28_x86_64' || null }}
@@ -35,15 +35,23 @@ jobs:
         run: |
           mkdir -p build/devkit && cd build/devkit
           folder="https://autodesk-adn-transfer.s3-us-west-2.amazonaws.com/ADN+Extranet/M%26E/Maya/devkit+$YEAR"
-          curl --fail --location --output "$DEVKIT" "$folder/Autodesk_Maya_${YEAR}_DEVKIT_$DEVKIT"
+          # A year's first devkit is tried first, since a plugin loads in that update and all later ones.
+          for update in "" _1_Update _2_Update _3_Update; do
+            if curl --fail --location --output "$DEVKIT" "$folder/Autodesk_Maya_$YEAR${update}_DEVKIT_$DEVKIT"; then break; fi
+          done
           if [ "$DEVKIT" = Mac.dmg ]; then
-            hdiutil attach "$DEVKIT" -mountpoint image && cp -R image/devkitBase .
+            # The volume itself is the devkitBase folder.
+            hdiutil attach "$DEVKIT" -mountpoint devkitBase
           else
             cmake -E tar xf "$DEVKIT"
           fi
       - name: Build
         run: |
-          cargo xtask install --prefix build/sdk
+          if [ "$DEVKIT" = Mac.dmg ]; then
+            plugins/maya/universal-sdk build/sdk
+          else
+            cargo xtask install --prefix build/sdk
+          fi
           cmake -S plugins/maya -B build/maya -DDEVKIT_LOCATION="$PWD/build/devkit/devkitBase" \
             -DCMAKE_PREFIX_PATH="$PWD/build/sdk"
           cmake --build build/maya --config Release

@@ -26,7 +26,7 @@ jobs:
             python: python3.11
           - runner: windows-2022
             python: python
-          - runner: macos-14
+          - runner: macos-15
             python: python3
     runs-on: ${{ matrix.runner }}
     container: ${{ matrix.container }}
