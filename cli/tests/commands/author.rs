@@ -143,3 +143,14 @@ fn a_take_plays_with_a_motion() {
         played.json() == myoform(&format!("{words} --set jawOpen=0.5"), &[&human, &"--motion", &walk]).json()
     );
 }
+
+#[test]
+fn a_character_whose_shapes_have_unclear_names_is_audited() {
+    let folder = tempfile::tempdir().unwrap();
+    let [sculpts, rig] = sculpts(folder.path());
+    std::fs::rename(sculpts.join("jaw_smile.obj"), sculpts.join("jaw_low.obj")).unwrap();
+    myoform("simplex build --slider jaw_low -o", &[&rig, &sculpts]).succeeded();
+    let character = folder.path().join("face.glb");
+    myoform("bake -o", &[&character, &rig]).succeeded();
+    assert!(myoform("simplex audit", &[&character]).succeeded().err.contains("each is taken for a slider"));
+}

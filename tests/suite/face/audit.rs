@@ -119,3 +119,16 @@ fn on_a_scanned_head_lids_and_lips_are_found_and_far_parts_are_not() {
     };
     assert!(!found.iter().any(is_far), "{found:?}");
 }
+
+#[test]
+fn lids_that_touch_in_a_blink_hide_no_fault_on_either_side() {
+    let Some(mut scene) = ict() else { return };
+    scene.meshes[0].shapes.retain(|shape| {
+        ["eyeBlink", "eyeLookDown", "jawOpen", "browInnerUp"].iter().any(|own| shape.name.starts_with(own))
+    });
+    adopt_shapes(&mut scene, &[0], &[], true).unwrap();
+    let found = run(&scene, None);
+    let [left, right] = ["eyeBlink_L_eyeLookDown_L", "eyeBlink_R_eyeLookDown_R"]
+        .map(|shape| found.findings.iter().find(|finding| finding.shape == shape).unwrap().crossing);
+    assert!(left.max(right) < 1.5 * left.min(right), "{left} {right}");
+}

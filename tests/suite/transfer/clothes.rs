@@ -189,6 +189,19 @@ fn a_button_rides_on_its_sleeve_and_a_part_that_is_far_is_reported() {
 }
 
 #[test]
+fn a_sleeve_that_was_made_for_another_pose_is_reported() {
+    let source = limb(24, 0.05, Method::Linear);
+    let swung = |by: f64| {
+        let sleeve = moved(&limb(16, 0.1, Method::Linear).meshes[0], |point| {
+            Vec3::new(1.1 * point.x + by * point.y.max(0.0), point.y, 1.1 * point.z)
+        });
+        let options = Options { method: Some(myoform_tools::transfer::Method::Follow), ..Options::default() };
+        transfer(&source, &alone(sleeve), &options, &mut |_| {}).unwrap().1.warnings
+    };
+    assert_eq!([0.0, 1.0].map(|by| swung(by).len()), [0, 1]);
+}
+
+#[test]
 fn a_target_keeps_its_own_skin_unless_asked_and_its_materials_either_way() {
     let Some(man) = real("data/gltf/CesiumMan.glb") else { return };
     let mut source = man.clone();

@@ -7,7 +7,7 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use myoform_core::Backend;
 use myoform_tools::audit::{Audit, Finding, audit};
-use myoform_tools::author::{adopt_shapes, face_meshes};
+use myoform_tools::author::{adopt_as_sliders, adopt_shapes, face_meshes};
 use myoform_tools::prepare::{self, Normals};
 use myoform_viewer::{Encoder, contact_sheet};
 
@@ -44,7 +44,12 @@ pub fn run(args: &Args) -> Result<()> {
     let (file, mut scene) = (&args.file, input::scene(&args.file)?);
     if scene.simplex.is_none() {
         let meshes = face_meshes(&scene);
-        blame(file, adopt_shapes(&mut scene, &meshes, &[], true))?;
+        if adopt_shapes(&mut scene, &meshes, &[], true).is_err() {
+            blame(file, adopt_as_sliders(&mut scene))?;
+            note(
+                "the names of the shapes can be read in several ways, so each is taken for a slider; `simplex build` asks which are combos",
+            );
+        }
     }
     let take = args.face.as_ref().map(|path| face::perform(&scene, path, None, 0.0)).transpose()?;
     take.iter().flat_map(|(_, remarks)| remarks).for_each(note);

@@ -44,19 +44,21 @@ pub(super) struct Detector {
 impl Detector {
     pub fn new(tree: Tree, rest: Vec<Vec3A>, sites: Vec<u32>, tolerance: f32) -> Self {
         let mut detector = Self { tree, rest, tolerance, sites, at_rest: Vec::new() };
-        detector.at_rest = detector.near_crossings(&detector.rest);
+        detector.at_rest = detector.near_crossings(&detector.rest, 0.0);
         detector
     }
 
-    /// Whether each vertex is near a place where the surface crosses itself.
-    pub fn near_crossings(&self, points: &[Vec3A]) -> Vec<bool> {
+    /// Whether each vertex is near a place where the surface crosses itself by at least `depth`.
+    pub fn near_crossings(&self, points: &[Vec3A], depth: f32) -> Vec<bool> {
         let (mut boxes, mut is_near) = (Vec::new(), vec![false; points.len()]);
         self.tree.fit(&mut boxes, |vertex| points[vertex]);
         self.tree.leaf_pairs(
             |a, b| boxes[a].meets(&boxes[b]),
             |a, b| {
                 self.crossings(points, [a, b], |triangles, _, _| {
-                    triangles.as_flattened().iter().for_each(|&vertex| is_near[vertex as usize] = true);
+                    if penetration(triangles.map(|own| corners(&own, points))) >= depth {
+                        triangles.as_flattened().iter().for_each(|&vertex| is_near[vertex as usize] = true);
+                    }
                 });
             },
         );
@@ -180,6 +182,16 @@ fn crossing(first: [Vec3A; 3], second: [Vec3A; 3]) -> Option<(Vec3A, f32)> {
     let from = ours_along[0].min(ours_along[1]).max(theirs_along[0].min(theirs_along[1]));
     let to = ours_along[0].max(ours_along[1]).min(theirs_along[0].max(theirs_along[1]));
     (to > from).then(|| (ours[0] + along * from.midpoint(to), to - from))
+}
+
+/// How far one of two crossing triangles must move along a normal to clear the other.
+fn penetration([first, second]: [[Vec3A; 3]; 2]) -> f32 {
+    let through = |ours: [Vec3A; 3], theirs: [Vec3A; 3]| {
+        let normal = area_vector(theirs).normalize_or_zero();
+        let heights = Vec3A::from(ours.map(|corner| (corner - theirs[0]).dot(normal)));
+        heights.max_element().min(-heights.min_element()).max(0.0)
+    };
+    through(first, second).min(through(second, first))
 }
 
 /// The ends of the segment in which a triangle cuts a plane.

@@ -118,7 +118,8 @@ pub fn audit(
         Auditor { definition, combinations: &combinations, surface: &surface, detector, directions, size };
     let steps = (ends.len() + poses.len()) as f64;
     let known = spread(&ends, (backend, &surface), &|count| progress(count / steps), |poser, &end| {
-        Ok(auditor.detector.near_crossings(&poser.points([end])?))
+        // Lids that merely touch in a blink do not excuse a pose that drives one through the other.
+        Ok(auditor.detector.near_crossings(&poser.points([end])?, TOLERANCE * size))
     })?;
     let found =
         spread(&poses, (backend, &surface), &|count| progress(count / steps), |poser, (played, pose)| {

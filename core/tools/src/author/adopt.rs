@@ -70,3 +70,11 @@ pub fn adopt_shapes(
     scene.keeping_slider_keys(|scene| scene.simplex = built.simplex);
     Ok(indistinct)
 }
+
+/// Gives a scene a definition in which each of its shapes is a slider, whatever its name suggests.
+pub fn adopt_as_sliders(scene: &mut Scene) -> Result<()> {
+    let shapes = scene.meshes.iter().flat_map(|mesh| &mesh.shapes);
+    let names: BTreeSet<_> = shapes.map(|shape| shape.name.clone()).collect();
+    let (meshes, sliders) = (super::face_meshes(scene), Vec::from_iter(names.iter().map(String::as_str)));
+    adopt_shapes(scene, &meshes, &sliders, false).map(drop)
+}

@@ -38,7 +38,7 @@ mod split;
 mod tokens;
 
 pub use add::{add_shapes, infer};
-pub use adopt::adopt_shapes;
+pub use adopt::{adopt_as_sliders, adopt_shapes};
 pub use check::{Finding, Severity, check};
 pub use compatibility::{check_compatible, check_space};
 pub use edit::{NewController, add_controller, add_key, delete, rename, set_enabled, set_mode};
@@ -53,6 +53,7 @@ pub use mirror::{Mirrored, Side, mirror, mirror_face};
 pub use neutral::set_neutral;
 pub use posed::{sculpt_made_at, set_posed_sculpt};
 pub use resculpt::{Sculpted, Sculpting, sculpt};
+pub(crate) use sculpts::poses_of_all;
 pub use sculpts::{Indistinct, Sculpt, extract, pose_of, set_sculpts};
 pub use shape_at::find_or_add_shape;
 pub use split::split;

@@ -257,6 +257,11 @@ pub fn pose_of(definition: &Definition, shape: &str) -> Result<Vec<f64>> {
     ))
 }
 
+/// [`pose_of`] each shape in turn, if it has one. The definition must have compiled.
+pub(crate) fn poses_of_all(definition: &Definition) -> impl Iterator<Item = Option<Vec<f64>>> {
+    definition.poses().into_iter().map(|pose| Some(dense(&pose?, definition.sliders.len())))
+}
+
 /// A mesh at these slider values, before any skin: something to sculpt on.
 pub fn extract(scene: &Scene, mesh: usize, sliders: &[f64]) -> Result<Vec<[f32; 3]>> {
     let (definition, mesh) = (definition_of(scene)?, mesh_of(scene, mesh)?);

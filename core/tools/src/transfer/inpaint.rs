@@ -37,7 +37,7 @@ pub enum Origin {
 
 pub struct Inpainter {
     pub origins: Vec<Origin>,
-    /// The sites of the parts that have no match at all, each with its distance.
+    /// The sites of the parts that have no match at all and of cloth that lies beside the body, each with its distance.
     pub unmatched: Vec<(usize, f64)>,
     solver: TwoGrid,
 }
@@ -84,6 +84,15 @@ impl Inpainter {
                     }
                 });
             }
+            // Loose cloth faces away from the body. What is out of reach and faces it is around nothing, as a sleeve
+            // is that was modelled for another pose of the arm.
+            let beside = sites().zip(&hits).filter(|(_, hit)| hit.is_none()).filter_map(|(site, _)| {
+                let (point, outwards) =
+                    (target.points[site], target.normals[site].try_normalize(0.0)? * agreement.signum());
+                source.closest(&(point + outwards * (2.0 * REACH * size)), REACH * size)?;
+                Some((site, source.closest(&point, f64::INFINITY)?.squared.sqrt()))
+            });
+            unmatched.extend(beside);
             let gap = hits.iter().flatten().map(|hit| hit.squared.sqrt()).fold(f64::INFINITY, f64::min);
             let host = large.as_ref().filter(|large| {
                 let is_nearer = |site: usize| {

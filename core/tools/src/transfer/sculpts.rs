@@ -11,7 +11,7 @@ use myoform_core::shapes::{Shape, Target};
 use myoform_core::simplex::{Definition, Solver};
 
 use super::world::World;
-use crate::author::pose_of;
+use crate::author::poses_of_all;
 
 /// Smaller weights are the solver's rounding.
 const NEGLIGIBLE: f64 = 1e-9;
@@ -92,9 +92,9 @@ impl<'a> Sculpts<'a> {
         }
         let solver = Solver::new(definition)?;
         let (mut weights, mut scratch) = (vec![0.0; solver.shape_count()], solver.scratch());
-        for (&index, &(place, _)) in &driven {
+        for (index, pose) in poses_of_all(definition).enumerate() {
             // One that nothing drives has no pose.
-            let Ok(pose) = pose_of(definition, &definition.shapes[index].name) else { continue };
+            let Some((&(place, _), pose)) = driven.get(&index).zip(pose) else { continue };
             solver.solve(&pose, &mut weights, &mut scratch)?;
             if weights[index].abs() > NEGLIGIBLE {
                 let active = weights.iter().enumerate().filter(|(_, weight)| weight.abs() > NEGLIGIBLE);
