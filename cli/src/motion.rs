@@ -7,6 +7,7 @@ use myoform_core::clip::Clip;
 use myoform_core::scene::Scene;
 use myoform_formats::{Error, load_joint_map};
 use myoform_tools::retarget::{FirstFrame, Options, Quality, Report, Retargeter};
+use myoform_viewer::Takes;
 
 use crate::files::Inputs;
 use crate::output::note;
@@ -48,6 +49,16 @@ enum First {
     Drop,
 }
 
+impl From<First> for FirstFrame {
+    fn from(first: First) -> Self {
+        match first {
+            First::Auto => Self::Auto,
+            First::Keep => Self::Keep,
+            First::Drop => Self::Drop,
+        }
+    }
+}
+
 /// A motion, fitted to a character.
 pub struct Fitted {
     pub clip: Clip,
@@ -64,6 +75,19 @@ impl Args {
     /// Whether the clip comes from another file.
     pub fn is_given(&self) -> bool {
         self.motion.is_some() || self.face.is_some()
+    }
+
+    /// The motion and the facial take.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.motion.iter().chain(&self.face)
+    }
+
+    /// The viewer plays the takes itself, so that their map can be corrected there.
+    pub fn for_viewer(&self) -> Takes {
+        let [motion, face] =
+            [&self.motion, &self.face].map(|path| Some(path.as_ref()?.display().to_string()));
+        let (starts_raw, first_frame) = (self.no_clean, self.first_frame.into());
+        Takes { motion, map: self.map.clone(), starts_raw, first_frame, face, face_offset: self.face_offset }
     }
 
     /// The clip that `--clip` names, or else the first. With `--motion` or `--face`, the new clip is put before the
@@ -99,11 +123,7 @@ impl Args {
     ) -> Result<Fitted> {
         let (motion, file) = (input::scene(path)?, || path.display().to_string());
         ensure!(!motion.clips.is_empty(), "{}: it has no clip", file());
-        let first_frame = match self.first_frame {
-            First::Auto => FirstFrame::Auto,
-            First::Keep => FirstFrame::Keep,
-            First::Drop => FirstFrame::Drop,
-        };
+        let first_frame = self.first_frame.into();
         let mut options = Options { clean: !self.no_clean, first_frame, ..Options::default() };
         options.clip = clip.map_or(Ok(0), |text| names::clip(&motion, text)).with_context(file)?;
         names::note_other_clips(&motion.clips, Some(options.clip), path);

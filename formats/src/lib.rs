@@ -53,5 +53,5 @@ pub use pc2::write_pc2;
 pub use reader::Loaded;
 pub use simplex::write::{write_simplex, write_simplex_in_encoding};
 pub use smpx::write_smpx;
-pub use triangulate::triangles;
+pub use triangulate::{for_each_triangle, triangles};
 pub use unfinished::{Unfinished, remove_unfinished_and};

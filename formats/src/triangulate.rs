@@ -12,7 +12,7 @@ pub fn triangles(mesh: &Mesh) -> Vec<[u32; 3]> {
 }
 
 /// Calls `visit` with each triangle's face and its three corners.
-pub(crate) fn for_each_triangle(mesh: &Mesh, mut visit: impl FnMut(usize, [usize; 3])) {
+pub fn for_each_triangle(mesh: &Mesh, mut visit: impl FnMut(usize, [usize; 3])) {
     let mut clipper = Earcut::new();
     for (face, corners) in mesh.faces.ranges().enumerate() {
         let (polygon, first) = (&mesh.faces.corners[corners.clone()], corners.start);

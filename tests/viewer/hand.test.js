@@ -21,13 +21,13 @@ const FAKE_CAMERA = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-me
 
 async function open(t, words, flags, { allowed, ...options } = {}) {
   const browser = await launchBrowser(flags);
-  const { url } = await serve(t, words, options);
-  const page = await visit(t, browser, url, allowed);
+  const server = await serve(t, words, options);
+  const page = await visit(t, browser, server.url, allowed);
   t.after(() => browser.close());
   // Without a GPU, drawing the mesh would take most of the time.
   await page.keyboard.press("e");
   await page.getByRole("button", { name: "Hand", exact: true }).click();
-  return { page, url };
+  return { page, url: server.url, server };
 }
 
 const says = (page, text) => page.getByText(text).waitFor({ timeout: 60_000 });
@@ -60,19 +60,25 @@ test("the real model sees a hand point, and nothing is asked of another machine"
   execFileSync("ffmpeg", [
     "-v",
     "error",
-    "-i",
+    ..."-loop 1 -t 4 -r 10 -i".split(" "),
     picture,
     "-vf",
-    "scale=480:480,pad=640:480:80:0:white",
+    "scale=480:480,pad=640:480:80:0:white,rotate=0.52*sin(t*PI/2):fillcolor=white",
     "-pix_fmt",
     "yuv420p",
     video,
   ]);
   const { page, url } = await open(t, [rig], [...FAKE_CAMERA, `--use-file-for-fake-video-capture=${video}`]);
   const elsewhere = [];
-  page.on("request", (request) => request.url().startsWith(url) || elsewhere.push(request.url()));
+  page.on("request", (request) => request.url().startsWith(new URL(url).origin) || elsewhere.push(request.url()));
   await page.click("#webcam");
   await says(page, "Tracking a right hand.");
+  // The hand in the video rocks by 30° to each side, and the rig's must go both ways with it.
+  const leans = [];
+  while (!(Math.max(...leans) > 0.2 && Math.min(...leans) < -0.2)) {
+    const { wrist, "middle-finger-phalanx-proximal": knuckle } = await joints(page);
+    assert(leans.push(Math.atan2(knuckle[0] - wrist[0], knuckle[1] - wrist[1])) < 400, String(leans));
+  }
   await page.click("#webcam");
 
   const places = await joints(page);
@@ -110,7 +116,7 @@ function replay() {
 }
 
 test("a left hand drives the figure's, holds when it is lost, and is saved as a take", async (t) => {
-  const { page } = await open(t, [], FAKE_CAMERA);
+  const { page, server } = await open(t, [], FAKE_CAMERA, { allowed: /WebSocket connection/ });
   await page.route("**/hands.js", (route) => route.fulfill({ contentType: "text/javascript", body: `(${replay})()` }));
   const finger = ["LeftHand", "LeftIndex1", "LeftIndex2", "LeftIndex3"];
   const show = async (curl, reached) => {
@@ -120,16 +126,38 @@ test("a left hand drives the figure's, holds when it is lost, and is saved as a 
   const before = await joints(page);
   await page.click("#webcam");
   await says(page, "No hand in view");
+  await page.click("#record");
+  await page.click("#record");
+  assert.match(await page.textContent("#take"), /^Empty/);
   await show(0, (straight) => straight > 0.97);
   await says(page, "Tracking a left hand.");
   await page.click("#record");
   await says(page, /^\d+\.\d s$/);
+  // The hand curls while the server is away, and straightens again before it is back.
+  await server.stop();
+  const recorded = async (curl) => {
+    await page.evaluate((curl) => (window.curl = curl), curl);
+    const now = () => parseFloat(document.getElementById("take").textContent);
+    const from = await page.evaluate(now);
+    await page.waitForFunction(`(${now})() > ${from + 0.5}`);
+    return page.evaluate(now);
+  };
+  await says(page, "Reconnecting");
+  await recorded(1.4);
+  const away = (await recorded(1.4)) - 0.3;
+  await recorded(0);
+  await serve(t, [], { port: server.port });
+  await says(page, "Connected");
   await show(1.4, (straight) => straight < 0.62);
-  await page.waitForTimeout(300);
+  await recorded(1.4);
   await page.evaluate(() => (window.curl = undefined));
   await says(page, "No hand in view");
   const held = await joints(page);
+  await page.dblclick("#record");
+  await page.click("#files .row");
+  const asked = page.waitForEvent("dialog").then(async (dialog) => (await dialog.dismiss(), dialog.message()));
   await page.click("#record");
+  assert.match(await asked, /not saved/);
   assert.deepEqual(await joints(page), held);
   assert.deepEqual(held.RightIndex3, before.RightIndex3);
 
@@ -140,7 +168,7 @@ test("a left hand drives the figure's, holds when it is lost, and is saved as a 
     const { joints } = JSON.parse(execFileSync(MYOFORM, ["eval", take, "--time", time, "--json"]));
     return straightness(Object.fromEntries(joints.map(({ name, position }) => [name, position])), finger);
   };
-  assert(played("0") > 0.97);
+  assert(played("0") > 0.97 && played(String(away)) < 0.62);
   assert(Math.abs(played("600") - straightness(held, finger)) < 0.01);
 
   await page.click("#webcam");

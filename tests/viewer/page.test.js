@@ -1,9 +1,10 @@
 // The page, used with mouse and keys in Chromium.
 
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
+import { download, farthest, onScreen, points, press, textFile } from "./actions.js";
 import { external, frameCount, launchBrowser, repository, scratchFolder, serve, settle, visit } from "./harness.js";
 
 const ARM = repository("tests/data/formats/arm.bvh");
@@ -14,31 +15,6 @@ before(async () => (browser = await launchBrowser()));
 after(() => browser.close());
 
 const view = async (t, words, options) => visit(t, browser, (await serve(t, words, options)).url);
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
-const textFile = (name, text) => ({ name, mimeType: "text/plain", buffer: Buffer.from(text) });
-
-/** The points that are on screen. */
-async function points(page, mesh = 0, figure = 0) {
-  await settle(page);
-  const read = ([mesh, figure]) =>
-    window.stage.figures[figure].surfaces[mesh].geometry.attributes.position.array.join();
-  return (await page.evaluate(read, [mesh, figure])).split(",").map(Number);
-}
-
-const farthest = (a, b) => a.reduce((most, value, index) => Math.max(most, Math.abs(value - b[index])), 0);
-
-function onScreen(page, joint) {
-  return page.evaluate((joint) => {
-    const { stage } = window;
-    const { x, y } = stage.toScreen(stage.figures[0].jointPosition(joint));
-    return [x + stage.canvas.getBoundingClientRect().left, y];
-  }, joint);
-}
-
-async function download(page, button) {
-  const [file] = await Promise.all([page.waitForEvent("download"), page.click(button)]);
-  return file.path();
-}
 
 test("a CMU take opens by dialog, plays, and names the joint under the pointer", async (t) => {
   const take = external(t, "data/bvh/cmu_12_01_walk.bvh");
@@ -175,6 +151,12 @@ test("the demo figure: sliders, plot, weights, spheres, handles and both skins",
   await page.locator("#twist").fill("170");
   assert(farthest(await points(page, 0, 0), await points(page, 0, 1)) > 0.01, "LBS collapses under twist");
 
+  await press(page, "Export");
+  const saved = [...readFileSync(await download(page, "#save-other-mesh"), "utf8").matchAll(/^v (.*)/gm)];
+  const dual = await points(page, 0, 1);
+  assert(farthest(saved.flatMap(([, line]) => line.split(" ").map(Number)).slice(0, dual.length), dual) < 1e-6);
+  await press(page, "Pose");
+
   const unmushed = await points(page, 0, 0);
   await page.locator("#mush").fill("20");
   assert(farthest(await points(page, 0, 0), unmushed) > 0.001, "the mush acts");
@@ -193,8 +175,14 @@ test("exports hold every frame, and can be cancelled", async (t) => {
     assert.equal(frameCount(await download(page, "#start-export")), frames, format);
   }
   await press(page, "PNG");
+  await page.fill("#first", "1");
   const archive = readFileSync(await download(page, "#start-export"), "latin1");
-  assert.equal(archive.split("\x89PNG").length - 1, frames);
+  assert.equal(archive.split("\x89PNG").length - 1, frames - 1);
+  assert.equal(archive.match(/frame_\d+/)[0], "frame_0001");
+  await page.fill("#rate", "12");
+  await press(page, "GIF");
+  await press(page, "PNG");
+  assert.equal(await page.inputValue("#rate"), "12");
 
   await page.fill("#rate", "1000");
   await page.fill("#width", "2000");
@@ -213,25 +201,11 @@ test("without ffmpeg, the page says so and offers GIF", async (t) => {
   assert.match(readFileSync(await download(page, "#start-export"), "latin1"), /^GIF89a/);
 });
 
-test("a rig of several files opens by drop, and its mesh is saved", async (t) => {
-  const page = await view(t, [ARM]);
-  const files = readdirSync(COURSE).map((name) => [name, readFileSync(join(COURSE, name), "utf8")]);
-  await page.evaluate((files) => {
-    const dataTransfer = new DataTransfer();
-    files.forEach(([name, text]) => dataTransfer.items.add(new File([text], name)));
-    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer }));
-  }, files);
-  await page.locator("#files [aria-selected=true]", { hasText: "skin.config" }).waitFor();
-  const shown = await points(page);
-  await press(page, "Export");
-  const saved = [...readFileSync(await download(page, "#save-mesh"), "utf8").matchAll(/^v (.*)/gm)];
-  assert.equal(saved.length * 3, shown.length);
-  assert(
-    farthest(
-      saved.flatMap(([, line]) => line.split(" ").map(Number)),
-      shown,
-    ) < 1e-6,
-  );
+test("a format is offered only if ffmpeg has its encoder", async (t) => {
+  const PATH = scratchFolder(t);
+  writeFileSync(join(PATH, "ffmpeg"), "#!/bin/sh\necho ' V..... libvpx-vp9 VP9'\n", { mode: 0o755 });
+  const page = await view(t, [ARM], { env: { PATH } });
+  assert.deepEqual(await page.locator("#format :enabled").allTextContents(), ["WebM", "GIF", "PNG"]);
 });
 
 test("names stay text, a bad file changes nothing, and differences are marked", async (t) => {

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, symlinkSync } from "node:fs";
+import { chmodSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -39,12 +39,28 @@ test("only the viewer's own page is answered, and only with its own files", asyn
   ];
   for (const [status, path, headers] of cases) assert.equal((await get(port, path, headers)).status, status, path);
 
-  const { status, socket } = await get(port, "/socket", { ...UPGRADE, origin: url.slice(0, -1) });
+  const { status, socket } = await get(port, "/socket", { ...UPGRADE, origin: new URL(url).origin });
   assert.equal(status, 101);
   // The head of a binary frame of 256 MiB.
   socket.resume().write(Buffer.from([0x82, 0xff, 0, 0, 0, 0, 0x10, 0, 0, 0, 1, 2, 3, 4]));
   await once(socket, "close");
   assert.equal((await get(port, "/")).status, 200);
+});
+
+test("the key is the user's own, and is not trusted once others could read it", async (t) => {
+  const env = { XDG_CACHE_HOME: scratchFolder(t) };
+  const secret = join(env.XDG_CACHE_HOME, "myoform/viewer-secret");
+  const first = await serve(t, ARM, { env });
+  await first.stop();
+  const again = async () => {
+    const { url, stop } = await serve(t, ARM, { env, port: first.port });
+    await stop();
+    return url;
+  };
+  assert.equal(statSync(secret).mode & 0o777, 0o600);
+  assert.equal(await again(), first.url);
+  chmodSync(secret, 0o644);
+  assert.notEqual(await again(), first.url);
 });
 
 test("a busy port gives way to a free one", async (t) => {
@@ -58,7 +74,10 @@ test("three.js comes through npm, once", async (t) => {
   const env = { XDG_CACHE_HOME: scratchFolder(t) };
   const first = await serve(t, ARM, { env, assets: [] });
   assert.match(first.said(), /needs three@.* from npm/);
-  const second = await serve(t, ARM, { env: { ...env, PATH: scratchFolder(t), MYOFORM_CDN: first.url }, assets: [] });
+  const second = await serve(t, ARM, {
+    env: { ...env, PATH: scratchFolder(t), MYOFORM_CDN: new URL(first.url).origin },
+    assets: [],
+  });
   assert.equal((await get(second.port, "/three/build/three.module.js")).status, 200);
   assert.doesNotMatch(second.said(), /needs three/);
 });

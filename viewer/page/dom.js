@@ -1,5 +1,7 @@
 // Names from files reach the document through these helpers, and so only ever as text.
 
+import { ConnectionLost } from "./connection.js";
+
 /**
  * @template {HTMLElement} [T=HTMLElement]
  * @param {string} id
@@ -53,17 +55,72 @@ export function choice(id, choose) {
   return show;
 }
 
-/** Shows a message until it is closed or another file is opened. @param {string} text @param {string} kind */
-export function notify(text, kind) {
+/**
+ * Shows a message until it is closed, its topic is dismissed, or another file is opened.
+ * @param {string} text @param {string} kind
+ * @returns {() => void} Closes it.
+ */
+export function notify(text, kind, topic = "") {
   const notices = byId("notices");
-  if ([...notices.querySelectorAll("span")].some((shown) => shown.textContent === text)) return;
+  [...notices.children].find((shown) => shown.firstChild?.textContent === text)?.remove();
   const close = make("button", { ariaLabel: "Close", onclick: () => notice.remove() }, "×");
   const notice = make("div", { className: `notice ${kind}` }, make("span", {}, text), close);
+  notice.dataset.topic = topic;
   notices.append(notice);
+  return () => notice.remove();
 }
 
-/** @param {unknown} error */
-export const report = (error) => notify(error instanceof Error ? error.message : String(error), "error");
+/** Closes the messages of a topic, or all. @param {string} [topic] */
+export function dismiss(topic) {
+  const notices = byId("notices").querySelectorAll("div");
+  notices.forEach((notice) => (topic ?? notice.dataset.topic) === notice.dataset.topic && notice.remove());
+}
+
+/** @param {unknown} error @param {string} [topic] @returns {undefined} */
+export function report(error, topic) {
+  notify(
+    error instanceof Error ? error.message : String(error),
+    "error",
+    error instanceof ConnectionLost ? "link" : topic,
+  );
+}
+
+/**
+ * Runs a task and shows its error, in place of that of the last task of its topic.
+ * @template T
+ * @param {string} topic @param {() => Promise<T>} task
+ */
+export function attempt(topic, task) {
+  dismiss(topic);
+  return task().catch((error) => report(error, topic));
+}
+
+/**
+ * A list of names with a bar for each weight. Its rows are reused, so that a click survives the frames of playback.
+ * @param {string} id @param {(name: string) => void} [choose]
+ * @returns {(weights: [string, number][], whenEmpty?: string) => void}
+ */
+export function weightList(id, choose) {
+  /** @type {{row: HTMLElement, name: HTMLElement, value: HTMLElement}[]} */
+  const rows = [];
+  const hint = byId(id).appendChild(make("p", { className: "hint" }));
+  return (weights, whenEmpty = "") => {
+    while (rows.length < weights.length) {
+      const [name, value] = [nameTag(""), make("output", {})];
+      const row = make("div", { onclick: () => choose?.(name.title) }, name, value);
+      rows.push({ row, name, value });
+      hint.before(row);
+    }
+    for (const { row } of rows.splice(weights.length)) row.remove();
+    weights.forEach(([text, weight], index) => {
+      const { row, name, value } = rows[index];
+      if (name.title !== text) name.textContent = name.title = text;
+      value.textContent = weight.toFixed(3);
+      row.style.setProperty("--weight", `${Math.abs(weight) * 100}%`);
+    });
+    Object.assign(hint, { textContent: whenEmpty, hidden: weights.length > 0 || !whenEmpty });
+  };
+}
 
 /** @param {number} count @param {string} one */
 export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;

@@ -26,6 +26,8 @@ export function bindKeys(app, stage, playback) {
     const at = app.selected === null ? Math.min(-by, 0) : order.indexOf(app.selected);
     app.select(order.at((at + by) % order.length) ?? null);
   };
+  const toggleColour = (/** @type {string} */ colour) =>
+    app.show({ colour: app.display.colour === colour ? "none" : colour });
   /** @type {[string, string, () => void][]} */
   const keys = [
     [" ", "Play or pause", playback.toggle],
@@ -40,7 +42,9 @@ export function bindKeys(app, stage, playback) {
     ["w", "Wireframe", () => app.toggle("wireframe")],
     ["e", "Mesh", () => app.toggle("mesh")],
     ["s", "Skeleton and handles", () => app.toggle("skeleton")],
-    ["h", "Heat map of the selected joint's weights", () => app.toggle("weights")],
+    ["m", "Clay in place of materials", () => app.toggle("clay")],
+    ["h", "Heat map of the selected joint's weights", () => toggleColour("weights")],
+    ["x", "Stretch", () => toggleColour("stretch")],
     ["t", "Follow the root", () => app.toggle("follow")],
     ["c", "Reset the camera", () => stage.resetCamera()],
     ["f", "Full screen", toggleFullScreen],
@@ -56,6 +60,7 @@ export function bindKeys(app, stage, playback) {
       event.target instanceof Element && event.target.matches(selector);
     const isTaken =
       within("[type=number], [type=search]") ||
+      (within("button, select, summary, [type=checkbox]") && event.key === " ") ||
       (within("[type=range], select") && /^(Arrow|Home)/.test(event.key)) ||
       (event.key !== "?" && sheet.open) ||
       byId("exporting", HTMLDialogElement).open;

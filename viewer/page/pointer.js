@@ -19,7 +19,7 @@ export function bindPointer(app, stage) {
     if (target !== stage.canvas || !app.display.skeleton) return null;
     const pointer = stage.pointerAt(event);
     let [nearest, minDistance] = [/** @type {number | null} */ (null), PICK_RADIUS];
-    for (const figure of stage.figures) {
+    for (const figure of stage.figures.filter(({ character }) => character === app.character)) {
       for (const [joint, { tip }] of app.character.joints.entries()) {
         const distance = stage.toScreen(figure.jointPosition(joint))?.distanceTo(pointer) ?? Infinity;
         if (!tip && distance < minDistance) [nearest, minDistance] = [joint, distance];

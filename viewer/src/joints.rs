@@ -8,7 +8,6 @@ use serde::Serialize;
 #[derive(Serialize)]
 pub struct Joint {
     pub name: String,
-    #[serde(skip)]
     pub node: usize,
     /// The nearest joint above, in the same list.
     pub parent: Option<usize>,
@@ -32,6 +31,13 @@ pub fn root(scene: &Scene, joints: &[Joint]) -> Option<usize> {
     let parts = recognise(scene).ok().flatten().map(|body| body.parts).unwrap_or_default();
     let hips = parts.iter().find(|part| part.0 == "hips");
     hips.and_then(|hips| joints.iter().position(|joint| joint.node == hips.1)).or_else(|| first_fork(joints))
+}
+
+/// The nodes of the joints that are not above the root, and so travel with the body.
+pub fn body_nodes(scene: &Scene, joints: &[Joint]) -> Vec<usize> {
+    let parent = |&joint: &usize| joints[joint].parent;
+    let above: Vec<_> = std::iter::successors(root(scene, joints), parent).skip(1).collect();
+    (0..joints.len()).filter(|joint| !above.contains(joint)).map(|joint| joints[joint].node).collect()
 }
 
 fn first_fork(joints: &[Joint]) -> Option<usize> {

@@ -13,5 +13,5 @@ mod video;
 pub use render::sheet::{Sheet, contact_sheet};
 pub use render::{Posing, Renderer};
 pub use server::{Server, WebAssets};
-pub use session::{Entry, Library, Session};
+pub use session::{Entry, Library, Session, Takes};
 pub use video::{Encoder, Format};

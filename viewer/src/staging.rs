@@ -1,38 +1,45 @@
 //! Stands any character on the same stage: +Y up, about one unit large, on a floor at 0.
 
 use anyhow::Result;
-use glam::{Mat4, Quat, Vec3};
+use glam::{Mat3, Mat4, Quat, Vec3};
 use myoform_core::Backend;
 use myoform_core::math::{self, Affine};
 use myoform_core::rig::{Instance, MeshOutput, Pose, Rig};
 use myoform_core::scene::Scene;
-use myoform_tools::humanoid::up_direction;
+use myoform_tools::hand::Hand;
+use myoform_tools::humanoid::{recognise, up_direction};
 
-use crate::joints::{self, Joint};
+use crate::joints;
 
 /// A clip is sampled this many times for its lowest point and its up axis. More catch briefer dips, and open it
 /// slower.
 const SAMPLES: usize = 12;
+/// The first sample is this far through the clip, past a calibration frame that may stand on another floor.
+const FIRST_SAMPLE: f64 = 0.02;
+/// A skeleton with one hand and no more joints than this is that hand alone.
+const MAX_HAND_JOINTS: usize = 32;
 
 /// Sets the pose for a fraction of the way through a motion, from 0 to 1.
 type PoseAt<'a> = &'a dyn Fn(f64, &mut Pose) -> Result<()>;
 
 /// The matrix from the file's world to the stage.
 pub fn place(scene: &Scene, rig: &Rig, pose_at: PoseAt) -> Result<Mat4> {
-    let joints = joints::list(scene);
+    let body = joints::body_nodes(scene, &joints::list(scene));
+    let fraction = |sample: usize| (sample as f64 / SAMPLES as f64).max(FIRST_SAMPLE);
     let (mut pose, mut instance, mut meshes) = (rig.pose(), rig.instance(), rig.outputs());
     let mut world_poses = Vec::new();
     for sample in 0..=SAMPLES {
-        pose_at(sample as f64 / SAMPLES as f64, &mut pose)?;
+        pose_at(fraction(sample), &mut pose)?;
         rig.evaluate(&pose, &mut instance, &mut [], &Backend::default())?;
         world_poses.push(instance.world_matrices().to_vec());
     }
-    let turn = Quat::from_rotation_arc(narrow(up_direction(scene, world_poses)?), Vec3::Y);
+    let up = narrow(up_direction(scene, world_poses)?);
+    let turn = lone_hand(scene).unwrap_or_else(|| Quat::from_rotation_arc(up, Vec3::Y));
     let (mut start, mut floor) = (Bounds::EMPTY, f32::INFINITY);
     for sample in 0..=SAMPLES {
-        pose_at(sample as f64 / SAMPLES as f64, &mut pose)?;
+        pose_at(fraction(sample), &mut pose)?;
         rig.evaluate(&pose, &mut instance, &mut meshes, &Backend::default())?;
-        let bounds = Bounds::of(visible_points(&joints, &instance, &meshes).map(|point| turn * point));
+        let bounds = Bounds::of(visible_points(&body, &instance, &meshes).map(|point| turn * point));
         start = if sample == 0 { bounds } else { start };
         floor = floor.min(bounds.min.y);
     }
@@ -43,15 +50,25 @@ pub fn place(scene: &Scene, rig: &Rig, pose_at: PoseAt) -> Result<Mat4> {
     Ok(Mat4::from_scale_rotation_translation(Vec3::splat(scale), turn, -foot * scale))
 }
 
-/// The vertices or, for a bare skeleton, the joints.
+/// For a hand without a body, the turn that holds it as hand tracking starts: fingers up, and palm to the camera.
+fn lone_hand(scene: &Scene) -> Option<Quat> {
+    if scene.joints().len() > MAX_HAND_JOINTS || recognise(scene).ok()?.is_some() {
+        return None;
+    }
+    let [hand] = <[Hand; 1]>::try_from(Hand::find_all(scene).ok()?).ok()?;
+    let [fingers, palm] = hand.directions().map(narrow);
+    Some(Quat::from_mat3(&Mat3::from_cols(fingers.cross(palm), fingers, palm)).inverse())
+}
+
+/// The vertices or, for a bare skeleton, the origins of `nodes`.
 pub fn visible_points<'a>(
-    joints: &'a [Joint],
+    nodes: &'a [usize],
     instance: &'a Instance,
     meshes: &'a [MeshOutput],
 ) -> impl Iterator<Item = Vec3> + 'a {
-    let joints = if meshes.is_empty() { joints } else { &[] };
+    let nodes = if meshes.is_empty() { nodes } else { &[] };
     let vertices = meshes.iter().flat_map(|mesh| &mesh.points).map(|&point| Vec3::from(point));
-    vertices.chain(joints.iter().map(|joint| origin(&instance.world_matrices()[joint.node])))
+    vertices.chain(nodes.iter().map(|&node| origin(&instance.world_matrices()[node])))
 }
 
 pub fn origin(matrix: &Affine) -> Vec3 {

@@ -43,11 +43,14 @@ pub fn run(args: &Args) -> Result<()> {
         return assets()?.save(folder);
     }
     let mut library = library(&args.words)?;
-    if args.motion.is_given() {
-        for entry in &mut library.entries {
-            let (name, mut scene) = (entry.name(), entry.load(|warning| warn(warning))?);
-            args.motion.choose_clip(&mut scene, name.as_ref(), None)?;
-            *entry = Entry::Scene(name, scene.into());
+    library.takes = args.motion.for_viewer();
+    if let Some(map) = &library.takes.map {
+        check_exists(map)?;
+    }
+    for path in args.motion.files() {
+        check_exists(path)?;
+        if library.entries.iter().all(|entry| entry.name() != path.display().to_string()) {
+            library.entries.push(Entry::Files(path.into(), Vec::new(), files::allowed().clone()));
         }
     }
     let assets = assets()?;
@@ -57,7 +60,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
     output::print(|out| writeln!(out, "{}", server.url()))?;
     note("the viewer runs until you press Ctrl+C");
-    if !args.no_open && open::that_detached(server.url()).is_err() {
+    if !args.no_open && open::that_detached(server.single_use_url()).is_err() {
         warn("no browser could be started; open the address yourself");
     }
     server.run(library, assets)
@@ -84,9 +87,16 @@ fn library(words: &[PathBuf]) -> Result<Library> {
     Ok(library)
 }
 
-/// Adds a file to the list. A mistyped name is refused here, and the page reports any fault inside the file.
+/// A mistyped name is refused here, and the page reports any fault inside the file.
+fn check_exists(path: &Path) -> Result<()> {
+    path.metadata()
+        .map(drop)
+        .ok()
+        .with_context(|| format!("{}: there is no such file or folder", path.display()))
+}
+
 fn add(entries: &mut Vec<Entry>, path: &Path) -> Result<()> {
-    path.metadata().ok().with_context(|| format!("{}: there is no such file or folder", path.display()))?;
+    check_exists(path)?;
     match entries.last_mut() {
         Some(Entry::Files(character, parts, _))
             if input::has_extension(path, "json") && !input::has_extension(character, "json") =>

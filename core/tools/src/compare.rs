@@ -1,6 +1,6 @@
 //! Compares two skeletons.
 //!
-//! Joints are matched by name, and the rest by their place in the tree. A longest increasing subsequence of the
+//! Joints are matched by name, then as parts of a humanoid, and the rest by their place in the tree. A longest increasing subsequence of the
 //! matches then gives the fewest joints that are out of order.
 
 use std::collections::{HashMap, VecDeque};
@@ -8,6 +8,8 @@ use std::collections::{HashMap, VecDeque};
 use myoform_core::scene::Scene;
 use myoform_core::skeleton::Skeleton;
 use serde::Serialize;
+
+use crate::humanoid::recognise;
 
 /// Bones are equally long within this fraction of the longest. Less reports the rounding of numbers in files.
 const TOLERANCE: f64 = 1e-4;
@@ -23,7 +25,7 @@ pub struct Difference {
     pub text: String,
 }
 
-/// Matches joints by name, and those left over by their place in the tree.
+/// Matches joints by name, and those left over by their part of a humanoid or their place in the tree.
 pub fn compare(first: &Scene, second: &Scene) -> myoform_core::Result<Vec<Difference>> {
     let units = first.metres_per_unit.zip(second.metres_per_unit);
     let (a, b) = (Side::new(first, 1.0)?, Side::new(second, units.map_or(1.0, |(a, b)| b / a))?);
@@ -74,6 +76,8 @@ pub fn compare(first: &Scene, second: &Scene) -> myoform_core::Result<Vec<Differ
 
 struct Joint<'a> {
     name: &'a str,
+    /// What it is of a humanoid.
+    part: Option<String>,
     /// The nearest joint above, in the same list.
     parent: Option<usize>,
 }
@@ -92,7 +96,13 @@ impl<'a> Side<'a> {
         let length = |&node: &usize| {
             parents[node].map_or(0.0, |parent| (position(node) - position(nodes[parent])).norm())
         };
-        let joint = |&node: &usize| Joint { name: &scene.nodes[node].name, parent: parents[node] };
+        let parts = recognise(scene).ok().flatten().into_iter().flat_map(|body| body.parts);
+        let mut parts: HashMap<_, _> = parts.map(|(part, node)| (node, part)).collect();
+        let joint = |&node: &usize| Joint {
+            name: &scene.nodes[node].name,
+            part: parts.remove(&node),
+            parent: parents[node],
+        };
         Ok(Self { joints: nodes.iter().map(joint).collect(), lengths: nodes.iter().map(length).collect() })
     }
 
@@ -116,6 +126,15 @@ fn matches(first: &[Joint], second: &[Joint]) -> Vec<Option<usize>> {
 
     let mut left_over: Vec<_> = by_name.into_values().flatten().collect();
     left_over.sort_unstable();
+    // One skeleton may have a joint that the other lacks, such as a hip of no length, which would shift a whole limb.
+    for (joint, found) in
+        first.iter().zip(&mut matches).filter(|(joint, found)| joint.part.is_some() && found.is_none())
+    {
+        *found = left_over
+            .iter()
+            .position(|&other| second[other].part == joint.part)
+            .map(|at| left_over.remove(at));
+    }
     let mut by_parent = HashMap::<_, VecDeque<usize>>::new();
     left_over
         .into_iter()

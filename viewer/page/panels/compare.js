@@ -1,14 +1,16 @@
 // The differences between the open skeleton and another.
 
-import { byId, counted, input, make, report, select } from "../dom.js";
-import { findCharacters, shortName, takeFiles } from "./files.js";
+import { attempt, byId, counted, make } from "../dom.js";
+import { isFaceTake, mountChooser, shortName } from "../sources.js";
 
-/** @param {import("../app.js").App} app @param {Source[]} sources */
-export function mountCompare(app, sources) {
-  const list = select("compare-with");
+/** @param {import("../app.js").App} app */
+export function mountCompare(app) {
+  /** The file that the result is of. @type {Source | undefined} */
+  let compared;
 
-  /** @param {string} verdict @param {Difference[]} differences */
-  function show(verdict, differences) {
+  /** @param {Source} [source] @param {Difference[]} differences */
+  function show(source, differences = []) {
+    compared = source;
     const rows = differences.map(({ kind, joint, text }) =>
       make(
         "button",
@@ -17,37 +19,28 @@ export function mountCompare(app, sources) {
         make("span", {}, text),
       ),
     );
-    byId("verdict").textContent = verdict;
+    const count = differences.length ? counted(differences.length, "difference") : "No difference";
+    byId("verdict").textContent = source
+      ? `${count} between ${shortName(app.character.name)} and ${shortName(source.name)}.`
+      : "Names, order, parents and bone lengths. Joints that differ turn red.";
     byId("differences").replaceChildren(...rows);
     app.differing = new Set(differences.map(({ joint }) => joint));
     app.emit("selection");
   }
 
   /** @param {Source} [source] */
-  async function compare(source) {
-    if (!source) return show("Names, order, parents and bone lengths. Joints that differ turn red.", []);
-    const { differences } = await app.inTurn(() => app.send("compare", source));
-    const [first, second] = [app.character.name, source.name].map(shortName);
-    show(
-      `${differences.length ? counted(differences.length, "difference") : "No difference"} between ${first} and ${second}.`,
-      differences,
-    );
-  }
+  const compare = (source) =>
+    app.inTurn(async () => {
+      show();
+      if (!source) return;
+      const [named] = await app.upload({ character: source });
+      show(source, (await app.ask({ type: "compare", ...named })).differences);
+    });
 
-  app.on(["character"], () => {
-    list.value = "";
-    compare();
+  app.on(["character"], () => show());
+  mountChooser(app, "compare-with", {
+    accepts: (source) => !isFaceTake(source),
+    current: () => compared,
+    choose: (source) => attempt("compare", () => compare(source)),
   });
-  app.on(["character", "display"], () => {
-    const chosen = list.value;
-    list.replaceChildren(
-      new Option("Nothing", ""),
-      ...sources.map(({ name }, index) => new Option(shortName(name), String(index))),
-    );
-    list.value = chosen;
-  });
-  list.onchange = () => compare(sources[parseInt(list.value)]).catch(report);
-  const picker = input("compare-files");
-  byId("compare-open").onclick = () => picker.click();
-  picker.onchange = () => compare(findCharacters(takeFiles(picker), app.greeting.extensions)[0]).catch(report);
 }

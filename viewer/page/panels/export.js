@@ -1,19 +1,20 @@
 // Video, stepped frame by frame whatever the speed of the machine, and the posed mesh.
 
-import { button, byId, choice, input, make, report } from "../dom.js";
-import { shortName } from "./files.js";
+import { attempt, button, byId, choice, input, make } from "../dom.js";
+import { shortName } from "../sources.js";
 
-const MAX_GIF_RATE = 50;
+const [MAX_RATE, MAX_GIF_RATE] = [1000, 50];
 // A download's data is kept for this long, because the browser does not say when it has been read.
 const DOWNLOAD_MS = 60_000;
 
 /**
- * Saves the payload of a reply under the name of the character.
- * @param {import("../app.js").App} app @param {{payload: ArrayBuffer, payloadAt: number}} reply @param {string} extension
+ * Saves text, or the payload of a reply, under the name of the character.
+ * @param {import("../app.js").App} app @param {string | {payload: ArrayBuffer, payloadAt: number}} content @param {string} ending
  */
-export function download(app, { payload, payloadAt }, extension) {
-  const href = URL.createObjectURL(new Blob([new Uint8Array(payload, payloadAt)]));
-  make("a", { href, download: `${shortName(app.character.name).replace(/\.\w+$/, "")}.${extension}` }).click();
+export function download(app, content, ending) {
+  const bytes = typeof content === "string" ? content : new Uint8Array(content.payload, content.payloadAt);
+  const href = URL.createObjectURL(new Blob([bytes]));
+  make("a", { href, download: shortName(app.character.name).replace(/\.\w+$/, "") + ending }).click();
   setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MS);
 }
 
@@ -22,6 +23,8 @@ export function mountExport(app, stage, pause) {
   const fields = ["width", "height", "first", "last", "rate"].map(input);
   const [dialog, progress] = [byId("exporting", HTMLDialogElement), byId("progress", HTMLProgressElement)];
   let format = "mp4";
+  let isRateTyped = false;
+  input("rate").oninput = () => (isRateTyped = input("rate").value !== "");
   const showFormat = choice("format", (chosen) => {
     format = chosen;
     suggestRate();
@@ -29,7 +32,9 @@ export function mountExport(app, stage, pause) {
 
   const clipRate = () => Number((1 / (app.clip?.step ?? 1 / 30)).toPrecision(5));
   function suggestRate() {
-    input("rate").valueAsNumber = Math.min(clipRate(), format === "gif" ? MAX_GIF_RATE : Infinity);
+    const most = format === "gif" ? MAX_GIF_RATE : MAX_RATE;
+    input("rate").max = String(most);
+    if (!isRateTyped) input("rate").valueAsNumber = Math.min(clipRate(), most);
   }
 
   async function record() {
@@ -38,7 +43,7 @@ export function mountExport(app, stage, pause) {
     // At the clip's own rate, however it was rounded, each picture is exactly one frame.
     const stride = clipRate() / rate;
     const count = Math.floor((last - first) / stride + 1e-6) + 1;
-    await app.ask({ type: "startExport", format, size: [width, height], rate });
+    await app.ask({ type: "startExport", format, size: [width, height], rate, first });
     for (let picture = 0; picture < count && dialog.open; picture++) {
       Object.assign(progress, { max: count, value: picture });
       byId("progress-text").textContent = `Frame ${picture + 1} of ${count}`;
@@ -46,7 +51,7 @@ export function mountExport(app, stage, pause) {
       await app.fetchFrame();
       await app.ask({ type: "exportFrame" }, stage.capture(width, height));
     }
-    if (dialog.open) download(app, await app.ask({ type: "finishExport" }), format === "png" ? "zip" : format);
+    if (dialog.open) download(app, await app.ask({ type: "finishExport" }), format === "png" ? ".zip" : `.${format}`);
     else await app.ask({ type: "cancelExport" });
   }
 
@@ -56,28 +61,36 @@ export function mountExport(app, stage, pause) {
     pause();
     const { time } = app.inputs;
     dialog.showModal();
-    await app.inTurn(record).catch(report);
+    await attempt("export", () => app.inTurn(record));
     dialog.close();
     app.change((inputs) => (inputs.time = time));
   };
   button("cancel-export").onclick = () => dialog.close();
-  button("save-mesh").onclick = () =>
-    app.inTurn(async () => download(app, await app.ask({ type: "saveMesh" }), "obj")).catch(report);
+  const savers = ["save-mesh", "save-other-mesh"].map(button);
+  savers.forEach((saver, variant) => {
+    const ending = () => (app.inputs.skin === "Both" ? ["-lbs.obj", "-dqs.obj"][variant] : ".obj");
+    const save = async () => download(app, await app.ask({ type: "saveMesh", variant }), ending());
+    saver.onclick = () => attempt("export", () => app.inTurn(save));
+  });
 
-  app.on(["link"], () => {
-    const { ffmpeg } = app.greeting;
-    const needsFfmpeg = (/** @type {string} */ kind) => ["mp4", "webm"].includes(kind);
-    byId("no-ffmpeg").hidden = ffmpeg;
-    byId("format")
-      .querySelectorAll("button")
-      .forEach((option) => (option.disabled = !ffmpeg && needsFfmpeg(option.value)));
-    if (app.connected && !ffmpeg && needsFfmpeg(format)) format = "gif";
+  app.on(["greeting"], () => {
+    const { formats } = app.greeting;
+    const options = [...byId("format").querySelectorAll("button")];
+    options.forEach((option) => (option.disabled = !formats.includes(option.value)));
+    const missing = options.filter(({ disabled }) => disabled).map(({ textContent }) => textContent);
+    byId("no-ffmpeg").hidden = missing.length === 0;
+    byId("no-ffmpeg").textContent =
+      `For ${missing.join(" and ")} you need ffmpeg on the PATH, with that format's encoder.`;
+    if (!formats.includes(format)) format = formats[0];
     showFormat(format);
   });
   /** @type {Clip | null | undefined} */
   let shown = null;
   app.on(["inputs"], () => {
-    button("save-mesh").disabled = app.character.meshes.length === 0;
+    const isBoth = app.inputs.skin === "Both";
+    savers[0].disabled = app.character.meshes.length === 0;
+    savers[0].textContent = isBoth ? "Save LBS as OBJ" : "Save the posed mesh as OBJ";
+    savers[1].hidden = !isBoth;
     if (app.clip === shown) return;
     shown = app.clip;
     const max = String((app.clip?.frames ?? 1) - 1);

@@ -1,146 +1,111 @@
-// The list of characters, the file dialog, and drag and drop.
+// The list of characters, the file dialogs, and drag and drop.
 
-import { byId, counted, input, make, nameTag, notify, report } from "../dom.js";
+import { attempt, byId, counted, dismiss, input, make, nameTag, notify, report } from "../dom.js";
+import {
+  droppedFiles,
+  extensionOf,
+  findCharacters,
+  givenSource,
+  isFaceTake,
+  isSame,
+  shortName,
+  takeFiles,
+} from "../sources.js";
 
-/** @param {string} name */
-const extensionOf = (name) => name.slice(name.lastIndexOf(".") + 1).toLowerCase();
-
-/** A file's name, with its folder where the name alone says nothing. @param {string} path */
-export const shortName = (path) =>
-  path
-    .split(/[\\/]/)
-    .slice(extensionOf(path) === "config" ? -2 : -1)
-    .join("/");
-
-/** Takes the files out of a file input, so that the same can be chosen again. @param {HTMLInputElement} picker */
-export function takeFiles(picker) {
-  const files = new Map([...(picker.files ?? [])].map((file) => [file.name, file]));
-  picker.value = "";
-  return files;
-}
-
-/**
- * The characters among `files`, each with the files that it may refer to.
- * @param {Map<string, File>} files
- * @param {string[]} extensions
- * @returns {Source[]}
- */
-export function findCharacters(files, extensions) {
-  const names = [...files.keys()];
-  const folderOf = (/** @type {string} */ name) => name.slice(0, name.lastIndexOf("/") + 1);
-  const configs = names.filter((name) => extensionOf(name) === "config");
-  const isRigMesh = (/** @type {string} */ name) =>
-    extensionOf(name) === "obj" && configs.some((config) => name.startsWith(folderOf(config)));
-  const mains = names.filter(
-    (name) => extensions.includes(extensionOf(name)) && extensionOf(name) !== "json" && !isRigMesh(name),
-  );
-  // With no character among them, the server reads the first as sliders or says what is wrong with it.
-  return (mains.length ? mains : names.slice(0, 1)).map((main) => {
-    const refers = ["gltf", "config"].includes(extensionOf(main));
-    // A folder may hold any JSON; only what was picked by hand is meant for the rig.
-    const belongs = (/** @type {string} */ name) =>
-      extensionOf(name) === "json"
-        ? !name.includes("/")
-        : refers && !mains.includes(name) && name.startsWith(folderOf(main));
-    return { name: main, main, files: new Map([...files].filter(([name]) => name === main || belongs(name))) };
-  });
-}
-
-/** @param {FileSystemEntry} entry @param {Map<string, File>} files */
-async function collect(entry, files) {
-  if (entry.isFile) {
-    const file = await new Promise((...settle) => /** @type {FileSystemFileEntry} */ (entry).file(...settle));
-    files.set(entry.fullPath.slice(1), file);
-    return;
-  }
-  const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
-  for (let batch; (batch = await new Promise((...settle) => reader.readEntries(...settle))).length;) {
-    for (const child of batch) await collect(child, files);
-  }
-}
-
-/** @param {DataTransfer} transfer */
-async function droppedFiles(transfer) {
-  const items = [...transfer.items].map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }));
-  const files = new Map();
-  for (const { entry, file } of items) {
-    if (entry?.isDirectory) await collect(entry, files);
-    else if (file) files.set(file.name, file);
-  }
-  return files;
-}
-
-/** @param {import("../app.js").App} app @returns {Source[]} The list, which grows. */
-export function mountFiles(app) {
-  /** @type {Source[]} */
-  const sources = [];
-
+/** @param {import("../app.js").App} app @param {ReturnType<typeof import("../memory.js").recall>} recalled */
+export function mountFiles(app, { opened, view }) {
   function show() {
-    const rows = sources.map((source) => {
-      const properties = { className: "row", ariaSelected: String(source === app.source), onclick: () => open(source) };
-      return make("button", properties, Object.assign(nameTag(shortName(source.name)), { title: source.name }));
+    const rows = app.sources.map((source) => {
+      const ariaSelected = String(isSame(source, app.source));
+      const name = Object.assign(nameTag(shortName(source.name)), { title: source.name });
+      return make("button", { className: "row", ariaSelected, onclick: () => (dismiss(), open(source)) }, name);
     });
     byId("files").replaceChildren(...rows);
   }
 
-  /** @param {Source} source */
-  async function open(source) {
-    byId("notices").replaceChildren();
-    const busy = make("div", { className: "notice" }, `Opening ${shortName(source.name)}…`);
-    byId("notices").append(busy);
-    const opened = await app.open(source).then(() => true, report);
-    busy.remove();
-    return opened;
+  /** The command line's takes play on each of its characters. @param {Source} source @returns {Takes} */
+  function givenTakes({ name, isGiven }) {
+    const { motion, face } = app.greeting;
+    if (!isGiven || ([motion, face].includes(name) && name !== app.greeting.files[0])) return {};
+    return { motion: motion ? givenSource(motion) : undefined, face: face ? givenSource(face) : undefined };
   }
 
-  /** @param {Map<string, File>} files */
+  /** A character opens without its takes if they fail. @param {Source} source @param {import("../app.js").KeptPose} [pose] */
+  async function open(source, takes = isSame(source, app.source) ? app.takes : givenTakes(source), pose) {
+    const close = notify(`Opening ${shortName(source.name)}…`, "busy");
+    const tryWith = (/** @type {Takes} */ takes) => app.open(source, takes, pose).then(() => true, report);
+    const isOpen = (await tryWith(takes)) || ((takes.motion || takes.face) && (await tryWith({})));
+    close();
+    return isOpen;
+  }
+
+  /** JSON and facial takes go onto the open character. @param {Map<string, File>} files */
   async function add(files) {
-    const current = app.source;
-    const addsToCurrent = current && files.size > 0 && [...files.keys()].every((name) => extensionOf(name) === "json");
-    const [first, ...others] = addsToCurrent
-      ? [{ ...current, files: new Map([...current.files, ...files]) }]
-      : findCharacters(files, app.greeting.extensions);
-    if (!first) return;
-    if (await open(first)) {
-      if (addsToCurrent) sources[sources.indexOf(current)] = first;
-      else sources.push(first);
+    dismiss();
+    const { source, takes } = app;
+    const [all, found] = [[...files.values()], findCharacters(files, app.greeting.extensions)];
+    if (source && all.length && all.every(({ name }) => extensionOf(name) === "json")) {
+      const isMap = all.length === 1 && (await all[0].text()).includes('"myoform-map-1"');
+      if (isMap && !takes.motion) throw new Error(`${all[0].name}: a joint map needs a motion. Choose one first.`);
+      if (isMap) return app.perform({ map: undefined, mapFile: all[0] });
+      const extended = { ...source, files: new Map([...source.files, ...files]) };
+      return (await open(extended)) && app.list(extended);
     }
-    sources.push(...others);
-    show();
-    app.emit("display");
+    if (source && all.length === 1 && isFaceTake(all[0])) {
+      return (await app.perform({ face: found[0] })) && app.list(found[0]);
+    }
+    while (found.length && !(await open(found[0]))) found.shift();
+    found.forEach((source) => app.list(source));
   }
 
-  app.on(["link"], () => {
-    if (!app.connected || app.source) return;
-    sources.splice(0, Infinity, ...app.greeting.files.map((name, given) => ({ name, given, files: new Map() })));
-    show();
-    if (sources.length) open(sources[0]);
+  // The server may have been started again, and with other files.
+  app.on(["greeting"], () => {
+    const { files, motion, face } = app.greeting;
+    const [before, started] = [app.source ? app : opened, JSON.stringify([files, motion, face])];
+    const [sources, isAsBefore] = [before?.sources ?? [], before?.started === started];
+    const given = files.map((name) => sources.find((own) => own.isGiven && own.name === name) ?? givenSource(name));
+    Object.assign(app, { started, sources: [...given, ...sources.filter(({ isGiven }) => !isGiven)] });
+    app.emit("sources");
+    const source = app.sources.find((own) => isSame(own, before?.source));
+    const takes = source && (isAsBefore || !source.isGiven ? before?.takes : givenTakes(source));
+    dismiss("link");
+    if (source) open(source, takes, app.source ? undefined : view?.pose).then((isOpen) => isOpen || app.close());
+    else if (given.length) open(given[0]).then((isOpen) => isOpen || app.close());
   });
+  app.on(["sources", "character"], show);
   app.on(["character"], () => {
     const { name, warnings, joints, vertices, clips } = app.character;
     const jointCount = joints.filter(({ tip }) => !tip).length;
-    document.title = `${shortName(name)} · Myoform`;
-    byId("summary").textContent = [
+    document.title = name ? `${shortName(name)} · Myoform` : "Myoform";
+    const counts = [
       counted(jointCount, "joint"),
       counted(vertices, "vertex", "vertices"),
       counted(clips.length, "clip"),
-    ].join(" · ");
-    if (warnings.length) notify(warnings.join("\n"), "warning");
-    show();
+    ];
+    byId("summary").textContent = name && counts.join(" · ");
+    dismiss("warnings");
+    if (warnings.length && !app.isSameFile) notify(warnings.join("\n"), "warning", "warnings");
   });
 
-  const picker = input("open-files");
-  byId("open").onclick = () => picker.click();
-  picker.onchange = () => add(takeFiles(picker));
-  document.body.ondragover = (event) => {
+  for (const [button, picker] of [
+    [byId("open"), input("open-files")],
+    [byId("open-folder"), input("folder-files")],
+  ]) {
+    button.onclick = () => picker.click();
+    picker.onchange = () => attempt("files", () => add(takeFiles(/** @type {HTMLInputElement} */ (picker))));
+  }
+  document.ondragenter = document.ondragover = (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
     document.body.classList.add("dropping");
   };
-  document.body.ondragleave = () => document.body.classList.remove("dropping");
-  document.body.ondrop = (event) => {
-    event.preventDefault();
+  // The event also comes each time that the pointer crosses from one element to another.
+  document.ondragleave = ({ relatedTarget }) => relatedTarget || document.body.classList.remove("dropping");
+  document.ondrop = (event) => {
+    const { dataTransfer } = event;
     document.body.classList.remove("dropping");
-    if (event.dataTransfer) droppedFiles(event.dataTransfer).then(add).catch(report);
+    if (!dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    attempt("files", () => droppedFiles(dataTransfer).then(add));
   };
-  return sources;
 }

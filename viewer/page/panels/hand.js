@@ -1,7 +1,7 @@
 // The webcam, the hand that it drives, and takes.
 
 import { ConnectionLost } from "../connection.js";
-import { button, byId, report } from "../dom.js";
+import { attempt, button, byId, dismiss, report } from "../dom.js";
 import { loadTracker } from "../tracker.js";
 import { download } from "./export.js";
 
@@ -22,8 +22,9 @@ export function mountHand(app) {
   let tracker;
   /** Set from the press of the button until the camera is off again. @type {{stream?: MediaStream} | undefined} */
   let run;
-  /** @type {Sighting[]} */
-  let take = [];
+  /** It belongs to no character, so it is kept when another is opened. @type {Omit<Sighting, "hand">[] | undefined} */
+  let take;
+  let isSaved = true;
   /** When the take began, while it is recorded. @type {number | undefined} */
   let recordingSince;
   /** The model takes one picture at a time, even from a run that has just been stopped. */
@@ -37,8 +38,9 @@ export function mountHand(app) {
     Object.assign(button("webcam"), { disabled: !hasHands, textContent: run ? "Turn webcam off" : "Enable webcam" });
     const isRecording = recordingSince !== undefined;
     Object.assign(button("record"), { disabled: !run?.stream, textContent: isRecording ? "Stop" : "Record" });
-    button("save-take").disabled = isRecording || take.length === 0;
-    byId("take").textContent = take.length ? `${take.at(-1)?.time.toFixed(1)} s` : "";
+    button("save-take").disabled = isRecording || !take?.length || !hasHands;
+    const length = take?.length ? `${take.at(-1)?.time.toFixed(1)} s` : "Empty: no hand was seen";
+    byId("take").textContent = take ? length : "";
   }
 
   function stop() {
@@ -47,16 +49,24 @@ export function mountHand(app) {
     show("");
   }
 
-  /** A hand drives the character's hand of its side, or else its only one. @param {Landmarks} seen */
-  async function follow(seen, /** @type {number} */ time) {
-    const { character } = app;
-    const { landmarks } = await app.inTurn(() => app.ask({ type: "steady", landmarks: seen, time }));
-    if (character !== app.character) return;
-    const hand = Math.max(character.hands.indexOf(seen.side), 0);
-    app.change(({ hands }) => hands.set(hand, { hand, time: 0, landmarks }));
+  /** A hand drives the character's hand of its side, or else its only one. @param {Landmarks} landmarks */
+  const handOf = ({ side }) => Math.max(app.character.hands.indexOf(side), 0);
+
+  /** @param {Landmarks} seen @param {number} time */
+  async function follow(seen, time) {
+    // While the server is away the take goes on, without its filter.
+    const { landmarks } = await app
+      .inTurn(() => app.ask({ type: "steady", landmarks: seen, time }))
+      .catch((error) => {
+        if (error instanceof ConnectionLost) return { landmarks: seen };
+        throw error;
+      });
+    const hand = handOf(seen);
+    if (app.character.hands.length) app.change(({ hands }) => hands.set(hand, { hand, time: 0, landmarks }));
     if (recordingSince === undefined || time < recordingSince) return;
-    if (time - recordingSince > MAX_TAKE_SECONDS) recordingSince = undefined;
-    else take.push({ hand, time: time - recordingSince, landmarks });
+    if (time - recordingSince > MAX_TAKE_SECONDS) return void (recordingSince = undefined);
+    take?.push({ time: time - recordingSince, landmarks });
+    isSaved = false;
   }
 
   async function watch(/** @type {NonNullable<typeof run>} */ own) {
@@ -78,7 +88,7 @@ export function mountHand(app) {
       const seen = await track(video);
       const took = seconds() - time;
       if (run !== own) return;
-      if (seen) await follow(seen, time).catch((error) => error instanceof ConnectionLost || report(error));
+      if (seen) await follow(seen, time).catch((error) => report(error, "hand"));
       if (run === own)
         show(seen ? `Tracking a ${seen.side.toLowerCase()} hand.` : "No hand in view: the pose is held.");
       // The model runs on this thread, so wait as long as it took, and at least one frame, to let drawing and input
@@ -90,30 +100,38 @@ export function mountHand(app) {
   button("webcam").onclick = () => {
     if (run) return stop();
     const own = (run = {});
+    dismiss("hand");
     show();
     looking = looking
       .then(() => watch(own))
       .catch((error) => {
         if (run !== own) return;
         stop();
-        report(error);
+        report(error, "hand");
       });
   };
-  button("record").onclick = () => {
-    recordingSince = recordingSince === undefined ? seconds() : undefined;
-    if (recordingSince !== undefined) take = [];
+  button("record").onclick = ({ detail }) => {
+    // The second click of a double-click would undo the first.
+    if (detail > 1) return;
+    if (recordingSince !== undefined) recordingSince = undefined;
+    else if (isSaved || confirm("The last take is not saved. Record over it?")) {
+      [take, isSaved, recordingSince] = [[], true, seconds()];
+    }
     show();
   };
-  button("save-take").onclick = () =>
-    app
-      .inTurn(async () => {
-        const reply = await app.ask({ type: "saveTake" }, new TextEncoder().encode(JSON.stringify(take, shortened)));
-        download(app, reply, "bvh");
-      })
-      .catch(report);
+  async function save() {
+    const sightings = take?.map((sighting) => ({ ...sighting, hand: handOf(sighting.landmarks) }));
+    download(
+      app,
+      await app.ask({ type: "saveTake" }, new TextEncoder().encode(JSON.stringify(sightings, shortened))),
+      ".bvh",
+    );
+    isSaved = true;
+  }
+  button("save-take").onclick = () => attempt("hand", () => app.inTurn(save));
+  addEventListener("beforeunload", (event) => isSaved || event.preventDefault());
 
   app.on(["character"], () => {
-    [take, recordingSince] = [[], undefined];
     if (app.character.hands.length) show();
     else stop();
   });

@@ -27,12 +27,14 @@ export function mountHierarchy(app) {
   let revealed = null;
 
   function applyFolds() {
-    const sought = filter.value.toLowerCase();
+    const sought = filter.value.trim().toLowerCase();
     let foldedAt = Infinity;
     for (const { joint, depth, row } of rows) {
       if (depth <= foldedAt) foldedAt = row.ariaExpanded === "false" ? depth : Infinity;
-      row.hidden = sought ? !app.jointName(joint).toLowerCase().includes(sought) : depth > foldedAt;
+      const isFound = String(joint) === sought || app.jointName(joint).toLowerCase().includes(sought);
+      row.hidden = sought ? !isFound : depth > foldedAt;
     }
+    byId("no-joint").hidden = !sought || rows.some(({ row }) => !row.hidden);
   }
 
   app.on(["character"], () => {
@@ -54,6 +56,7 @@ export function mountHierarchy(app) {
     });
     byId("tree").replaceChildren(...rows.map(({ row }) => row));
     filter.value = "";
+    applyFolds();
   });
   app.on(["selection"], () => {
     for (const { joint, row } of rows) {

@@ -16,41 +16,47 @@ export function mountPlayback(app) {
     app.change((inputs) => (inputs.time = app.clip ? app.clip.start + frame * app.clip.step : 0));
   }
 
-  function pause() {
+  /** @param {boolean} isPlaying */
+  function setPlaying(isPlaying) {
     cancelAnimationFrame(ticket);
-    ticket = 0;
-    button("play").ariaPressed = "false";
+    app.isPlaying = isPlaying;
+    button("play").ariaPressed = String(isPlaying);
   }
 
+  /** Playback runs between frames, so it stops on the one that is named. */
+  const pause = () => stopAt(currentFrame());
+
   function play() {
-    pause();
+    setPlaying(false);
     const clip = app.clip;
     if (!clip || clip.frames < 2) return;
-    if (currentFrame() >= lastFrame()) seek(0);
+    if (currentFrame() >= lastFrame()) seek(clip.first);
+    setPlaying(true);
     let previous = performance.now();
     const tick = () => {
+      if (app.clip !== clip) return setPlaying(false);
       ticket = requestAnimationFrame(tick);
       const now = performance.now();
       const frame =
         (app.inputs.time - clip.start + ((now - previous) / 1000) * Number(select("speed").value)) / clip.step;
       previous = now;
       const ends = frame >= lastFrame() && !input("loop").checked;
-      if (ends) pause();
-      seek(ends ? lastFrame() : frame % lastFrame());
+      if (ends) stopAt(lastFrame());
+      else seek(frame < lastFrame() ? frame : clip.first + ((frame - clip.first) % (lastFrame() - clip.first)));
     };
     ticket = requestAnimationFrame(tick);
-    button("play").ariaPressed = "true";
   }
 
   /** @param {number} frame */
   function stopAt(frame) {
-    pause();
+    setPlaying(false);
     seek(Math.min(Math.max(frame, 0), lastFrame()));
   }
 
   const transport = {
     pause,
-    toggle: () => (ticket ? pause() : play()),
+    stopAt,
+    toggle: () => (app.isPlaying ? pause() : play()),
     step: (/** @type {number} */ by) => stopAt(currentFrame() + by),
     rewind: () => stopAt(0),
   };
@@ -63,25 +69,29 @@ export function mountPlayback(app) {
   Object.entries(actions).forEach(([id, action]) => (button(id).onclick = action));
   timeline.oninput = () => stopAt(timeline.valueAsNumber);
   clips.onchange = () => {
+    const [wasRetargeted, frame] = [app.isRetargeted, currentFrame()];
     app.inputs.clip = clips.value ? Number(clips.value) : null;
-    seek(0);
-    play();
+    // The cleaned and the raw clip are compared at one frame.
+    const isKept = wasRetargeted && app.isRetargeted;
+    seek(isKept ? frame : (app.clip?.first ?? 0));
+    if (!isKept || app.isPlaying) play();
   };
 
   app.on(["character"], () => {
     const options = app.character.clips.map(({ name }, index) => new Option(name || `Clip ${index}`, String(index)));
     clips.replaceChildren(...options, new Option("Stored pose", ""));
-    if (matchMedia("(prefers-reduced-motion)").matches) pause();
-    else play();
+    if (app.isPlaying ?? !matchMedia("(prefers-reduced-motion)").matches) play();
+    else setPlaying(false);
   });
   app.on(["inputs"], () => {
     for (const control of [timeline, ...Object.keys(actions).map(button)]) control.disabled = !app.clip;
+    clips.value = String(app.inputs.clip ?? "");
     timeline.max = String(lastFrame());
     timeline.valueAsNumber = currentFrame();
     byId("position").textContent = app.clip
       ? `${currentFrame()} / ${lastFrame()} · ${app.inputs.time.toFixed(2)} s`
       : "No clip";
   });
-  pause();
+  setPlaying(false);
   return transport;
 }

@@ -1,6 +1,6 @@
 // A combo's weight over two of its sliders.
 
-import { byId, make, report, select } from "../dom.js";
+import { attempt, byId, make, select } from "../dom.js";
 import { ramp } from "../ramp.js";
 
 /** In the canvas's pixels, each of which is half as wide as one of the page's. */
@@ -77,8 +77,12 @@ export function mountPlot(app) {
     const { character } = app;
     if (!combos.value || wanted === JSON.stringify(request)) return;
     wanted = JSON.stringify(request);
-    const reply = await app.inTurn(async () => character === app.character && app.ask(request));
-    if (!reply) return;
+    const own = wanted;
+    plot = undefined;
+    draw();
+    const isWanted = () => character === app.character && wanted === own;
+    const reply = await attempt("plot", () => app.inTurn(async () => isWanted() && app.ask(request)));
+    if (!reply || !isWanted()) return;
     plot = { image: heatMap(new Float32Array(reply.payload, reply.payloadAt), reply.side), sliders };
     draw();
   }
@@ -100,8 +104,9 @@ export function mountPlot(app) {
     byId("plotting").hidden = !combos.value;
     [plot, wanted] = [undefined, ""];
     listAxes();
+    draw();
   });
-  app.on(["inputs"], () => refresh().catch(report));
+  app.on(["inputs"], refresh);
   app.on(["frame"], () => canvas.offsetParent && draw());
   new ResizeObserver(draw).observe(canvas);
   combos.onchange = () => {

@@ -1,8 +1,10 @@
 // The status bar.
 
-import { byId, counted } from "../dom.js";
+import { byId, counted, dismiss, notify } from "../dom.js";
 
 const REFRESH_MS = 500;
+const REFUSED =
+  "Only the person who started the viewer can use it. Open the whole address that `myoform view` printed.";
 const STAGES = ["clip", "IK", "FK", "simplex", "shapes", "skin", "mush"];
 /** @type {Record<string, string>} */
 const NAMES = {
@@ -17,8 +19,10 @@ const NAMES = {
 /** @param {import("../app.js").App} app @param {import("../scene/stage.js").Stage} stage */
 export function mountStatus(app, stage) {
   app.on(["link"], () => {
-    byId("link").textContent = app.connected ? "Connected" : "Reconnecting…";
-    byId("link").classList.toggle("lost", !app.connected);
+    byId("link").textContent = { connected: "Connected", lost: "Reconnecting…", refused: "Refused" }[app.link];
+    byId("link").classList.toggle("lost", app.link !== "connected");
+    dismiss("access");
+    if (app.link === "refused") notify(REFUSED, "error", "access");
   });
   app.on(["frame"], () => {
     const { frame, inputs, character } = app;

@@ -1,10 +1,9 @@
 // One posed character: meshes, skeleton, axes and collision spheres. It draws what the server evaluated.
 
 import * as THREE from "three";
-import { ramp } from "../ramp.js";
+import { Surface } from "./surface.js";
 
 const { Color, Matrix4, Vector3 } = THREE;
-const CLAYS = [new Color(0.36, 0.45, 0.58), new Color(0.48, 0.56, 0.68), new Color(0.27, 0.34, 0.46)];
 const [BONE, JOINT, SELECTED, BELOW, DIFFERS] = [0xffd9b0, 0xff8a30, 0xffe066, 0x62c4f5, 0xff4d6a].map(
   (hex) => new Color(hex),
 );
@@ -53,38 +52,27 @@ export class Figure extends THREE.Group {
   #file = new THREE.Group();
   /** From each joint's frame to the figure's. @type {THREE.Matrix4[]} */
   #frames = [];
+  /** The root and the joints above it. @type {Set<number | null>} */
+  #trunk = new Set();
 
-  /** @param {import("../app.js").App} app */
-  constructor(app) {
+  /** @param {import("../app.js").App} app @param {Character} character */
+  constructor(app, character) {
     super();
     this.app = app;
-    const { meshes, joints, spheres, payload, payloadAt } = app.character;
+    this.character = character;
+    /** What stands under it while there are several. */
+    this.caption = "";
+    /** Whether it shows the page's pose, and so has handles. */
+    this.isPosed = false;
+    // A joint above the root may stay at the origin while the body travels, so no bone is drawn from it.
+    for (let joint = character.root; joint !== null; joint = character.joints[joint].parent) this.#trunk.add(joint);
+    const { meshes, joints, spheres, payload, payloadAt } = character;
     let at = payloadAt;
-    this.surfaces = meshes.map(({ vertices, triangles }, ordinal) => {
-      const geometry = new THREE.BufferGeometry();
-      geometry.setIndex(new THREE.BufferAttribute(new Uint32Array(payload, at, triangles * 3), 1));
-      at += triangles * 12;
-      for (const name of ["position", "normal", "color"]) {
-        geometry.setAttribute(
-          name,
-          new THREE.BufferAttribute(new Float32Array(vertices * 3), 3).setUsage(THREE.DynamicDrawUsage),
-        );
-      }
-      // The points change with every frame, and nothing needs their bounds.
-      geometry.boundingSphere = new THREE.Sphere(new Vector3(), Infinity);
-      const offset = { polygonOffsetFactor: 1, polygonOffsetUnits: 1 };
-      const skin = new THREE.Mesh(
-        geometry,
-        new THREE.MeshPhongMaterial({ side: THREE.DoubleSide, shininess: 24, ...offset }),
-      );
-      const wire = new THREE.Mesh(
-        geometry,
-        new THREE.MeshBasicMaterial({ wireframe: true, transparent: true, opacity: 0.35 }),
-      );
-      skin.castShadow = skin.receiveShadow = true;
-      skin.frustumCulled = wire.frustumCulled = false;
-      this.#file.add(skin, wire);
-      return { geometry, skin, wire, clay: CLAYS[ordinal % CLAYS.length] };
+    this.surfaces = meshes.map((layout, ordinal) => {
+      const surface = new Surface(layout, ordinal, payload, at);
+      at = surface.end;
+      this.#file.add(surface);
+      return surface;
     });
     const lit = (/** @type {THREE.MeshLambertMaterialParameters} */ more) =>
       new THREE.MeshLambertMaterial({ transparent: true, ...more });
@@ -101,7 +89,7 @@ export class Figure extends THREE.Group {
 
   /** @param {Frame} frame @param {number} variant Which of the frame's sets of meshes to show. */
   pose(frame, variant) {
-    const { joints, meshes } = this.app.character;
+    const { joints, meshes } = this.character;
     let at = frame.payloadAt;
     const take = (/** @type {number} */ count) => new Float32Array(frame.payload, (at += count * 4) - count * 4, count);
     const toStage = this.#file.matrix.fromArray(frame.toStage);
@@ -119,62 +107,46 @@ export class Figure extends THREE.Group {
       put(this.spheres, sphere, ball(new Vector3(x, y, z), radius), touching.has(sphere) ? CONTACT : SPHERE);
     }
     at += variant * meshes.reduce((sum, { vertices }) => sum + vertices * 24, 0);
-    for (const { geometry } of this.surfaces) {
-      for (const attribute of [geometry.attributes.position, geometry.attributes.normal]) {
-        Object.assign(attribute, { array: take(attribute.count * 3), needsUpdate: true });
-      }
-    }
+    this.surfaces.forEach((surface) =>
+      surface.pose(take(surface.layout.vertices * 3), take(surface.layout.vertices * 3)),
+    );
   }
 
-  /** Colours the meshes by a weight for each vertex, or as clay. @param {Float32Array} [weights] */
-  paint(weights) {
-    const colour = new Color();
-    let next = 0;
-    for (const { geometry, skin, clay } of this.surfaces) {
-      const colours = geometry.attributes.color;
-      for (let vertex = 0; weights && vertex < colours.count; vertex++) {
-        const [r, g, b] = ramp(weights[next++]);
-        colours.setXYZ(
-          vertex,
-          .../** @type {Triple} */ (colour.setRGB(r / 255, g / 255, b / 255, THREE.SRGBColorSpace).toArray()),
-        );
-      }
-      skin.material.color.set(weights ? 0xffffff : clay);
-      skin.material.vertexColors = Boolean(weights);
-      skin.material.needsUpdate = colours.needsUpdate = true;
+  /** @param {Paint} [paint] */
+  paint(paint) {
+    let first = 0;
+    for (const surface of this.surfaces) {
+      const end = first + surface.layout.vertices;
+      const stretch = paint?.rest && surface.stretchFrom(paint.rest.subarray(3 * first, 3 * end));
+      surface.paint(stretch ?? paint?.values?.subarray(first, end), paint?.ramp);
+      first = end;
     }
   }
 
   /** Applies the display options and the selection. */
   dress() {
-    const { display, selected, hovered, differing, character } = this.app;
+    const { character, app } = this;
+    const { display } = app;
+    const { selected, hovered, differing } =
+      character === app.character ? app : { selected: null, hovered: null, differing: new Set() };
     const isBare = !display.mesh || this.surfaces.length === 0;
-    for (const { skin, wire } of this.surfaces) {
-      [skin.visible, wire.visible] = [display.mesh, display.wireframe];
-      // The spheres are inside the mesh, so it is made transparent while they are shown.
-      const isGlass = this.spheres.count > 0;
-      if (isGlass !== skin.material.transparent) {
-        Object.assign(skin.material, {
-          transparent: isGlass,
-          opacity: isGlass ? 0.15 : 1,
-          depthWrite: !isGlass,
-          needsUpdate: true,
-        });
-      }
-      skin.material.polygonOffset = display.wireframe;
-      wire.material.color.set(display.mesh ? 0x0a1020 : 0xc9d3e6);
-    }
+    // The spheres are inside the mesh, so it is made transparent while they are shown.
+    this.surfaces.forEach((surface) => surface.dress(display, this.spheres.count > 0));
     for (const mesh of [this.bones, this.balls]) {
       // Inside a mesh the skeleton shows through it.
-      Object.assign(mesh, { visible: display.skeleton, castShadow: isBare });
+      Object.assign(mesh, {
+        visible: display.skeleton || (this.surfaces.length === 0 && character !== app.character),
+        castShadow: isBare,
+      });
       Object.assign(mesh.material, { depthTest: isBare && this.spheres.count === 0, opacity: isBare ? 1 : 0.75 });
     }
     this.axes.visible = display.axes;
     const origins = this.#frames.map((frame) => new Vector3().setFromMatrixPosition(frame));
     const girth = isBare ? 1 : 0.5;
     character.joints.forEach(({ parent, tip }, joint) => {
-      const [from, to] = [origins[parent ?? joint], origins[joint]];
-      const length = parent === null ? Infinity : from.distanceTo(to);
+      const start = this.#trunk.has(joint) ? null : parent;
+      const [from, to] = [origins[start ?? joint], origins[joint]];
+      const length = start === null ? Infinity : from.distanceTo(to);
       let above = parent;
       while (selected !== null && above !== null && above !== selected) above = character.joints[above].parent;
       const isPicked = joint === selected || joint === hovered;
@@ -197,7 +169,8 @@ export class Figure extends THREE.Group {
     const box = new THREE.Box3();
     for (const { geometry } of this.surfaces)
       box.union(new THREE.Box3().setFromArray(geometry.attributes.position.array));
-    if (box.isEmpty()) return box.setFromPoints(this.#frames.map((_, joint) => this.jointPosition(joint)));
+    const body = [...this.#frames.keys()].filter((joint) => joint === this.character.root || !this.#trunk.has(joint));
+    if (box.isEmpty()) return box.setFromPoints(body.map((joint) => this.jointPosition(joint)));
     return box.applyMatrix4(this.#file.matrix).translate(this.position);
   }
 
@@ -212,7 +185,7 @@ export class Figure extends THREE.Group {
   }
 
   rootPosition() {
-    const { root } = this.app.character;
+    const { root } = this.character;
     return root === null ? this.position.clone() : this.jointPosition(root);
   }
 
@@ -229,9 +202,9 @@ export class Figure extends THREE.Group {
   /** Frees its memory on the GPU. */
   discard() {
     this.removeFromParent();
-    this.traverse((part) => {
-      if (part instanceof THREE.Mesh) [part.geometry, part.material].forEach((resource) => resource.dispose());
-      if (part instanceof THREE.InstancedMesh) part.dispose();
-    });
+    this.surfaces.forEach((surface) => surface.discard());
+    for (const part of [this.bones, this.balls, this.axes, this.spheres]) {
+      [part, part.geometry, ...[part.material].flat()].forEach((resource) => resource.dispose());
+    }
   }
 }

@@ -18,7 +18,13 @@ export function mountOverlay(app, stage) {
   function makeHandle(side, joint) {
     const ring = make("div", { className: "handle" });
     ring.dataset.joint = String(joint);
+    // Any press but a plain one with the main button is meant for the camera, and so is the wheel.
+    ring.oncontextmenu = (event) => event.preventDefault();
+    ring.onwheel = (event) => (event.preventDefault(), stage.canvas.dispatchEvent(new WheelEvent(event.type, event)));
     ring.onpointerdown = (down) => {
+      if (down.button !== 0 || down.shiftKey || down.ctrlKey || down.metaKey) {
+        return void stage.canvas.dispatchEvent(new PointerEvent(down.type, down));
+      }
       const start = handlePosition(stage.figures[side], joint);
       const grip = start.clone().sub(stage.pointAtDepthOf(start, down));
       ring.setPointerCapture(down.pointerId);
@@ -45,12 +51,12 @@ export function mountOverlay(app, stage) {
       return element;
     };
     stage.figures.forEach((figure, side) => {
-      for (const joint of app.display.skeleton ? app.inputs.handles : []) {
+      for (const joint of app.display.skeleton && figure.isPosed ? app.inputs.handles : []) {
         const ring = place(`${side} ${joint}`, handlePosition(figure, joint), () => makeHandle(side, joint));
         ring.classList.toggle("pinned", app.inputs.goals.has(joint));
       }
       if (stage.figures.length > 1) {
-        const caption = ["Linear blending", "Dual quaternions"][side];
+        const { caption } = figure;
         place(caption, figure.rootPosition().setY(-0.07), () => make("div", { className: "caption" }, caption));
       }
     });

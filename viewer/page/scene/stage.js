@@ -2,13 +2,19 @@
 
 import * as THREE from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
-import { byId } from "../dom.js";
+import { attempt, byId, dismiss } from "../dom.js";
+import { shortName } from "../sources.js";
 import { Figure } from "./figure.js";
+import { discardMaterials, loadMaterials } from "./materials.js";
 
 const { Vector2, Vector3 } = THREE;
 const BACKDROP = new THREE.Color(0x181b22);
 const TO_KEY_LIGHT = new Vector3(-0.4, 0.74, 0.54);
 const TO_EYE = new Vector3(0.3, 0.17, 0.94);
+/** The camera follows a root that rises or sinks by more than this. Less makes the view bob with every step. */
+const HEIGHT_SLACK = 0.1;
+/** Figures side by side are at least this far apart. */
+const MIN_SPACING = 0.8;
 
 /** A pool of light with a grid, which fades into the backdrop, and the shadow on it. */
 function makeFloor() {
@@ -40,7 +46,7 @@ function makeFloor() {
 
 export class Stage {
   canvas = byId("canvas", HTMLCanvasElement);
-  /** One, or two side by side. @type {Figure[]} */
+  /** The character first, and then any that stand beside it. @type {Figure[]} */
   figures = [];
   /** @type {(() => void)[]} */
   afterDraw = [];
@@ -55,14 +61,24 @@ export class Stage {
   #controls = new OrbitControls(this.camera, this.canvas);
   #key = new THREE.DirectionalLight(0xffffff, 2.6);
   #floor = makeFloor();
-  /** @type {Float32Array | undefined} */
-  #weights;
+  /** @type {Paint | undefined} */
+  #paint;
+  /** @type {THREE.Material[]} */
+  #materials = [];
+  /** The height of the root that the camera is set for. */
+  #height = 0;
+  #spacing = MIN_SPACING;
+  /** What the camera was framed for: the number of figures, and their motion. @type {string | undefined} */
+  #framed;
+  /** The camera's place and target before a reload. */
+  #recalled;
   #drawWanted = false;
   #app;
 
-  /** @param {import("../app.js").App} app */
-  constructor(app) {
+  /** @param {import("../app.js").App} app @param {number[][]} [recalled] */
+  constructor(app, recalled) {
     this.#app = app;
+    this.#recalled = recalled;
     this.#renderer.shadowMap.enabled = this.#key.castShadow = true;
     Object.assign(this.#key.shadow, { normalBias: 0.006, bias: -0.0005, radius: 2.5 }).mapSize.set(2048, 2048);
     Object.assign(this.#key.shadow.camera, { left: -1.4, right: 1.4, top: 1.4, bottom: -1.4, near: 0, far: 9 });
@@ -87,7 +103,7 @@ export class Stage {
     this.canvas.addEventListener("webglcontextrestored", redraw);
     new ResizeObserver(redraw).observe(this.canvas);
     app.on(["selection", "display"], redraw);
-    app.on(["character"], () => this.figures.splice(0).forEach((figure) => figure.discard()));
+    app.on(["character"], () => this.#clear());
     app.on(["frame"], () => app.frame && this.#show(app.frame));
   }
 
@@ -130,14 +146,30 @@ export class Stage {
     this.redraw();
   }
 
-  /** Shows a weight for each vertex, or none. @param {Float32Array} [weights] */
-  paint(weights) {
-    this.#weights = weights;
-    this.figures.forEach((figure) => figure.paint(weights));
+  /** Colours the character by numbers, or stops. @param {Paint} [paint] */
+  paint(paint) {
+    this.#paint = paint;
+    this.#own().forEach((figure) => figure.paint(paint));
     this.redraw();
   }
 
+  /** The camera's place and its target. */
+  get viewpoint() {
+    return [this.camera.position, this.#controls.target].map((point) => point.toArray());
+  }
+
+  /** Shows a sphere of the file's world from a direction. @param {Triple} centre @param {Triple} from @param {number} radius */
+  lookAt(centre, from, radius) {
+    const distance = radius / Math.tan(THREE.MathUtils.degToRad(this.camera.fov / 2));
+    const eye = new Vector3(...from).setLength(distance).add(new Vector3(...centre));
+    this.camera.position.copy(this.figures[0].toWorld(eye));
+    this.#controls.target.copy(this.figures[0].toWorld(new Vector3(...centre)));
+    this.#controls.update();
+  }
+
   resetCamera() {
+    if (this.figures.length === 0) return;
+    this.#height = this.figures[0].rootPosition().y;
     const box = this.figures.reduce((box, figure) => box.union(figure.bounds()), new THREE.Box3());
     const half = box.getSize(new Vector3()).divideScalar(2);
     const aspect = this.canvas.clientWidth / this.canvas.clientHeight;
@@ -172,30 +204,112 @@ export class Stage {
     );
   }
 
+  /** The figures that show the character, and not its motion's skeleton. */
+  #own() {
+    return this.figures.filter(({ character }) => character === this.#app.character);
+  }
+
+  /** Makes way for the character that has just been opened, and fetches its materials before its first frame. */
+  #clear() {
+    const app = this.#app;
+    this.figures.splice(0).forEach((figure) => figure.discard());
+    discardMaterials(this.#materials.splice(0));
+    if (!app.isSameFile) this.#framed = this.#recalled = undefined;
+    this.redraw();
+    const { character } = app;
+    const fetchMaterials = async () => {
+      if (character !== app.character) return;
+      const { payload, payloadAt } = await app.ask({ type: "materials" });
+      this.#materials = await loadMaterials(payload.slice(payloadAt)).catch(({ message }) => {
+        throw new Error(`${character.name}: its materials cannot be shown: ${message}`);
+      });
+    };
+    dismiss("materials");
+    if (character.meshes.some(({ painted }) => painted)) attempt("materials", () => app.inTurn(fetchMaterials));
+  }
+
+  /** The figures that a frame has, each with its place in the row. @param {Frame} frame */
+  #cast(frame) {
+    const { character, motion, beside } = this.#app;
+    const own = { character, frame, variant: 0, isPosed: true };
+    if (frame.variants > 1) {
+      return ["Linear blending", "Dual quaternions"].map((caption, variant) => ({
+        ...own,
+        variant,
+        caption,
+        place: variant,
+      }));
+    }
+    const clip = frame.clip ?? 0;
+    const cast = [
+      { ...own, caption: beside.motion ? character.clips[clip].name : "", place: beside.twin ? 2 - clip : 1 },
+    ];
+    if (beside.twin) {
+      const [twin, caption] = [{ ...beside.twin, toStage: frame.toStage }, character.clips[1 - clip].name];
+      cast.push({ ...own, frame: twin, isPosed: false, caption, place: 1 + clip });
+    }
+    if (beside.motion && motion) {
+      cast.push({
+        character: motion,
+        frame: beside.motion,
+        variant: 0,
+        isPosed: false,
+        caption: shortName(motion.name),
+        place: 0,
+      });
+    }
+    return cast;
+  }
+
   /** @param {Frame} frame */
   #show(frame) {
-    const isNew = this.figures.length !== frame.variants;
+    const cast = this.#cast(frame);
+    const isNew =
+      String(cast.map(({ caption }) => caption)) !== String(this.figures.map(({ caption }) => caption)) ||
+      this.figures.length === 0;
     if (isNew) {
       this.figures.forEach((figure) => figure.discard());
-      this.figures = Array.from({ length: frame.variants }, () => new Figure(this.#app));
+      this.figures = cast.map(({ character, caption, isPosed }) =>
+        Object.assign(new Figure(this.#app, character), { caption, isPosed }),
+      );
+      this.#own().forEach(({ surfaces }) => surfaces.forEach((surface) => surface.clothe(this.#materials)));
       this.#scene.add(...this.figures);
-      this.paint(this.#weights);
     }
-    this.figures.forEach((figure, variant) => figure.pose(frame, variant));
-    if (isNew && frame.variants > 1) {
-      const gap = this.figures[0].bounds().getSize(new Vector3()).x / 2 + 0.06;
-      this.figures.forEach((figure, side) => (figure.position.x = side ? gap : -gap));
-    }
+    cast.forEach(({ frame, variant }, index) => this.figures[index].pose(frame, variant));
+    if (isNew || this.#paint?.rest) this.paint(this.#paint);
     const [first] = this.figures;
-    const step = first.rootPosition().sub(first.position).sub(this.#floor.position).setY(0);
+    if (isNew && cast.length > 1) this.#spacing = Math.max(first.bounds().getSize(new Vector3()).x + 0.12, MIN_SPACING);
+    const root = first.rootPosition().sub(first.position);
+    this.figures.forEach((figure, index) => {
+      figure.position.set((cast[index].place - (cast.length - 1) / 2) * (cast.length > 1 ? this.#spacing : 0), 0, 0);
+      // The motion's skeleton has other proportions, and would fall behind.
+      if (figure.character !== first.character)
+        figure.position.add(root.clone().sub(figure.rootPosition().sub(figure.position)).setY(0));
+    });
+    this.#follow(root, `${cast.length} ${this.#app.takes.motion?.name}`);
+    this.redraw();
+  }
+
+  /** Frames the figures if they are not those of `framed`, and otherwise moves with them. @param {THREE.Vector3} root @param {string} framed */
+  #follow(root, framed) {
+    const step = root.clone().sub(this.#floor.position).setY(0);
     this.#floor.position.add(step);
-    // The camera does not follow while a handle is pinned, because IK moves the root and the view would slide under
-    // the pointer.
-    if (this.#app.display.follow && this.#app.inputs.goals.size === 0) {
+    if (this.#recalled) {
+      [this.camera.position, this.#controls.target].forEach((point, index) =>
+        point.fromArray(this.#recalled?.[index] ?? []),
+      );
+      [this.#height, this.#recalled] = [root.y, undefined];
+      this.#controls.update();
+    } else if (framed !== this.#framed) {
+      this.resetCamera();
+    } else if (this.#app.display.follow && this.#app.inputs.goals.size === 0) {
+      // The camera does not follow while a handle is pinned, because IK moves the root and the view would slide under
+      // the pointer.
+      step.y = THREE.MathUtils.clamp(this.#height, root.y - HEIGHT_SLACK, root.y + HEIGHT_SLACK) - this.#height;
+      this.#height += step.y;
       [this.camera.position, this.#controls.target].forEach((point) => point.add(step));
     }
-    if (isNew) this.resetCamera();
-    this.redraw();
+    this.#framed = framed;
   }
 
   /** @param {number} width @param {number} height */

@@ -68,11 +68,12 @@ impl<'a> Renderer<'a> {
             size,
         };
         let (mut still, mut moving, mut path) = (Bounds::EMPTY, Bounds::EMPTY, Bounds::EMPTY);
+        let body = joints::body_nodes(scene, &renderer.joints);
         for sample in 0..=SAMPLES {
             renderer.evaluate(time(sample as f64 / SAMPLES as f64))?;
             let anchor = renderer.anchor();
             path = path.with(anchor);
-            for point in staging::visible_points(&renderer.joints, &renderer.instance, &renderer.meshes) {
+            for point in staging::visible_points(&body, &renderer.instance, &renderer.meshes) {
                 let point = renderer.to_stage.transform_point3(point);
                 (still, moving) = (still.with(point), moving.with(point - anchor));
             }

@@ -30,6 +30,18 @@ const THREE: Package = Package {
             "examples/jsm/controls/OrbitControls.js",
             "8801a6fbfe0775849c8f2abb0708c102517168520a777ee91c7770d8fa03de01",
         ),
+        (
+            "examples/jsm/loaders/GLTFLoader.js",
+            "717f702725ebd3b22b5af22f89695b6389b4e0d9c8b5c30ac2a1031f1ed4a671",
+        ),
+        (
+            "examples/jsm/utils/BufferGeometryUtils.js",
+            "fd5a27dce7880979e264b79395d35f123a86835a9ef5b90dc5b4db697abc40c6",
+        ),
+        (
+            "examples/jsm/utils/SkeletonUtils.js",
+            "b1632a703206c3d830de9fcbe515696770d04b71a15ee6b50afa6d2c3298c86f",
+        ),
     ],
 };
 /// The hand tracker. Its successor, `tasks-vision`, is not used, because that package has no models and reports its
@@ -212,7 +224,7 @@ impl Package {
     }
 }
 
-fn user_cache() -> Option<PathBuf> {
+pub(super) fn user_cache() -> Option<PathBuf> {
     let folder = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let in_home =
         || Some(env::home_dir()?.join(if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" }));

@@ -1,5 +1,6 @@
-//! The page and its socket, for this machine's browser alone.
+//! The page and its socket, for the browser of the user who started the server.
 
+mod access;
 mod assets;
 mod page;
 
@@ -18,12 +19,14 @@ use axum::routing::get;
 use axum::serve::ListenerExt;
 
 use crate::session::{Library, MAX_MESSAGE_BYTES, Session};
+use access::Access;
 pub use assets::WebAssets;
 
 /// The viewer's server, listening on loopback.
 pub struct Server {
     listener: TcpListener,
     port: u16,
+    access: Access,
 }
 
 impl Server {
@@ -36,7 +39,8 @@ impl Server {
             bound => bound,
         };
         let listener = listener.with_context(|| format!("port {port} cannot be opened"))?;
-        Ok(Self { port: listener.local_addr()?.port(), listener })
+        let port = listener.local_addr()?.port();
+        Ok(Self { listener, port, access: Access::new(port)? })
     }
 
     /// The port that it got.
@@ -44,9 +48,18 @@ impl Server {
         self.port
     }
 
-    /// Where a browser finds the page.
+    /// Where a browser finds the page. It holds the key, and so is for this user's eyes alone.
     pub fn url(&self) -> String {
-        format!("http://{}:{}/", Ipv4Addr::LOCALHOST, self.port)
+        self.url_with(&self.access.key)
+    }
+
+    /// An address that works once. It is for a browser's command line, which other users can read.
+    pub fn single_use_url(&self) -> String {
+        self.url_with(&self.access.ticket)
+    }
+
+    fn url_with(&self, key: &str) -> String {
+        format!("http://{}:{}/#{key}", Ipv4Addr::LOCALHOST, self.port)
     }
 
     /// Serves until the process ends.
@@ -57,7 +70,7 @@ impl Server {
             .route("/socket", get(upgrade))
             .fallback(get(move |uri: Uri| std::future::ready(serve(uri))))
             .layer(middleware::from_fn(check_host_and_origin))
-            .with_state(Arc::new(library));
+            .with_state((Arc::new(library), Arc::new(self.access)));
         self.listener.set_nonblocking(true)?;
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?.block_on(async {
             let listener = tokio::net::TcpListener::from_std(self.listener)?;
@@ -83,7 +96,7 @@ async fn check_host_and_origin(request: Request, next: Next) -> Response {
 }
 
 async fn upgrade(
-    State(library): State<Arc<Library>>,
+    State((library, access)): State<(Arc<Library>, Arc<Access>)>,
     headers: HeaderMap,
     socket: WebSocketUpgrade,
 ) -> Response {
@@ -91,7 +104,11 @@ async fn upgrade(
         return StatusCode::FORBIDDEN.into_response();
     }
     let socket = socket.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES);
-    socket.on_upgrade(|socket| serve_socket(socket, Session::new(library)))
+    socket.on_upgrade(async move |mut socket| {
+        if access.admit(&mut socket).await.is_some() {
+            serve_socket(socket, Session::new(library)).await;
+        }
+    })
 }
 
 async fn serve_socket(mut socket: WebSocket, mut session: Session) {

@@ -24,24 +24,33 @@ const FILES: &[(&str, &str)] = embed![
     "app.js",
     "connection.js",
     "dom.js",
+    "inputs.js",
     "keys.js",
+    "memory.js",
     "pointer.js",
     "ramp.js",
+    "sources.js",
     "tracker.js",
     "panels/compare.js",
+    "panels/correctives.js",
     "panels/display.js",
     "panels/export.js",
+    "panels/face.js",
     "panels/files.js",
     "panels/hand.js",
     "panels/hierarchy.js",
+    "panels/motion.js",
+    "panels/paint.js",
     "panels/playback.js",
     "panels/plot.js",
     "panels/posing.js",
     "panels/shapes.js",
     "panels/status.js",
     "scene/figure.js",
+    "scene/materials.js",
     "scene/overlay.js",
     "scene/stage.js",
+    "scene/surface.js",
 ];
 
 /// Lets the page load and reach nothing but this server, and run no inline script but its import map.
@@ -55,7 +64,9 @@ static POLICY: LazyLock<String> = LazyLock::new(|| {
     let hash = Sha256::digest(map.unwrap_or_default().replace("\r\n", "\n"));
     let hash = base64::engine::general_purpose::STANDARD.encode(hash);
     let scripts = format!("'self' 'wasm-unsafe-eval' 'sha256-{hash}'");
-    format!("default-src 'self'; script-src {scripts}; base-uri 'none'; frame-ancestors 'none'")
+    // Textures come through the socket, and are decoded from blobs.
+    let textures = "img-src 'self' blob:; connect-src 'self' blob:";
+    format!("default-src 'self'; script-src {scripts}; {textures}; base-uri 'none'; frame-ancestors 'none'")
 });
 
 pub fn serve(path: &str, assets: &WebAssets) -> Response {

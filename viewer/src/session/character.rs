@@ -1,7 +1,7 @@
 //! An open character: what the page is told of it, and its frames.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -9,21 +9,22 @@ use axum::body::Bytes;
 use bytemuck::cast_slice;
 use glam::Mat4;
 use myoform_core::ik::{Goal, Outcome, Status};
-use myoform_core::math::{Quat, Vec3};
+use myoform_core::math::{Quat, Vec3, quat_from_matrix};
 use myoform_core::rig::{Instance, MeshOutput, Pose, Rig};
-use myoform_core::scene::{Attachment, Scene, Stage};
-use myoform_core::skeleton::Skeleton;
+use myoform_core::scene::{Scene, Stage};
+use myoform_core::skeleton::{RotateOrder, Skeleton};
 use myoform_core::{Backend, simplex, skin};
 use myoform_tools::hand::Hand;
 use myoform_tools::prepare::{AutomaticIk, Normals, Options, Overrides, prepare};
+use myoform_tools::retarget::starts_with_calibration;
 use serde_json::{Value, json};
 
-use super::contacts;
 use super::controls::{self, Control};
 use super::library::Document;
 use super::message::{Inputs, reply};
-use super::reach::{self, Reach};
+use super::reach::{self, Reach, Solved};
 use super::take::{self, Sighting};
+use super::{contacts, correctives, paints, surface};
 use crate::joints::{self, Joint};
 use crate::staging;
 
@@ -45,6 +46,8 @@ pub struct Character {
     rig: Rig,
     /// The results for each skinning method that is shown. There is always at least one.
     variants: Vec<Variant>,
+    /// The results for the figure that stands beside those, once there is one.
+    twin: Option<Variant>,
     pose: Pose,
     reach: Option<Reach>,
     stagings: HashMap<Option<usize>, Mat4>,
@@ -104,6 +107,7 @@ impl Character {
             variants: vec![Variant::new(&rig)],
             overrides: Overrides { simplex_mode: Some(mode_of(scene)), ..Overrides::default() },
             rig,
+            twin: None,
             reach: None,
             stagings: HashMap::new(),
             settled: None,
@@ -122,17 +126,25 @@ impl Character {
         self.split.as_ref().unwrap_or(self.scene())
     }
 
-    /// Describes everything that is the same in every frame. The payload is each mesh's triangles.
-    pub fn describe(&self) -> Vec<u8> {
+    /// Everything that is the same in every frame. The payload has each mesh as [`surface::describe`] writes it.
+    pub fn describe(&self) -> Result<(Value, Vec<u8>)> {
         let scene = self.scene();
-        let triangles: Vec<_> = self.drawn().meshes.iter().map(myoform_formats::triangles).collect();
-        let meshes =
-            self.drawn().meshes.iter().zip(&triangles).map(
-                |(mesh, triangles)| json!({ "vertices": mesh.points.len(), "triangles": triangles.len() }),
-            );
+        let (gltf, mut payload) =
+            (serde_json::from_str(&scene.appearance.gltf).unwrap_or_default(), Vec::new());
+        let meshes = scene.meshes.iter().zip(&self.drawn().meshes);
+        let meshes = meshes
+            .map(|(mesh, drawn)| surface::describe([mesh, drawn], (&scene.appearance, &gltf), &mut payload));
+        let meshes = meshes.collect::<Result<Value>>()?;
+        // Only capture has a calibration frame, and a file of it has no mesh and one clip.
+        let is_capture = scene.meshes.is_empty() && scene.clips.len() == 1;
+        let first = usize::from(is_capture && starts_with_calibration(scene, 0).unwrap_or(false));
         let clips = scene.clips.iter().map(|clip| {
-            json!({ "name": clip.name, "start": clip.start, "frames": clip.frame_count(), "step": clip.seconds_per_frame() })
+            let (frames, step) = (clip.frame_count(), clip.seconds_per_frame());
+            json!({ "name": clip.name, "start": clip.start, "first": first, "frames": frames, "step": step })
         });
+        let shapes = scene.meshes.iter().flat_map(|mesh| mesh.shapes.iter().enumerate());
+        let shapes: BTreeSet<_> =
+            shapes.map(|(index, shape)| controls::shape_label(&shape.name, index)).collect();
         let combos = scene.simplex.iter().flat_map(|definition| &definition.combos).map(|combo| {
             json!({ "name": combo.controller.name, "targets": combo.targets, "floater": combo.is_floater() })
         });
@@ -146,7 +158,10 @@ impl Character {
             "warnings": self.document.warnings,
             "joints": self.joints,
             "root": joints::root(scene, &self.joints),
-            "meshes": meshes.collect::<Value>(),
+            "meshes": meshes,
+        "shapes": shapes,
+        "correctives": correctives::list(scene),
+        "outputs": scene.drivers.outputs(),
             "vertices": scene.meshes.iter().map(|mesh| mesh.points.len()).sum::<usize>(),
             "clips": clips.collect::<Value>(),
             "controls": self.controls,
@@ -160,11 +175,11 @@ impl Character {
             "skin": skin,
             "mush": scene.meshes.iter().filter_map(|mesh| Some(mesh.mush.as_ref()?.iterations)).max().unwrap_or(0),
         });
-        reply(&header, &triangles.iter().map(|triangles| cast_slice(triangles)).collect::<Vec<_>>())
+        Ok((header, payload))
     }
 
     /// The payload is each joint's matrix by rows, the spheres, and each variant's meshes as points and normals.
-    pub fn frame(&mut self, inputs: Inputs) -> Result<Bytes> {
+    pub fn frame(&mut self, inputs: Inputs, solved: Option<&Solved>) -> Result<Bytes> {
         if let Some((last, frame)) = self.settled.take().filter(|(last, _)| *last == inputs) {
             return Ok(self.settled.insert((last, frame)).1.clone());
         }
@@ -173,22 +188,18 @@ impl Character {
         let mut watch = Stopwatch(Instant::now(), HashMap::new());
         self.sample(&inputs)?;
         watch.lap("clip");
-        let (outcome, settled) = self.solve(&inputs)?;
+        let (outcome, settled) = self.solve(&inputs, solved)?;
         take::apply(&inputs.hands, &self.hands, &self.skeleton, &mut self.pose)?;
         watch.lap("IK");
         for (Variant { instance, meshes }, method) in self.variants.iter_mut().zip(&inputs.skins) {
-            for (options, mesh) in self.pose.skin_options.iter_mut().zip(&self.document.scene.meshes) {
-                *options =
-                    method.zip(mesh.skin()).map(|(method, skin)| skin::Options { method, ..skin.options });
-            }
+            set_skinning(&mut self.pose, &self.document.scene, *method);
             // The rig's own IK has no goals here, so its time is counted with FK.
             let mut lap = |stage| watch.lap(if stage == Stage::Ik { Stage::Fk } else { stage }.name());
             self.rig.evaluate_observed(&self.pose, instance, meshes, &Backend::default(), &mut lap)?;
         }
 
         let world = self.variants[0].instance.world_matrices();
-        let rows = |joint: &Joint| world[joint.node].to_rows().map(|row| row.map(|x| x as f32));
-        let matrices: Vec<_> = self.joints.iter().map(rows).collect();
+        let matrices = self.matrices(&self.variants[0].instance);
         let (spheres, contacts) =
             if inputs.spheres { contacts::find(&self.scene().ik, world) } else { Default::default() };
         let header = json!({
@@ -203,6 +214,9 @@ impl Character {
             "settled": settled,
             "controls": self.controls.iter().map(|control| control.get(&self.pose)).collect::<Value>(),
             "shapes": self.active_shapes(),
+            "correctives": correctives::weights(self.scene(), &self.variants[0].instance),
+            "outputs": self.variants[0].instance.outputs(),
+            "solved": self.reach.as_ref().map(Reach::solved),
             "spheres": spheres.len(),
             "contacts": contacts,
             "variants": self.variants.len(),
@@ -216,39 +230,52 @@ impl Character {
         Ok(frame)
     }
 
-    /// The joint's normalised weight on every vertex, mesh after mesh.
-    pub fn weights_of(&self, joint: usize) -> Result<Vec<f32>> {
-        let (node, mut weights) = (self.node_of(joint)?, Vec::new());
-        for mesh in &self.drawn().meshes {
-            let Attachment::Skin(skin) = &mesh.attachment else {
-                let fraction = f32::from(mesh.attachment == Attachment::Node(node));
-                weights.extend(std::iter::repeat_n(fraction, mesh.points.len()));
-                continue;
-            };
-            weights.extend(skin.weights.vertices().map(|influences| {
-                let own =
-                    influences.iter().filter(|influence| skin.joints[influence.joint as usize].node == node);
-                let total: f32 = influences.iter().map(|influence| influence.weight).sum();
-                if total > 0.0 { own.map(|influence| influence.weight).sum::<f32>() / total } else { 0.0 }
-            }));
-        }
-        Ok(weights)
+    /// A frame without IK, which leaves a drag and the last frame as they are.
+    pub fn twin_frame(&mut self, inputs: &Inputs) -> Result<Vec<u8>> {
+        self.compile_variants(inputs)?;
+        self.sample(inputs)?;
+        set_skinning(&mut self.pose, &self.document.scene, inputs.skins[0]);
+        let mut twin = self.twin.take().unwrap_or_else(|| Variant::new(&self.rig));
+        self.rig.evaluate(&self.pose, &mut twin.instance, &mut twin.meshes, &Backend::default())?;
+        let matrices = self.matrices(&twin.instance);
+        let meshes = self.twin.insert(twin).meshes.iter();
+        let mut payload = vec![cast_slice(&matrices)];
+        payload
+            .extend(meshes.flat_map(|mesh| [cast_slice::<_, u8>(&mesh.points), cast_slice(&mesh.normals)]));
+        Ok(reply(&json!({ "spheres": 0, "contacts": [] }), &payload))
     }
 
-    /// The last frame's meshes; of two side by side, the first.
-    pub fn posed_obj(&self) -> Result<Vec<u8>> {
+    pub fn weights_of(&self, joint: usize) -> Result<Vec<f32>> {
+        Ok(paints::weights(self.drawn(), self.node_of(joint)?))
+    }
+
+    pub fn reach_of(&self, shape: &str) -> Vec<f32> {
+        paints::reach(self.drawn(), shape)
+    }
+
+    /// The vertices in the stored pose, mesh after mesh.
+    pub fn rest_points(&self) -> Result<Vec<[f32; 3]>> {
+        let Variant { mut instance, mut meshes } = Variant::new(&self.rig);
+        self.rig.evaluate(&self.rig.pose(), &mut instance, &mut meshes, &Backend::default())?;
+        Ok(meshes.into_iter().flat_map(|mesh| mesh.points).collect())
+    }
+
+    /// The last frame's meshes.
+    pub fn posed_obj(&self, variant: usize) -> Result<Vec<u8>> {
+        let Variant { instance, meshes } = self.variants.get(variant).context("there is no such figure")?;
         let mut text = Vec::new();
-        myoform_formats::write_obj(
-            &mut text,
-            &self.scene().meshes,
-            &self.variants[0].meshes,
-            self.variants[0].instance.world_matrices(),
-        )?;
+        myoform_formats::write_obj(&mut text, &self.scene().meshes, meshes, instance.world_matrices())?;
         Ok(text)
     }
 
     pub fn take_as_bvh(&self, take: &[Sighting]) -> Result<Vec<u8>> {
         take::as_bvh(take, &self.hands, &self.skeleton, self.scene())
+    }
+
+    fn matrices(&self, instance: &Instance) -> Vec<[[f32; 4]; 3]> {
+        let rows =
+            |joint: &Joint| instance.world_matrices()[joint.node].to_rows().map(|row| row.map(|x| x as f32));
+        self.joints.iter().map(rows).collect()
     }
 
     fn node_of(&self, joint: usize) -> Result<usize> {
@@ -268,6 +295,7 @@ impl Character {
             (self.rig, self.overrides) = (Rig::new(&scene)?, options.overrides);
             self.pose = self.rig.pose();
             self.variants.clear();
+            self.twin = None;
         }
         self.variants.resize_with(inputs.skins.len(), || Variant::new(&self.rig));
         Ok(())
@@ -299,13 +327,18 @@ impl Character {
             let rotation = &mut self.pose.nodes[node].rotation;
             rotation.set(rotation.quaternion() * Quat::from_scaled_axis(axis * angle));
         }
+        for &(joint, degrees) in &inputs.turns {
+            let node = self.node_of(joint)?;
+            let turn = quat_from_matrix(&RotateOrder::Xyz.matrix(&Vec3::from(degrees).map(f64::to_radians)));
+            self.document.scene.nodes[node].turn(&mut self.pose.nodes[node], &turn);
+        }
         for &(control, value) in &inputs.controls {
             self.controls.get(control).context("there is no such slider")?.set(&mut self.pose, value);
         }
         Ok(())
     }
 
-    fn solve(&mut self, inputs: &Inputs) -> Result<(Outcome, bool)> {
+    fn solve(&mut self, inputs: &Inputs, solved: Option<&Solved>) -> Result<(Outcome, bool)> {
         let previous = self.reach.take();
         if inputs.goals.is_empty() {
             return Ok((Outcome::default(), true));
@@ -317,7 +350,9 @@ impl Character {
             earlier => Reach::new(&self.skeleton, &self.scene().ik, inputs.ik, nodes)?.following(earlier),
         };
         let goals: Vec<_> = inputs.goals.iter().map(|&(_, position)| Goal::at(position.into())).collect();
-        self.reach.insert(reach).solve(&self.skeleton, &goals, &mut self.pose.nodes)
+        let reach = self.reach.insert(reach);
+        solved.into_iter().try_for_each(|solved| reach.resume(solved, &goals, &self.pose.nodes))?;
+        reach.solve(&self.skeleton, &goals, &mut self.pose.nodes)
     }
 
     /// The name and weight of each active shape. A name that several meshes have is listed once.
@@ -335,6 +370,12 @@ impl Character {
             .map(|(index, (name, &weight))| (controls::shape_label(name, index), weight))
             .filter(|(name, _)| seen.insert(name.clone()))
             .collect()
+    }
+}
+
+fn set_skinning(pose: &mut Pose, scene: &Scene, method: Option<skin::Method>) {
+    for (options, mesh) in pose.skin_options.iter_mut().zip(&scene.meshes) {
+        *options = method.zip(mesh.skin()).map(|(method, skin)| skin::Options { method, ..skin.options });
     }
 }
 

@@ -22,7 +22,8 @@ pub struct Control {
 }
 
 enum Drives {
-    Slider(usize),
+    /// A slider, and the shapes that it drives, each after its mesh.
+    Slider(usize, Vec<(usize, usize)>),
     /// Pairs of a mesh and its shape of this name.
     Shapes(Vec<(usize, usize)>),
 }
@@ -30,14 +31,20 @@ enum Drives {
 impl Control {
     pub fn get(&self, pose: &Pose) -> f64 {
         match &self.drives {
-            Drives::Slider(slider) => pose.sliders[*slider],
+            Drives::Slider(slider, _) => pose.sliders[*slider],
             Drives::Shapes(shapes) => pose.shape_weights[shapes[0].0][shapes[0].1],
         }
     }
 
     pub fn set(&self, pose: &mut Pose, value: f64) {
         match &self.drives {
-            Drives::Slider(slider) => pose.sliders[*slider] = value,
+            Drives::Slider(slider, shapes) => {
+                pose.sliders[*slider] = value;
+                // A clip may key the shapes themselves, and the slider would add to that.
+                for &(mesh, shape) in shapes {
+                    pose.shape_weights[mesh][shape] = 0.0;
+                }
+            }
             Drives::Shapes(shapes) => {
                 shapes.iter().for_each(|&(mesh, shape)| pose.shape_weights[mesh][shape] = value)
             }
@@ -48,18 +55,29 @@ impl Control {
 /// Lists the controls of a scene, which must have compiled.
 pub fn list(scene: &Scene) -> Vec<Control> {
     let (mut controls, mut driven) = (Vec::new(), HashSet::new());
+    let mut places = HashMap::<&str, Vec<_>>::new();
+    for (mesh, own) in scene.meshes.iter().enumerate() {
+        for (index, shape) in own.shapes.iter().enumerate() {
+            places.entry(&shape.name).or_default().push((mesh, index));
+        }
+    }
+    let shapes_named = |name: &str| places.get(name).cloned().unwrap_or_default();
     if let Some(definition) = &scene.simplex {
+        let shapes_of = |progression: usize| {
+            let keys = definition.progressions[progression].keys.iter().filter(|&&(shape, _)| shape > 0);
+            keys.flat_map(|&(shape, _)| shapes_named(&definition.shapes[shape].name)).collect()
+        };
         driven.extend(definition.shapes.iter().map(|shape| &shape.name));
         controls.extend(definition.sliders.iter().enumerate().map(|(index, slider)| Control {
             name: slider.name.clone(),
             group: group_of(definition, index).unwrap_or("Sliders").into(),
             range: range_of(definition, index),
-            drives: Drives::Slider(index),
+            drives: Drives::Slider(index, shapes_of(slider.progression)),
         }));
     }
     for (index, name) in scene.slider_names().into_iter().enumerate().skip(controls.len()) {
-        let (name, group) = (name.into(), "Sliders".into());
-        controls.push(Control { name, group, range: [0.0, 1.0], drives: Drives::Slider(index) });
+        let drives = Drives::Slider(index, shapes_named(name));
+        controls.push(Control { name: name.into(), group: "Sliders".into(), range: [0.0, 1.0], drives });
     }
     driven.extend(scene.drivers.sliders.iter().chain(scene.drivers.examples().map(|example| &example.name)));
     let mut named = HashMap::new();

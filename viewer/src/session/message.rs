@@ -5,9 +5,11 @@
 
 use anyhow::{Context, Result, ensure};
 use myoform_core::{ik, simplex, skin};
+use myoform_formats::JointMap;
 use myoform_tools::hand::Landmarks;
 use serde::Deserialize;
 
+use super::reach::Solved;
 use super::take::Sighting;
 use crate::video::Format;
 
@@ -22,12 +24,31 @@ pub enum Request {
     Greet,
     /// Appends the payload to a file, which the next `Open` or `Compare` uses up.
     Upload {
+        role: Role,
         name: String,
     },
-    Open(Source),
+    Open(Opening),
     /// Compares another character's skeleton with the open one.
     Compare(Source),
-    Pose(Inputs),
+    /// A frame. With `solved`, IK goes on from that result of an earlier connection.
+    Pose {
+        #[serde(default)]
+        figure: Figure,
+        solved: Option<Solved>,
+        #[serde(flatten)]
+        inputs: Inputs,
+    },
+    /// What is the same in every frame of the motion that the character follows.
+    DescribeMotion,
+    /// The character's materials, as a GLB.
+    Materials,
+    /// How far a shape moves each vertex.
+    Shape {
+        name: String,
+    },
+    /// The vertices in the stored pose.
+    Rest,
+    Audit,
     /// One joint's weight on every vertex.
     Weights {
         joint: usize,
@@ -38,8 +59,10 @@ pub enum Request {
         sliders: [usize; 2],
         mode: simplex::Mode,
     },
-    /// The last pose as OBJ.
-    SaveMesh,
+    /// The last pose as OBJ, with one of the skinning methods that it shows.
+    SaveMesh {
+        variant: usize,
+    },
     /// Filters a tracked hand, which the page then makes part of its inputs.
     Steady {
         landmarks: Box<Landmarks>,
@@ -51,17 +74,53 @@ pub enum Request {
         format: Format,
         size: [usize; 2],
         rate: f64,
+        /// The number of the first picture.
+        first: u32,
     },
     ExportFrame,
     FinishExport,
     CancelExport,
 }
 
-/// A character: an entry of the library or an uploaded file. Uploaded JSON files are added to it.
+/// What an uploaded file is for. It can refer only to uploads of its own role.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Role {
+    Character,
+    Motion,
+    Face,
+    Map,
+}
+
+/// An entry of the library or an uploaded file, by name. Uploaded JSON files are added to it.
 #[derive(Deserialize)]
 pub struct Source {
-    pub given: Option<usize>,
+    pub given: Option<String>,
     pub uploaded: Option<String>,
+}
+
+/// A character, and the takes that it plays.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Opening {
+    pub character: Source,
+    pub motion: Option<Source>,
+    #[serde(default)]
+    pub motion_clip: usize,
+    /// Without it, the map is that of an uploaded file or of the command line.
+    pub map: Option<JointMap>,
+    pub face: Option<Source>,
+}
+
+/// Whose frame is wanted.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Figure {
+    #[default]
+    Character,
+    /// The character again, in a pose of its own.
+    Twin,
+    Motion,
 }
 
 /// All that a frame depends on. The page sends it whole, so a new connection needs no history.
@@ -73,6 +132,8 @@ pub struct Inputs {
     pub goals: Vec<(usize, [f64; 3])>,
     /// Pairs of a joint and the radians by which it is turned about its bone, before IK.
     pub twists: Vec<(usize, f64)>,
+    /// Pairs of a joint and its turn, as `--rotate` takes it.
+    pub turns: Vec<(usize, [f64; 3])>,
     pub hands: Vec<Sighting>,
     pub ik: IkSettings,
     /// The meshes are sent once for each; `None` is the file's own method.

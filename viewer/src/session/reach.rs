@@ -1,10 +1,20 @@
 //! IK for dragged handles. It runs apart from the rig, so that a new method or handle repacks no skin.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use myoform_core::ik::{Drag, Goal, Handle, Mode, Outcome, Request, Scratch, Setup, Solver};
+use myoform_core::math::quat_from_xyzw;
 use myoform_core::skeleton::{Skeleton, Transform};
+use serde::{Deserialize, Serialize};
 
 use super::message::IkSettings;
+
+/// Where a drag has got to. That depends on its path, so the page keeps it for the next connection.
+#[derive(Deserialize, Serialize)]
+pub struct Solved {
+    /// Each node that IK has moved, with its translation and its rotation.
+    nodes: Vec<(usize, [f64; 3], [f64; 4])>,
+    residual: f64,
+}
 
 pub struct Reach {
     settings: IkSettings,
@@ -38,6 +48,32 @@ impl Reach {
             Some(Self { drag, .. }) => Self { drag: Drag { goals: Vec::new(), ..drag }, ..self },
             None => self,
         }
+    }
+
+    pub fn solved(&self) -> Solved {
+        let history = &self.drag.history;
+        let moved = history
+            .result
+            .iter()
+            .zip(&history.input)
+            .enumerate()
+            .filter(|(_, (after, before))| after != before);
+        let nodes = moved
+            .map(|(node, (own, _))| (node, own.translation.into(), own.rotation.quaternion().coords.into()));
+        Solved { nodes: nodes.collect(), residual: history.residual }
+    }
+
+    /// Goes on as if the last solve had made `solved` of `input`.
+    pub fn resume(&mut self, solved: &Solved, goals: &[Goal], input: &[Transform]) -> Result<()> {
+        let mut result = input.to_vec();
+        for &(node, translation, rotation) in &solved.nodes {
+            let own = result.get_mut(node).context("there is no such node")?;
+            own.translation = translation.into();
+            own.rotation.set(quat_from_xyzw(rotation));
+        }
+        self.drag.history.record(input, &result, solved.residual);
+        self.drag.goals = goals.to_vec();
+        Ok(())
     }
 
     /// Also says whether the pose has settled, or may move on if it were solved again.

@@ -14,6 +14,8 @@ use super::{ffmpeg, gif};
 pub struct Encoder {
     size: [usize; 2],
     frames: usize,
+    /// The number in the name of an archive's first picture.
+    first: u32,
     sink: Sink,
 }
 
@@ -40,7 +42,11 @@ impl Encoder {
             Format::Gif => Sink::Gif(gif::Writer::new(tempfile::tempfile()?, size, rate)?),
             Format::Mp4 | Format::Webm => Sink::Ffmpeg(ffmpeg::Process::start(format, size, rate)?),
         };
-        Ok(Self { size, frames: 0, sink })
+        Ok(Self { size, frames: 0, first: 0, sink })
+    }
+
+    pub(crate) fn numbered_from(self, first: u32) -> Self {
+        Self { first, ..self }
     }
 
     /// Adds a frame: RGBA bytes, from the top row down.
@@ -49,7 +55,10 @@ impl Encoder {
         ensure!(rgba.len() == expected, "frame {} has {} bytes, not {expected}", self.frames, rgba.len());
         match &mut self.sink {
             Sink::Archive(archive) => {
-                archive.start_file(format!("frame_{:04}.png", self.frames), SimpleFileOptions::default())?;
+                archive.start_file(
+                    format!("frame_{:04}.png", u64::from(self.first) + self.frames as u64),
+                    SimpleFileOptions::default(),
+                )?;
                 Self::write_png(archive, self.size, rgba)?;
             }
             Sink::Gif(writer) => writer.push(rgba, self.frames)?,

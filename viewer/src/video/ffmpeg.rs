@@ -14,8 +14,20 @@ const MISSING: &str = "MP4 and WebM need ffmpeg, which is not on the PATH; GIF a
 /// Players want 4:2:0, and take untagged video to be BT.709.
 const FILTER: &str = "scale=out_color_matrix=bt709,format=yuv420p";
 
-pub fn is_installed() -> bool {
-    Command::new("ffmpeg").arg("-version").output().is_ok_and(|output| output.status.success())
+/// The formats that this machine's ffmpeg has encoders for.
+pub fn formats() -> Vec<Format> {
+    let listing = Command::new("ffmpeg").args(["-hide_banner", "-encoders"]).output();
+    let listing = String::from_utf8_lossy(listing.as_ref().map_or(&[], |output| &output.stdout));
+    let is_listed = |format: &Format| listing.split_whitespace().any(|word| word == codec(*format).0);
+    [Format::Mp4, Format::Webm].into_iter().filter(is_listed).collect()
+}
+
+/// The encoder of a format, and its options.
+fn codec(format: Format) -> (&'static str, &'static str) {
+    match format {
+        Format::Webm => ("libvpx-vp9", "-crf 28 -b:v 0 -cpu-used 4 -row-mt 1 -f webm"),
+        _ => ("libx264", "-crf 18 -movflags +faststart -f mp4"),
+    }
 }
 
 pub struct Process {
@@ -28,16 +40,13 @@ pub struct Process {
 
 impl Process {
     pub fn start(format: Format, [width, height]: [usize; 2], rate: f64) -> Result<Self> {
-        let codec = match format {
-            Format::Webm => "-c:v libvpx-vp9 -crf 28 -b:v 0 -cpu-used 4 -row-mt 1 -f webm",
-            _ => "-c:v libx264 -crf 18 -movflags +faststart -f mp4",
-        };
+        let (encoder, options) = codec(format);
         // 4:2:0 needs even sides, so an odd one has its last row or column repeated.
         let (right, bottom) = (width % 2, height % 2);
         let even = format!("format=gbrp,pad=iw+{right}:ih+{bottom},fillborders=0:{right}:0:{bottom}:smear");
         let arguments = format!(
             "-loglevel error -f rawvideo -pixel_format rgba -video_size {width}x{height} -framerate {rate} -i - \
-             -vf {even},{FILTER} -colorspace bt709 {codec}"
+             -vf {even},{FILTER} -colorspace bt709 -c:v {encoder} {options}"
         );
         let ((), folder) = Unfinished::new(|| Ok(((), tempfile::tempdir()?.keep())))?;
         let mut command = Command::new("ffmpeg");

@@ -6,5 +6,5 @@ mod format;
 mod gif;
 
 pub use encoder::Encoder;
-pub(crate) use ffmpeg::is_installed as has_ffmpeg;
+pub(crate) use ffmpeg::formats as ffmpeg_formats;
 pub use format::Format;

@@ -97,6 +97,11 @@ impl Hand {
         self.wrist
     }
 
+    /// In the stored pose, the directions from the wrist to the fingers and out of the palm.
+    pub fn directions(&self) -> [Vec3; 2] {
+        [1, 2].map(|axis| self.palm.axes.column(axis).into())
+    }
+
     /// Which hand it is, according to its joints' names or else its shape.
     pub fn side(&self) -> Side {
         self.side

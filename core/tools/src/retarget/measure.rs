@@ -5,10 +5,10 @@ use std::ops::Range;
 use myoform_core::ik::Obstacle;
 use myoform_core::math::Vec3;
 
-use super::Quality;
 use super::feet::Gait;
 use super::track::{Frame, Track};
 use super::volume::Volume;
+use super::{FrameQuality, Quality};
 
 pub(super) fn quality(
     track: &Track,
@@ -16,11 +16,11 @@ pub(super) fn quality(
     frame: &mut Frame,
     volume: &Volume,
     gait: &Gait,
-) -> Quality {
+) -> (Quality, Vec<FrameQuality>) {
     let Gait { up, stance, .. } = gait;
     let obstacles = [&volume.obstacles[..], &[Obstacle::Floor { up: *up, height: stance.floor }]].concat();
     let (mut penetration, mut largest_jump, mut slid, mut steps) = (0.0, 0.0, 0.0, 0);
-    let mut last = [[Vec3::zeros(); 2]; 2];
+    let (mut last, mut each) = ([[Vec3::zeros(); 2]; 2], Vec::with_capacity(frames.len()));
     for index in frames.clone() {
         track.load(index, frame);
         let placed = volume.placed(frame.world.matrices());
@@ -29,10 +29,13 @@ pub(super) fn quality(
             movers.filter_map(|mover| mover.deepest(&placed, &obstacles, 0.0)).map(|(depth, _)| depth);
         let soles = (0..2)
             .map(|side| stance.floor - stance.soles[side].lowest(&gait.feet[side].placement(frame), up));
-        penetration = limbs
+        let deepest = limbs
             .chain(soles)
             .chain([-volume.clearance(frame.world.matrices(), up, stance.floor)])
-            .fold(penetration, f64::max);
+            .fold(0.0, f64::max);
+        penetration = deepest.max(penetration);
+        let planted = gait.feet.each_ref().map(|foot| foot.is_planted(index));
+        each.push(FrameQuality { planted, penetration: deepest / stance.height });
         for (foot, last) in gait.feet.iter().zip(&mut last) {
             for ((node, is_down), last) in foot.pivots().into_iter().zip(&foot.is_down).zip(last) {
                 let step = frame.position(node) - std::mem::replace(last, frame.position(node)) - gait.belt;
@@ -49,10 +52,11 @@ pub(super) fn quality(
             .fold(largest_jump, f64::max);
     }
     let planted = frames.clone().filter(|&index| gait.feet.iter().any(|foot| foot.is_planted(index))).count();
-    Quality {
+    let whole = Quality {
         planted: planted as f64 / frames.len() as f64,
         foot_slide: slid / (f64::from(steps.max(1)) * track.frame_time),
         penetration,
         largest_jump,
-    }
+    };
+    (whole, each)
 }

@@ -33,6 +33,6 @@ mod track;
 mod transfer;
 mod volume;
 
-pub use report::{Quality, Report};
+pub use report::{FrameQuality, Quality, Report};
 pub use retargeter::{Options, Retargeter};
-pub use source::FirstFrame;
+pub use source::{FirstFrame, starts_with_calibration};

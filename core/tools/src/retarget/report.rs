@@ -16,6 +16,19 @@ pub struct Report {
     pub notes: Vec<String>,
     /// Before and after the clean-up, if there was one.
     pub quality: Option<[Quality; 2]>,
+    /// For each frame of the clip, how it is before and after the clean-up, if there was one.
+    #[serde(skip)]
+    pub frames: Option<[Vec<FrameQuality>; 2]>,
+}
+
+/// How clean one frame is.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FrameQuality {
+    /// Whether the left foot stands on the floor in the motion, and whether the right one does.
+    pub planted: [bool; 2],
+    /// Its [`Quality::penetration`], as a fraction of the character's height.
+    pub penetration: f64,
 }
 
 /// How clean a motion is. Lengths are in the character's units.

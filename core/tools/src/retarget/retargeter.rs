@@ -136,8 +136,9 @@ impl<'a> Retargeter<'a> {
             let (volume, mut raw, frame) =
                 (character.volume()?, track.clone(), &mut Frame::new(skeleton, &rest.pose.locals));
             let kept = clean::run(&gait, volume, &mut track, frame);
-            report.quality =
-                Some([&raw, &track].map(|track| measure::quality(track, frames, frame, volume, &gait)));
+            let [before, after] =
+                [&raw, &track].map(|track| measure::quality(track, frames, frame, volume, &gait));
+            (report.quality, report.frames) = (Some([before.0, after.0]), Some([before.1, after.1]));
             if gait.hover.iter().any(|&hover| hover > 0.0) {
                 report.notes.push("the capture hovers, and is put down on the floor".into());
             }
@@ -185,6 +186,7 @@ fn report(transfer: &Transfer, source: &Source) -> Report {
         skipped_calibration: source.calibration.is_some(),
         notes: Vec::new(),
         quality: None,
+        frames: None,
     }
 }
 

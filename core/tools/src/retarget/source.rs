@@ -221,6 +221,11 @@ impl<'a> Source<'a> {
     }
 }
 
+/// Whether [`FirstFrame::Auto`] leaves out the first frame of a scene's clip.
+pub fn starts_with_calibration(scene: &Scene, clip: usize) -> Result<bool> {
+    Ok(Source::new(scene, clip, Figure::find(scene)?.as_ref(), FirstFrame::Auto)?.calibration.is_some())
+}
+
 /// Whether a scale is positive and the same along every axis.
 pub(super) fn is_even(scale: &Vec3) -> bool {
     scale.min() > 0.999 * scale.max().max(0.0)
