@@ -152,7 +152,7 @@ def slide(obj, **values):
     system.update_tag()
 
 
-def sculpt(move, **options):
+def sculpt(move, alone=False, **options):
     """On the active mesh. Returns the sculpt, in the world."""
     ops.sculpt(**options)
     copy = bpy.context.object
@@ -161,7 +161,7 @@ def sculpt(move, **options):
     copy.data.vertices.foreach_set("co", (points + move(points)).astype(np.float32).ravel())
     copy.data.update()
     wanted = shown(copy)
-    ops.commit_sculpt()
+    ops.commit_sculpt(alone=alone)
     return wanted
 
 

@@ -282,5 +282,5 @@ def test_one_system_drives_several_meshes(tube):
     slide(tube, lean=1)
     body = shown(tube, 10)
     activate(teeth)
-    assert distance(sculpt(STROKE), shown(teeth)) < 1e-5
+    assert distance(sculpt(STROKE, alone=True), shown(teeth)) < 1e-5
     assert distance(shown(tube), body) < 1e-6

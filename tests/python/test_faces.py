@@ -71,5 +71,6 @@ def test_the_tutorial(tmp_path):
     for instance in instances:
         instance.sample(7.0)
         instance.evaluate()
-    assert np.abs(instances[0].points() - instances[1].points()).max() < 1e-5 * size
+    # The GLB has further vertices along the seams of the UVs.
+    assert np.abs(instances[0].points() - instances[1].points()[: len(change)]).max() < 1e-5 * size
     assert np.abs(instances[0].points() - sculpts[()]).max() > 1e-3 * size

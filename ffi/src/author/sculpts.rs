@@ -45,8 +45,9 @@ pub unsafe extern "C" fn myo_author_infer(
     })
 }
 
-/// As myo_author_infer, from a mesh's own shapes, and those of their names on other meshes. With `are_sculpts` 1 each is the whole face at its pose, and the
-/// correctives are solved for; with 0 they are correctives already. `indistinct` is as in myo_author_set_sculpts.
+/// As myo_author_infer, from a mesh's own shapes, and those of their names on other meshes. With `are_sculpts` 1 each
+/// is the whole face at its pose, and the correctives are solved for; with 0 they are correctives already.
+/// `indistinct` is as in myo_author_set_sculpts.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn myo_author_adopt_shapes(
     scene: Option<&mut myo_scene>,

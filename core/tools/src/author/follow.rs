@@ -6,7 +6,7 @@
 
 use myoform_core::error::Result;
 use myoform_core::math::{Affine, Mat3, Vec3, widen};
-use myoform_core::scene::Scene;
+use myoform_core::scene::{Mesh, Scene};
 use myoform_core::shapes::Target;
 
 use super::items::{Items, Kind, definition_of};
@@ -38,9 +38,13 @@ pub(super) struct Follower {
 
 /// Those of the `wanted` meshes with shapes that ride on the mesh `skin`.
 pub(super) fn followers(scene: &Scene, skin: usize, wanted: impl Fn(usize) -> bool) -> Result<Vec<Follower>> {
-    let is_candidate = |&mesh: &usize| mesh != skin && !scene.meshes[mesh].shapes.is_empty() && wanted(mesh);
+    // A mesh whose shapes have in-betweens of their own cannot be sculpted.
+    let takes_sculpts = |mesh: &Mesh| {
+        !mesh.shapes.is_empty() && scene.simplex.as_ref().is_some_and(|own| deltas_of(mesh, own).is_ok())
+    };
+    let is_candidate = |&mesh: &usize| mesh != skin && wanted(mesh) && takes_sculpts(&scene.meshes[mesh]);
     let candidates: Vec<_> = (0..scene.meshes.len()).filter(is_candidate).collect();
-    if candidates.is_empty() || scene.simplex.is_none() || mesh_of(scene, skin)?.points.is_empty() {
+    if candidates.is_empty() || mesh_of(scene, skin)?.points.is_empty() {
         return Ok(Vec::new());
     }
     let points = Points::new(scene.meshes[skin].points.iter().map(widen));

@@ -132,7 +132,11 @@ fn mirror_placed(
         report.overwritten.extend(existed.then(|| name.clone()));
         report.shapes.push(name);
     }
-    draft.commit_keeping_sculpts(&mut edited, &[])?;
+    // A mesh whose shapes have in-betweens of their own has no sculpts to keep.
+    match scene.meshes.iter().all(|mesh| deltas_of(mesh, &former).is_ok()) {
+        true => draft.commit_keeping_sculpts(&mut edited, &[])?,
+        false => draft.commit(&mut edited)?,
+    }
     let (system, sculpted) = (System::new(definition_of(&edited)?)?, sculpted_anywhere(&edited)?);
     for (&(mesh, _), deltas) in placed.iter().zip(written) {
         replace_deltas(&mut edited, mesh, deltas, (&system, &sculpted), &report.shapes)?;
