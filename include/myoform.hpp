@@ -188,6 +188,19 @@ public:
         };
         return Scene(create, options);
     }
+    // With linear skinning and no shapes. `report` gets JSON.
+    Scene decompose(size_t joints, size_t influences = 4, std::string* report = nullptr) const {
+        const auto create = [&](size_t budget, myo_scene** scene) {
+            const auto json = detail::bytes(myo_scene_decompose, get(), budget, influences, scene);
+            if (report) *report = json;
+            return myo_status{MYO_OK};
+        };
+        return Scene(create, joints);
+    }
+    // Returns what the file lacks, as JSON.
+    std::string bake(const std::string& path, const char* settings = "{}") const {
+        return detail::bytes(myo_scene_bake, get(), path.c_str(), settings);
+    }
     void save(const std::string& path) const { check(myo_scene_save(get(), path.c_str())); }
     void save_smpx(size_t mesh, const std::string& path) const {
         check(myo_scene_save_smpx(get(), mesh, path.c_str()));
@@ -223,6 +236,8 @@ public:
     void add_clip(const myo_clip& clip) { check(myo_scene_add_clip(get(), &clip)); }
     void add_level(const myo_level& level) { check(myo_scene_add_level(get(), &level)); }
     void add_reader(const myo_reader& reader) { check(myo_scene_add_reader(get(), &reader)); }
+    void remove_clip(size_t index) { check(myo_scene_remove_clip(get(), index)); }
+    void remove_level(size_t index) { check(myo_scene_remove_level(get(), index)); }
     void remove_reader(size_t index) { check(myo_scene_remove_reader(get(), index)); }
     void set_simplex(const std::string& json) { check(myo_scene_set_simplex(get(), json.c_str())); }
     void set_shading(size_t mesh, const std::string& json) { check(myo_scene_set_shading(get(), mesh, json.c_str())); }
@@ -242,6 +257,16 @@ public:
     // Returns the report, as JSON.
     std::string add_take(const Scene& take, size_t body = MYO_NONE, double offset = 0) {
         return detail::bytes(myo_scene_add_take, get(), take.get(), body, offset);
+    }
+    // Returns the report, as JSON.
+    std::string add_motion(const Scene& motion, const std::string& name, const char* batch = "{}",
+                           const char* map = nullptr, myo_retarget_flags flags = MYO_RETARGET_CLEAN) {
+        return detail::bytes(myo_scene_add_motion, get(), motion.get(), name.c_str(), map, flags, batch);
+    }
+    // Returns the notes, as JSON.
+    std::string edit_clip(size_t clip, const char* edit) { return detail::bytes(myo_scene_edit_clip, get(), clip, edit); }
+    void rename_clip(size_t clip, const std::string& name, bool replace = false) {
+        check(myo_scene_rename_clip(get(), clip, name.c_str(), replace));
     }
 
     struct Space {

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from . import abi, author, blender, blur, drivers, mocap, momentum, mush, ozz, released, transfer, usd
+from . import abi, author, blender, blur, decompose, drivers, mocap, momentum, mush, ozz, released, transfer, usd
 from .worker import PROGRAM, Skipped, Timing, external
 
 
@@ -72,6 +72,7 @@ CASES = [
     Case("transfer.16x.vertices", "16 transfers", None, transfer.growth),
     Case("transfer.16x.fit", "16 transfers", None, transfer.growth),
     Case("transfer.10x.weights", "ten transfers", None, transfer.growth),
+    Case("decompose.face", "Dem Bones", 10, decompose.face),
     Case("bvh.parse", "pybvh", 10, mocap.parse),
 ]
 # Cases that print a table of their own from this part of the reference data.

@@ -1,6 +1,7 @@
 //! The `myoform` command. Exits with 0 on success, 1 on bad input and 2 on bad usage.
 
 mod commands;
+mod edits;
 mod face;
 mod figure;
 mod files;
@@ -12,6 +13,7 @@ mod options;
 mod output;
 mod rigging;
 mod shortfalls;
+mod takes;
 mod tracker;
 mod turns;
 
@@ -49,10 +51,18 @@ enum Command {
     Info(info::Args),
     /// Pose a character, and print or write the result
     Eval(Box<eval::Args>),
-    /// Put a character, its sliders and its IK set-up into one rig file
-    Compile(compile::Args),
+    /// Put a character, its sliders, its IK set-up and its takes into one rig file or GLB
+    Compile(Box<compile::Args>),
     /// Carry shapes and skin weights to another head, to lashes or to clothes
     Transfer(transfer::Args),
+    /// Bake shapes, correctives, DQS and mush down to linear skinning with a few more joints
+    Decompose(commands::decompose::Args),
+    /// List, edit, rename and remove a rig's clips
+    #[command(subcommand)]
+    Clip(commands::clip::Command),
+    /// Add, list and remove levels of detail
+    #[command(subcommand)]
+    Level(commands::level::Command),
     /// Work with shape combinations
     #[command(subcommand)]
     Simplex(simplex::Command),
@@ -89,6 +99,9 @@ fn run(Cli { command, allow_folder }: Cli) -> anyhow::Result<ExitCode> {
         Command::Eval(args) => eval::run(&args),
         Command::Compile(args) => compile::run(&args),
         Command::Transfer(args) => transfer::run(&args),
+        Command::Decompose(args) => commands::decompose::run(&args),
+        Command::Clip(command) => commands::clip::run(&command),
+        Command::Level(command) => commands::level::run(&command),
         Command::Simplex(command) => simplex::run(&command),
         Command::Corrective(command) => commands::corrective::run(&command),
         Command::Drivers(command) => commands::drivers::run(&command),

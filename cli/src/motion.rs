@@ -11,7 +11,9 @@ use myoform_viewer::Takes;
 
 use crate::files::Inputs;
 use crate::output::note;
-use crate::{face, input, names, options};
+use crate::{face, files, input, names, options};
+
+const MOTION_EXTENSIONS: [&str; 7] = ["bvh", "fbx", "glb", "gltf", "myo", "vrm", "vrma"];
 
 #[derive(clap::Args)]
 #[group(id = "motion_options")]
@@ -20,6 +22,21 @@ pub struct Args {
     /// Take the clip from this file, whatever its skeleton's names, proportions and axes
     #[arg(long, value_name = "FILE")]
     motion: Option<PathBuf>,
+    #[command(flatten)]
+    fitting: Fitting,
+    /// Play a Live Link Face take, or a table of times and weights. With --motion or --clip, that turns the head
+    #[arg(long, value_name = "TAKE.csv")]
+    face: Option<PathBuf>,
+    /// The time at which the take's first row plays. Below 0, its start is skipped
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, requires = "face")]
+    #[arg(value_parser = options::number, allow_negative_numbers = true)]
+    face_offset: f64,
+}
+
+/// How a motion is retargeted. It goes beside an option named `motion`.
+#[derive(clap::Args)]
+#[group(id = "fitting_options")]
+pub struct Fitting {
     /// Override how the motion's joints are matched to the character's
     #[arg(long, value_name = "MAP.json", requires = "motion")]
     map: Option<PathBuf>,
@@ -29,13 +46,14 @@ pub struct Args {
     /// Whether the motion's first frame is a calibration pose to leave out
     #[arg(long, value_enum, value_name = "WHAT", default_value_t, requires = "motion")]
     first_frame: First,
-    /// Play a Live Link Face take, or a table of times and weights. With --motion or --clip, that turns the head
-    #[arg(long, value_name = "TAKE.csv")]
-    face: Option<PathBuf>,
-    /// The time at which the take's first row plays. Below 0, its start is skipped
-    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, requires = "face")]
-    #[arg(value_parser = options::number, allow_negative_numbers = true)]
-    face_offset: f64,
+}
+
+impl Fitting {
+    pub fn options(&self, character: &Scene, motion: &Scene) -> Result<Options> {
+        let map = self.map.as_ref().map(|map| load_joint_map(map, &Inputs, &character.nodes, &motion.nodes));
+        let map = map.transpose()?.map(input::show_warnings).unwrap_or_default();
+        Ok(Options { clip: 0, map, clean: !self.no_clean, first_frame: self.first_frame.into() })
+    }
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -86,8 +104,9 @@ impl Args {
     pub fn for_viewer(&self) -> Takes {
         let [motion, face] =
             [&self.motion, &self.face].map(|path| Some(path.as_ref()?.display().to_string()));
-        let (starts_raw, first_frame) = (self.no_clean, self.first_frame.into());
-        Takes { motion, map: self.map.clone(), starts_raw, first_frame, face, face_offset: self.face_offset }
+        let Fitting { map, no_clean, first_frame } = &self.fitting;
+        let (starts_raw, first_frame) = (*no_clean, (*first_frame).into());
+        Takes { motion, map: map.clone(), starts_raw, first_frame, face, face_offset: self.face_offset }
     }
 
     /// The clip that `--clip` names, or else the first. With `--motion` or `--face`, the new clip is put before the
@@ -123,14 +142,9 @@ impl Args {
     ) -> Result<Fitted> {
         let (motion, file) = (input::scene(path)?, || path.display().to_string());
         ensure!(!motion.clips.is_empty(), "{}: it has no clip", file());
-        let first_frame = self.first_frame.into();
-        let mut options = Options { clean: !self.no_clean, first_frame, ..Options::default() };
-        options.clip = clip.map_or(Ok(0), |text| names::clip(&motion, text)).with_context(file)?;
-        names::note_other_clips(&motion.clips, Some(options.clip), path);
-        if let Some(map) = &self.map {
-            options.map =
-                input::show_warnings(load_joint_map(map, &Inputs, &character.nodes, &motion.nodes)?);
-        }
+        let clip = clip.map_or(Ok(0), |text| names::clip(&motion, text)).with_context(file)?;
+        let options = Options { clip, ..self.fitting.options(character, &motion)? };
+        names::note_other_clips(&motion.clips, Some(clip), path);
         let (mut clip, report) =
             retargeter.retarget(&motion, &options).map_err(|error| Error::from_core(path, error))?;
         let name = |scene: &Scene, node: usize| {
@@ -175,4 +189,27 @@ fn remarks(report: &Report, character: &Scene) -> Vec<String> {
         )
     });
     calibration.into_iter().chain(clean_up).chain(report.notes.iter().cloned()).collect()
+}
+
+/// The files of a folder that may hold motion, in order.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut motions: Vec<PathBuf> =
+        entries.with_context(|| format!("{}: it cannot be listed", folder.display()))?;
+    input::note_subfolders(folder, &motions);
+    // macOS leaves a `._walk.bvh` beside each file that it copies.
+    let is_hidden =
+        |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    motions.retain(|path| {
+        !is_hidden(path) && MOTION_EXTENSIONS.iter().any(|extension| input::has_extension(path, extension))
+    });
+    ensure!(
+        !motions.is_empty(),
+        "{}: it has no file that ends in .{}",
+        folder.display(),
+        MOTION_EXTENSIONS.join(", .")
+    );
+    motions.sort();
+    motions.iter().for_each(|motion| files::protect(motion));
+    Ok(motions)
 }

@@ -63,6 +63,17 @@ pub fn set(scene: &Scene, pose: &mut Pose, name: &str, value: f64) -> Result<()>
     Err(unknown("slider or shape", &sliders.chain(shapes).collect::<Vec<_>>(), name))
 }
 
+/// The places of all `names` that any of `texts` stands for. A `*` in those stands for any letters.
+pub fn matching(kind: &str, names: &[&str], texts: &[String]) -> Result<Vec<usize>> {
+    let mut all = Vec::new();
+    for text in texts {
+        let pattern = wildmatch::WildMatch::new(text);
+        let found: Vec<_> = (0..names.len()).filter(|&index| pattern.matches(names[index])).collect();
+        all.extend(if found.is_empty() { vec![find(kind, names, text)?] } else { found });
+    }
+    Ok(all)
+}
+
 /// A name wins over an index that is spelt the same.
 fn find(kind: &str, names: &[&str], text: &str) -> Result<usize> {
     let matches: Vec<_> = (0..names.len()).filter(|&index| names[index] == text).collect();

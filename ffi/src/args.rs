@@ -168,3 +168,10 @@ pub(crate) unsafe fn texts<'a>(
 pub(crate) fn flag(value: u32, name: &str) -> Result<bool> {
     choose(value, &[false, true], name)
 }
+
+/// Settings that a host gives as JSON.
+#[cfg(feature = "tools")]
+pub(crate) unsafe fn json<T: serde::de::DeserializeOwned>(start: *const c_char, name: &str) -> Result<T> {
+    // SAFETY: the caller promises that `start` is null or ends in NUL.
+    serde_json::from_str(unsafe { text(start, name) }?).map_err(|error| invalid(name, error))
+}

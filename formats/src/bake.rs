@@ -39,6 +39,12 @@ impl<'a> Bake<'a> {
         bake
     }
 
+    /// One for each of the scene's clips, or for its stored pose if it has none.
+    pub fn all(scene: &'a Scene, rig: &'a Rig, backend: &'a Backend) -> Vec<Self> {
+        let clips = (0..scene.clips.len()).map(Some).chain(scene.clips.is_empty().then_some(None));
+        clips.map(|clip| Self::new(scene, rig, clip, backend)).collect()
+    }
+
     pub(crate) fn scene(&self) -> &'a Scene {
         self.scene
     }

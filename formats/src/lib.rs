@@ -6,6 +6,7 @@
 mod alembic;
 mod atomic;
 mod bake;
+mod bake_format;
 mod bvh;
 mod drivers;
 mod edit_lock;
@@ -35,6 +36,7 @@ mod unfinished;
 pub use alembic::write_alembic;
 pub use atomic::write_atomically;
 pub use bake::Bake;
+pub use bake_format::BakeFormat;
 pub use bvh::write_bvh;
 pub use drivers::write_drivers;
 pub use edit_lock::EditLock;

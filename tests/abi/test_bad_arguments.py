@@ -24,7 +24,7 @@ ALLOWED = re.compile(
         |skin_joints|user|parallel_for|locate|previous_goals|armature_\w+\ (space|mush)
         |layers\.mask|motion|frames\.(base|locals|instance)
         |corrective_add\ sculpt|corrective_mirror\ new_name|scene_transfer\ (landmarks|report)|written|declared|made_at
-        |map|indistinct|matches|controller|falloff\.weights)\ null$ | get_skin\ (weights|binding)\ null
+        |scene_decompose\ report|notes|map|indistinct|matches|controller|falloff\.weights)\ null$ | get_skin\ (weights|binding)\ null
     # Only compiling can tell whether these exist.
     | (parent|mesh\.node|joints\.node|placement_node|channels\.(index|first|count))\ huge(?<!skin_joints\.node\ huge)
     # Ignored: read back only, or unused by the kind of transform, obstacle or outcome that is passed.
@@ -492,6 +492,13 @@ class World:
                 0.5,
                 blob,
             ],
+            "scene_add_motion": lambda: [self.skeleton(), self.skeleton(), b"b", MAP, 1, b"{}", blob],
+            "scene_bake": lambda: [self.skeleton(), bytes(self.folder / "baked.glb"), b"{}", blob],
+            "scene_decompose": lambda: [scene, 2, 4, handle, blob],
+            "scene_edit_clip": lambda: [self.skeleton(), 0, b'{"from_zero": true}', blob],
+            "scene_remove_clip": lambda: [self.skeleton(), 0],
+            "scene_remove_level": lambda: [scene, 0],
+            "scene_rename_clip": lambda: [self.skeleton(), 0, b"b", 0],
             "scene_recognise": lambda: [scene, blob],
             "scene_retarget": lambda: [self.skeleton(), self.skeleton(), 0, MAP, 1, blob],
             "scene_save": lambda: [scene, bytes(self.folder / "saved.myo")],

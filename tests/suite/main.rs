@@ -15,5 +15,6 @@ mod prepare;
 mod released;
 mod retarget;
 mod rig_file;
+mod ship;
 mod stages;
 mod transfer;

@@ -11,8 +11,9 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use myoform_core::Backend;
 use myoform_core::rig::{Pose, Rig};
-use myoform_core::scene::Scene;
-use myoform_formats::{Bake, Error, write_alembic, write_bvh, write_glb, write_pc2};
+use myoform_core::scene::{Scene, Stage};
+use myoform_formats::{Bake, BakeFormat as Format, Error};
+use myoform_tools::levels;
 use myoform_tools::retarget::Retargeter;
 
 use crate::output::{self, note, warn};
@@ -22,7 +23,6 @@ use crate::{files, goals, input, motion, names, options, rigging};
 
 /// In the output's name, this stands for the name of each motion in a folder.
 const NAME: &str = "{}";
-const MOTION_EXTENSIONS: [&str; 7] = ["bvh", "fbx", "glb", "gltf", "myo", "vrm", "vrma"];
 /// The steps of the progress bar for each file.
 const STEPS: f64 = 1000.0;
 
@@ -39,6 +39,12 @@ pub struct Args {
     /// Hold a slider, or a shape on every mesh that has it, at a value
     #[arg(long, value_name = "NAME=VALUE", value_parser = options::setting)]
     set: Vec<(String, f64)>,
+    /// The level of detail [default: the whole rig, with the finest of each mesh's levels]
+    #[arg(long, value_name = "NAME|INDEX")]
+    level: Option<String>,
+    /// Write the skeleton's animation alone
+    #[arg(long)]
+    no_mesh: bool,
     #[command(flatten)]
     rigging: rigging::Args,
     /// For large meshes, or for the clips of a folder; 0 for one per core. The result does not depend on it
@@ -46,27 +52,12 @@ pub struct Args {
     threads: usize,
     /// If --motion is a folder, each clip's file is named after it: in the place of {}, or else as OUT_CLIP.glb
     #[arg(short, long, value_name = "OUT.{glb,bvh,abc,pc2}")]
-    #[arg(value_parser = PathBufValueParser::new().try_map(destination))]
+    #[arg(value_parser = PathBufValueParser::new().try_map(|path| Format::of(&path).map(|format| (path, format))))]
     output: (PathBuf, Format),
     #[command(flatten)]
     motion: motion::Args,
     #[command(flatten)]
     ik: goals::Args,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Format {
-    Glb,
-    Bvh,
-    Alembic,
-    Pc2,
-}
-
-fn destination(path: PathBuf) -> Result<(PathBuf, Format), &'static str> {
-    let formats =
-        [("glb", Format::Glb), ("bvh", Format::Bvh), ("abc", Format::Alembic), ("pc2", Format::Pc2)];
-    let found = formats.into_iter().find(|(extension, _)| input::has_extension(&path, extension));
-    Ok((path, found.ok_or("the name must end in .glb, .bvh, .abc or .pc2")?.1))
 }
 
 struct Job<'a> {
@@ -76,12 +67,19 @@ struct Job<'a> {
 
 pub fn run(args: &Args) -> Result<()> {
     let format = args.output.1;
+    ensure!(
+        !args.no_mesh || matches!(format, Format::Glb | Format::Bvh),
+        "{}: a cache holds nothing but meshes, so it cannot have --no-mesh",
+        args.output.0.display()
+    );
     let mut scene =
         args.rigging.scene(&args.file, &args.ik, matches!(format, Format::Glb | Format::Alembic))?;
     if format == Format::Bvh && (!args.set.is_empty() || args.rigging.changes_meshes()) {
         warn("--set, --simplex, --mode, --skin and --mush have no effect on a BVH, which has no meshes");
     }
-    for mesh in scene.meshes.iter().filter(|mesh| mesh.is_hidden && format == Format::Pc2) {
+    for mesh in
+        scene.meshes.iter().filter(|mesh| mesh.is_hidden && format == Format::Pc2 && args.level.is_none())
+    {
         warn(format!("{}: mesh {:?} is hidden, and is left out", args.file.display(), mesh.name));
     }
     let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")?;
@@ -98,8 +96,19 @@ pub fn run(args: &Args) -> Result<()> {
                 names::note_other_clips(&scene.clips, clip, &args.file);
                 vec![clip]
             };
-            job.write(&scene, &clips, &args.output.0, &backend)
+            job.write(scene, &clips, &args.output.0, &backend)
         }
+    }
+}
+
+impl Args {
+    /// Leaves what `--level` and `--no-mesh` ask for. It follows the retargeting, which needs the whole character.
+    fn reduce(&self, scene: &mut Scene) -> Result<Vec<String>> {
+        let level = self.level.as_deref().map(|text| names::level(scene, text)).transpose()?;
+        let runs_ik = level.is_none_or(|level| Stage::Ik.runs_without(&scene.levels[level].skipped));
+        ensure!(runs_ik || !self.ik.is_asked(), "that level skips IK, so it takes no goals");
+        let notes = levels::flatten(scene, level)?;
+        Ok(if self.no_mesh { levels::drop_meshes(scene) } else { notes })
     }
 }
 
@@ -117,7 +126,7 @@ impl Job<'_> {
             let map = is_new.then(|| format!("{}: {}", motion.display(), fitted.map));
             self.progress.suspend(|| map.iter().chain(&fitted.remarks).for_each(note));
             self.write(
-                &Scene { clips: vec![fitted.clip], ..character.clone() },
+                Scene { clips: vec![fitted.clip], ..character.clone() },
                 &[Some(0)],
                 output,
                 &backend.serial(),
@@ -141,8 +150,11 @@ impl Job<'_> {
     }
 
     /// Only a GLB takes more than one of `clips`.
-    fn write(&self, scene: &Scene, clips: &[Option<usize>], path: &Path, backend: &Backend) -> Result<()> {
+    fn write(&self, mut scene: Scene, clips: &[Option<usize>], path: &Path, backend: &Backend) -> Result<()> {
         let (args, file) = (self.args, || self.args.file.display().to_string());
+        let notes = args.reduce(&mut scene).with_context(file)?;
+        self.progress.suspend(|| notes.iter().for_each(note));
+        let scene = &scene;
         let rig = &args.rigging.compile(scene, &args.file)?;
         let hold = holder(scene, rig, &args.set).with_context(file)?;
         let mut aimed = rig.pose();
@@ -179,12 +191,7 @@ impl Job<'_> {
         }));
 
         let mut warnings = Vec::new();
-        files::write(path, |out| match args.output.1 {
-            Format::Glb => write_glb(out, &bakes).map(|found| warnings = found),
-            Format::Bvh => write_bvh(out, &bakes[0]),
-            Format::Alembic => write_alembic(out, &bakes[0]),
-            Format::Pc2 => write_pc2(out, &bakes[0]),
-        })?;
+        files::write(path, |out| args.output.1.write(out, &bakes).map(|found| warnings = found))?;
         self.progress.suspend(|| {
             input::warn_about(path, &warnings);
             shortfalls.borrow().warn(scene, &aimed, path);
@@ -208,24 +215,7 @@ fn holder(scene: &Scene, rig: &Rig, settings: &[(String, f64)]) -> Result<impl F
 
 /// Each motion, and the file that it is baked to.
 fn clips_in(folder: &Path, pattern: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
-    let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut motions: Vec<PathBuf> =
-        entries.with_context(|| format!("{}: it cannot be listed", folder.display()))?;
-    input::note_subfolders(folder, &motions);
-    // macOS leaves a `._walk.bvh` beside each file that it copies.
-    let is_hidden =
-        |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    motions.retain(|path| {
-        !is_hidden(path) && MOTION_EXTENSIONS.iter().any(|extension| input::has_extension(path, extension))
-    });
-    ensure!(
-        !motions.is_empty(),
-        "{}: it has no file that ends in .{}",
-        folder.display(),
-        MOTION_EXTENSIONS.join(", .")
-    );
-    motions.sort();
-    motions.iter().for_each(|motion| files::protect(motion));
+    let motions = motion::files_in(folder)?;
     let (mut clips, mut sources) = (Vec::new(), HashMap::new());
     for motion in motions {
         let output = named_after(pattern, motion.file_stem().unwrap_or_default());

@@ -1,17 +1,19 @@
-//! `myoform compile`: puts a character and its parts into one rig file.
+//! `myoform compile`: puts a character, its parts and its takes into one rig file or GLB.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use myoform_core::Backend;
 use myoform_core::scene::{Mesh, Scene};
-use myoform_formats::{Error, Part, load_part, write_myo};
+use myoform_formats::{Bake, Error, Part, load_part, write_glb, write_myo};
 use myoform_tools::prepare::{self, AutomaticIk};
-use myoform_tools::{correctives, join};
+use myoform_tools::{clips, correctives, join, levels};
 
 use crate::files::{self, Edit, Inputs};
-use crate::input;
-use crate::options::{self, Mode, Skinning};
+use crate::options::{Mode, Skinning};
 use crate::output::{note, print, printable};
+use crate::{input, takes};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,9 +28,16 @@ pub struct Args {
     /// Write only the clips, with the names that bind them to any rig of the same skeleton
     #[arg(long)]
     clips_only: bool,
-    /// The rig file to write
-    #[arg(short, long, value_name = "RIG.myo", value_parser = options::path_ending_in(".myo"))]
+    /// The rig file to write, or a GLB with every clip baked
+    #[arg(short, long, value_name = "RIG.{myo,glb}", value_parser = PathBufValueParser::new().try_map(destination))]
     output: PathBuf,
+    #[command(flatten)]
+    takes: takes::Args,
+}
+
+fn destination(path: PathBuf) -> Result<PathBuf, &'static str> {
+    let is_known = ["myo", "glb"].iter().any(|extension| input::has_extension(&path, extension));
+    is_known.then_some(path).ok_or("the name must end in .myo or .glb, which is the format written")
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -68,17 +77,25 @@ pub fn run(args: &Args) -> Result<()> {
             bail!("{}: a rig holds one {what}, and {} is one already", path.display(), earlier.display());
         }
     }
+    let is_glb = input::has_extension(&args.output, "glb");
     if args.clips_only {
-        ensure!(!scene.clips.is_empty(), "{}: it has no clips", character.display());
+        let takes = add_takes(args, &mut scene, character)?;
+        ensure!(!scene.clips.is_empty() || args.takes.is_given(), "{}: it has no clips", character.display());
         input::compile(&scene, character)?;
         // Never in place, which would lose all but the clips.
-        return files::write(&args.output, |file| write_myo(file, &scene.clips_alone()));
+        if is_glb {
+            levels::drop_meshes(&mut scene).iter().for_each(note);
+            bake(scene, character, &args.output)?;
+        } else {
+            files::write(&args.output, |file| write_myo(file, &scene.clips_alone()))?;
+        }
+        return args.takes.conclude(&takes);
     }
     // The file gets what `eval` would add, so that a host needs nothing else.
     let options = prepare::Options {
         ik: if setup.is_some() { AutomaticIk::Never } else { input::automatic_ik(character) },
         overrides: args.skin.overrides(&scene, args.mode)?,
-        tangents: true,
+        tangents: !is_glb,
         ..prepare::Options::default()
     };
     let prepared = match args.skin.is_given() && !scene.drivers.interpolators.is_empty() {
@@ -92,16 +109,38 @@ pub fn run(args: &Args) -> Result<()> {
             "{count} vertices lie on seams of the UVs, and their tangents suit one side; a bake to GLB splits them"
         ));
     }
-    if prepared.proposed_ik {
+    if prepared.proposed_ik && !is_glb {
         note("the rig has the IK handles, limits and spheres that `myoform ik setup` proposes");
     }
     if prepared.proposed_twists > 0 {
         note("its twist joints are driven; `myoform drivers list` shows how");
     }
     input::warn_about(definition.unwrap_or(character), input::compile(&scene, character)?.warnings());
-    input::warn_about(character, &scene.appearance.omissions);
-    edit.write(|file| write_myo(file, &scene))?;
-    print(|stdout| report.iter().try_for_each(|line| writeln!(stdout, "{}", printable(line))))
+    let takes = add_takes(args, &mut scene, character)?;
+    if is_glb {
+        bake(scene, character, &args.output)?;
+    } else {
+        input::warn_about(character, &scene.appearance.omissions);
+        edit.write(|file| write_myo(file, &scene))?;
+    }
+    print(|stdout| report.iter().try_for_each(|line| writeln!(stdout, "{}", printable(line))))?;
+    args.takes.conclude(&takes)
+}
+
+fn add_takes(args: &Args, scene: &mut Scene, character: &Path) -> Result<Vec<takes::Entry>> {
+    clips::make_names_unique(scene).iter().for_each(note);
+    args.takes.add(scene, character)
+}
+
+/// Never in place, since a GLB holds less than a rig.
+fn bake(mut scene: Scene, character: &Path, output: &Path) -> Result<()> {
+    levels::flatten(&mut scene, None)?.iter().for_each(note);
+    let (rig, backend, mut warnings) = (input::compile(&scene, character)?, Backend::default(), Vec::new());
+    files::write(output, |out| {
+        write_glb(out, &Bake::all(&scene, &rig, &backend)).map(|found| warnings = found)
+    })?;
+    input::warn_about(output, &warnings);
+    Ok(())
 }
 
 /// Returns a line for each mesh that a face was found on. With no character, faces bring their own meshes.

@@ -2,9 +2,11 @@
 
 pub mod author;
 pub mod bake;
+pub mod clip;
 pub mod compile;
 pub mod convert;
 pub mod corrective;
+pub mod decompose;
 pub mod demo;
 pub mod diff;
 pub mod doctor;
@@ -12,6 +14,7 @@ pub mod drivers;
 pub mod eval;
 pub mod ik;
 pub mod info;
+pub mod level;
 pub mod render;
 pub mod simplex;
 pub mod transfer;

@@ -7,6 +7,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
 use myoform_core::clip::Clip;
 use myoform_core::rig::Pose;
+use myoform_tools::levels;
 use myoform_tools::prepare::{self, Normals};
 use myoform_viewer::{Encoder, Format, Renderer};
 
@@ -31,6 +32,9 @@ pub struct Args {
     /// In pixels
     #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "960x720", value_parser = size)]
     size: [usize; 2],
+    /// The level of detail [default: the whole rig, with the finest of each mesh's levels]
+    #[arg(long, value_name = "NAME|INDEX")]
+    level: Option<String>,
     #[command(flatten)]
     turns: crate::turns::Args,
     #[command(flatten)]
@@ -69,6 +73,9 @@ pub fn run(args: &Args) -> Result<()> {
     if args.clip.is_none() && !args.motion.is_given() {
         names::note_other_clips(&scene.clips, index, &args.file);
     }
+    let level =
+        args.level.as_deref().map(|text| names::level(&scene, text)).transpose().with_context(file)?;
+    levels::flatten(&mut scene, level).with_context(file)?.iter().for_each(note);
     scene.retain_meshes(|mesh| !mesh.is_hidden && !mesh.points.is_empty());
     let scene = scene.with_hard_edges().with_context(file)?;
     let rig = input::compile(&scene, &args.file)?;

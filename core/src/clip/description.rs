@@ -98,6 +98,17 @@ pub enum Times {
 }
 
 impl Target {
+    /// The node that it poses, if it is a node's.
+    pub fn node(self) -> Option<usize> {
+        match self {
+            Self::Translation(node) | Self::Scale(node) | Self::Quaternion(node) | Self::Angles(node) => {
+                Some(node)
+            }
+            Self::Matrix(node) | Self::Component { node, .. } => Some(node),
+            Self::Shapes { .. } | Self::Slider(_) => None,
+        }
+    }
+
     /// How many numbers it takes.
     pub fn width(self) -> usize {
         match self {

@@ -26,8 +26,7 @@ pub(super) struct Stages {
 impl Stages {
     pub fn new(scene: &Scene, skeleton: &Skeleton, warnings: &mut Vec<String>) -> Result<Self> {
         let ik = Arc::new(ik::Solver::new(skeleton, &scene.ik)?);
-        let sliders =
-            scene.simplex.as_ref().map(|definition| Sliders::new(definition, &scene.meshes, warnings));
+        let sliders = scene.simplex.as_ref().map(|definition| Sliders::new(definition, scene, warnings));
         let sliders = sliders.transpose()?.map(Arc::new);
         let wiring = (!scene.drivers.is_empty()).then(|| Wiring::new(scene, skeleton, warnings));
         Ok(Self {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::drivers::PoseReader;
 use crate::error::{Error, Result, check_index};
-use crate::scene::{Mesh, Scene};
+use crate::scene::Scene;
 use crate::simplex::{Definition, Scratch, Solver};
 
 #[derive(Debug, Clone)]
@@ -17,8 +17,8 @@ pub(super) struct Sliders {
 }
 
 impl Sliders {
-    pub fn new(definition: &Definition, meshes: &[Mesh], warnings: &mut Vec<String>) -> Result<Self> {
-        let solver = Solver::new(definition)?;
+    pub fn new(definition: &Definition, scene: &Scene, warnings: &mut Vec<String>) -> Result<Self> {
+        let (solver, meshes) = (Solver::new(definition)?, &scene.meshes);
         warnings.extend_from_slice(solver.warnings());
         let mut outputs_named = HashMap::<&str, Vec<usize>>::new();
         for (output, shape) in definition.shapes.iter().enumerate().skip(1) {
@@ -34,6 +34,9 @@ impl Sliders {
                 }
             }
         }
+        let driving =
+            scene.drivers.drives.iter().filter_map(|drive| outputs_named.get(drive.weight.as_str()));
+        driving.flatten().for_each(|&output| wired[output] = true);
         let unwired = definition.shapes.iter().zip(wired).skip(1).filter(|(_, wired)| !wired);
         let unwired: Vec<_> = unwired.map(|(shape, _)| format!("{:?}", shape.name)).collect();
         if !unwired.is_empty() && !meshes.is_empty() {

@@ -32,7 +32,7 @@ impl Stage {
     }
 
     /// Whether it runs at a level that skips these stages. A stage that is of no use without another goes with it.
-    pub(crate) fn runs_without(self, skipped: &[Self]) -> bool {
+    pub fn runs_without(self, skipped: &[Self]) -> bool {
         let needed = match self {
             Self::Ik => Some(Self::Fk),
             Self::Simplex => Some(Self::Shapes),

@@ -4,8 +4,10 @@
 
 pub mod audit;
 pub mod author;
+pub mod clips;
 pub mod compare;
 pub mod correctives;
+pub mod decompose;
 mod editor;
 pub mod face;
 pub mod hand;
@@ -14,6 +16,7 @@ pub mod ik_problems;
 pub mod ik_setup;
 mod islands;
 pub mod join;
+pub mod levels;
 pub mod prepare;
 pub mod retarget;
 pub mod sides;

@@ -149,3 +149,14 @@ pub unsafe extern "C" fn myo_scene_get_level(
         receiver.fill(myo_level::new(level, scene.lend_text(&level.name), shapes))
     })
 }
+
+/// Removes a level of detail. The later ones move up.
+#[unsafe(no_mangle)]
+pub extern "C" fn myo_scene_remove_level(scene: Option<&mut myo_scene>, index: usize) -> myo_status {
+    guard(|| {
+        let scene = given(scene, "scene")?;
+        check_index(index, scene.content.levels.len(), "level")?;
+        scene.edit().levels.remove(index);
+        Ok(())
+    })
+}

@@ -1,5 +1,11 @@
 //! A scene: a description to load, build, read and save.
 
+#[cfg(feature = "tools")]
+mod bake;
+#[cfg(feature = "tools")]
+mod clips;
+#[cfg(feature = "tools")]
+mod decompose;
 mod files;
 mod handle;
 mod json;
@@ -19,6 +25,9 @@ mod tangents;
 #[cfg(feature = "tools")]
 mod transfer;
 
-pub use self::{files::*, handle::*, json::*, names::*};
 #[cfg(feature = "tools")]
-pub use self::{proposal::*, retarget::*, save::*, shading::*, take::*, tangents::*, transfer::*};
+pub use self::{
+    bake::*, clips::*, decompose::*, proposal::*, retarget::*, save::*, shading::*, take::*, tangents::*,
+    transfer::*,
+};
+pub use self::{files::*, handle::*, json::*, names::*};

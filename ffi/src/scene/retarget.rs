@@ -1,6 +1,7 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
+use myoform_core::scene::Scene;
 use myoform_formats::load_joint_map;
 use myoform_tools::humanoid::recognise;
 use myoform_tools::retarget::{FirstFrame, Options, Retargeter};
@@ -8,7 +9,7 @@ use myoform_tools::retarget::{FirstFrame, Options, Retargeter};
 use super::handle::myo_scene;
 use crate::args::{given, text};
 use crate::blob::{self, myo_blob};
-use crate::status::{guard, invalid, myo_status};
+use crate::status::{Result, guard, invalid, myo_status};
 
 /// How a motion is retargeted: a sum of the following.
 pub type myo_retarget_flags = u32;
@@ -52,32 +53,42 @@ pub unsafe extern "C" fn myo_scene_retarget(
         let (character, motion) =
             unsafe { (given(scene.as_ref(), "scene")?, given(motion.as_ref(), "motion")?) };
         let (character, motion, slot) = (&character.content, &motion.content, given(report, "report")?);
-        let first_frame = match flags & !MYO_RETARGET_CLEAN {
-            0 => FirstFrame::Auto,
-            MYO_RETARGET_KEEP_FIRST_FRAME => FirstFrame::Keep,
-            MYO_RETARGET_DROP_FIRST_FRAME => FirstFrame::Drop,
-            _ => {
-                return Err(invalid(
-                    "flags",
-                    format!("{flags} has an unknown flag, or both keeps and drops the first frame"),
-                ));
-            }
-        };
-        let mut options =
-            Options { clip, clean: flags & MYO_RETARGET_CLEAN != 0, first_frame, ..Options::default() };
-        if !map.is_null() {
-            // SAFETY: `map` is not null here, and the host ends its JSON with NUL.
-            let json = unsafe { text(map, "map") }?.as_bytes();
-
-            options.map = blob::read("the joint map", json, |path, files| {
-                load_joint_map(path, files, &character.nodes, &motion.nodes)
-            })?
-            .content;
-        }
+        // SAFETY: `map` is null, or the host ends its JSON with NUL.
+        let options = Options { clip, ..unsafe { options(character, motion, map, flags) }? };
         let (clip, report) = Retargeter::new(character)?.retarget(motion, &options)?;
         blob::fill(slot, |out| Ok(serde_json::to_writer(out, &report)?))?;
         // SAFETY: `scene` was found not to be null, and the shared borrows of it and of `motion` have ended.
         unsafe { &mut *scene }.edit().clips.push(clip);
         Ok(())
     })
+}
+
+pub(super) unsafe fn options(
+    character: &Scene,
+    motion: &Scene,
+    map: *const c_char,
+    flags: myo_retarget_flags,
+) -> Result<Options> {
+    let first_frame = match flags & !MYO_RETARGET_CLEAN {
+        0 => FirstFrame::Auto,
+        MYO_RETARGET_KEEP_FIRST_FRAME => FirstFrame::Keep,
+        MYO_RETARGET_DROP_FIRST_FRAME => FirstFrame::Drop,
+        _ => {
+            return Err(invalid(
+                "flags",
+                format!("{flags} has an unknown flag, or both keeps and drops the first frame"),
+            ));
+        }
+    };
+    let mut options = Options { clean: flags & MYO_RETARGET_CLEAN != 0, first_frame, ..Options::default() };
+    if !map.is_null() {
+        // SAFETY: `map` is not null here, and the caller promises that it ends in NUL.
+        let json = unsafe { text(map, "map") }?.as_bytes();
+
+        options.map = blob::read("the joint map", json, |path, files| {
+            load_joint_map(path, files, &character.nodes, &motion.nodes)
+        })?
+        .content;
+    }
+    Ok(options)
 }

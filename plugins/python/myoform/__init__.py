@@ -8,7 +8,9 @@ alone. An `Author` changes a scene's shape combinations. For a game, `play` blen
 from ._armature import ArmatureDeformer, BendyBone
 from ._author import Author, Breakage, Contribution, Finding, Fit, Mirrored, Sculpted
 from ._backend import Backend
+from ._clips import ClipEdit, Take, add_motions, bake, edit_clip
 from ._correctives import Corrective, Correctives, Interpolator
+from ._decompose import Decomposed, decompose
 from ._descriptions import Channel, Clip, Level, Mesh, Mush, Node, Shape, Skin, Target, Weights
 from ._hand import HandTracker
 from ._ik import Ball, Capsule, Contact, Floor, Goal, IkHistory, IkOutcome
@@ -37,10 +39,12 @@ __all__ = [
     "Capsule",
     "Channel",
     "Clip",
+    "ClipEdit",
     "Contact",
     "Contribution",
     "Corrective",
     "Correctives",
+    "Decomposed",
     "Error",
     "FileError",
     "Finding",
@@ -79,12 +83,17 @@ __all__ = [
     "Skeleton",
     "Skin",
     "Skinner",
+    "Take",
     "Target",
     "Transferred",
     "TransferredMesh",
     "Weights",
     "__version__",
+    "add_motions",
     "advance",
+    "bake",
+    "decompose",
+    "edit_clip",
     "evaluate_crowd",
     "play",
     "relative_rotation",

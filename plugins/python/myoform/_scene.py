@@ -287,6 +287,19 @@ class Scene(Handle):
         with self._lock:
             return _from_c.clip(described(_abi.myo_clip, lib.myo_scene_get_clip, self, self._find("clip", which)))
 
+    def rename_clip(self, which: int | str, name: str, *, replace: bool = False) -> None:
+        """Another clip of that name is an error or, with `replace`, gives up its place."""
+        with self._lock:
+            lib.myo_scene_rename_clip(self, self._find("clip", which), text(name), bool(replace))
+
+    def remove_clip(self, which: int | str) -> None:
+        with self._lock:
+            lib.myo_scene_remove_clip(self, self._find("clip", which))
+
+    def remove_level(self, which: int | str) -> None:
+        with self._lock:
+            lib.myo_scene_remove_level(self, self._find("level", which))
+
     def add_level(self, level: Level) -> int:
         with self._lock:
             lib.myo_scene_add_level(self, _to_c.level(level))
@@ -383,7 +396,7 @@ class Scene(Handle):
         `clean` plants a humanoid's feet, and keeps its limbs out of its body and the floor. With `first_frame` at
         "auto", the first frame is left out if it is a calibration pose.
         """
-        flags = choice(first_frame, FIRST_FRAMES, "first_frame") | (_abi.MYO_RETARGET_CLEAN if clean else 0)
+        flags = retarget_flags(clean, first_frame)
         first, second = sorted((self, motion), key=id)
         with first._lock, second._lock:
             overrides = None if joint_map is None else json_text(joint_map)
@@ -393,6 +406,10 @@ class Scene(Handle):
         return Retargeted(
             added, dict(report["map"]), report["scale"], report["skipped_calibration"], quality, tuple(report["notes"])
         )
+
+
+def retarget_flags(clean: bool, first_frame: FirstFrame) -> int:
+    return choice(first_frame, FIRST_FRAMES, "first_frame") | (_abi.MYO_RETARGET_CLEAN if clean else 0)
 
 
 def _kind(kind: Kind) -> int:

@@ -27,15 +27,13 @@ impl Surface {
     /// Its rig has `take` as its only clip.
     pub fn new(scene: &Scene, take: Option<&Clip>) -> Result<Self> {
         let mut bare = Scene { clips: take.into_iter().cloned().collect(), ..scene.clone() };
-        // The levels of one mesh lie inside each other, so only the first is looked at.
-        let levels: Vec<_> = scene.levels.iter().filter_map(|level| level.meshes.as_ref()).collect();
-        let is_coarser =
-            |mesh: &usize| levels.iter().position(|level| level.contains(mesh)).is_some_and(|at| at > 0);
+        // The levels of one mesh lie inside each other, so only the finest is looked at.
+        let is_coarser = crate::levels::coarser_meshes(scene);
         let (mut triangles, mut meshes, mut first) = (Vec::new(), Vec::new(), 0);
         for (index, mesh) in bare.meshes.iter_mut().enumerate() {
             mesh.check_surface()?;
             (mesh.normals, mesh.tangents) = Default::default();
-            if !mesh.is_hidden && !is_coarser(&index) {
+            if !mesh.is_hidden && !is_coarser[index] {
                 triangles.extend(fans(mesh).map(|triangle| triangle.map(|vertex| first + vertex)));
                 meshes.push((index, first));
                 first += mesh.points.len() as u32;

@@ -17,7 +17,7 @@ use myoform_core::skin::Method;
 use serde_json::{Value, json};
 
 use super::animation::FRAME_RATE;
-use super::document::{Document, Object, Use, object};
+use super::document::{Document, Object, Use, index, object};
 use super::pictures;
 use crate::Bake;
 use crate::error::quote;
@@ -48,6 +48,12 @@ pub fn write_glb(out: &mut dyn Write, bakes: &[Bake]) -> io::Result<Vec<String>>
         meshes: Slots::new(document.take("meshes")),
         skins: Slots::new(document.take("skins")),
         holders: HashMap::new(),
+        emptied: scene
+            .meshes
+            .iter()
+            .filter(|own| own.points.is_empty())
+            .filter_map(|own| Some(own.gltf_source?.0))
+            .collect(),
         warnings: [scene.appearance.omissions.clone(), unconverted].concat(),
         has_shear: properties.transforms.has_shear,
         document,
@@ -63,6 +69,7 @@ pub fn write_glb(out: &mut dyn Write, bakes: &[Bake]) -> io::Result<Vec<String>>
     {
         writer.mesh(group, weights(group[0].0).0, world, properties.is_displaced[group[0].0])?;
     }
+    writer.forget_absent_meshes();
     if writer.skins.entries.is_empty() {
         // Importers make a skeleton only of the joints that a skin lists.
         let joints = (0..scene.nodes.len()).filter(|&node| scene.nodes[node].kind == NodeKind::Joint);
@@ -136,6 +143,8 @@ struct Writer {
     skins: Slots,
     /// The node that shows each mesh.
     holders: HashMap<usize, usize>,
+    /// The input's nodes whose meshes have no vertices now.
+    emptied: HashSet<usize>,
     warnings: Vec<String>,
     has_shear: bool,
 }
@@ -197,6 +206,25 @@ impl Writer {
         node.insert("mesh".into(), self.meshes.place(slot, entry).into());
         node.extend(skin.map(|skin| ("skin".into(), skin.into())));
         Ok(())
+    }
+
+    /// Takes out what the input left of meshes that the scene no longer has, as at a level of detail.
+    fn forget_absent_meshes(&mut self) {
+        let is_whole = |mesh: &Value| !mesh["primitives"][0]["attributes"]["POSITION"].is_null();
+        let (mut next, entries) = (0_usize.., &mut self.meshes.entries);
+        let places: Vec<_> =
+            entries.iter().map(|mesh| is_whole(mesh).then(|| next.next()).flatten()).collect();
+        entries.retain(is_whole);
+        let holders: HashSet<_> = self.holders.values().collect();
+        for (at, node) in self.tree.nodes.iter_mut().enumerate() {
+            let Some(slot) = node.get("mesh").and_then(index) else { continue };
+            let is_stale =
+                self.meshes.filled.contains(&slot) && !holders.contains(&at) && self.emptied.contains(&at);
+            match places.get(slot).copied().flatten().filter(|_| !is_stale) {
+                Some(place) => node["mesh"] = place.into(),
+                None => node.retain(|key, _| !["mesh", "skin", "weights"].contains(&key.as_str())),
+            }
+        }
     }
 
     /// The skin's joints, then one for vertices without weight if there are any, then the joints that have leaves.
