@@ -9,8 +9,8 @@ import pytest
 from maya import cmds
 from numpy.linalg import norm
 from numpy.testing import assert_allclose
-from reference import apply
-from scenes import FRAMES, limb, one_undo_step, played, reaching, refused, world
+from reference import apply, external
+from scenes import FRAMES, limb, one_undo_step, played, reaching, refused, shown, world
 
 FK = "|bone0_fk|bone0_fk|bone1_fk"
 
@@ -223,3 +223,16 @@ def test_a_constrained_joint_that_carries_only_spheres_loses_them(host):
     node, _ = tools._ik.create(tools._ik.skeleton_of(joints[:1]), setup, notes, blend=1, poles=False)
     assert [each["node"] for each in json.loads(host.get(f"{node}.setup"))["spheres"]] == ["bone1"]
     assert notes[0].startswith("bone3 and the joints below it have no spheres, since the pointConstraint pin")
+
+
+def test_a_real_humanoid_is_imported_posed_matched_and_baked(host, maya):
+    report = tools.import_rig(external("data/gltf/CesiumMan.glb"))
+    [mesh], hand = shown(host), host.find("Skeleton_arm_joint_L__2_")
+    node, goal, _ = tools.set_up_ik([hand], meshes=[mesh], poles=True).nodes
+    assert report.worst_error < 1e-5 and not maya.cycles()
+    assert "limb" in json.loads(host.get(f"{node}.setup"))["handles"][0]
+    host.put(f"{goal}.translate", np.add(world(host, goal), (-0.05, 0.1, 0.1)), "length")
+    assert tools.match_fk_to_ik(goal).worst_error < 1e-3
+    assert tools.match_ik_to_fk(goal).worst_error < 1e-3
+    tools.bake(1, 1)
+    assert norm(world(host, hand) - world(host, goal)) < 2e-3

@@ -336,6 +336,19 @@ def test_an_imported_skin_gets_a_bind_pose_only_if_it_stands_in_it(host, tmp_pat
     assert any("no bind pose" in note for note in notes) != is_bound
 
 
+@pytest.mark.parametrize(("scale", "has_channels"), [((2, 2, 2), True), ((1, 2, 1), False)])
+def test_a_joint_that_inherits_scale_as_unreals_do_has_channels_if_that_is_even(host, tmp_path, scale, has_channels):
+    scene = myoform.Scene()
+    below = myoform.Node("below", 0, translation=(0, 1, 0), rotation=(0, 0, 0.6, 0.8), inherit="componentwise")
+    scene.add_nodes([myoform.Node("top", scale=scale), below])
+    surface = tube()
+    surface.node = 1
+    scene.add_mesh(surface)
+    scene.save(tmp_path / "rig.myo")
+    assert tools.import_rig(tmp_path / "rig.myo").worst_error < 1e-5
+    assert host.vector("|top|below.translate", "length").any() == has_channels
+
+
 def test_in_betweens_go_in_and_out_as_maya_plays_them(host, tmp_path):
     recorded = json.loads(external("data/fbx/flat/maya_blend_inbetween.json").read_text())
     tools.import_rig(external(f"data/fbx/{recorded['source']}"))

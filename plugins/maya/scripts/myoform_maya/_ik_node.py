@@ -15,7 +15,7 @@ class IkNode:
     def __init__(self, node: str) -> None:
         self.node, self.indices = node, host.indices(f"{node}.joints")
         self.names = [host.get(f"{node}.joints[{index}].jointName") or "" for index in self.indices]
-        self.setup = _ik_setup.parse(host.get(f"{node}.setup") or "", self.names, f"{node}.setup")
+        self.setup = _ik_setup.parse(host.get(f"{node}.setup") or "", self._nodes(), f"{node}.setup")
 
     def paths(self) -> list[str]:
         """For each of the node's joints, the Maya joint that it stands for, or "" if there is none."""
@@ -36,6 +36,9 @@ class IkNode:
         return np.array([host.vector(prefix + name.title(), unit) for name, unit in _transforms.CHANNELS.items()])
 
     def skeleton(self) -> myoform.Skeleton:
+        return myoform.Skeleton(self._nodes())
+
+    def _nodes(self) -> list[myoform.Node]:
         nodes = []
         for index, name in zip(self.indices, self.names, strict=True):
             joint = f"{self.node}.joints[{index}]"
@@ -48,7 +51,7 @@ class IkNode:
             if parent >= 0 and host.get(f"{joint}.jointScaleCompensate"):
                 node.inherit = "ignore_parent_scale"
             nodes.append(node)
-        return myoform.Skeleton([*nodes, myoform.Node(kind="other", matrix=np.eye(4))])
+        return [*nodes, myoform.Node(kind="other", matrix=np.eye(4))]
 
     def pose(self, skeleton: myoform.Skeleton) -> Array:
         posed = set(host.indices(f"{self.node}.pose"))

@@ -16,10 +16,10 @@ Setup = dict[str, Any]
 Reference = str | int
 
 
-def parse(text: str, names: Sequence[str], place: str) -> Setup:
-    """Parses a set-up, and has the library check it against nodes of these names."""
+def parse(text: str, nodes: Sequence[myoform.Node], place: str) -> Setup:
+    """Parses a set-up, and has the library check it against these nodes."""
     scene = myoform.Scene()
-    scene.add_nodes([myoform.Node(name) for name in names])
+    scene.add_nodes(nodes)
     try:
         scene.set_ik(text)
     except myoform.Error as error:

@@ -12,7 +12,7 @@ import numpy as np
 from . import _blendshape, _graph, _ik, _ik_setup, _interpolator, _mush, _simplex, _skin, _transforms
 from . import _host as host
 from ._names import leaf
-from ._report import Report
+from ._report import Array, Report
 
 
 def import_rig(path: str | os.PathLike[str], *, onto: str | None = None, clip: int | str | None = None) -> Report:
@@ -31,6 +31,7 @@ def import_rig(path: str | os.PathLike[str], *, onto: str | None = None, clip: i
             _add_face(scene, _graph.mesh_of(onto), simplex, report)
             return report
         nodes = scene.nodes()
+        _transforms.simplify_inheritance(nodes, _scales(scene, rig, clip))
         paths = _transforms.create(nodes)
         report.nodes += [each for each in paths if not host.parent(each)]
         if simplex:
@@ -45,7 +46,7 @@ def import_rig(path: str | os.PathLike[str], *, onto: str | None = None, clip: i
             if shape:
                 report.compare(host.points(shape), instance.points(index))
         if clip is not None:
-            _add_clip(scene, clip, paths, simplex, [blendshape for _, blendshape in meshes.values()], report)
+            _add_clip(scene, clip, nodes, paths, simplex, [blendshape for _, blendshape in meshes.values()], report)
         _add_ik(scene, paths, report)
         metres, up = scene.space
         if metres and not math.isclose(metres, 0.01):
@@ -54,6 +55,24 @@ def import_rig(path: str | os.PathLike[str], *, onto: str | None = None, clip: i
             report.notes.append(f"The file has {up} up, and was not turned.")
         report.notes += ["Levels of detail were dropped."] if scene.names("level") else []
         return report
+
+
+def _frames(clip: myoform.Clip) -> range:
+    rate = host.frames_per_second()
+    return range(math.floor(clip.start * rate + 1e-6), math.ceil(clip.end * rate - 1e-6) + 1)
+
+
+def _scales(scene: myoform.Scene, rig: myoform.Rig, clip: int | str | None) -> Array:
+    """Each node's, as it is stored and then on each frame of the clip."""
+    instance, rate = myoform.Instance(rig), host.frames_per_second()
+    instance.evaluate()
+    found = [instance.nodes()["scale"]]
+    if clip is not None:
+        for frame in _frames(scene.clip(clip)):
+            instance.sample(frame / rate, clip)
+            instance.evaluate()
+            found.append(instance.nodes()["scale"])
+    return np.array(found)
 
 
 def _add_shapes(shape: str, mesh: myoform.Mesh, simplex: str | None, names: Sequence[str]) -> str:
@@ -115,13 +134,13 @@ def _add_drivers(
 def _add_clip(
     scene: myoform.Scene,
     which: int | str,
+    nodes: Sequence[myoform.Node],
     paths: Sequence[str],
     simplex: str | None,
     blendshapes: Sequence[str | None],
     report: Report,
 ) -> None:
-    clip, rate = scene.clip(which), host.frames_per_second()
-    frames = range(math.floor(clip.start * rate + 1e-6), math.ceil(clip.end * rate - 1e-6) + 1)
+    frames, rate = _frames(scene.clip(which)), host.frames_per_second()
     # The keys leave out what sliders, pose readers and interpolators contribute, because Maya's nodes add that again.
     keyed = myoform.Scene.from_bytes(scene.to_bytes())
     while keyed.names("reader"):
@@ -140,7 +159,7 @@ def _add_clip(
         instance.evaluate()
         weights.append([instance.shape_weights(mesh) for mesh in range(len(blendshapes))])
 
-    for path, node, transforms in zip(paths, scene.nodes(), np.array(poses).T, strict=True):
+    for path, node, transforms in zip(paths, nodes, np.array(poses).T, strict=True):
         channels = _transforms.channels(node, transforms)
         if _transforms.has_channels(node):
             for row, (channel, unit) in enumerate(_transforms.CHANNELS.items()):

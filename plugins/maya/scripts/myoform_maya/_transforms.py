@@ -13,6 +13,8 @@ from ._report import Array
 
 # In the order of a pose's rows.
 CHANNELS: dict[str, host.Unit] = {"translate": "length", "rotate": "angle", "scale": None}
+# Scales along the three axes that differ by less than this fraction differ by rounding.
+_EVEN = 1e-5
 _PIVOTS = {
     "rotation_pivot": "rotatePivot",
     "rotation_offset": "rotatePivotTranslate",
@@ -130,6 +132,20 @@ def channels(node: myoform.Node, transforms: Array) -> Array:
     rotations = transforms["rotation"]
     angles = _rotations.xyz_angles(rotations) if node.rotation_form == "quaternion" else rotations[:, :3]
     return np.stack([transforms["translation"], angles, transforms["scale"]], axis=1)
+
+
+def simplify_inheritance(nodes: Sequence[myoform.Node], scales: Array) -> None:
+    """Has nodes inherit scale as Maya's do wherever that gives the same: below nodes that are scaled evenly.
+
+    Most FBX files from other programs ask for another way, and never need it. `scales` are by sample and node.
+    """
+    is_even = (np.ptp(scales, axis=2) <= _EVEN * np.abs(scales).max(axis=2)).all(axis=0)
+    for node in (node for node in nodes if node.inherit == "componentwise"):
+        above = node.parent
+        while above is not None and is_even[above] and nodes[above].matrix is None:
+            above = nodes[above].parent
+        if above is None:
+            node.inherit = "full"
 
 
 def has_channels(node: myoform.Node) -> bool:

@@ -3,6 +3,7 @@ is not converted is wrong.
 """
 
 import functools
+import importlib.util
 import re
 from dataclasses import replace
 
@@ -46,9 +47,7 @@ def loadPlugin(name, quiet):
 
 @command
 def about(qtVersion):
-    import PySide6
-
-    return PySide6.__version__
+    return "6.5.3" if importlib.util.find_spec("PySide6") else "5.15.2"
 
 
 @command
