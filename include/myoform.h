@@ -655,6 +655,115 @@ myo_status myo_scene_save_smpx(const struct myo_scene *scene,
                                const char *path);
 
 /**
+ * How a motion is retargeted: a sum of the following.
+ */
+typedef uint32_t myo_retarget_flags;
+
+/**
+ * A humanoid's feet are planted, and its limbs are kept out of its body and the floor.
+ */
+#define MYO_RETARGET_CLEAN 1
+
+/**
+ * The first frame is a part of the motion. Without this or the next, it is left out if it is a calibration pose.
+ */
+#define MYO_RETARGET_KEEP_FIRST_FRAME 2
+
+/**
+ * The first frame is left out.
+ */
+#define MYO_RETARGET_DROP_FIRST_FRAME 4
+
+/**
+ * The scene's humanoid, as JSON: what it was recognised by, its rest pose, its up direction, and the node of each
+ * part. It is `null` if there is none. Free it with myo_blob_free.
+ */
+myo_status myo_scene_recognise(const struct myo_scene *scene,
+                               struct myo_blob *json);
+
+/**
+ * Appends to `scene` a clip of `motion`, fitted to its own skeleton. `map` is JSON that overrides the matching of
+ * joints, or null.
+ *
+ * `report` gets JSON with the map, the clean-up's figures and notes for the user. Free it with myo_blob_free.
+ */
+myo_status myo_scene_retarget(struct myo_scene *scene,
+                              const struct myo_scene *motion,
+                              size_t clip,
+                              const char *map,
+                              myo_retarget_flags flags,
+                              struct myo_blob *report);
+
+/**
+ * Writes clips for an engine or a renderer, whole or not at all. `path` must end in ".glb", ".bvh", ".abc" or ".pc2".
+ *
+ * `settings` is a JSON object with any of "clip", "frames" (the first and the last), "level" and "no_mesh". With no
+ * clip and no frames a GLB gets all clips; otherwise the first is the default. `{"rig": true}`, which goes with no
+ * other setting, makes a GLB that also carries the whole rig, for myo_scene_load to read back.
+ *
+ * `notes` may be null. It gets a JSON list of what the file lacks. Free it with myo_blob_free.
+ */
+myo_status myo_scene_bake(const struct myo_scene *scene,
+                          const char *path,
+                          const char *settings,
+                          struct myo_blob *notes);
+
+/**
+ * Adds every clip of `motion` to `scene`, each under a name that no other has. A lone clip is named `name`. `map` and
+ * `flags` are as in myo_scene_retarget.
+ *
+ * `batch` is a JSON object with any of "edit", as in myo_scene_edit_clip; "replace", for a take to replace the clip of
+ * its name; and "limits", with any of "foot_slide", "overlap" and "jump".
+ *
+ * `report` gets a JSON list with each take's name, frames, match, figures, warnings and errors. A take that cannot be
+ * fitted or breaks a limit has errors there, and does not fail the call. Free it with myo_blob_free.
+ */
+myo_status myo_scene_add_motion(struct myo_scene *scene,
+                                const struct myo_scene *motion,
+                                const char *name,
+                                const char *map,
+                                myo_retarget_flags flags,
+                                const char *batch,
+                                struct myo_blob *report);
+
+/**
+ * Edits a clip. `edit` is a JSON object with any of "frames" (the first and the last to keep), "from_zero", "mirror",
+ * "close_loop", "travel" ("in_place" or "root") and "root" (a node).
+ *
+ * `notes` may be null. It gets a JSON list of sentences for the user. Free it with myo_blob_free.
+ */
+myo_status myo_scene_edit_clip(struct myo_scene *scene,
+                               size_t clip,
+                               const char *edit,
+                               struct myo_blob *notes);
+
+/**
+ * Renames a clip. Another of that name is an error or, with `replace` 1, gives up its place to this one.
+ */
+myo_status myo_scene_rename_clip(struct myo_scene *scene,
+                                 size_t clip,
+                                 const char *new_name,
+                                 uint32_t replace);
+
+/**
+ * Removes a clip. The later ones move up.
+ */
+myo_status myo_scene_remove_clip(struct myo_scene *scene, size_t index);
+
+/**
+ * Creates a scene with linear skinning and no shapes that deforms like `source`, with up to `joints` more joints and
+ * `influences` on each vertex. Its sliders drive those joints.
+ *
+ * `report` may be null. It gets JSON with the errors, in the scene's units, and notes for the user. Free it with
+ * myo_blob_free.
+ */
+myo_status myo_scene_decompose(const struct myo_scene *source,
+                               size_t joints,
+                               size_t influences,
+                               struct myo_scene **scene,
+                               struct myo_blob *report);
+
+/**
  * Gives the scene its sliders, from a simplex definition. They drive the shapes of the same names, on every mesh.
  */
 myo_status myo_scene_set_simplex(struct myo_scene *scene,
@@ -783,46 +892,6 @@ myo_status myo_ik_proposal_init(struct myo_ik_proposal *proposal, size_t size);
  * method, obstacles and any handles that it has. `proposal` may be null.
  */
 myo_status myo_scene_propose_ik(struct myo_scene *scene, struct myo_ik_proposal *proposal);
-
-/**
- * How a motion is retargeted: a sum of the following.
- */
-typedef uint32_t myo_retarget_flags;
-
-/**
- * A humanoid's feet are planted, and its limbs are kept out of its body and the floor.
- */
-#define MYO_RETARGET_CLEAN 1
-
-/**
- * The first frame is a part of the motion. Without this or the next, it is left out if it is a calibration pose.
- */
-#define MYO_RETARGET_KEEP_FIRST_FRAME 2
-
-/**
- * The first frame is left out.
- */
-#define MYO_RETARGET_DROP_FIRST_FRAME 4
-
-/**
- * The scene's humanoid, as JSON: what it was recognised by, its rest pose, its up direction, and the node of each
- * part. It is `null` if there is none. Free it with myo_blob_free.
- */
-myo_status myo_scene_recognise(const struct myo_scene *scene,
-                               struct myo_blob *json);
-
-/**
- * Appends to `scene` a clip of `motion`, fitted to its own skeleton. `map` is JSON that overrides the matching of
- * joints, or null.
- *
- * `report` gets JSON with the map, the clean-up's figures and notes for the user. Free it with myo_blob_free.
- */
-myo_status myo_scene_retarget(struct myo_scene *scene,
-                              const struct myo_scene *motion,
-                              size_t clip,
-                              const char *map,
-                              myo_retarget_flags flags,
-                              struct myo_blob *report);
 
 /**
  * Sets how a mesh is shaded, from a JSON object in which every list is optional.
@@ -1646,6 +1715,11 @@ myo_status myo_scene_add_level(struct myo_scene *scene, const struct myo_level *
  * Reads a level of detail back.
  */
 myo_status myo_scene_get_level(const struct myo_scene *scene, size_t index, struct myo_level *level);
+
+/**
+ * Removes a level of detail. The later ones move up.
+ */
+myo_status myo_scene_remove_level(struct myo_scene *scene, size_t index);
 
 /**
  * One of MYO_READ_*. A rotation is a twist about the bone, and then a swing of the bone.
@@ -2636,6 +2710,106 @@ myo_status myo_play(const struct myo_rig *rig,
                     size_t count,
                     const struct myo_backend *backend);
 
+/* ---- Engines that import the rig's GLB themselves -------------------------------------------------------- */
+
+/**
+ * Converts between a rig and the nodes and morph targets of its GLB, which have no pivots, joint orients, inherit
+ * modes or in-betweens. It never changes.
+ */
+typedef struct myo_adapter myo_adapter;
+
+/**
+ * The transform of one of the rig's nodes, as its GLB and an engine's skeleton have it.
+ */
+typedef struct myo_gltf_transform {
+  /**
+   * In the parent's frame.
+   */
+  float translation[3];
+  /**
+   * Of any length but 0.
+   */
+  float rotation[4];
+  /**
+   * Along its own axes.
+   */
+  float scale[3];
+  /**
+   * The scale of the GLB's node that is marked as the "scaleOf" this one. Ignored if there is none.
+   */
+  float leaf_scale[3];
+} myo_gltf_transform;
+
+/**
+ * Makes the adapter for the GLB of `scene`, which may be destroyed afterwards.
+ */
+myo_status myo_adapter_create(const struct myo_scene *scene, struct myo_adapter **adapter);
+
+/**
+ * Frees the handle, which may be null.
+ */
+void myo_adapter_destroy(struct myo_adapter *adapter);
+
+/**
+ * Turns the engine's pose into one for myo_instance_set_nodes or myo_ik_solve. Both arrays have every node of the rig.
+ */
+myo_status myo_adapter_to_rig(const struct myo_adapter *adapter,
+                              const struct myo_gltf_transform *nodes,
+                              struct myo_transform *locals,
+                              size_t count);
+
+/**
+ * The inverse of myo_adapter_to_rig. Shear is lost.
+ */
+myo_status myo_adapter_to_gltf(const struct myo_adapter *adapter,
+                               const struct myo_transform *locals,
+                               struct myo_gltf_transform *nodes,
+                               size_t count);
+
+/**
+ * Turns the weights of all of a mesh's shapes into those of all its morph targets in the GLB, which has one for each
+ * target of each shape, in their order. The arrays must not overlap.
+ */
+myo_status myo_adapter_get_target_weights(const struct myo_adapter *adapter,
+                                          size_t mesh,
+                                          const double *shape_weights,
+                                          size_t shape_count,
+                                          double *target_weights,
+                                          size_t target_count);
+
+/**
+ * What a clip gives the rig at `time`, before IK, drivers and combinations. An engine that evaluates the rig keys its
+ * own animations with these, since the GLB's have the drivers baked in. MYO_NONE as the clip gives the stored pose.
+ *
+ * `locals` gets every node, and `values` every slider and then the shape weights of mesh after mesh. It allocates.
+ */
+myo_status myo_rig_sample(const struct myo_rig *rig,
+                          size_t clip,
+                          double time,
+                          struct myo_transform *locals,
+                          size_t count,
+                          double *values,
+                          size_t value_count);
+
+/**
+ * Appends to each mesh a copy of a vertex for each further normal that it has, so that a rig of the scene keeps the
+ * hard edges in the normals that it writes.
+ */
+myo_status myo_scene_split_hard_edges(struct myo_scene *scene);
+
+/**
+ * Finds the vertex of a mesh that each of the engine's `points` copies, however they were split and reordered. They
+ * match by rest position, and those in one place by their triangles. A point that is no vertex is an error.
+ *
+ * `corners` has three indices of points for each triangle, counter-clockwise. `vertices` gets one entry for each point.
+ */
+myo_status myo_scene_match_vertices(const struct myo_scene *scene,
+                                    size_t mesh,
+                                    const struct myo_input *points,
+                                    const uint32_t *corners,
+                                    size_t corner_count,
+                                    uint32_t *vertices);
+
 /* ---- Stages alone: forward and inverse kinematics -------------------------------------------------------- */
 
 /**
@@ -3422,8 +3596,9 @@ myo_status myo_author_infer(struct myo_scene *scene,
                             size_t slider_count);
 
 /**
- * As myo_author_infer, from a mesh's own shapes, and those of their names on other meshes. With `are_sculpts` 1 each is the whole face at its pose, and the
- * correctives are solved for; with 0 they are correctives already. `indistinct` is as in myo_author_set_sculpts.
+ * As myo_author_infer, from a mesh's own shapes, and those of their names on other meshes. With `are_sculpts` 1 each
+ * is the whole face at its pose, and the correctives are solved for; with 0 they are correctives already.
+ * `indistinct` is as in myo_author_set_sculpts.
  */
 myo_status myo_author_adopt_shapes(struct myo_scene *scene,
                                    size_t mesh,

@@ -231,6 +231,11 @@ public:
     }
     // Returns how many vertices lie on seams.
     size_t make_tangents(size_t mesh) { return detail::result<size_t>(myo_scene_make_tangents, get(), mesh); }
+    void split_hard_edges() { check(myo_scene_split_hard_edges(get())); }
+    // `vertices` gets an entry for each point.
+    void match_vertices(size_t mesh, const myo_input& points, Span<const uint32_t> corners, uint32_t* vertices) const {
+        check(myo_scene_match_vertices(get(), mesh, &points, corners.data, corners.size, vertices));
+    }
     // Null removes the mesh's mush.
     void set_mush(size_t mesh, const myo_mush_options* options) { check(myo_scene_set_mush(get(), mesh, options)); }
     void add_clip(const myo_clip& clip) { check(myo_scene_add_clip(get(), &clip)); }
@@ -264,7 +269,9 @@ public:
         return detail::bytes(myo_scene_add_motion, get(), motion.get(), name.c_str(), map, flags, batch);
     }
     // Returns the notes, as JSON.
-    std::string edit_clip(size_t clip, const char* edit) { return detail::bytes(myo_scene_edit_clip, get(), clip, edit); }
+    std::string edit_clip(size_t clip, const char* edit) {
+        return detail::bytes(myo_scene_edit_clip, get(), clip, edit);
+    }
     void rename_clip(size_t clip, const std::string& name, bool replace = false) {
         check(myo_scene_rename_clip(get(), clip, name.c_str(), replace));
     }
@@ -323,6 +330,25 @@ public:
 
     std::string warnings() const { return detail::result<const char*>(myo_rig_get_warnings, get()); }
     void reserve(size_t threads) const { check(myo_rig_reserve(get(), threads)); }
+    void sample(size_t clip, double time, Span<myo_transform> locals, Span<double> values) const {
+        check(myo_rig_sample(get(), clip, time, locals.data, locals.size, values.data, values.size));
+    }
+};
+
+class Adapter : public detail::Handle<myo_adapter, myo_adapter_destroy> {
+public:
+    explicit Adapter(const Scene& scene) : Handle(myo_adapter_create, scene.get()) {}
+
+    // Each output has as many entries as its input.
+    void to_rig(Span<const myo_gltf_transform> nodes, myo_transform* locals) const {
+        check(myo_adapter_to_rig(get(), nodes.data, locals, nodes.size));
+    }
+    void to_gltf(Span<const myo_transform> locals, myo_gltf_transform* nodes) const {
+        check(myo_adapter_to_gltf(get(), locals.data, nodes, locals.size));
+    }
+    void target_weights(size_t mesh, Span<const double> shapes, Span<double> targets) const {
+        check(myo_adapter_get_target_weights(get(), mesh, shapes.data, shapes.size, targets.data, targets.size));
+    }
 };
 
 class Animation : public detail::Handle<myo_animation, myo_animation_destroy> {

@@ -48,7 +48,7 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
 
 /// The rule for a character from `path` whose IK set-up the user has not named.
 pub fn automatic_ik(path: &Path) -> AutomaticIk {
-    AutomaticIk::IfReliable { is_rig_file: has_extension(path, "myo") }
+    AutomaticIk::IfReliable { is_rig_file: myoform_formats::is_rig_file(path, &Inputs) }
 }
 
 pub fn prepare(scene: &mut Scene, options: &prepare::Options, path: &Path) -> Result<Report> {

@@ -18,6 +18,7 @@ mod buffer;
 #[cfg(feature = "tools")]
 mod correctives;
 mod describe;
+mod engine;
 mod ik_outcome;
 mod ik_request;
 mod instance;
@@ -36,8 +37,9 @@ mod version;
 mod vertices;
 
 pub use self::{
-    allocator::*, backend::*, blob::*, buffer::*, describe::*, ik_outcome::*, ik_request::*, instance::*,
-    matrices::*, outputs::*, play::*, rig::*, scene::*, stages::*, status::*, version::*, vertices::*,
+    allocator::*, backend::*, blob::*, buffer::*, describe::*, engine::*, ik_outcome::*, ik_request::*,
+    instance::*, matrices::*, outputs::*, play::*, rig::*, scene::*, stages::*, status::*, version::*,
+    vertices::*,
 };
 #[cfg(feature = "tools")]
 pub use self::{author::*, correctives::*, side::*};

@@ -42,12 +42,15 @@ pub use drivers::write_drivers;
 pub use edit_lock::EditLock;
 pub use error::{Error, Result};
 pub use files::{Disk, FileId, Files, Folders};
-pub use gltf::{face_materials, only_materials, write_glb, write_materials};
+pub use gltf::{
+    Adapter, AdapterScratch, GltfTransform, face_materials, match_vertices, only_materials, write_glb,
+    write_materials, write_rig_glb,
+};
 pub use ik::{write_exact_ik_setup, write_ik_setup};
 pub use joint_map::JointMap;
 pub use load::{
-    EXTENSIONS, Part, load, load_drivers, load_ik_problems, load_ik_setup, load_joint_map, load_landmarks,
-    load_myo, load_numbers, load_part, load_simplex, load_slider_rows,
+    EXTENSIONS, Part, is_rig_file, load, load_drivers, load_ik_problems, load_ik_setup, load_joint_map,
+    load_landmarks, load_myo, load_numbers, load_part, load_simplex, load_slider_rows,
 };
 pub use myo::write_myo;
 pub use obj::write_obj;

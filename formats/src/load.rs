@@ -52,6 +52,15 @@ pub fn load(path: &Path, files: &dyn Files) -> Result<Loaded<Scene>> {
     })
 }
 
+/// Whether [`load`] would give a rig as its author stored it: that of a rig file, or of a GLB that carries one.
+pub fn is_rig_file(path: &Path, files: &dyn Files) -> bool {
+    match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        "myo" => true,
+        "gltf" | "glb" => Reader::run(path, files, gltf::has_rig).is_ok_and(|found| found.content),
+        _ => false,
+    }
+}
+
 /// Reads a rig file and nothing else, so that a program which calls only this links no importer.
 pub fn load_myo(path: &Path, files: &dyn Files) -> Result<Loaded<Scene>> {
     if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("myo")) {

@@ -1,5 +1,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    myoform_tests::exercise::file("a.gltf", bytes);
+    myoform_tests::exercise::gltf(bytes);
 });

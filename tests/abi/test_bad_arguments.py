@@ -132,6 +132,9 @@ class World:
         assert lib.myo_scene_set_drivers(scene, DRIVERS) == 0
         return self.create("instance", "create", self.create("rig", "create", scene))
 
+    def adapter(self):
+        return self.create("adapter", "create", self.source)
+
     def mush(self):
         return new("myo_mush_options", mask_count=5, mask=(c.c_float * 5)(1, 1, 0.5, 0, 0))
 
@@ -287,6 +290,16 @@ class World:
             "layers_advance": lambda: [self.layer(), 1, 0.1, self.array(_abi.myo_motion)],
             "mask_create": lambda: [*self.mask(), handle],
             "play": lambda: [self.rig, self.frame(), 1, backend],
+            "adapter_create": lambda: [self.source, handle],
+            "adapter_get_target_weights": lambda: [self.adapter(), 0, numbers, 2, self.array(c.c_double, 3), 3],
+            "adapter_to_gltf": lambda: [self.adapter(), self.pose(), self.array(_abi.myo_gltf_transform, 9), 9],
+            "adapter_to_rig": lambda: [self.adapter(), self.array(_abi.myo_gltf_transform, 9), self.pose(), 9],
+            "rig_sample": lambda: [self.rig, 0, 0.5, self.pose(), 9, self.array(c.c_double, 4), 4],
+            "scene_split_hard_edges": lambda: [scene],
+            "scene_match_vertices": lambda: [
+                *(self.source, 0, self.buffer(_abi.myo_input, 3, 3)),
+                *((c.c_uint32 * 3)(0, 1, 2), 3, self.array(c.c_uint32, 3)),
+            ],
             "rig_reserve": lambda: [self.rig, 2],
             "armature_create": lambda: [*armature_parts(), handle],
             "armature_deform": lambda: [

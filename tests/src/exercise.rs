@@ -42,6 +42,17 @@ pub fn myo(bytes: &[u8]) -> bool {
     file("a.myo", &sealed(bytes.to_vec()))
 }
 
+/// A glTF or a GLB. A rig inside it is [`sealed`] first.
+pub fn gltf(bytes: &[u8]) -> bool {
+    let rig = bytes.windows(4).position(|word| word == b"\x89MYO").and_then(|start| {
+        let length = u32::from_le_bytes(*bytes.get(start + 16..)?.first_chunk()?) as usize;
+        Some((start, sealed(bytes.get(start..start + 24 + length)?.to_vec())))
+    });
+    let mut bytes = bytes.to_vec();
+    rig.into_iter().for_each(|(start, rig)| bytes[start..][..rig.len()].copy_from_slice(&rig));
+    file("a.gltf", &bytes)
+}
+
 /// Makes the length and the checksum in a rig file's header agree with the rest, so that its sections get read.
 pub fn sealed(mut bytes: Vec<u8>) -> Vec<u8> {
     if let Some((header, body)) = bytes.split_first_chunk_mut::<24>() {

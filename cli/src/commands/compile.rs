@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use myoform_core::Backend;
 use myoform_core::scene::{Mesh, Scene};
-use myoform_formats::{Bake, Error, Part, load_part, write_glb, write_myo};
+use myoform_formats::{Bake, Error, Part, load_part, write_glb, write_myo, write_rig_glb};
 use myoform_tools::prepare::{self, AutomaticIk};
 use myoform_tools::{clips, correctives, join, levels};
 
@@ -28,7 +28,7 @@ pub struct Args {
     /// Write only the clips, with the names that bind them to any rig of the same skeleton
     #[arg(long)]
     clips_only: bool,
-    /// The rig file to write, or a GLB with every clip baked
+    /// The rig file to write, or a GLB that any importer shows and that carries the rig too
     #[arg(short, long, value_name = "RIG.{myo,glb}", value_parser = PathBufValueParser::new().try_map(destination))]
     output: PathBuf,
     #[command(flatten)]
@@ -85,7 +85,7 @@ pub fn run(args: &Args) -> Result<()> {
         // Never in place, which would lose all but the clips.
         if is_glb {
             levels::drop_meshes(&mut scene).iter().for_each(note);
-            bake(scene, character, &args.output)?;
+            bake(scene, None, character, &args.output)?;
         } else {
             files::write(&args.output, |file| write_myo(file, &scene.clips_alone()))?;
         }
@@ -95,7 +95,7 @@ pub fn run(args: &Args) -> Result<()> {
     let options = prepare::Options {
         ik: if setup.is_some() { AutomaticIk::Never } else { input::automatic_ik(character) },
         overrides: args.skin.overrides(&scene, args.mode)?,
-        tangents: !is_glb,
+        tangents: true,
         ..prepare::Options::default()
     };
     let prepared = match args.skin.is_given() && !scene.drivers.interpolators.is_empty() {
@@ -103,13 +103,13 @@ pub fn run(args: &Args) -> Result<()> {
             .map_err(|error| Error::from_core(character, error))?,
         false => input::prepare(&mut scene, &options, character)?,
     };
-    if prepared.tangents_on_seams > 0 {
+    if prepared.tangents_on_seams > 0 && !is_glb {
         let count = prepared.tangents_on_seams;
         note(format!(
             "{count} vertices lie on seams of the UVs, and their tangents suit one side; a bake to GLB splits them"
         ));
     }
-    if prepared.proposed_ik && !is_glb {
+    if prepared.proposed_ik {
         note("the rig has the IK handles, limits and spheres that `myoform ik setup` proposes");
     }
     if prepared.proposed_twists > 0 {
@@ -118,7 +118,7 @@ pub fn run(args: &Args) -> Result<()> {
     input::warn_about(definition.unwrap_or(character), input::compile(&scene, character)?.warnings());
     let takes = add_takes(args, &mut scene, character)?;
     if is_glb {
-        bake(scene, character, &args.output)?;
+        bake(scene.clone(), Some(&scene), character, &args.output)?;
     } else {
         input::warn_about(character, &scene.appearance.omissions);
         edit.write(|file| write_myo(file, &scene))?;
@@ -132,12 +132,17 @@ fn add_takes(args: &Args, scene: &mut Scene, character: &Path) -> Result<Vec<tak
     args.takes.add(scene, character)
 }
 
-/// Never in place, since a GLB holds less than a rig.
-fn bake(mut scene: Scene, character: &Path, output: &Path) -> Result<()> {
+/// Never in place, since the input may have what a rig does not keep.
+fn bake(mut scene: Scene, carried: Option<&Scene>, character: &Path, output: &Path) -> Result<()> {
     levels::flatten(&mut scene, None)?.iter().for_each(note);
     let (rig, backend, mut warnings) = (input::compile(&scene, character)?, Backend::default(), Vec::new());
     files::write(output, |out| {
-        write_glb(out, &Bake::all(&scene, &rig, &backend)).map(|found| warnings = found)
+        let bakes = Bake::all(&scene, &rig, &backend);
+        warnings = match carried {
+            Some(carried) => write_rig_glb(out, &bakes, carried)?,
+            None => write_glb(out, &bakes)?,
+        };
+        Ok(())
     })?;
     input::warn_about(output, &warnings);
     Ok(())

@@ -40,7 +40,18 @@ fn a_refusal_leaves_the_old_file() {
         myoform(&format!("compile {files} -o"), &[&rig]).failed(1, &[phrase]);
     }
     assert_eq!(std::fs::read(rig).unwrap(), b"old");
-    myoform(&format!("compile {RIG} -o rig.glb"), &[]).failed(2, &[".myo"]);
+    myoform(&format!("compile {RIG} -o rig.obj"), &[]).failed(2, &[".myo"]);
+}
+
+#[test]
+fn a_glb_carries_the_same_rig_as_a_rig_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let [myo, glb, back] = ["a.myo", "a.glb", "back.myo"].map(|name| folder.path().join(name));
+    for output in [&myo, &glb] {
+        myoform("compile tests/data/formats/arm.fbx --skin dqs --mush 3 -o", &[output]).succeeded();
+    }
+    assert_eq!(myoform("compile -o", &[&back, &glb]).succeeded().err.matches("warning").count(), 0);
+    assert!(std::fs::read(myo).unwrap() == std::fs::read(back).unwrap());
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use myoform_core::Backend;
 use myoform_core::rig::Rig;
-use myoform_formats::{Bake, BakeFormat, write_atomically};
+use myoform_formats::{Bake, BakeFormat, write_atomically, write_rig_glb};
 use myoform_tools::levels;
 
 use super::handle::myo_scene;
@@ -19,12 +19,14 @@ struct Settings {
     frames: Option<[usize; 2]>,
     level: Option<usize>,
     no_mesh: bool,
+    rig: bool,
 }
 
 /// Writes clips for an engine or a renderer, whole or not at all. `path` must end in ".glb", ".bvh", ".abc" or ".pc2".
 ///
 /// `settings` is a JSON object with any of "clip", "frames" (the first and the last), "level" and "no_mesh". With no
-/// clip and no frames a GLB gets all clips; otherwise the first is the default.
+/// clip and no frames a GLB gets all clips; otherwise the first is the default. `{"rig": true}`, which goes with no
+/// other setting, makes a GLB that also carries the whole rig, for myo_scene_load to read back.
 ///
 /// `notes` may be null. It gets a JSON list of what the file lacks. Free it with myo_blob_free.
 #[unsafe(no_mangle)]
@@ -38,7 +40,14 @@ pub unsafe extern "C" fn myo_scene_bake(
         // SAFETY: `path` and `settings` end in NUL, and are borrowed only until the bake is written.
         let (path, settings): (_, Settings) = unsafe { (text(path, "path")?, json(settings, "settings")?) };
         let format = BakeFormat::of(Path::new(path)).map_err(|cause| invalid(path, cause))?;
-        let mut scene = given(scene, "scene")?.content.with_normal_deltas()?.into_owned();
+        let is_whole =
+            (settings.clip, settings.frames, settings.level) == (None, None, None) && !settings.no_mesh;
+        if settings.rig && !(format == BakeFormat::Glb && is_whole) {
+            return Err(invalid("settings", "\"rig\" is for a GLB, and goes with no other setting"));
+        }
+        let whole = &given(scene, "scene")?.content;
+        settings.rig.then(|| Rig::check(whole)).transpose()?;
+        let mut scene = whole.with_normal_deltas()?.into_owned();
         settings.clip.map(|clip| check_index(clip, scene.clips.len(), "clip")).transpose()?;
         let mut said = levels::flatten(&mut scene, settings.level)?;
         if settings.no_mesh {
@@ -54,7 +63,14 @@ pub unsafe extern "C" fn myo_scene_bake(
             bakes = vec![bakes.swap_remove(settings.clip.unwrap_or(0))];
         }
         settings.frames.into_iter().for_each(|[first, last]| bakes[0].frames = first..last.saturating_add(1));
-        write_atomically(Path::new(path), |out| format.write(out, &bakes).map(|more| said.extend(more)))?;
+        write_atomically(Path::new(path), |out| {
+            said.extend(if settings.rig {
+                write_rig_glb(out, &bakes, whole)?
+            } else {
+                format.write(out, &bakes)?
+            });
+            Ok(())
+        })?;
         blob::report(notes, &said)
     })
 }

@@ -21,7 +21,19 @@ const HARMLESS_EXTENSIONS: &[&str] = &[
     "KHR_node_visibility",
     "KHR_animation_pointer",
     "VRM",
+    RIG,
 ];
+
+/// Carries a whole rig. `docs/glb-rig.md` describes it.
+pub(super) const RIG: &str = "MYOFORM_rig";
+pub(super) const RIG_VERSION: usize = 1;
+/// Its geometry cannot be decoded, which a file that carries a rig does not need.
+pub(super) const DRACO: &str = "KHR_draco_mesh_compression";
+
+/// The fields of [`RIG`] on the document or on a node.
+pub(super) fn rig(owner: Json) -> Option<Json> {
+    owner.get("extensions").get(RIG).present()
+}
 
 pub(super) fn is_harmless(extension: &str) -> bool {
     HARMLESS_EXTENSIONS.iter().any(|known| extension.starts_with(known))
@@ -43,7 +55,7 @@ pub(super) fn check(root: Json, reader: &mut Reader) -> Result<()> {
         )));
     }
     root.get("extensionsRequired").optional_list(|extension| match extension.text()? {
-        name if is_harmless(name) => Ok(()),
+        name if is_harmless(name) || name == DRACO && rig(root).is_some() => Ok(()),
         name => Err(extension
             .error(format!("the file requires {}, which is not supported; export it without", quote(name)))),
     })?;

@@ -5,10 +5,15 @@ use myoform_core::skeleton::NodeKind;
 
 use super::accessor::Accessors;
 use super::nodes::{hidden_nodes, nodes, shown_nodes};
-use super::{animation, appearance, container, extensions, mesh, vrm};
+use super::{animation, appearance, container, extensions, mesh, rig, vrm};
 use crate::Result;
 use crate::json::{self, Json};
 use crate::reader::Reader;
+
+pub(crate) fn has_rig(bytes: &[u8], reader: &mut Reader) -> Result<bool> {
+    let document = json::parse(container::split(bytes)?.0, reader)?;
+    Ok(extensions::rig(Json::new(&document)).is_some())
+}
 
 pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Scene> {
     let (text, binary) = container::split(bytes)?;
@@ -20,6 +25,17 @@ pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Scene> {
     let hidden = hidden_nodes(root, &nodes)?;
     let buffers = container::buffers(root, binary, reader)?;
     let accessors = Accessors::new(root, &buffers, &reader.budget)?;
+
+    let rig = extensions::rig(root).map(|_| rig::extract::extract(root, &accessors, reader)).transpose()?;
+    let is_draco = root.get("extensionsRequired").optional_list(Json::text)?.contains(&extensions::DRACO);
+    let rig = match rig {
+        Some(rig) if is_draco => {
+            reader
+                .warn("meshes", "Draco cannot be decoded, so it is not known whether they still fit the rig");
+            return Ok(rig);
+        }
+        rig => rig,
+    };
 
     let mut scene = Scene { metres_per_unit: Some(1.0), up: Some(Axis::Y), ..Scene::default() };
     let mut meshes_of_node = vec![0..0; nodes.len()];
@@ -44,6 +60,9 @@ pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Scene> {
         reader.warn("meshes", "none is used by a node of the default scene");
     }
     scene.nodes = nodes;
+    if let Some(rig) = rig {
+        return rig::fit::check(root, &scene, &meshes_of_node, &rig, reader).map(|()| rig);
+    }
     scene.human_bones = vrm::human_bones(root)?;
     // A VRM animation has no skin to say which nodes are joints.
     scene.human_bones.iter().for_each(|&(_, node)| scene.nodes[node].kind = NodeKind::Joint);

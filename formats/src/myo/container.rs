@@ -42,6 +42,14 @@ pub(super) fn read(file: &[u8]) -> Result<Vec<Section<'_>>> {
     Ok(sections)
 }
 
+/// The rig file that `bytes` start with, without any padding that follows it.
+pub(crate) fn leading_file(bytes: &[u8]) -> Option<&[u8]> {
+    let length = u64::from_le_bytes(*bytes.strip_prefix(&MAGIC)?.get(8..)?.first_chunk()?);
+    let whole =
+        usize::try_from(length).ok().and_then(|length| bytes.get(..length.checked_add(HEADER_BYTES)?));
+    Some(whole.unwrap_or(bytes))
+}
+
 const CUT_HEADER: &str = "it is cut short: it ends inside its header";
 
 fn checked_body(mut rest: &[u8]) -> Result<&[u8]> {

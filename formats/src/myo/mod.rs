@@ -13,6 +13,7 @@ use myoform_core::scene::{Scene, UnknownSection};
 use crate::reader::Reader;
 use crate::{Error, Result, limits};
 use container::Section;
+pub(crate) use container::leading_file;
 use sections::KINDS;
 
 pub(crate) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Scene> {

@@ -12,6 +12,7 @@ from ._clips import ClipEdit, Take, add_motions, bake, edit_clip
 from ._correctives import Corrective, Correctives, Interpolator
 from ._decompose import Decomposed, decompose
 from ._descriptions import Channel, Clip, Level, Mesh, Mush, Node, Shape, Skin, Target, Weights
+from ._engine import GLTF_TRANSFORM, Adapter, match_vertices, sample_clip, split_hard_edges
 from ._hand import HandTracker
 from ._ik import Ball, Capsule, Contact, Floor, Goal, IkHistory, IkOutcome
 from ._library import VERSION as __version__
@@ -25,9 +26,11 @@ from ._transfer import Transferred, TransferredMesh, transfer
 from ._transforms import TRANSFORM, transforms
 
 __all__ = [
+    "GLTF_TRANSFORM",
     "LOCAL",
     "TRANSFORM",
     "Actor",
+    "Adapter",
     "Animation",
     "ArmatureDeformer",
     "Author",
@@ -95,9 +98,12 @@ __all__ = [
     "decompose",
     "edit_clip",
     "evaluate_crowd",
+    "match_vertices",
     "play",
     "relative_rotation",
+    "sample_clip",
     "shapes_from_frames",
+    "split_hard_edges",
     "transfer",
     "transforms",
 ]

@@ -41,6 +41,9 @@ MYO_AXIS_Z = 3
 MYO_AXIS_NEGATIVE_X = 4
 MYO_AXIS_NEGATIVE_Y = 5
 MYO_AXIS_NEGATIVE_Z = 6
+MYO_RETARGET_CLEAN = 1
+MYO_RETARGET_KEEP_FIRST_FRAME = 2
+MYO_RETARGET_DROP_FIRST_FRAME = 4
 MYO_KIND_NODE = 0
 MYO_KIND_MESH = 1
 MYO_KIND_CLIP = 2
@@ -50,9 +53,6 @@ MYO_KIND_HANDLE = 5
 MYO_KIND_LEVEL = 6
 MYO_KIND_READER = 7
 MYO_KIND_OUTPUT = 8
-MYO_RETARGET_CLEAN = 1
-MYO_RETARGET_KEEP_FIRST_FRAME = 2
-MYO_RETARGET_DROP_FIRST_FRAME = 4
 MYO_NODE_JOINT = 0
 MYO_NODE_END_SITE = 1
 MYO_NODE_OTHER = 2
@@ -545,6 +545,15 @@ class myo_frame(c.Structure):
     )
 
 
+class myo_gltf_transform(c.Structure):
+    _fields_ = (
+        ("translation", c.c_float * 3),
+        ("rotation", c.c_float * 4),
+        ("scale", c.c_float * 3),
+        ("leaf_scale", c.c_float * 3),
+    )
+
+
 class myo_vertices(c.Structure):
     _fields_ = (
         ("struct_size", c.c_size_t),
@@ -662,6 +671,14 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_scene_save": [c.c_int32, c.c_void_p, c.c_char_p],
     "myo_scene_save_memory": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
     "myo_scene_save_smpx": [c.c_int32, c.c_void_p, c.c_size_t, c.c_char_p],
+    "myo_scene_recognise": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
+    "myo_scene_retarget": [c.c_int32, c.c_void_p, c.c_void_p, c.c_size_t, c.c_char_p, c.c_uint32, c.POINTER(myo_blob)],
+    "myo_scene_bake": [c.c_int32, c.c_void_p, c.c_char_p, c.c_char_p, c.POINTER(myo_blob)],
+    "myo_scene_add_motion": [c.c_int32, c.c_void_p, c.c_void_p, c.c_char_p, c.c_char_p, c.c_uint32, c.c_char_p, c.POINTER(myo_blob)],
+    "myo_scene_edit_clip": [c.c_int32, c.c_void_p, c.c_size_t, c.c_char_p, c.POINTER(myo_blob)],
+    "myo_scene_rename_clip": [c.c_int32, c.c_void_p, c.c_size_t, c.c_char_p, c.c_uint32],
+    "myo_scene_remove_clip": [c.c_int32, c.c_void_p, c.c_size_t],
+    "myo_scene_decompose": [c.c_int32, c.c_void_p, c.c_size_t, c.c_size_t, c.POINTER(c.c_void_p), c.POINTER(myo_blob)],
     "myo_scene_set_simplex": [c.c_int32, c.c_void_p, c.c_char_p],
     "myo_scene_get_simplex": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
     "myo_scene_set_ik": [c.c_int32, c.c_void_p, c.c_char_p],
@@ -673,8 +690,6 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_scene_find_shape": [c.c_int32, c.c_void_p, c.c_size_t, c.c_char_p, c.POINTER(c.c_size_t)],
     "myo_ik_proposal_init": [c.c_int32, c.POINTER(myo_ik_proposal), c.c_size_t],
     "myo_scene_propose_ik": [c.c_int32, c.c_void_p, c.POINTER(myo_ik_proposal)],
-    "myo_scene_recognise": [c.c_int32, c.c_void_p, c.POINTER(myo_blob)],
-    "myo_scene_retarget": [c.c_int32, c.c_void_p, c.c_void_p, c.c_size_t, c.c_char_p, c.c_uint32, c.POINTER(myo_blob)],
     "myo_scene_set_shading": [c.c_int32, c.c_void_p, c.c_size_t, c.c_char_p],
     "myo_scene_get_shading": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_blob)],
     "myo_scene_set_materials": [c.c_int32, c.c_void_p, c.c_void_p, c.c_size_t],
@@ -704,6 +719,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_level_init": [c.c_int32, c.POINTER(myo_level), c.c_size_t],
     "myo_scene_add_level": [c.c_int32, c.c_void_p, c.POINTER(myo_level)],
     "myo_scene_get_level": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_level)],
+    "myo_scene_remove_level": [c.c_int32, c.c_void_p, c.c_size_t],
     "myo_reader_init": [c.c_int32, c.POINTER(myo_reader), c.c_size_t],
     "myo_relative_rotation": [c.c_int32, c.POINTER(c.c_double), c.POINTER(c.c_double), c.POINTER(c.c_double)],
     "myo_reader_read": [c.c_int32, c.POINTER(myo_reader), c.POINTER(c.c_double), c.POINTER(c.c_double), c.POINTER(c.c_double)],
@@ -737,6 +753,14 @@ FUNCTIONS: dict[str, list[Any]] = {
     "myo_layers_advance": [c.c_int32, c.POINTER(myo_layer), c.c_size_t, c.c_double, c.POINTER(myo_motion)],
     "myo_frame_init": [c.c_int32, c.POINTER(myo_frame), c.c_size_t],
     "myo_play": [c.c_int32, c.c_void_p, c.POINTER(myo_frame), c.c_size_t, c.c_void_p],
+    "myo_adapter_create": [c.c_int32, c.c_void_p, c.POINTER(c.c_void_p)],
+    "myo_adapter_destroy": [None, c.c_void_p],
+    "myo_adapter_to_rig": [c.c_int32, c.c_void_p, c.POINTER(myo_gltf_transform), c.POINTER(myo_transform), c.c_size_t],
+    "myo_adapter_to_gltf": [c.c_int32, c.c_void_p, c.POINTER(myo_transform), c.POINTER(myo_gltf_transform), c.c_size_t],
+    "myo_adapter_get_target_weights": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(c.c_double), c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
+    "myo_rig_sample": [c.c_int32, c.c_void_p, c.c_size_t, c.c_double, c.POINTER(myo_transform), c.c_size_t, c.POINTER(c.c_double), c.c_size_t],
+    "myo_scene_split_hard_edges": [c.c_int32, c.c_void_p],
+    "myo_scene_match_vertices": [c.c_int32, c.c_void_p, c.c_size_t, c.POINTER(myo_input), c.POINTER(c.c_uint32), c.c_size_t, c.POINTER(c.c_uint32)],
     "myo_skeleton_create": [c.c_int32, c.POINTER(myo_node), c.c_size_t, c.POINTER(c.c_void_p)],
     "myo_skeleton_destroy": [None, c.c_void_p],
     "myo_skeleton_forward": [c.c_int32, c.c_void_p, c.POINTER(myo_transform), c.c_size_t, c.POINTER(myo_output), c.c_uint32],

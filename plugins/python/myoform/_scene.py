@@ -140,10 +140,13 @@ class Scene(Handle):
         content = bytes(memoryview(data))
         return cls.__new__(cls)._open(lib.myo_scene_load_memory, content, len(content), text(name))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a rig file, whole or not at all."""
+    def save(self, path: str | os.PathLike[str]) -> list[str]:
+        """Writes a rig file, or a .glb that carries the rig, whole or not at all. Returns what a GLB cannot show."""
         with self._lock:
+            if os.fspath(path).lower().endswith(".glb"):
+                return list(json.loads(blob(lib.myo_scene_bake, self, text(os.fspath(path)), b'{"rig": true}')))
             lib.myo_scene_save(self, text(os.fspath(path)))
+        return []
 
     def save_smpx(self, path: str | os.PathLike[str], mesh: int | str = 0) -> None:
         """Writes one mesh with the simplex definition as Blur's container."""
@@ -151,7 +154,7 @@ class Scene(Handle):
             lib.myo_scene_save_smpx(self, self._find("mesh", mesh), text(os.fspath(path)))
 
     def to_bytes(self) -> bytes:
-        """What `save` would write."""
+        """The rig file that `save` would write."""
         with self._lock:
             return blob(lib.myo_scene_save_memory, self)
 

@@ -72,6 +72,12 @@ fn gltf() {
 }
 
 #[test]
+fn glb_with_a_rig() {
+    let name = "tests/data/rigs/extension-1.glb";
+    check(name, &std::fs::read(repository(name)).unwrap(), exercise::gltf);
+}
+
+#[test]
 fn fbx() {
     check_all(&[".fbx"], exercise::file);
 }

@@ -7,6 +7,7 @@ mod encodings;
 mod extremes;
 mod fbx;
 mod glb;
+mod glb_rig;
 mod gltf;
 mod json;
 mod references;

@@ -4,7 +4,6 @@ mod moments;
 mod motion;
 mod primitive;
 mod properties;
-mod transforms;
 mod tree;
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
@@ -19,12 +18,13 @@ use serde_json::{Value, json};
 use super::animation::FRAME_RATE;
 use super::document::{Document, Object, Use, index, object};
 use super::pictures;
+use super::rig::embed::{Places, embed};
+use super::transforms::Local;
 use crate::Bake;
 use crate::error::quote;
 use moments::Span;
 use motion::Channels;
 use properties::{Properties, Property};
-use transforms::Local;
 use tree::Tree;
 
 /// Writes the scene of `bakes`, which all share, with an animation for each. A scene that states other units or axes
@@ -32,6 +32,16 @@ use tree::Tree;
 ///
 /// Returns a warning for each thing that the file lacks.
 pub fn write_glb(out: &mut dyn Write, bakes: &[Bake]) -> io::Result<Vec<String>> {
+    write(out, bakes, None)
+}
+
+/// As [`write_glb`], with all of `rig` in the extension `MYOFORM_rig`. The scene of `bakes` is the one that importers
+/// show: `rig` itself, or a form of it with the same nodes, meshes and shapes in which some are emptied.
+pub fn write_rig_glb(out: &mut dyn Write, bakes: &[Bake], rig: &Scene) -> io::Result<Vec<String>> {
+    write(out, bakes, Some(rig))
+}
+
+fn write(out: &mut dyn Write, bakes: &[Bake], rig: Option<&Scene>) -> io::Result<Vec<String>> {
     let first = bakes.first().ok_or_else(|| io::Error::other("there is nothing to bake"))?;
     let (scene, mut player) = (first.scene(), first.player(1)?);
     let (mut document, ingredients) = Document::from_appearance(&scene.appearance)?;
@@ -48,6 +58,7 @@ pub fn write_glb(out: &mut dyn Write, bakes: &[Bake]) -> io::Result<Vec<String>>
         meshes: Slots::new(document.take("meshes")),
         skins: Slots::new(document.take("skins")),
         holders: HashMap::new(),
+        shown: Vec::new(),
         emptied: scene
             .meshes
             .iter()
@@ -82,7 +93,7 @@ pub fn write_glb(out: &mut dyn Write, bakes: &[Bake]) -> io::Result<Vec<String>>
     writer
         .warnings
         .extend((!hidden.is_empty()).then(|| format!("hidden meshes are left out: {}", hidden.join(", "))));
-    writer.finish(out, scene)
+    writer.finish(out, scene, rig)
 }
 
 /// Whether two meshes are primitives that were read from one glTF node, and can still share it.
@@ -143,6 +154,8 @@ struct Writer {
     skins: Slots,
     /// The node that shows each mesh.
     holders: HashMap<usize, usize>,
+    /// Each of those nodes, with all the meshes that are its primitives.
+    shown: Vec<(usize, Vec<usize>)>,
     /// The input's nodes whose meshes have no vertices now.
     emptied: HashSet<usize>,
     warnings: Vec<String>,
@@ -201,6 +214,7 @@ impl Writer {
         let free = carrier.filter(|&node| self.tree.claim(node));
         let node = free.unwrap_or_else(|| self.tree.add(&first.name, carrier));
         self.holders.insert(group[0].0, node);
+        self.shown.push((node, group.iter().map(|mesh| mesh.0).collect()));
         let node = &mut self.tree.nodes[node];
         node.retain(|key, _| key != "skin" && key != "weights");
         node.insert("mesh".into(), self.meshes.place(slot, entry).into());
@@ -335,10 +349,16 @@ impl Writer {
         }
     }
 
-    fn finish(self, out: &mut dyn Write, scene: &Scene) -> io::Result<Vec<String>> {
+    fn finish(self, out: &mut dyn Write, scene: &Scene, rig: Option<&Scene>) -> io::Result<Vec<String>> {
         let Self { mut document, mut warnings, .. } = self;
         document.set("meshes", self.meshes.entries);
         document.set("skins", self.skins.entries);
+        let places = Places {
+            scaled: self.tree.scaled.clone(),
+            copies: self.tree.copies.clone(),
+            meshes: self.shown,
+            conversion: tree::conversion(scene),
+        };
         if self.tree.write(&mut document, scene) {
             warnings.push("the scenes other than the default one are left out".into());
         }
@@ -347,6 +367,7 @@ impl Writer {
             &json!({ "version": "2.0", "generator": concat!("Myoform ", env!("CARGO_PKG_VERSION")) }),
         ));
         document.root.insert("asset".into(), asset.into());
+        rig.map(|rig| embed(&mut document, rig, &places)).transpose()?;
         document.write(out)?;
 
         let mut losses = BTreeSet::from_iter(self.has_shear.then_some("shear"));
@@ -368,8 +389,8 @@ impl Writer {
         }
         if !losses.is_empty() {
             let losses = Vec::from_iter(losses).join(" or ");
-            warnings
-                .push(format!("glTF has no {losses}, so it will look different; .abc and .pc2 are exact"));
+            let exact = if rig.is_some() { "the rig inside it is" } else { ".abc and .pc2 are" };
+            warnings.push(format!("glTF has no {losses}, so it will look different; {exact} exact"));
         }
         Ok(warnings)
     }

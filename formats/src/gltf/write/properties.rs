@@ -7,9 +7,10 @@ use myoform_core::clip::Clip;
 use myoform_core::math::{Mat3, Vec3};
 use myoform_core::rig::Instance;
 use myoform_core::scene::Scene;
-use myoform_core::shapes::{self, Blendshapes, Shape, Target};
+use myoform_core::shapes::{self, Blendshapes};
 
-use super::transforms::{ROUNDING, Transforms};
+use crate::gltf::adapter::without_deltas;
+use crate::gltf::transforms::{ROUNDING, Transforms};
 
 /// What one channel of glTF sets: a vector of a node or of its leaf, or the weights of a mesh's morph targets.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,8 +29,8 @@ const NODE_WIDTH: usize = 13;
 
 pub(super) struct Properties<'a> {
     scene: &'a Scene,
-    pub transforms: Transforms<'a>,
-    /// Copies of each mesh's shapes without deltas, which only divide a shape's weight among its in-betweens.
+    pub transforms: Transforms,
+    /// For each mesh.
     shapes: Vec<(Blendshapes, shapes::Scratch)>,
     /// Where the weights of each mesh start, and where the last end.
     starts: Vec<usize>,
@@ -40,16 +41,9 @@ pub(super) struct Properties<'a> {
 
 impl<'a> Properties<'a> {
     pub fn new<'c>(scene: &'a Scene, clips: impl Iterator<Item = &'c Clip>) -> myoform_core::Result<Self> {
-        let hollow = |shape: &Shape| {
-            let targets = shape
-                .targets
-                .iter()
-                .map(|target| Target { at_weight: target.at_weight, ..Target::default() });
-            Shape { targets: targets.collect(), ..Shape::default() }
-        };
         let (mut shapes, mut starts) = (Vec::new(), vec![NODE_WIDTH * scene.nodes.len()]);
         for (index, mesh) in scene.meshes.iter().enumerate() {
-            let packed = Blendshapes::new(&mesh.shapes.iter().map(hollow).collect::<Vec<_>>(), 0)?;
+            let packed = without_deltas(&mesh.shapes)?;
             let scratch = packed.scratch();
             shapes.push((packed, scratch));
             starts.push(starts[index] + mesh.shapes.iter().map(|shape| shape.targets.len()).sum::<usize>());
@@ -95,7 +89,7 @@ impl<'a> Properties<'a> {
 
     /// The numbers of an evaluated pose. Each quaternion gets the sign that is nearer to the one in `near`, if any.
     pub fn read(&mut self, instance: &Instance, near: &[f32]) -> io::Result<Vec<f32>> {
-        self.transforms.pose(instance);
+        self.transforms.pose(instance.locals(), instance.world_matrices());
         let mut numbers = Vec::with_capacity(self.starts[self.shapes.len()]);
         let narrow = |vector: Vec3| <[f32; 3]>::from(vector.cast());
         for local in &self.transforms.locals {

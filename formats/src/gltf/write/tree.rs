@@ -149,7 +149,7 @@ impl Tree {
 
     /// Writes the nodes and the scenes, in glTF's units and axes. Returns whether other scenes had to be left out.
     pub fn write(mut self, document: &mut Document, scene: &Scene) -> bool {
-        let (metres, turn) = (scene.metres_per_unit.unwrap_or(1.0), to_gltf_axes(scene));
+        let (metres, turn) = conversion(scene);
         if metres != 1.0 || turn != Quat::identity() {
             let root = self.root();
             self.nodes[root].extend(object(
@@ -208,6 +208,11 @@ fn relist(owner: &mut Object, key: &str, mut nodes: Vec<usize>) {
 
 fn named(name: &str) -> Option<(String, Value)> {
     (!name.is_empty()).then(|| ("name".into(), name.into()))
+}
+
+/// The scale and the rotation from the scene's units and axes to glTF's.
+pub(super) fn conversion(scene: &Scene) -> (f64, Quat) {
+    (scene.metres_per_unit.unwrap_or(1.0), to_gltf_axes(scene))
 }
 
 /// glTF has +Y up, and characters face +Z.

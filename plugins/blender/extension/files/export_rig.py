@@ -1,4 +1,4 @@
-"""Writes a character as a rig file.
+"""Writes a character as a rig file, or as a GLB that carries the rig.
 
 Its nodes are the armature, the joints, and under those whatever else must move: deforming bones that do not simply
 follow their joint, the segments of bendy bones, the bones that sliders read, and rigid meshes.
@@ -306,7 +306,7 @@ def save(
                     instance.sample(frame * step, clip)
                     report.error = max(report.error, description.error(instance, meshes, depsgraph, np.eye(4)))
     shading.add(context, scene, [(part.obj, part.shaded) for part in export.parts], report.notes)
-    scene.save(path)
+    report.notes += scene.save(path)
     if armature:
         report.notes.insert(
             0,

@@ -52,11 +52,11 @@ class ExportCombinations(Operator, ExportHelper):
 
 
 class ImportRig(Operator, ImportHelper):
-    """Build a character from a Myoform rig file"""
+    """Build a character from a Myoform rig file, or from a GLB that carries one"""
 
     bl_idname, bl_label = "myoform.import_rig", "Import Rig"
 
-    filter_glob: StringProperty(default="*.myo", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.myo;*.glb", options={"HIDDEN"})
 
     def run(self, context: Context) -> str:
         notes, error = import_rig.load(context, self.filepath)
@@ -71,11 +71,18 @@ class ExportRig(FrameRange, Operator, ExportHelper):
     bl_idname, bl_label = "myoform.export_rig", "Export Rig"
     bl_options: ClassVar[set[str]] = set()
 
-    filename_ext = ".myo"
-    filter_glob: StringProperty(default="*.myo", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.myo;*.glb", options={"HIDDEN"})
+    format: EnumProperty(
+        name="Format",
+        items=[("MYO", ".myo", "The rig alone"), ("GLB", ".glb", "A glTF for any importer, with the rig inside")],
+    )
     all_actions: BoolProperty(
         name="All Actions", description="Add a clip for every other action that fits the armature"
     )
+
+    @property
+    def filename_ext(self) -> str:
+        return f".{self.format.lower()}"
 
     @classmethod
     def applies(cls, context: Context) -> Any:
@@ -88,7 +95,9 @@ class ExportRig(FrameRange, Operator, ExportHelper):
         else:
             meshes = [context.object, *(obj for obj in context.selected_objects if obj.type == "MESH")]
         meshes, numbers = list(dict.fromkeys(meshes)), self.frames(context)
-        report = export_rig.save(context, self.filepath, armature, meshes, numbers, self.all_actions)
+        has_suffix = Path(self.filepath).suffix.lower() in (".myo", ".glb")
+        path = self.filepath if has_suffix else self.filepath + self.filename_ext
+        report = export_rig.save(context, path, armature, meshes, numbers, self.all_actions)
         self.inform(report.notes)
         return f"The worst vertex is {millimetres(context, report.error)} from Blender's"
 

@@ -6,9 +6,8 @@
 
 use myoform_core::clip::{Channel, Clip, Interpolation, Property, Target};
 use myoform_core::math::{Affine, Mat3, Quat, Vec3};
-use myoform_core::rig::Instance;
 use myoform_core::scene::Scene;
-use myoform_core::skeleton::{Inherit, Matrix, Node, Pivots, Skeleton};
+use myoform_core::skeleton::{Inherit, Matrix, Node, Pivots, Skeleton, Transform};
 
 /// Shear, or a difference between scales, below this fraction is taken for rounding. Less adds leaves for noise.
 pub(super) const ROUNDING: f64 = 1e-4;
@@ -35,10 +34,23 @@ impl Local {
         let local = Self { translation, rotation, scale, leaf_scale: one, whole_scale: one, inherited: one };
         (local, (stretch - Mat3::from_diagonal(&scale)).amax() > ROUNDING * stretch.amax())
     }
+
+    pub fn new(translation: Vec3, rotation: Quat, scale: Vec3, leaf_scale: Vec3) -> Self {
+        Self { translation, rotation, scale, leaf_scale, ..Self::default() }
+    }
+
+    /// Whether the two differ by no more than single precision does.
+    fn is_near(&self, other: &Self) -> bool {
+        let near = |a: Vec3, b: Vec3| (a - b).amax() <= 1e-6 * a.amax();
+        let [a, b] = [self.rotation.coords, other.rotation.coords];
+        near(self.translation, other.translation)
+            && near(self.scale, other.scale)
+            && (a - b).amax().min((a + b).amax()) <= 1e-6
+    }
 }
 
-pub(super) struct Transforms<'a> {
-    nodes: &'a [Node],
+pub(super) struct Transforms {
+    nodes: Vec<Node>,
     pub skeleton: Skeleton,
     has_matrix: Vec<bool>,
     pub has_leaf: Vec<bool>,
@@ -48,8 +60,8 @@ pub(super) struct Transforms<'a> {
     pub has_shear: bool,
 }
 
-impl<'a> Transforms<'a> {
-    pub fn new<'c>(scene: &'a Scene, clips: impl Iterator<Item = &'c Clip>) -> myoform_core::Result<Self> {
+impl Transforms {
+    pub fn new<'c>(scene: &Scene, clips: impl Iterator<Item = &'c Clip>) -> myoform_core::Result<Self> {
         let nodes = &scene.nodes;
         let mut has_matrix: Vec<_> = nodes.iter().map(|node| node.transform.matrix.is_some()).collect();
         let is_uniform = |scale: Vec3| scale.max() - scale.min() < ROUNDING * scale.amax();
@@ -79,7 +91,7 @@ impl<'a> Transforms<'a> {
             has_leaf[parent] = is_awkward[parent];
         }
         Ok(Self {
-            nodes,
+            nodes: nodes.clone(),
             skeleton,
             has_matrix,
             has_leaf,
@@ -104,16 +116,76 @@ impl<'a> Transforms<'a> {
             && *pivots == Pivots::default()
     }
 
-    pub fn pose(&mut self, instance: &Instance) {
-        for &node in self.skeleton.parents_first() {
-            let (local, has_shear) = self.local(node, instance);
-            self.locals[node] = local;
-            self.has_shear |= has_shear;
+    pub fn pose(&mut self, pose: &[Transform], world: &[Affine]) {
+        let mut locals = std::mem::take(&mut self.locals);
+        self.has_shear |= self.convert(pose, world, &mut locals);
+        self.locals = locals;
+    }
+
+    /// Whether [`Self::convert`] reads the world matrices of this pose.
+    pub fn needs_world(&self, pose: &[Transform]) -> bool {
+        pose.iter().zip(&self.has_matrix).any(|(own, &has_matrix)| match own.matrix {
+            Some(matrix) => matches!(matrix, Matrix::World(_)),
+            None => has_matrix,
+        })
+    }
+
+    /// Fills `locals`, and returns whether any shear was lost.
+    pub fn convert(&self, pose: &[Transform], world: &[Affine], locals: &mut [Local]) -> bool {
+        self.skeleton.parents_first().iter().fold(false, |any, &node| {
+            let has_shear;
+            (locals[node], has_shear) = self.local(node, &pose[node], world, locals);
+            any || has_shear
+        })
+    }
+
+    /// The inverse of [`Self::convert`]. A node that is as in [`Self::locals`], which must have the stored pose, gets
+    /// its stored transform exactly.
+    pub fn restore(&self, locals: &mut [Local], pose: &mut [Transform]) {
+        let one = Vec3::repeat(1.0);
+        let divided = |a: Vec3, b: Vec3| a.zip_map(&b, |a, b| if b == 0.0 { a } else { a / b });
+        for &index in self.skeleton.parents_first() {
+            let (node, local, own) = (&self.nodes[index], locals[index], &mut pose[index]);
+            let Local { mut translation, rotation, scale, leaf_scale, .. } = local;
+            *own = node.transform;
+            if self.inherits_fully(index) && !self.has_leaf[index] && self.locals[index].is_near(&local) {
+                locals[index] = self.locals[index];
+                continue;
+            }
+            if self.has_matrix[index] {
+                let linear = rotation.to_rotation_matrix() * Mat3::from_diagonal(&scale);
+                own.matrix = Some(Matrix::Local(Affine { linear, translation }));
+                (locals[index].whole_scale, locals[index].inherited) = (one, one);
+                continue;
+            }
+            let (mut inherited, mut undo) = (one, one);
+            if let Some(above) = node.parent.filter(|_| node.inherit != Inherit::Full) {
+                let parent = &locals[above];
+                inherited = if node.inherit == Inherit::Componentwise {
+                    parent.whole_scale
+                } else {
+                    parent.inherited
+                };
+                match self.has_leaf[above] {
+                    true => translation = divided(translation, parent.whole_scale),
+                    false => undo = divided(one, parent.whole_scale),
+                }
+            }
+            let whole_scale = if self.has_leaf[index] { leaf_scale } else { divided(scale, undo) };
+            (locals[index].whole_scale, locals[index].inherited) = (whole_scale, inherited);
+            own.scale = divided(whole_scale, inherited);
+            own.rotation.set(node.pre_rotation.inverse() * rotation * node.post_rotation.inverse());
+            if node.pivots != Pivots::default() {
+                own.translation = Vec3::zeros();
+                translation -= self.skeleton.local_matrix(index, own).translation;
+            }
+            own.translation = translation;
         }
     }
 
-    fn local(&self, index: usize, instance: &Instance) -> (Local, bool) {
-        let (node, own, world) = (&self.nodes[index], &instance.locals()[index], instance.world_matrices());
+    /// `locals` has the node's ancestors.
+    fn local(&self, index: usize, own: &Transform, world: &[Affine], locals: &[Local]) -> (Local, bool) {
+        let node = &self.nodes[index];
         if let Some(Matrix::Local(matrix)) = &own.matrix {
             return Local::decompose(matrix);
         }
@@ -128,7 +200,7 @@ impl<'a> Transforms<'a> {
         };
         let (mut inherited, mut undo, mut has_shear) = (one, one, false);
         if let Some(above) = node.parent.filter(|_| node.inherit != Inherit::Full) {
-            let parent = &self.locals[above];
+            let parent = &locals[above];
             inherited =
                 if node.inherit == Inherit::Componentwise { parent.whole_scale } else { parent.inherited };
             if self.has_leaf[above] {
