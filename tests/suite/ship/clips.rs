@@ -90,7 +90,10 @@ fn travel_is_taken_out_or_given_to_a_root_and_the_pose_stays() {
         assert!(travel.norm() > 2.0 * leg);
         let in_place = film(&edited(&scene, Edit { travel: Travel::InPlace, ..Edit::default() }));
         let rooted = edited(&scene, Edit { travel: Travel::Root, ..Edit::default() });
-        let (root, foot) = (part(&rooted, "root"), part(&scene, "leftFoot"));
+        let again = edited(&rooted, Edit { travel: Travel::Root, ..Edit::default() });
+        assert_eq!(again.nodes.len(), rooted.nodes.len());
+        let root = rooted.nodes.iter().position(|node| node.name == "root").unwrap();
+        let foot = part(&scene, "leftFoot");
         let rooted = film(&rooted);
         let start = rooted[0][hips].translation - walk[0][hips].translation;
         for ((walk, own), rooted_now) in walk.iter().zip(&in_place).zip(&rooted) {

@@ -14,6 +14,8 @@ use crate::humanoid::{Figure, up_direction};
 
 /// The path is averaged over this many seconds to either side, so that the hips keep the sway of each step.
 const SMOOTHING: f64 = 0.5;
+/// The name of a root joint that is added.
+const ROOT: &str = "root";
 
 pub(super) struct Body {
     /// A humanoid's hips, or else the joint at which the skeleton first branches.
@@ -28,7 +30,11 @@ impl Body {
         let (anatomy, figure) = (Anatomy::new(&skeleton), Figure::find(scene)?);
         let up = up_direction(scene, vec![anatomy.matrices().to_vec()])?;
         if let Some(Figure { body, .. }) = figure {
-            return Ok(Self { hips: body.hips, root: body.root, up });
+            // Where the hips are stored at the origin, as in a BVH, only its name tells a root.
+            let is_named = |&node: &usize| scene.nodes[node].name.to_lowercase().starts_with(ROOT);
+            let named =
+                anatomy.path_to_root(body.hips).skip(1).filter(|&own| anatomy.is_joint(own)).find(is_named);
+            return Ok(Self { hips: body.hips, root: body.root.or(named), up });
         }
         let (branches, lengths) = (anatomy.first_branchings(), &anatomy.subtree_lengths);
         let joints = scene.joints().into_iter().rev();
@@ -104,7 +110,7 @@ impl Body {
         let anatomy = Anatomy::new(&skeleton);
         let top =
             anatomy.path_to_root(self.hips).filter(|node| joints.contains(node)).last().unwrap_or(self.hips);
-        let (root, name, parent) = (scene.nodes.len(), unused_name("root", &names), scene.nodes[top].parent);
+        let (root, name, parent) = (scene.nodes.len(), unused_name(ROOT, &names), scene.nodes[top].parent);
         let bound = bind_pose(scene, &skeleton).unwrap_or_default();
         notes.push(format!("the skeleton has no root joint, so it gets one, named {name:?}"));
         scene.nodes.push(Node::joint(name, parent, Vec3::zeros()));
