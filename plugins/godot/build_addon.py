@@ -96,7 +96,7 @@ def build(sdk: Path, compiler: list[str], name: str, header: Path | None, output
     with tempfile.TemporaryDirectory() as folder:
         built = Path(folder) / system.extension
         includes = [first_in(sdk, "include/myoform.h"), header or fetch_header(Path(folder))]
-        flags = ["-std=c11", "-O2", "-shared", "-fvisibility=hidden", *(f"-I{each.parent}" for each in includes)]
+        flags = ["-std=c11", "-O3", "-shared", "-fvisibility=hidden", *(f"-I{each.parent}" for each in includes)]
         files = [*sorted((HERE / "src").glob("*.c")), linked]
         subprocess.run([*compiler, *flags, *map(str, files), *system.flags, "-o", str(built)], check=True)
         place(built, addon / "bin" / name / system.extension)

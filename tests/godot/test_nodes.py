@@ -26,12 +26,15 @@ def test_the_demo_runs_and_both_deformers_draw_it(package):
     assert by_godot[:, 0].std() > 0.1 and 0 < changed.mean() < 0.01
 
 
-def test_it_runs_in_the_editor_and_saves_nothing_of_its_own(package):
-    given, options = {"time": TIME, "copy": "res://copy.tscn"}, ["--headless", "--editor", "res://demo.tscn"]
+def test_it_runs_in_the_editor_follows_a_reimport_and_saves_nothing_of_its_own(package):
+    edited = shutil.copytree(PROJECT, WORK / "edited")
+    given = {"time": TIME, "copy": "res://copy.tscn", "replacement": "res://driven.glb"}
+    options = ["--headless", "--editor", "res://demo.tscn"]
     # An editor that a script ends does not free its own windows.
-    found = script("demo", given, *options, allowed=["leaked at exit"])
+    found = script("demo", given, *options, project=edited, allowed=["at exit"])
     check_demo(found)
-    saved = (PROJECT / "copy.tscn").read_text()
+    assert found["reimported"] == pytest.approx(2, abs=0.01)
+    saved = (edited / "copy.tscn").read_text()
     assert found["deformed"] == 2 and "deformer = 1" in saved and "ArrayMesh" not in saved and "last_mod" not in saved
 
 

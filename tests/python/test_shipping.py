@@ -26,7 +26,9 @@ def joints(scene, clip, time):
 
 
 def test_the_commands(folder):
-    run("bash", "-euc", "".join(code_blocks("shipping.md", "sh")), cwd=folder, PATH=f"{PREFIX}/bin:{os.environ['PATH']}")
+    run(
+        "bash", "-euc", "".join(code_blocks("shipping.md", "sh")), cwd=folder, PATH=f"{PREFIX}/bin:{os.environ['PATH']}"
+    )
     [take] = json.loads((folder / "takes.json").read_text())
     assert take["errors"] == [] and take["foot_slide"] < 0.01 and len(take["match"]) > 15
     whole, far, plain = (myoform.Scene.load(folder / name) for name in ("hero.myo", "far.glb", "plain.glb"))

@@ -22,6 +22,7 @@ const _DeformedMesh := preload("deformed_mesh.gd")
 @export var rig: MyoformRig:
 	set(value):
 		rig = value
+		_unbind()
 		notify_property_list_changed()
 		_bind_soon()
 ## The root of the scene that was imported with the rig.
@@ -40,6 +41,7 @@ var _problems := PackedStringArray()
 var _is_bind_due := false
 # These are set while it is bound.
 var _native: Object
+var _compiled: Object
 var _root: Node3D
 var _links: _Links
 var _modifier: _LastModifier
@@ -104,7 +106,8 @@ func _connect_to_model() -> PackedStringArray:
 	if not _root:
 		return ["Its model must be the Node3D at the root of the imported scene."]
 	_links = _Links.new(rig, _root)
-	_native = rig._native.create_character()
+	_compiled = rig._native
+	_native = _compiled.create_character()
 	if not _native:
 		return [rig._native.error()]
 	var problems := _links.problems
@@ -149,6 +152,7 @@ func _unbind() -> void:
 		each.release()
 	_deformed = []
 	_native = null
+	_compiled = null
 	_root = null
 	_links = null
 	_modifier = null
@@ -176,8 +180,15 @@ func _report(problems: PackedStringArray) -> void:
 		push_warning("%s: %s" % [get_path(), " ".join(problems)])
 
 
+# Importing the file again may give the rig new content.
+func _is_running() -> bool:
+	return _native != null and _compiled == rig._native
+
+
 func _evaluate() -> void:
-	if not _native:
+	if _native and not _is_running():
+		_bind_soon()
+	if not _is_running():
 		return
 	if not _native.evaluate():
 		_report([_native.error()])
@@ -237,8 +248,8 @@ func _get(property: StringName) -> Variant:
 func _get_property_list() -> Array[Dictionary]:
 	var properties: Array[Dictionary] = []
 	for property: StringName in rig.listed if rig else {}:
-		var range_hint := "0,1,0.001,or_less,or_greater"
-		properties.append({"name": property, "type": TYPE_FLOAT, "hint": PROPERTY_HINT_RANGE, "hint_string": range_hint})
+		var hint := "0,1,0.001,or_less,or_greater"
+		properties.append({"name": property, "type": TYPE_FLOAT, "hint": PROPERTY_HINT_RANGE, "hint_string": hint})
 	return properties
 
 

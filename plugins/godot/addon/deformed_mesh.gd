@@ -28,7 +28,8 @@ func _init(rig: MyoformRig, shown: MeshInstance3D, rig_meshes: PackedInt32Array)
 		mesh.add_surface_from_arrays(original.surface_get_primitive_type(index), arrays, [], {}, flags)
 		mesh.surface_set_material(index, original.surface_get_material(index))
 		var count: int = arrays[Mesh.ARRAY_VERTEX].size()
-		_strides.append(RenderingServer.mesh_surface_get_format_normal_tangent_stride(mesh.surface_get_format(index), count))
+		var format := mesh.surface_get_format(index)
+		_strides.append(RenderingServer.mesh_surface_get_format_normal_tangent_stride(format, count))
 	source = shown
 	_draw(mesh)
 
@@ -87,5 +88,6 @@ func update(native: Object, space: Transform3D) -> bool:
 func release() -> void:
 	if is_instance_valid(source) and source.mesh:
 		_draw(source.mesh)
-		for shape in source.get_blend_shape_count():
-			source.set_blend_shape_value(shape, source.get_blend_shape_value(shape))
+		for property in source.get_property_list():
+			if property.name.begins_with("blend_shapes/"):
+				source.set(property.name, source.get(property.name))

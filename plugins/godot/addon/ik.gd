@@ -63,7 +63,7 @@ func _solve() -> String:
 	var own := find_character()
 	if not own:
 		return "It needs a MyoformCharacter: add it to the skeleton of an imported rig."
-	if not own._native:
+	if not own._is_running():
 		return "Its character is not running. " + " ".join(own.get_problems()) if own.get_problems() else ""
 	if _links != own._links:
 		_links = own._links

@@ -53,7 +53,9 @@ func rewrite(state: GLTFState) -> void:
 			_rewrite(players[0].get_animation(name), clip, clips[clip], driven, keyed)
 
 
-func _rewrite(animation: Animation, clip: int, span: PackedFloat64Array, driven: Array, keyed: Array[StringName]) -> void:
+func _rewrite(
+	animation: Animation, clip: int, span: PackedFloat64Array, driven: Array, keyed: Array[StringName]
+) -> void:
 	var replaced := driven.map(_path_of)
 	var meshes := _rig.meshes.map(func(entry: Dictionary) -> StringName: return entry.path.get_concatenated_names())
 	for track in range(animation.get_track_count() - 1, -1, -1):
@@ -75,10 +77,12 @@ func _rewrite(animation: Animation, clip: int, span: PackedFloat64Array, driven:
 	for entry: Dictionary in driven:
 		var tracks := _LEAF_TRACKS if entry.is_leaf else _TRACKS
 		for offset in tracks:
-			_add_track(animation, tracks[offset], _path_of(entry), times, samples, _Source.NODE_WIDTH * entry.node + offset)
+			var at: int = _Source.NODE_WIDTH * entry.node + offset
+			_add_track(animation, tracks[offset], _path_of(entry), times, samples, at)
 	for property in keyed:
 		var path := NodePath("%s:%s" % [_character, property])
-		_add_track(animation, Animation.TYPE_VALUE, path, times, samples, _source.node_floats + _rig.values[property][0])
+		var at := _source.node_floats + _rig.values[property][0]
+		_add_track(animation, Animation.TYPE_VALUE, path, times, samples, at)
 
 
 static func _path_of(entry: Dictionary) -> NodePath:
@@ -93,7 +97,10 @@ static func _value(type: Animation.TrackType, sample: PackedFloat32Array, at: in
 	return Vector3(sample[at], sample[at + 1], sample[at + 2])
 
 
-static func _add_track(animation: Animation, type: Animation.TrackType, path: NodePath, times: PackedFloat64Array, samples: Array[PackedFloat32Array], at: int) -> void:
+static func _add_track(
+	animation: Animation, type: Animation.TrackType, path: NodePath,
+	times: PackedFloat64Array, samples: Array[PackedFloat32Array], at: int,
+) -> void:
 	var track := animation.add_track(type)
 	animation.track_set_path(track, path)
 	animation.track_set_imported(track, true)

@@ -56,9 +56,10 @@ func _init(state: GLTFState) -> void:
 static func _file(state: GLTFState) -> PackedByteArray:
 	var text := JSON.stringify(state.json, "", false, true).to_utf8_buffer()
 	var word := func(number: int) -> PackedByteArray: return PackedInt32Array([number]).to_byte_array()
-	var head: PackedByteArray = "glTF".to_ascii_buffer() + word.call(2) + word.call(28 + text.size() + state.glb_data.size())
+	var binary := state.glb_data
+	var head: PackedByteArray = "glTF".to_ascii_buffer() + word.call(2) + word.call(28 + text.size() + binary.size())
 	head += word.call(text.size()) + "JSON".to_ascii_buffer() + text
-	return head + word.call(state.glb_data.size()) + "BIN".to_ascii_buffer() + PackedByteArray([0]) + state.glb_data
+	return head + word.call(binary.size()) + "BIN".to_ascii_buffer() + PackedByteArray([0]) + binary
 
 
 func _read_drivers(drivers: Dictionary) -> void:

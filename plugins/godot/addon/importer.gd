@@ -96,16 +96,18 @@ static func _describe(rig: MyoformRig, source: _Source, state: GLTFState, root: 
 	for index in nodes.size():
 		var tag := _tag(state.json.nodes[index])
 		if tag.has("node") or tag.has("scaleOf"):
-			_add_node(rig, source, state, root, index, tag)
+			_add_node(rig, source, state, root, index)
 		var shown := state.get_scene_node(index) if tag.has("meshes") else null
 		if shown:
 			_add_mesh(rig, source, nodes[index], root.get_path_to(shown), tag.meshes)
 
 
-static func _add_node(rig: MyoformRig, source: _Source, state: GLTFState, root: Node, index: int, tag: Dictionary) -> void:
+static func _add_node(rig: MyoformRig, source: _Source, state: GLTFState, root: Node, index: int) -> void:
+	var tag := _tag(state.json.nodes[index])
 	var node := state.get_nodes()[index]
 	var own: int = tag.get("node", tag.get("scaleOf"))
-	var entry := {"node": own, "is_leaf": tag.has("scaleOf"), "is_driven": own in source.driven_nodes, "bone": "", "rest": node.xform}
+	var entry := {"node": own, "is_leaf": tag.has("scaleOf"), "bone": "", "rest": node.xform}
+	entry.is_driven = own in source.driven_nodes
 	if node.skeleton >= 0:
 		var skeleton := state.get_skeletons()[node.skeleton].get_godot_skeleton()
 		var bone := skeleton.find_bone(node.resource_name)
@@ -118,13 +120,17 @@ static func _add_node(rig: MyoformRig, source: _Source, state: GLTFState, root: 
 		rig.nodes.append(entry)
 
 
-static func _add_mesh(rig: MyoformRig, source: _Source, node: GLTFNode, path: NodePath, meshes: PackedInt32Array) -> void:
+static func _add_mesh(
+	rig: MyoformRig, source: _Source, node: GLTFNode, path: NodePath, meshes: PackedInt32Array
+) -> void:
 	var shapes := source.shape_names[meshes[0]]
-	var entry := {"path": path, "meshes": meshes, "has_shapes": not shapes.is_empty(), "is_sparse": node.mesh in source.sparse_meshes}
+	var entry := {"path": path, "meshes": meshes, "has_shapes": not shapes.is_empty()}
+	entry.is_sparse = node.mesh in source.sparse_meshes
 	entry.deforms = entry.has_shapes or node.skin >= 0
 	rig.meshes.append(entry)
+	var mesh_name := path.get_name(path.get_name_count() - 1)
 	for shape in shapes.size():
-		var property := StringName("shapes/%s/%s" % [path.get_name(path.get_name_count() - 1), shapes[shape].replace(":", "%3A")])
+		var property := StringName("shapes/%s/%s" % [mesh_name, shapes[shape].replace(":", "%3A")])
 		while property in rig.values:
 			property += "_"
 		var values := PackedInt32Array()

@@ -49,7 +49,8 @@ static func _problem_with_bone(bones: Skeleton3D, entry: Dictionary, reach: floa
 		var column := imported.basis[axis]
 		is_same = is_same and rest.basis[axis].distance_to(column) <= REST_TOLERANCE * column.length()
 	if not is_same:
-		return "The skeleton is not the rig's: bone \"%s\" has another rest. Import it without a bone map or a root scale." % entry.bone
+		var remedy := "Import it without a bone map or a root scale."
+		return "The skeleton is not the rig's: bone \"%s\" has another rest. %s" % [entry.bone, remedy]
 	return ""
 
 

@@ -8,7 +8,13 @@ extends Resource
 const NO_LIBRARY := "Myoform's library is not loaded: addons/myoform/bin needs a build for this platform."
 
 ## The rig file.
-@export_storage var data := PackedByteArray()
+@export_storage var data := PackedByteArray():
+	set(value):
+		data = value
+		# When a file is imported again, the editor may fill the resource that it has loaded.
+		if value:
+			_native = null
+			_matched.clear()
 ## Why the import gave no rig.
 @export_storage var import_error := ""
 @export_storage var sliders := PackedStringArray()
@@ -22,7 +28,8 @@ const NO_LIBRARY := "Myoform's library is not loaded: addons/myoform/bin needs a
 @export_storage var listed: Dictionary[StringName, float] = {}
 ## Each has the rig's "node", a "path", a "bone" or "", its "parent" bone and its "rest", "is_leaf" and "is_driven".
 @export_storage var nodes: Array[Dictionary] = []
-## Each has the "path" of a MeshInstance3D, the rig's "meshes" that it shows, and "deforms", "has_shapes" and "is_sparse".
+## Each has the "path" of a MeshInstance3D, the rig's "meshes" that it shows, and three flags: "deforms",
+## "has_shapes" and "is_sparse".
 @export_storage var meshes: Array[Dictionary] = []
 ## Whether anything but the deformer reads the skeleton.
 @export_storage var has_drivers := false

@@ -21,10 +21,6 @@ static void cross(const float* a, const float* b, float* product) {
     product[2] = a[0] * b[1] - a[1] * b[0];
 }
 
-static void turn(const float* basis, const float* vector, float* turned) {
-    for (int row = 0; row < 3; ++row) turned[row] = dot(basis + 3 * row, vector);
-}
-
 static Binding bind(const myo_mesh* mesh, uint32_t vertex, const float* tangent) {
     if (!tangent) return (Binding){vertex, {1, 0, 0}, 1};
     if (!mesh->tangents) return (Binding){vertex, {tangent[0], tangent[1], tangent[2]}, tangent[3]};
@@ -53,32 +49,46 @@ const char* surface_match(const Rig* rig, const Argument* arguments, Result resu
     return failure;
 }
 
-// The octahedral map of a direction of any length, from 0 to 1.
-static void fold(const float* direction, float* folded) {
-    const float half = 0.5F / (fabsf(direction[0]) + fabsf(direction[1]) + fabsf(direction[2]) + 1e-30F);
-    const float x = direction[0] * half, y = direction[1] * half;
-    folded[0] = 0.5F + (direction[2] >= 0 ? x : copysignf(0.5F - fabsf(y), x));
-    folded[1] = 0.5F + (direction[2] >= 0 ? y : copysignf(0.5F - fabsf(x), y));
+// Directions are packed this many at a time, by loops without branches that the compiler vectorises.
+enum { BLOCK = 64 };
+
+typedef struct {
+    float x[BLOCK], y[BLOCK], z[BLOCK];
+} Directions;
+
+static void put(Directions* block, size_t at, const float* direction) {
+    block->x[at] = direction[0], block->y[at] = direction[1], block->z[at] = direction[2];
 }
 
-static uint16_t quantise(float fraction) {
-    return fraction > 0 ? fraction < 1 ? (uint16_t)(fraction * 65535 + 0.5F) : 65535 : 0;
+// Turns directions of any length by `basis`, and leaves their octahedral map in x and y, from -1 to 1.
+static void fold(Directions* restrict block, const float* restrict basis) {
+    for (int at = 0; at < BLOCK; ++at) {
+        const float given[] = {block->x[at], block->y[at], block->z[at]};
+        const float x = dot(basis, given), y = dot(basis + 3, given), z = dot(basis + 6, given);
+        const float scale = 1 / (fabsf(x) + fabsf(y) + fabsf(z) + 1e-30F), below = 0.5F * (fabsf(z) - z);
+        block->x[at] = (x + copysignf(below, x)) * scale;
+        block->y[at] = (y + copysignf(below, y)) * scale;
+    }
 }
 
-static void pack_normal(const float* normal, uint16_t* packed) {
-    float folded[2];
-    fold(normal, folded);
-    packed[0] = quantise(folded[0]), packed[1] = quantise(folded[1]);
+// From -1 to 1, as 16 bits.
+static uint32_t quantise(float number) { return (uint32_t)(int32_t)(number * 32767.25F + 32768); }
+
+static void pack_normals(Directions* restrict block, const float* restrict basis, uint32_t* restrict packed) {
+    fold(block, basis);
+    for (int at = 0; at < BLOCK; ++at) packed[at] = quantise(block->x[at]) | quantise(block->y[at]) << 16;
 }
 
-// The bitangent's sign is in which half of its range the second number lies.
-static void pack_tangent(const float* tangent, float sign, uint16_t* packed) {
-    float folded[2];
-    fold(tangent, folded);
-    packed[0] = quantise(folded[0]);
-    packed[1] = quantise(0.5F + copysignf(0.5F * (folded[1] > 1e-4F ? folded[1] : 1e-4F), sign));
-    // Godot reads this pair as the mark of a compressed surface. The other corner is the same direction.
-    if (packed[0] == 0 && packed[1] == 65535) packed[0] = 65535;
+// The bitangent's sign is that of the second number, whose magnitude therefore stays above 0.
+static void pack_tangents(Directions* restrict block, const float* restrict basis, const float* restrict signs,
+                          uint32_t* restrict packed) {
+    fold(block, basis);
+    for (int at = 0; at < BLOCK; ++at) {
+        const uint32_t both =
+            quantise(block->x[at]) | quantise(copysignf(0.50002F + 0.49998F * block->y[at], signs[at])) << 16;
+        // Godot reads this pair as the mark of a compressed surface. The next corner is the same direction.
+        packed[at] = both == 0xFFFF0000 ? 0xFFFFFFFF : both;
+    }
 }
 
 static const char* deform(const Rig* rig, myo_instance* instance, size_t mesh, Deformed* deformed) {
@@ -102,6 +112,58 @@ static const char* deform(const Rig* rig, myo_instance* instance, size_t mesh, D
     return NULL;
 }
 
+static void write_points(Deformed* deformed, const Binding* bindings, size_t count, const float* given,
+                         float (*points)[3]) {
+    // By columns, and four wide, so that a point is one vector.
+    float columns[4][4] = {{0}}, low[4], high[4];
+    for (int axis = 0; axis < 3; ++axis) {
+        for (int column = 0; column < 3; ++column) columns[column][axis] = given[3 * axis + column];
+        columns[3][axis] = given[9 + axis];
+    }
+    for (int axis = 0; axis < 4; ++axis) low[axis] = INFINITY, high[axis] = -INFINITY;
+    const Vertex* vertices = deformed->vertices;
+    for (size_t at = 0; at < count; ++at) {
+        const float* own = vertices[bindings[at].vertex].point;
+        float point[4];
+        for (int axis = 0; axis < 4; ++axis) {
+            point[axis] =
+                columns[0][axis] * own[0] + columns[1][axis] * own[1] + columns[2][axis] * own[2] + columns[3][axis];
+            low[axis] = low[axis] < point[axis] ? low[axis] : point[axis];
+            high[axis] = high[axis] > point[axis] ? high[axis] : point[axis];
+        }
+        memcpy(points[at], point, sizeof *points);
+    }
+    memcpy(deformed->bounds[0], low, sizeof *points), memcpy(deformed->bounds[1], high, sizeof *points);
+}
+
+// One block. A vertex has one word for its normal, and may have a second for its tangent.
+static void write_frames(const Deformed* deformed, const Binding* bindings, size_t count, const float* basis,
+                         const float* for_normals, size_t words, uint32_t* frames) {
+    Directions block = {0};
+    uint32_t packed[BLOCK];
+    for (size_t at = 0; at < count; ++at) put(&block, at, deformed->vertices[bindings[at].vertex].normal);
+    pack_normals(&block, for_normals, packed);
+    for (size_t at = 0; at < count; ++at) frames[at * words] = packed[at];
+    if (words == 1) return;
+
+    float signs[BLOCK] = {0};
+    for (size_t at = 0; at < count; ++at) {
+        const Vertex* vertex = &deformed->vertices[bindings[at].vertex];
+        const float* own = bindings[at].tangent;
+        float tangent[3];
+        if (deformed->mesh->surface.tangents) {
+            cross(vertex->normal, vertex->tangent, tangent);
+            for (int axis = 0; axis < 3; ++axis)
+                tangent[axis] = own[0] * vertex->tangent[axis] + own[1] * tangent[axis];
+            own = tangent;
+        }
+        put(&block, at, own);
+        signs[at] = bindings[at].sign;
+    }
+    pack_tangents(&block, basis, signs, packed);
+    for (size_t at = 0; at < count; ++at) frames[2 * at + 1] = packed[at];
+}
+
 const char* surface_write(const Rig* rig, myo_instance* instance, Deformed* deformed, const Argument* arguments,
                           Result result) {
     const size_t mesh = (size_t)arguments[0].integer, count = arguments[1].bytes.size / sizeof(Binding);
@@ -116,34 +178,14 @@ const char* surface_write(const Rig* rig, myo_instance* instance, Deformed* defo
     // Godot has all the points first, and then each vertex's normal and tangent.
     float (*points)[3] = return_bytes(result, count * (sizeof *points + stride));
     if (!points) return NO_MEMORY;
-    uint16_t* packed = (uint16_t*)(points + count);
-    float transform[12], for_normals[9], low[3] = {INFINITY, INFINITY, INFINITY},
-                                         high[3] = {-INFINITY, -INFINITY, -INFINITY};
-    memcpy(transform, arguments[3].transform, sizeof transform);
-    memcpy(for_normals, arguments[4].transform, sizeof for_normals);
-    for (size_t at = 0; at < count; ++at, packed += stride / sizeof *packed) {
-        const Binding* binding = &bindings[at];
-        if (binding->vertex >= surface->vertex_count) return "the binding is another mesh's";
-        const Vertex* vertex = &deformed->vertices[binding->vertex];
-        float turned[3], tangent[3];
-        turn(transform, vertex->point, turned);
-        for (int axis = 0; axis < 3; ++axis) {
-            const float x = points[at][axis] = turned[axis] + transform[9 + axis];
-            low[axis] = x < low[axis] ? x : low[axis], high[axis] = x > high[axis] ? x : high[axis];
-        }
-        if (stride == 0) continue;
-        turn(for_normals, vertex->normal, turned);
-        pack_normal(turned, packed);
-        if (stride == 4) continue;
-        cross(vertex->normal, vertex->tangent, turned);
-        for (int axis = 0; axis < 3; ++axis) {
-            tangent[axis] = surface->tangents
-                                ? binding->tangent[0] * vertex->tangent[axis] + binding->tangent[1] * turned[axis]
-                                : binding->tangent[axis];
-        }
-        turn(transform, tangent, turned);
-        pack_tangent(turned, binding->sign, packed + 2);
+    for (size_t at = 0; at < count; ++at) {
+        if (bindings[at].vertex >= surface->vertex_count) return "the binding is another mesh's";
     }
-    memcpy(deformed->bounds[0], low, sizeof low), memcpy(deformed->bounds[1], high, sizeof high);
+    write_points(deformed, bindings, count, arguments[3].transform, points);
+    for (size_t first = 0; stride && first < count; first += BLOCK) {
+        const size_t part = count - first < BLOCK ? count - first : BLOCK, words = stride / sizeof(uint32_t);
+        write_frames(deformed, bindings + first, part, arguments[3].transform, arguments[4].transform, words,
+                     (uint32_t*)(points + count) + first * words);
+    }
     return NULL;
 }

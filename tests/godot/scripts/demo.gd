@@ -43,6 +43,7 @@ func find(given: Variant) -> Variant:
 		await frames(3)
 		found.deformed = character._deformed.size()
 		Engine.get_singleton(&"EditorInterface").save_scene_as(given.copy, false)
+		found.reimported = await reimport(given.replacement)
 		return found
 	for picture: String in given.get("pictures", []):
 		await frames(2)
@@ -50,3 +51,16 @@ func find(given: Variant) -> Variant:
 		root.get_texture().get_image().save_png(picture)
 		character.deformer = MyoformCharacter.Deformer.MYOFORM
 	return found
+
+
+## Puts another rig in the place of the demo's while the scene is open, and returns the output that only it has.
+func reimport(replacement: String) -> float:
+	var editor := Engine.get_singleton(&"EditorInterface")
+	DirAccess.copy_absolute(replacement, "res://figure.glb")
+	editor.get_resource_filesystem().reimport_files(["res://figure.glb"])
+	await frames(10)
+	var character: MyoformCharacter = editor.get_edited_scene_root().get_node("Figure/MyoformCharacter")
+	character.set_slider("smile", 1)
+	character.set_slider("jawOpen", 1)
+	await frames(3)
+	return character.get_output("wrinkles")

@@ -67,7 +67,7 @@ func pose(case: Dictionary) -> Dictionary:
 				"rest": encoded(arrays[Mesh.ARRAY_VERTEX]),
 				"points": encoded(to_world * (own[Mesh.ARRAY_VERTEX] if ours else by_godot(shown, index))),
 				"normals": encoded(Transform3D(to_world.basis) * own[Mesh.ARRAY_NORMAL] if ours else null),
-				"frames": [arrays, own].map(func(each: Array) -> Array: return [encoded(each[Mesh.ARRAY_NORMAL]), encoded(each[Mesh.ARRAY_TANGENT])]),
+				"frames": [frames_of(arrays), frames_of(own)],
 				"blend_shapes": shown.get_blend_shape_count(),
 			})
 	found.problems = character.get_problems()
@@ -77,6 +77,10 @@ func pose(case: Dictionary) -> Dictionary:
 
 static func vector(numbers: Array) -> Vector3:
 	return Vector3(numbers[0], numbers[1], numbers[2])
+
+
+static func frames_of(arrays: Array) -> Array:
+	return [encoded(arrays[Mesh.ARRAY_NORMAL]), encoded(arrays[Mesh.ARRAY_TANGENT])]
 
 
 static func encoded(array: Variant) -> String:

@@ -10,7 +10,8 @@ func find(_given: Variant) -> Variant:
 	var ik: MyoformIK = goal.get_parent()
 	var skeleton := ik.get_skeleton()
 	var hand: Array[Transform3D] = [Transform3D.IDENTITY]
-	skeleton.skeleton_updated.connect(func() -> void: hand[0] = skeleton.get_bone_global_pose(skeleton.find_bone("RightHand")))
+	var bone := skeleton.find_bone("RightHand")
+	skeleton.skeleton_updated.connect(func() -> void: hand[0] = skeleton.get_bone_global_pose(bone))
 	var drag := func(to: Vector3) -> Dictionary:
 		var from := goal.position
 		for step in 30:
