@@ -190,12 +190,12 @@ public:
     }
     // With linear skinning and no shapes. `report` gets JSON.
     Scene decompose(size_t joints, size_t influences = 4, std::string* report = nullptr) const {
-        const auto create = [&](size_t budget, myo_scene** scene) {
-            const auto json = detail::bytes(myo_scene_decompose, get(), budget, influences, scene);
+        const auto create = [&](const char*, myo_scene** scene) {
+            const auto json = detail::bytes(myo_scene_decompose, get(), joints, influences, scene);
             if (report) *report = json;
             return myo_status{MYO_OK};
         };
-        return Scene(create, joints);
+        return Scene(create, "");
     }
     // Returns what the file lacks, as JSON.
     std::string bake(const std::string& path, const char* settings = "{}") const {
