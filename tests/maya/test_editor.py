@@ -99,7 +99,7 @@ def test_a_whole_job_from_nothing_to_an_exported_rig(user, host, maya, tmp_path)
     user.press("Rename")
     with one_undo_step():
         user.enter("open")
-    act(user, "Split")
+    assert "only 2 cm wide" in act(user, "Split")
     assert (listed(user, "slider"), listed(user, "combo")) == (
         ["open", "smile_L", "smile_R"],
         ["open_smile_L", "open_smile_R"],
@@ -167,6 +167,8 @@ def test_the_audit_finds_two_shapes_that_collide_and_goes_to_their_pose(user, ho
     user.click_row(user.window.findings, worst, times=2)
     assert list(host.numbers("face_simplex.sliders").values()) == [1, 1]
     user.photograph("audit")
+    act(user, "Add at Pose")
+    assert "before your last change" in user.window.findings.headerItem().text(1)
 
 
 def test_with_1100_shapes_only_a_change_of_shapes_reads_them(user, host, maya, tmp_path):

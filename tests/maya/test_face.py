@@ -8,7 +8,7 @@ from maya import cmds
 from myoform_maya._editor.system import Item, System
 from numpy.testing import assert_allclose
 from reference import face, tube
-from scenes import blur_face, limb, one_undo_step, played, refused
+from scenes import add_target, blur_face, limb, one_undo_step, played, refused
 
 SHAPES = ["brow", "jaw", "smile_X", "smile_X_50", "jaw_smile_X", "brow_jaw"]
 
@@ -139,3 +139,14 @@ def test_a_second_system_on_a_mesh_and_a_referenced_one_are_refused(host, maya, 
     maya.node("face_simplex").fields["is_referenced"] = True
     with refused("referenced"):
         System("face_simplex").add_slider("more")
+
+
+def test_targets_that_a_mesh_had_before_its_system_are_named_as_left_out(host, tmp_path):
+    mesh = host.create_mesh(tube())
+    node = host.add_deformer(mesh, "blendShape", "old")
+    for index in range(10):
+        add_target(node, myoform.Shape.from_dense(f"shape{index}", np.ones((42, 3))))
+    [note] = tools.create_face([mesh]).notes
+    assert note.startswith("The targets of old are not in the system")
+    [note] = tools.export_rig(tmp_path / "face.smpx", [mesh]).notes
+    assert note.endswith("shape6, shape7 and 2 more.")

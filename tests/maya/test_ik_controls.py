@@ -226,13 +226,18 @@ def test_a_constrained_joint_that_carries_only_spheres_loses_them(host):
 
 
 def test_a_real_humanoid_is_imported_posed_matched_and_baked(host, maya):
-    report = tools.import_rig(external("data/gltf/CesiumMan.glb"))
-    [mesh], hand = shown(host), host.find("Skeleton_arm_joint_L__2_")
-    node, goal, _ = tools.set_up_ik([hand], meshes=[mesh], poles=True).nodes
+    report = tools.import_rig(external("data/characters/m2m_zombie.glb"))
+    [mesh], ends = shown(host), [host.find(name) for name in ("hand_l", "hand_r", "foot_l")]
+    node, *controls = tools.set_up_ik(ends, meshes=[mesh], poles=True).nodes
     assert report.worst_error < 1e-5 and not maya.cycles()
     assert "limb" in json.loads(host.get(f"{node}.setup"))["handles"][0]
-    host.put(f"{goal}.translate", np.add(world(host, goal), (-0.05, 0.1, 0.1)), "length")
-    assert tools.match_fk_to_ik(goal).worst_error < 1e-3
-    assert tools.match_ik_to_fk(goal).worst_error < 1e-3
+    goals = controls[::2]
+    for goal in goals:
+        host.put(f"{goal}.translate", world(host, goal) * (0.7, 1, 1) + (0, 0.2, 0.25), "length")
+    # Both arms have bent the spine, and the leg has no part in that.
+    report = tools.match_fk_to_ik(goals[0])
+    assert report.worst_error < 1e-3 and [note.split()[0] for note in report.notes] == ["hand_r"]
+    assert [host.get(f"{goal}.blend") for goal in goals] == [0, 1, 1]
+    assert tools.match_ik_to_fk(goals[0]).worst_error < 1e-3
     tools.bake(1, 1)
-    assert norm(world(host, hand) - world(host, goal)) < 2e-3
+    assert norm(world(host, ends[0]) - world(host, goals[0])) < 2e-3

@@ -14,7 +14,7 @@ from . import _blendshape, _graph, _ik_setup, _interpolator, _mush, _simplex, _s
 from . import _host as host
 from ._bake import frame_range
 from ._ik_node import IkNode
-from ._names import leaf
+from ._names import leaf, listed
 from ._report import Array, Report
 
 # In the order of a pose's rows.
@@ -230,7 +230,8 @@ def _save_face(export: _Export, path: str | os.PathLike[str]) -> None:
     if not export.simplex:
         raise myoform.Error(f"{leaf(stack.mesh)}: no myoSimplex drives its shapes, so it is not a face for an .smpx")
     export.scene.save_smpx(path)
-    notes += [f"{plug} was dropped: no slider drives it." for plug in stack.weights if plug]
+    if free := [shape.name for shape, plug in zip(export.scene.mesh().shapes, stack.weights, strict=True) if plug]:
+        notes.append(f"The targets that no slider drives were dropped: {listed(free)}.")
     notes += [f"{node} was dropped: an .smpx has no skin." for node in (stack.skin, stack.mush) if node]
     notes += ["The pose readers were dropped: an .smpx has no joints."] if export.scene.names("reader") else []
     if json.loads(export.scene.drivers())["interpolators"]:

@@ -159,6 +159,11 @@ def create_face(meshes: Sequence[str]) -> Report:
             for node in (each for each in host.deformers(mesh) if host.kind(each) == "blendShape"):
                 if driver := _simplex.driver(node):
                     raise myoform.Error(f"{leaf(mesh)}: {driver} shapes it already")
+                if host.indices(f"{node}.weight"):
+                    report.notes.append(
+                        f"The targets of {node} are not in the system. To make them sliders, export the mesh as a "
+                        ".myo, run `myoform simplex build` on that, and import the result."
+                    )
             report.nodes.append(
                 node := host.add_deformer(mesh, "blendShape", f"{leaf(_graph.transform_of(mesh))}_shapes")
             )

@@ -36,22 +36,21 @@ def match_ik_to_fk(goal: str) -> Report:
 def match_fk_to_ik(goal: str) -> Report:
     """Gives the FK controls from the top down to a goal's joint the solved pose, and blends the goal out.
 
-    Channels that have keys get one. The report says how far a joint has moved.
+    So do those of any limb that is in IK and shares a joint that IK has moved. It starts from its FK pose, and would
+    otherwise pull that joint elsewhere. Channels that have keys get one. The report says how far a joint has moved.
     """
     with host.transaction("Match FK to IK"):
         limb = _Limb(goal)
         with limb.measured() as report:
-            chain = [path for path in _transforms.with_ancestors([limb.paths[limb.end]]) if path in limb.paths]
-            for path, solved in [(path, _transforms.pose_of(path)) for path in chain]:
-                pose = f"{limb.ik.node}.pose[{limb.ik.indices[limb.paths.index(path)]}]"
-                for (channel, unit), values in zip(_transforms.CHANNELS.items(), solved, strict=True):
-                    plug = f"{pose}.pose{channel.title()}"
-                    plug = host.source(plug) or plug
-                    for part, old, new in zip(
-                        _graph.with_parts(plug)[1:], host.vector(plug, unit), values, strict=True
-                    ):
-                        if abs(new - old) > 1e-9:
-                            _set(part, new, unit)
+            changes = limb.changes(limb.end)
+            for handle, other in zip(limb.ik.setup["handles"], limb.ik.goals(), strict=True):
+                end = _ik_setup.index(handle["node"], limb.ik.names)
+                theirs = limb.changes(end) if other and other.blend == 1 and limb.paths[end] else {}
+                if theirs.keys() & changes.keys() and theirs.keys() - changes.keys():
+                    changes |= theirs
+                    report.notes.append(f"{limb.ik.names[end]} shares joints with it, so its FK was matched too.")
+            for plug, (value, unit) in changes.items():
+                _set(plug, value, unit)
             limb.blend(0)
         return report
 
@@ -70,6 +69,19 @@ class _Limb:
         self.end = _ik_setup.index(self.handle["node"], self.ik.names)
         if not self.paths[self.end]:
             raise myoform.Error(f"{self.goal}: the node no longer drives its joint")
+
+    def changes(self, end: int) -> dict[str, tuple[float, host.Unit]]:
+        """The FK channels from the top down to a joint that differ from the solved pose, each with that value."""
+        found = {}
+        for path in (each for each in _transforms.with_ancestors([self.paths[end]]) if each in self.paths):
+            pose = f"{self.ik.node}.pose[{self.ik.indices[self.paths.index(path)]}]"
+            for (channel, unit), values in zip(_transforms.CHANNELS.items(), _transforms.pose_of(path), strict=True):
+                plug = f"{pose}.pose{channel.title()}"
+                plug = host.source(plug) or plug
+                for part, old, new in zip(_graph.with_parts(plug)[1:], host.vector(plug, unit), values, strict=True):
+                    if abs(new - old) > 1e-9:
+                        found[part] = (new, unit)
+        return found
 
     def blend(self, value: float) -> None:
         _set(_graph.channel_behind(f"{self.goal}.goalBlend"), value)

@@ -1,6 +1,10 @@
 """Names from files, made fit for Maya."""
 
 import re
+from collections.abc import Sequence
+
+# A message names at most this many, so that it fits the editor's status line.
+_MAX_LISTED = 8
 
 
 def legal(name: str, fallback: str) -> str:
@@ -12,6 +16,11 @@ def legal(name: str, fallback: str) -> str:
 def leaf(path: str) -> str:
     """A node's own name, without its parents and its namespace."""
     return re.split(r"[|:]", path)[-1]
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else ""
+    return ", ".join(names[:_MAX_LISTED]) + more
 
 
 def node_of(plug: str) -> str:

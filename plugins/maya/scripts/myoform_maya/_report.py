@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._names import listed
+
 Array = NDArray[Any]
 
 # How far a swap may move a vertex, as a fraction of the mesh's size. A lower value would refuse swaps that differ only
@@ -29,5 +31,5 @@ class Report:
 
     def __str__(self) -> str:
         error = [] if self.worst_error is None else [f"The worst vertex error is {self.worst_error:.2g} cm."]
-        made = [f"Made {', '.join(self.nodes)}."] if self.nodes else []
+        made = [f"Made {listed(self.nodes)}."] if self.nodes else []
         return "\n".join(self.notes + made + error)

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _graph, _transforms
 from . import _host as host
-from ._names import leaf
+from ._names import leaf, listed
 from ._report import TOLERANCE, Report
 
 KINDS = ("myoSkin", "skinCluster")
@@ -204,4 +204,5 @@ def save_bind_pose(skins: Sequence[str]) -> list[str]:
         pose = host.save_bind_pose(_transforms.with_ancestors(joint for own in bound.values() for joint in own))
         for skin in bound:
             host.connect(f"{pose}.message", f"{skin}.bindPose")
-    return [f"{skin} has no bind pose to go to: the file stores another pose." for skin in skins if skin not in bound]
+    others = [skin for skin in skins if skin not in bound]
+    return [f"There is no bind pose to go to for {listed(others)}: the file stores another pose."] if others else []

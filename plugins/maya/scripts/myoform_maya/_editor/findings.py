@@ -10,6 +10,7 @@ from .qt import QtCore, QtWidgets
 # A text, a verdict, and the pose that shows it, if any.
 _Finding = tuple[str, str, Mapping[str, float]]
 _POLL_MILLISECONDS = 50
+_TITLE = "Findings, worst first. Double-click one to see it."
 
 
 def _find(author: myoform.Author) -> list[_Finding]:
@@ -33,7 +34,7 @@ class Findings(QtWidgets.QTreeWidget):
         self._running: Future[list[_Finding]] | None = None
         self._timer = QtCore.QTimer(self)
         self._timer.timeout.connect(self._poll)
-        self.setHeaderLabels(["Score", "Findings, worst first. Double-click one to see it."])
+        self.setHeaderLabels(["Score", _TITLE])
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
         self.itemDoubleClicked.connect(self._choose)
@@ -49,6 +50,12 @@ class Findings(QtWidgets.QTreeWidget):
         self._timer.stop()
         self._found, self._running = [], None
         self.clear()
+        self.setHeaderLabels(["Score", _TITLE])
+
+    def outdate(self) -> None:
+        """The rows stay, since they are a list to work through."""
+        if self._found or self._running:
+            self.setHeaderLabels(["Score", "Findings from before your last change. Audit again to renew them."])
 
     def _poll(self) -> None:
         if self._running and self._running.done():

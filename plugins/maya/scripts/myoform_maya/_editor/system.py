@@ -10,7 +10,7 @@ import numpy as np
 from .. import _export, _face, _graph, _sculpt, _simplex
 from .. import _host as host
 from .._face import Controller, Face, Kind
-from .._names import leaf
+from .._names import leaf, listed
 from .._report import Report
 
 KINDS: tuple[Controller, ...] = ("slider", "combo", "traversal")
@@ -123,11 +123,12 @@ class System:
         report, after = _face.edit_face(self.node, edit), System(self.node)
         gone = {each.name for kind in KINDS for each in self.items(kind)}
         gone -= {each.name for each in [*items, *(each for kind in KINDS for each in after.items(kind))]}
-        report.notes += [f"These depended on it, and went too: {', '.join(sorted(gone))}."] if gone else []
+        report.notes += [f"These depended on it, and went too: {listed(sorted(gone))}."] if gone else []
         return report
 
     def split(self, width: float) -> Report:
         """The sides blend over `width` centimetres, about the middle of the first mesh."""
+        notes: list[str] = []
 
         def edit(author: myoform.Author) -> None:
             points = np.asarray(author.scene.mesh().points)
@@ -135,8 +136,12 @@ class System:
             author.add_planar_falloff("middle", "x", (middle - width / 2, middle + width / 2))
             if not author.split():
                 raise myoform.Error("no slider has the word X in its name, as smile_X has")
+            if width > (span := float(np.ptp(points[:, 0]))):
+                notes.append(f"The mesh is only {span:.3g} cm wide, so a blend over {width:g} cm moves both sides.")
 
-        return _face.edit_face(self.node, edit)
+        report = _face.edit_face(self.node, edit)
+        report.notes += notes
+        return report
 
     def mirror(self, *, from_left: bool) -> Report:
         with host.transaction("Mirror"):

@@ -208,6 +208,8 @@ class Window(QtWidgets.QWidget):
             report = action()
             if report:
                 self._say(f"{label.rstrip('.')}: done. {report}".replace("\n", " "))
+            if report and label not in ("Extract", "Export..."):
+                self.findings.outdate()
         except (myoform.Error, RuntimeError) as error:
             # Maya's own refusals are RuntimeErrors, and have been taken back too.
             self._say(f"Nothing was changed: {error}", is_error=True)
