@@ -161,14 +161,19 @@ test("capture pauses on a frame, stands on the floor, and fills the view through
         const { min, max } = stage.figures[0].bounds();
         const middle = min.clone().lerp(max, 0.5);
         const [low, high] = [min, max].map(({ y }) => middle.clone().setY(y).project(stage.camera));
-        seen.push({ floor: min.y, height: (high.y - low.y) / 2, out: Math.max(-low.y, high.y, Math.abs(low.x)) });
+        const [left, right] = [min, max].map(({ x }) => middle.clone().setX(x).project(stage.camera));
+        seen.push({
+          floor: min.y,
+          size: Math.max(high.y - low.y, right.x - left.x) / 2,
+          out: Math.max(-low.y, high.y, Math.abs(low.x)),
+        });
       }
       return seen;
     });
     const figures = (key) => seen.map((own) => own[key]);
     const says = `${index}: ${JSON.stringify(seen)}`;
     assert(Math.abs(Math.min(...figures("floor"))) < 0.05, says);
-    assert(Math.max(...figures("height")) > 0.6 && Math.max(...figures("out")) < 1.1, says);
+    assert(Math.max(...figures("size")) > 0.5 && Math.max(...figures("out")) < 1.1, says);
   }
 });
 
@@ -211,7 +216,7 @@ test("search, the space bar, a pan from a handle, and a narrow window", async (t
   assert.equal(await page.locator(".handle.pinned").count(), 0);
   assert((await page.locator(".handle").first().boundingBox()).x > ring.x + 20, "the camera pans");
 
-  await page.getByText("arm.bvh").click();
+  await page.getByText("arm.bvh").first().click();
   await opened(page, "arm.bvh");
   await page.locator("#loop").press(" ");
   assert.deepEqual([await page.isChecked("#loop"), await page.getAttribute("#play", "aria-pressed")], [false, "false"]);

@@ -2,10 +2,14 @@
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { test } from "node:test";
+import { after, before, test } from "node:test";
 import { coloursAt, drag, evaluated, farthest, joints, points, press } from "./actions.js";
 import { redOverBlue, writeSquares } from "./gltf.js";
 import { arrive, external, launchFirefox, repository, scratchFolder, serve, visit } from "./harness.js";
+
+let browser;
+before(async () => (browser = await launchFirefox()));
+after(() => browser.close());
 
 test("Firefox shows textures, poses, keeps the pose through a reload, and reviews a motion and a face", async (t) => {
   const paths = ["gltf/makehuman_arkit52.glb", "bvh/bandai_walk.bvh", "faces/live_link_take.csv"];
@@ -13,10 +17,8 @@ test("Firefox shows textures, poses, keeps the pose through a reload, and review
   if (!human || !walk || !take) return;
   const squares = join(scratchFolder(t), "squares.gltf");
   writeSquares(squares, redOverBlue());
-  const browser = await launchFirefox();
   const { url } = await serve(t, [squares, repository("tests/data/formats/course/skin.config")]);
   const page = await visit(t, browser, url);
-  t.after(() => browser.close());
   const [[red, , little], [less, , blue]] = await coloursAt(page, [
     [-0.5, 0.75, 0],
     [-0.5, 0.25, 0],

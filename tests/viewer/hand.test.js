@@ -5,6 +5,7 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, cpSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   external,
   launchBrowser,
@@ -63,7 +64,7 @@ test("the real model sees a hand point, and nothing is asked of another machine"
     ..."-loop 1 -t 4 -r 10 -i".split(" "),
     picture,
     "-vf",
-    "scale=480:480,pad=640:480:80:0:white,rotate=0.52*sin(t*PI/2):fillcolor=white",
+    "scale=480:480,pad=640:480:80:0:white,rotate=1.15+0.52*sin(t*PI/2):fillcolor=white",
     "-pix_fmt",
     "yuv420p",
     video,
@@ -73,11 +74,11 @@ test("the real model sees a hand point, and nothing is asked of another machine"
   page.on("request", (request) => request.url().startsWith(new URL(url).origin) || elsewhere.push(request.url()));
   await page.click("#webcam");
   await says(page, "Tracking a right hand.");
-  // The hand in the video rocks by 30° to each side, and the rig's must go both ways with it.
+  // The hand in the video is stood upright and rocks by 30° to each side, and the rig's must go both ways with it.
   const leans = [];
   while (!(Math.max(...leans) > 0.2 && Math.min(...leans) < -0.2)) {
     const { wrist, "middle-finger-phalanx-proximal": knuckle } = await joints(page);
-    assert(leans.push(Math.atan2(knuckle[0] - wrist[0], knuckle[1] - wrist[1])) < 400, String(leans));
+    assert(leans.push(Math.atan2(knuckle[0] - wrist[0], knuckle[1] - wrist[1])) < 200, String(leans));
   }
   await page.click("#webcam");
 
@@ -133,22 +134,28 @@ test("a left hand drives the figure's, holds when it is lost, and is saved as a 
   await says(page, "Tracking a left hand.");
   await page.click("#record");
   await says(page, /^\d+\.\d s$/);
-  // The hand curls while the server is away, and straightens again before it is back.
-  await server.stop();
   const recorded = async (curl) => {
     await page.evaluate((curl) => (window.curl = curl), curl);
-    const now = () => parseFloat(document.getElementById("take").textContent);
-    const from = await page.evaluate(now);
-    await page.waitForFunction(`(${now})() > ${from + 0.5}`);
-    return page.evaluate(now);
+    const now = async () => parseFloat(await page.textContent("#take"));
+    for (let from = await now(), tries = 0; (await now()) < from + 0.6; tries++) assert(await sleep(50, tries < 400));
+    return now();
   };
+  // The hand curls while the server hangs, and again while it is away, and straightens before it is back.
+  server.signal("SIGSTOP");
+  await recorded(1.4);
+  const hung = (await recorded(1.4)) - 0.3;
+  await recorded(0);
+  await server.stop();
   await says(page, "Reconnecting");
   await recorded(1.4);
   const away = (await recorded(1.4)) - 0.3;
   await recorded(0);
   await serve(t, [], { port: server.port });
   await says(page, "Connected");
+  await page.evaluate(() => (window.curl = undefined));
+  await sleep(700);
   await show(1.4, (straight) => straight < 0.62);
+  await says(page, /s of it no hand was seen/);
   await recorded(1.4);
   await page.evaluate(() => (window.curl = undefined));
   await says(page, "No hand in view");
@@ -168,7 +175,7 @@ test("a left hand drives the figure's, holds when it is lost, and is saved as a 
     const { joints } = JSON.parse(execFileSync(MYOFORM, ["eval", take, "--time", time, "--json"]));
     return straightness(Object.fromEntries(joints.map(({ name, position }) => [name, position])), finger);
   };
-  assert(played("0") > 0.97 && played(String(away)) < 0.62);
+  assert(played("0") > 0.97 && [hung, away].every((time) => played(String(time)) < 0.62));
   assert(Math.abs(played("600") - straightness(held, finger)) < 0.01);
 
   await page.click("#webcam");

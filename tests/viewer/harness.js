@@ -41,7 +41,10 @@ export function launchBrowser(flags = []) {
   return chromium.launch({ executablePath, args: ["--enable-unsafe-swiftshader", "--disable-quic", ...flags] });
 }
 
-/** Firefox has WebGL only with a display, so it gets a virtual one of its own. */
+/**
+ * Firefox has WebGL only with a display, so it gets a virtual one of its own. Playwright stays at 1.64, because later
+ * ones send a command that Firefox ESR 153 lacks.
+ */
 export async function launchFirefox() {
   const screen = spawn("Xvfb", "-displayfd 1 -nolisten tcp -screen 0 1400x900x24".split(" "));
   process.on("exit", () => screen.kill());
@@ -64,13 +67,13 @@ export async function serve(
   let said = "";
   child.stderr.on("data", (text) => (said += text));
   const closed = once(child, "close");
-  const stop = () => (child.kill(), closed);
+  const stop = () => (child.kill("SIGCONT"), child.kill(), closed);
   t.after(stop);
   const url = await new Promise((resolve, reject) => {
     child.stdout.once("data", (line) => resolve(String(line).trim()));
     closed.then(([code]) => reject(new Error(`exit ${code}: ${said}`)));
   });
-  return { url, port: Number(new URL(url).port), stop, said: () => said };
+  return { url, port: Number(new URL(url).port), stop, said: () => said, signal: (name) => child.kill(name) };
 }
 
 /** Opens a tab, paused, and waits for its first frame. Any console error but `allowed` fails the test. */

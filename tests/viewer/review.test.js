@@ -13,6 +13,7 @@ before(async () => (browser = await launchBrowser()));
 after(() => browser.close());
 
 const view = async (t, words) => visit(t, browser, (await serve(t, words)).url);
+const ARM = repository("tests/data/formats/arm.bvh");
 const HUMAN = "data/gltf/makehuman_arkit52.glb";
 
 /** The indices of the vertices whose paint differs from that of most. */
@@ -103,12 +104,34 @@ test("a retarget is shown as source, raw and cleaned, and its map is corrected a
   assert(farthest(await points(page), mapped) < 1e-5);
 });
 
+test("a correction of the map stays with its joint when the file is edited and read again", async (t) => {
+  const [path, text] = [join(scratchFolder(t), "arm.bvh"), readFileSync(ARM, "utf8")];
+  const names = [...text.matchAll(/JOINT (.*)/g)].map(([, name]) => name.trim());
+  writeFileSync(path, text);
+  const page = await view(t, [path, "--motion", ARM]);
+  await press(page, "Motion");
+  await page.getByLabel(`${names[0]} follows`).selectOption("null");
+  await page.locator(".pair.held").waitFor();
+  writeFileSync(path, text.replace("JOINT", "JOINT Added\n{\nOFFSET 0 1 0\nCHANNELS 0\n}\nJOINT"));
+  await page.click("#files .row");
+  await page.getByLabel("Added follows").waitFor();
+  assert.deepEqual(await page.locator(".pair.held .name").allTextContents(), [names[0]]);
+});
+
+test("a VRM 0, which is stored facing backwards, faces the camera", async (t) => {
+  const path = external(t, "data/characters/godette.vrm");
+  if (!path) return;
+  const page = await view(t, [path]);
+  const [left, right] = await page.evaluate(() => {
+    const { app, stage } = window;
+    const joint = (side) => app.character.joints.findIndex(({ name }) => name === `hand.${side}_Armature`);
+    return ["l", "r"].map((side) => stage.figures[0].jointPosition(joint(side)).x);
+  });
+  assert(left > 0.1 && right < -0.1, `${left} ${right}`);
+});
+
 test("skeletons that cannot be matched still open, to be mapped", async (t) => {
-  const page = await view(t, [
-    repository("tests/data/formats/course/skin.config"),
-    "--motion",
-    repository("tests/data/formats/arm.bvh"),
-  ]);
+  const page = await view(t, [repository("tests/data/formats/course/skin.config"), "--motion", ARM]);
   await press(page, "Motion");
   assert.match(await page.textContent("#motion-notes"), /cannot be matched without a map/);
   await page.locator("#map select").first().selectOption({ index: 2 });
@@ -126,7 +149,7 @@ test("a facial take plays, a slider overrides the clip, and a finding poses the 
   await page.locator("#timeline").fill("30");
   await settle(page);
   assert((await jaw()) > 0.05, "the clip opens the jaw");
-  await page.getByRole("slider", { name: "jawOpen" }).fill("1");
+  await page.getByRole("slider", { name: "jaw", exact: true }).fill("1");
   await settle(page);
   assert.equal(await jaw(), 1);
   const { y, height } = await page.locator("#active").boundingBox();

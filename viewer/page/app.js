@@ -88,6 +88,7 @@ export class App {
     follow: true,
     colour: "none",
     shape: "",
+    panel: "pose",
   };
 
   #events = new EventTarget();
@@ -170,19 +171,19 @@ export class App {
    */
   open(source, takes, pose) {
     return this.inTurn(async () => {
-      const { motionClip, map, mapFile } = takes;
-      const isDropped = !this.isMapSaved && !map;
+      const { motionClip, map } = takes;
+      const isDropped = !this.isMapSaved && map?.corrections === undefined;
       if (isDropped && !confirm("Your corrections to the joint map are not saved. Discard them?")) return;
-      const mapSource = mapFile && { name: mapFile.name, isGiven: false, files: new Map([[mapFile.name, mapFile]]) };
+      const mapSource = map && { name: map.file.name, isGiven: false, files: new Map([[map.file.name, map.file]]) };
       const [character, motion, face] = await this.upload({
         character: source,
         motion: takes.motion,
         face: takes.face,
         map: mapSource,
       });
-      const opened = await this.ask({ type: "open", character, motion, motionClip, map, face });
+      const opened = await this.ask({ type: "open", character, motion, motionClip, face });
       this.motion = motion && (await this.ask({ type: "describeMotion" }));
-      if (map !== this.takes.map) this.isMapSaved = !map?.length;
+      if (map !== this.takes.map) this.isMapSaved = !map?.corrections;
       this.#adopt(source, takes, opened, pose ?? (isSame(source, this.source) ? this.keptPose() : undefined));
     });
   }

@@ -50,6 +50,9 @@ bindKeys(app, stage, playback);
 remember(app, stage);
 
 /** @param {string} id */
-const showPanel = (id) => document.querySelectorAll("section").forEach((panel) => (panel.hidden = panel !== byId(id)));
-choice("tabs", showPanel)("pose");
-showPanel("pose");
+function showPanel(id) {
+  app.display.panel = id;
+  document.querySelectorAll("section").forEach((panel) => (panel.hidden = panel !== byId(id)));
+}
+choice("tabs", showPanel)(app.display.panel);
+showPanel(app.display.panel);

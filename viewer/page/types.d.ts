@@ -167,8 +167,8 @@ interface Source {
 interface Takes {
   motion?: Source;
   motionClip?: number;
-  map?: JointMap;
-  mapFile?: File;
+  /** A joint map, and the number of its entries if it was made in the page. */
+  map?: { file: File; corrections?: number };
   face?: Source;
 }
 /** Colours for the numbers of all the meshes' vertices, or for their stretch from these points. */

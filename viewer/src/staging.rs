@@ -1,5 +1,7 @@
 //! Stands any character on the same stage: +Y up, about one unit large, on a floor at 0.
 
+use std::f32::consts::PI;
+
 use anyhow::Result;
 use glam::{Mat3, Mat4, Quat, Vec3};
 use myoform_core::Backend;
@@ -18,6 +20,8 @@ const SAMPLES: usize = 12;
 const FIRST_SAMPLE: f64 = 0.02;
 /// A skeleton with one hand and no more joints than this is that hand alone.
 const MAX_HAND_JOINTS: usize = 32;
+/// A direction is along an axis within about 25°.
+const MIN_COSINE: f32 = 0.9;
 
 /// Sets the pose for a fraction of the way through a motion, from 0 to 1.
 type PoseAt<'a> = &'a dyn Fn(f64, &mut Pose) -> Result<()>;
@@ -35,6 +39,8 @@ pub fn place(scene: &Scene, rig: &Rig, pose_at: PoseAt) -> Result<Mat4> {
     }
     let up = narrow(up_direction(scene, world_poses)?);
     let turn = lone_hand(scene).unwrap_or_else(|| Quat::from_rotation_arc(up, Vec3::Y));
+    rig.evaluate(&rig.pose(), &mut instance, &mut [], &Backend::default())?;
+    let turn = if faces_away(scene, &instance, turn) { Quat::from_rotation_y(PI) * turn } else { turn };
     let (mut start, mut floor) = (Bounds::EMPTY, f32::INFINITY);
     for sample in 0..=SAMPLES {
         pose_at(fraction(sample), &mut pose)?;
@@ -48,6 +54,22 @@ pub fn place(scene: &Scene, rig: &Rig, pose_at: PoseAt) -> Result<Mat4> {
     let scale = if scale.is_normal() { scale } else { 1.0 };
     let foot = if foot.is_finite() { foot } else { Vec3::ZERO };
     Ok(Mat4::from_scale_rotation_translation(Vec3::splat(scale), turn, -foot * scale))
+}
+
+/// Whether `turn` leaves a humanoid's stored pose with its back to the camera, as that of a VRM 0 is.
+fn faces_away(scene: &Scene, stored: &Instance, turn: Quat) -> bool {
+    let Ok(Some(body)) = recognise(scene) else { return false };
+    let place = |name: &str| {
+        let (_, node) = body.parts.iter().find(|(part, _)| part == name)?;
+        Some(turn * origin(&stored.world_matrices()[*node]))
+    };
+    let (Some(left), Some(right), Some(foot)) =
+        (place("leftUpperLeg"), place("rightUpperLeg"), place("leftFoot"))
+    else {
+        return false;
+    };
+    // A capture's stored pose may be no pose at all, so it counts only if it stands.
+    (left - foot).normalize_or_zero().y > MIN_COSINE && (right - left).normalize_or_zero().x > MIN_COSINE
 }
 
 /// For a hand without a body, the turn that holds it as hand tracking starts: fingers up, and palm to the camera.

@@ -21,6 +21,7 @@ export function mountFiles(app, { opened, view }) {
       return make("button", { className: "row", ariaSelected, onclick: () => (dismiss(), open(source)) }, name);
     });
     byId("files").replaceChildren(...rows);
+    rows.find((row) => row.ariaSelected === "true")?.scrollIntoView({ block: "nearest" });
   }
 
   /** The command line's takes play on each of its characters. @param {Source} source @returns {Takes} */
@@ -47,7 +48,7 @@ export function mountFiles(app, { opened, view }) {
     if (source && all.length && all.every(({ name }) => extensionOf(name) === "json")) {
       const isMap = all.length === 1 && (await all[0].text()).includes('"myoform-map-1"');
       if (isMap && !takes.motion) throw new Error(`${all[0].name}: a joint map needs a motion. Choose one first.`);
-      if (isMap) return app.perform({ map: undefined, mapFile: all[0] });
+      if (isMap) return app.perform({ map: { file: all[0] } });
       const extended = { ...source, files: new Map([...source.files, ...files]) };
       return (await open(extended)) && app.list(extended);
     }

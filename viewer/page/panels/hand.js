@@ -6,6 +6,10 @@ import { loadTracker } from "../tracker.js";
 import { download } from "./export.js";
 
 const MAX_TAKE_SECONDS = 600;
+/** Across a longer gap a take holds its pose; see ../../src/session/take.rs. */
+const MAX_BLEND_SECONDS = 0.5;
+/** Landmarks wait this long for the server's filter. More leaves gaps in a take while the server is busy. */
+const MAX_WAIT_MS = 200;
 /** @type {Record<string, string>} */
 const CAMERA_FAULTS = {
   NotAllowedError: "The camera was refused. Allow it for this page in the browser's settings, and try again.",
@@ -25,6 +29,9 @@ export function mountHand(app) {
   /** It belongs to no character, so it is kept when another is opened. @type {Omit<Sighting, "hand">[] | undefined} */
   let take;
   let isSaved = true;
+  /** The seconds of the take in which its pose is held. */
+  let held = 0;
+  let isSteadying = false;
   /** When the take began, while it is recorded. @type {number | undefined} */
   let recordingSince;
   /** The model takes one picture at a time, even from a run that has just been stopped. */
@@ -41,6 +48,7 @@ export function mountHand(app) {
     button("save-take").disabled = isRecording || !take?.length || !hasHands;
     const length = take?.length ? `${take.at(-1)?.time.toFixed(1)} s` : "Empty: no hand was seen";
     byId("take").textContent = take ? length : "";
+    byId("held").textContent = held ? `For ${held.toFixed(1)} s of it no hand was seen, and the pose is held.` : "";
   }
 
   function stop() {
@@ -52,19 +60,27 @@ export function mountHand(app) {
   /** A hand drives the character's hand of its side, or else its only one. @param {Landmarks} landmarks */
   const handOf = ({ side }) => Math.max(app.character.hands.indexOf(side), 0);
 
+  /** While the server is away or busy, tracking goes on without its filter. @param {Landmarks} landmarks @param {number} time */
+  async function steadied(landmarks, time) {
+    if (isSteadying) return landmarks;
+    isSteadying = true;
+    const answer = app
+      .inTurn(() => app.ask({ type: "steady", landmarks, time }))
+      .catch((error) => (error instanceof ConnectionLost ? undefined : Promise.reject(error)))
+      .finally(() => (isSteadying = false));
+    const reply = await Promise.race([answer, new Promise((resolve) => setTimeout(resolve, MAX_WAIT_MS))]);
+    return reply?.landmarks ?? landmarks;
+  }
+
   /** @param {Landmarks} seen @param {number} time */
   async function follow(seen, time) {
-    // While the server is away the take goes on, without its filter.
-    const { landmarks } = await app
-      .inTurn(() => app.ask({ type: "steady", landmarks: seen, time }))
-      .catch((error) => {
-        if (error instanceof ConnectionLost) return { landmarks: seen };
-        throw error;
-      });
+    const landmarks = await steadied(seen, time);
     const hand = handOf(seen);
     if (app.character.hands.length) app.change(({ hands }) => hands.set(hand, { hand, time: 0, landmarks }));
     if (recordingSince === undefined || time < recordingSince) return;
     if (time - recordingSince > MAX_TAKE_SECONDS) return void (recordingSince = undefined);
+    const gap = time - recordingSince - (take?.at(-1)?.time ?? 0);
+    if (gap > MAX_BLEND_SECONDS) held += gap;
     take?.push({ time: time - recordingSince, landmarks });
     isSaved = false;
   }
@@ -115,7 +131,7 @@ export function mountHand(app) {
     if (detail > 1) return;
     if (recordingSince !== undefined) recordingSince = undefined;
     else if (isSaved || confirm("The last take is not saved. Record over it?")) {
-      [take, isSaved, recordingSince] = [[], true, seconds()];
+      [take, isSaved, held, recordingSince] = [[], true, 0, seconds()];
     }
     show();
   };

@@ -18,6 +18,17 @@ function runsOf(flags) {
 /** @param {FrameQuality[]} frames */
 const overlapsOf = (frames) => runsOf(frames.map(({ penetration }) => penetration > MIN_OVERLAP));
 
+/** A node goes by its index where its name is not its own. @param {JointMap} map @param {Review["nodes"]} nodes */
+function mapText(map, nodes) {
+  const nameOf = (/** @type {string[]} */ names, /** @type {number} */ node) =>
+    names[node] && names.indexOf(names[node]) === names.lastIndexOf(names[node]) ? names[node] : node;
+  const entries = map.map(([node, from]) => [nameOf(nodes[0], node), from === null ? null : nameOf(nodes[1], from)]);
+  return `${JSON.stringify({ format: "myoform-map-1", joints: Object.fromEntries(entries) }, null, 2)}\n`;
+}
+
+/** A namespace, such as Mixamo's, would fill the whole label. @param {Joint} joint */
+const label = ({ name, node }) => name.replace(/^.+:(?=.)/, "…") || `node ${node}`;
+
 /** @param {import("../app.js").App} app @param {(frame: number) => void} stopAt */
 export function mountMotion(app, stopAt) {
   const [marks, clips, beside] = [byId("marks", HTMLCanvasElement), select("motion-clip"), input("beside")];
@@ -68,9 +79,8 @@ export function mountMotion(app, stopAt) {
   }
 
   /** @param {Review} review @param {Character} motion */
-  function showMap({ map, pairs }, motion) {
+  function showMap({ map, pairs, nodes }, motion) {
     const [overrides, found] = [new Map(map), new Map(pairs)];
-    const label = (/** @type {Joint} */ { name, node }) => name || `node ${node}`;
     const sources = motion.joints.filter(({ tip }) => !tip);
     const rows = treeOrder(app.character.joints).map(({ joint }) => {
       const own = app.character.joints[joint];
@@ -83,23 +93,21 @@ export function mountMotion(app, stopAt) {
       list.onchange = async () => {
         if (list.value === "auto") overrides.delete(own.node);
         else overrides.set(own.node, JSON.parse(list.value));
-        if (!(await app.perform({ map: [...overrides], mapFile: undefined }))) show();
+        // Names still lead to the same joints after a file has been edited and read again, where indices would not.
+        const file = new File([mapText([...overrides], nodes)], "Your joint map.json");
+        if (!(await app.perform({ map: { file, corrections: overrides.size } }))) show();
       };
       const className = overrides.has(own.node) ? "pair held" : "pair";
       const hovers = { onpointerenter: () => app.hover(joint), onpointerleave: () => app.hover(null) };
-      return make("label", { className, ...hovers }, nameTag(label(own)), list);
+      return make("label", { className, ...hovers }, Object.assign(nameTag(label(own)), { title: own.name }), list);
     });
     byId("map").replaceChildren(...rows);
     button("save-map").disabled = overrides.size === 0;
   }
 
-  /** A node goes by its index where its name is not its own. @param {Review} review */
+  /** @param {Review} review */
   function saveMap({ map, nodes }) {
-    const nameOf = (/** @type {string[]} */ names, /** @type {number} */ node) =>
-      names[node] && names.indexOf(names[node]) === names.lastIndexOf(names[node]) ? names[node] : node;
-    const entries = map.map(([node, from]) => [nameOf(nodes[0], node), from === null ? null : nameOf(nodes[1], from)]);
-    const text = JSON.stringify({ format: "myoform-map-1", joints: Object.fromEntries(entries) }, null, 2);
-    download(app, `${text}\n`, "-map.json");
+    download(app, mapText(map, nodes), "-map.json");
     app.isMapSaved = true;
   }
 
@@ -116,16 +124,16 @@ export function mountMotion(app, stopAt) {
   mountChooser(app, "motion-take", {
     accepts: (source) => !isFaceTake(source),
     current: () => app.takes.motion,
-    choose: (motion) => app.perform({ motion, motionClip: 0, map: undefined, mapFile: undefined }),
+    choose: (motion) => app.perform({ motion, motionClip: 0, map: undefined }),
   });
   clips.onchange = () => app.perform({ motionClip: clips.selectedIndex });
   beside.onchange = () => app.change((inputs) => (inputs.beside = beside.checked));
   button("save-map").onclick = () => app.character.review && saveMap(app.character.review);
   button("open-map").onclick = () => picker.click();
   picker.onchange = () => {
-    const [mapFile] = picker.files ?? [];
+    const [file] = picker.files ?? [];
     picker.value = "";
-    if (mapFile) app.perform({ map: undefined, mapFile });
+    if (file) app.perform({ map: { file } });
   };
 
   /** @type {Clip | null | undefined} */

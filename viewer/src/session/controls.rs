@@ -92,8 +92,11 @@ pub fn list(scene: &Scene) -> Vec<Control> {
                 controls.push(Control { name, group, range: [0.0, 1.0], drives: Drives::Shapes(Vec::new()) });
                 controls.len() - 1
             });
-            if let Drives::Shapes(shapes) = &mut controls[control].drives {
+            if let Control { drives: Drives::Shapes(shapes), group, .. } = &mut controls[control] {
                 shapes.push((mesh_index, index));
+                if shapes[0].0 != mesh_index {
+                    *group = "Shapes of several meshes".into();
+                }
             }
         }
     }

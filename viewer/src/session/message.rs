@@ -5,7 +5,6 @@
 
 use anyhow::{Context, Result, ensure};
 use myoform_core::{ik, simplex, skin};
-use myoform_formats::JointMap;
 use myoform_tools::hand::Landmarks;
 use serde::Deserialize;
 
@@ -107,8 +106,6 @@ pub struct Opening {
     pub motion: Option<Source>,
     #[serde(default)]
     pub motion_clip: usize,
-    /// Without it, the map is that of an uploaded file or of the command line.
-    pub map: Option<JointMap>,
     pub face: Option<Source>,
 }
 

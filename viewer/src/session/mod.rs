@@ -71,9 +71,9 @@ impl Session {
                     "files": self.library.entries.iter().map(Entry::name).collect::<Vec<_>>(),
                     "extensions": myoform_formats::EXTENSIONS,
                     "formats": ([video::ffmpeg_formats(), vec![Format::Gif, Format::Png]].concat()),
-                "motion": self.library.takes.motion,
-                "face": self.library.takes.face,
-                "startsRaw": self.library.takes.starts_raw,
+                    "motion": self.library.takes.motion,
+                    "face": self.library.takes.face,
+                    "startsRaw": self.library.takes.starts_raw,
                     "ik": self.library.ik,
                     "skin": self.library.skin,
                 });
@@ -162,7 +162,7 @@ impl Session {
 
         let (scene, mut clips, mut review) = (&mut document.scene, Vec::new(), Value::Null);
         if let Some(motion) = &motion {
-            let map = opening.map.map_or_else(|| uploads.joint_map(takes, scene, motion), Ok)?;
+            let map = uploads.joint_map(takes, scene, motion)?;
             (clips, review) = performance::retarget(scene, motion, opening.motion_clip, map, takes)?;
         }
         let played =
