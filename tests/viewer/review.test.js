@@ -211,7 +211,12 @@ test("turning a joint fires its corrective as `--rotate` does, and the stretch s
   const shown = await points(page);
   assert(farthest(shown, evaluated(rig, ...turn(-50)).points) < 1e-5);
   const stretched = await paintedVertices(page);
-  assert(stretched.length > 20 && stretched.every((vertex) => shown[3 * vertex] > 0.2));
+  // The file has a stray weight on its other hand, which shows too.
+  const rest = evaluated(rig).points;
+  const at = (points, vertex) => points.slice(3 * vertex, 3 * vertex + 3);
+  const moved = [...Array(rest.length / 3).keys()].filter((own) => farthest(at(rest, own), at(shown, own)) > 1e-5);
+  const isNearMove = (vertex) => moved.some((other) => farthest(at(rest, vertex), at(rest, other)) < 0.03);
+  assert(stretched.length > 20 && stretched.every(isNearMove));
 });
 
 test("on a rig of 150 sliders, 1,100 shapes and 100,000 vertices, frames are skipped and not queued", async (t) => {
