@@ -118,16 +118,23 @@ test("a correction of the map stays with its joint when the file is edited and r
   assert.deepEqual(await page.locator(".pair.held .name").allTextContents(), [names[0]]);
 });
 
-test("a VRM 0, which is stored facing backwards, faces the camera", async (t) => {
-  const path = external(t, "data/characters/godette.vrm");
-  if (!path) return;
+test("a VRM 0, which is stored facing backwards, faces the camera, and the same way as a motion", async (t) => {
+  const [path, walk] = ["data/characters/godette.vrm", "data/bvh/freebvh.bvh"].map((path) => external(t, path));
+  if (!path || !walk) return;
   const page = await view(t, [path]);
-  const [left, right] = await page.evaluate(() => {
-    const { app, stage } = window;
-    const joint = (side) => app.character.joints.findIndex(({ name }) => name === `hand.${side}_Armature`);
-    return ["l", "r"].map((side) => stage.figures[0].jointPosition(joint(side)).x);
-  });
-  assert(left > 0.1 && right < -0.1, `${left} ${right}`);
+  const isFacing = async (index) => {
+    await settle(page);
+    return page.evaluate((index) => {
+      const figure = window.stage.figures[index];
+      const x = (name) => figure.jointPosition(figure.character.joints.findIndex((own) => name.test(own.name))).x;
+      return x(/^hand\.l|LeftHand$/) > x(/^hand\.r|RightHand$/);
+    }, index);
+  };
+  assert(await isFacing(0));
+  await page.keyboard.press("e");
+  await page.setInputFiles("#motion-take-files", walk);
+  await page.locator(".caption").first().waitFor();
+  assert.equal(await isFacing(0), await isFacing(2));
 });
 
 test("skeletons that cannot be matched still open, to be mapped", async (t) => {

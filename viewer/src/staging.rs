@@ -37,10 +37,9 @@ pub fn place(scene: &Scene, rig: &Rig, pose_at: PoseAt) -> Result<Mat4> {
         rig.evaluate(&pose, &mut instance, &mut [], &Backend::default())?;
         world_poses.push(instance.world_matrices().to_vec());
     }
-    let up = narrow(up_direction(scene, world_poses)?);
+    let up = narrow(up_direction(scene, world_poses.clone())?);
     let turn = lone_hand(scene).unwrap_or_else(|| Quat::from_rotation_arc(up, Vec3::Y));
-    rig.evaluate(&rig.pose(), &mut instance, &mut [], &Backend::default())?;
-    let turn = if faces_away(scene, &instance, turn) { Quat::from_rotation_y(PI) * turn } else { turn };
+    let turn = if faces_away(scene, &world_poses, turn) { Quat::from_rotation_y(PI) * turn } else { turn };
     let (mut start, mut floor) = (Bounds::EMPTY, f32::INFINITY);
     for sample in 0..=SAMPLES {
         pose_at(fraction(sample), &mut pose)?;
@@ -56,20 +55,17 @@ pub fn place(scene: &Scene, rig: &Rig, pose_at: PoseAt) -> Result<Mat4> {
     Ok(Mat4::from_scale_rotation_translation(Vec3::splat(scale), turn, -foot * scale))
 }
 
-/// Whether `turn` leaves a humanoid's stored pose with its back to the camera, as that of a VRM 0 is.
-fn faces_away(scene: &Scene, stored: &Instance, turn: Quat) -> bool {
+/// Whether a humanoid stands still in `poses` with its back to the camera, as a VRM 0 does. One that moves is left as
+/// it is, so that a motion and the character that follows it face the same way.
+fn faces_away(scene: &Scene, poses: &[Vec<Affine>], turn: Quat) -> bool {
     let Ok(Some(body)) = recognise(scene) else { return false };
     let place = |name: &str| {
-        let (_, node) = body.parts.iter().find(|(part, _)| part == name)?;
-        Some(turn * origin(&stored.world_matrices()[*node]))
+        let &(_, node) = body.parts.iter().find(|(part, _)| part == name)?;
+        let first = origin(&poses[0][node]);
+        poses.iter().all(|pose| origin(&pose[node]) == first).then_some(turn * first)
     };
-    let (Some(left), Some(right), Some(foot)) =
-        (place("leftUpperLeg"), place("rightUpperLeg"), place("leftFoot"))
-    else {
-        return false;
-    };
-    // A capture's stored pose may be no pose at all, so it counts only if it stands.
-    (left - foot).normalize_or_zero().y > MIN_COSINE && (right - left).normalize_or_zero().x > MIN_COSINE
+    let across = place("leftLowerLeg").zip(place("rightLowerLeg")).map(|(left, right)| right - left);
+    !scene.meshes.is_empty() && across.is_some_and(|across| across.normalize_or_zero().x > MIN_COSINE)
 }
 
 /// For a hand without a body, the turn that holds it as hand tracking starts: fingers up, and palm to the camera.
