@@ -27,6 +27,7 @@ class Library(BuildHookInterface[Any]):
         # ctypes ties the wheel to a platform, but to no version of Python. A Mac's Python may be universal, which
         # the library is not.
         system = f"macosx_11_0_{platform.machine()}" if sys.platform == "darwin" else sysconfig.get_platform()
+        system = os.environ.get("MYOFORM_WHEEL_PLATFORM", system)
         build_data.update(pure_python=False, tag=f"py3-none-{system.replace('-', '_').replace('.', '_')}")
 
     def _compile(self) -> str:

@@ -1,17 +1,20 @@
-//! The archives of a release, for the system that this runs on. All hold the same build of the library.
+//! The archives of a release. Those of one platform all hold the same build of the library.
 
-use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
+use crate::platform::{Platform, System};
 use crate::workspace::{self, LICENCES, entries, root, target_folder};
 use crate::{install, notices};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// The manual, with what its pages tell the reader to open.
+const MANUAL: [&str; 7] =
+    [LICENCES[0], LICENCES[1], "README.md", "CHANGELOG.md", "docs", "examples", "include"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,65 +24,109 @@ pub struct Args {
     /// Python 3.10 or later, with pip
     #[arg(long, value_name = "PROGRAM", default_value = if cfg!(windows) { "python" } else { "python3" })]
     python: PathBuf,
+    /// Build for Linux, Windows and macOS, on x86-64 Linux. `.ci/dist` installs what that needs, and calls this
+    #[arg(long)]
+    all_platforms: bool,
+}
+
+struct Release<'a> {
+    python: &'a Path,
+    /// Where the folders are laid out.
+    stage: PathBuf,
+    /// Where their archives wait until all are built.
+    finished: PathBuf,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let python = || Command::new(&args.python);
-    // Check for pip now, before minutes are spent on the build.
-    workspace::run(python().args(["-m", "pip", "--version"]))?;
+    let platforms = if args.all_platforms { &Platform::RELEASED[..] } else { &[Platform::HOST] };
+    ensure!(platforms[0].name() == Platform::HOST.name(), "--all-platforms needs Linux on x86-64");
     let stage = std::path::absolute(target_folder().join("dist"))?;
-    if stage.exists() {
-        fs::remove_dir_all(&stage).with_context(|| format!("{} cannot be emptied", stage.display()))?;
+    let release = Release { python: &args.python, finished: stage.join("finished"), stage };
+    // Check for pip now, before minutes are spent on the build.
+    workspace::run(release.python().args(["-m", "pip", "--version"]))?;
+    if release.stage.exists() {
+        fs::remove_dir_all(&release.stage)
+            .with_context(|| format!("{} cannot be emptied", release.stage.display()))?;
     }
-    let finished = stage.join("finished");
-    fs::create_dir_all(&finished)?;
-    let [command_line, sdk, maya] = [
-        format!("myoform-{VERSION}-{OS}-{ARCH}"),
-        format!("myoform-sdk-{VERSION}-{OS}-{ARCH}"),
-        format!("myoform-maya-{VERSION}-source"),
-    ]
-    .map(|name| stage.join(name));
+    fs::create_dir_all(&release.finished)?;
 
-    let built = install::install(&install::build(true)?, &sdk)?;
-    let notices = notices::of_dependencies()?;
-    // The wheel and the Blender extension take the notices that lie beside their library.
-    let library = stage.join(built.file_name().unwrap_or_default());
-    copy(&built, &library)?;
-    fs::write(stage.join(notices::FILE), &notices)?;
-    fs::write(sdk.join("share/doc/myoform").join(notices::FILE), &notices)?;
-    for example in ["minimal.c", "crowd.cpp"] {
-        copy(&root().join("examples").join(example), &sdk.join("share/doc/myoform").join(example))?;
+    for platform in platforms {
+        release.add(platform)?;
+    }
+    let maya = release.stage.join(format!("myoform-maya-{VERSION}-source"));
+    let sources = ["docs/maya.md", ".github/workflows/maya.yml", "plugins/maya", "plugins/python/myoform"];
+    copy_sources(&[&LICENCES[..], &sources].concat(), &maya)?;
+    release.pack(&maya, Platform::HOST.system)?;
+    let suffix = if args.all_platforms { String::new() } else { format!("-{}", Platform::HOST.name()) };
+    publish(&release.finished, &args.output, &format!("SHA256SUMS{suffix}"))
+}
+
+impl Release<'_> {
+    fn python(&self) -> Command {
+        Command::new(self.python)
     }
 
-    let program = command_line.join(format!("myoform{EXE_SUFFIX}"));
-    copy(&sdk.join("bin").join(format!("myoform{EXE_SUFFIX}")), &program)?;
-    workspace::run(
-        Command::new(&program).args(["view", "--save-web-assets"]).arg(command_line.join("web-assets")),
-    )?;
-    copy_sources(&[&LICENCES[..], &["README.md", "docs", "examples/arkit52.json"]].concat(), &command_line)?;
-    fs::write(command_line.join(notices::FILE), &notices)?;
+    fn add(&self, platform: &Platform) -> Result<()> {
+        let (built, layout, name) = (platform.build(true)?, platform.layout(), platform.name());
+        // The wheel and the Blender extension take the notices that lie beside their library.
+        let [library, notices] =
+            [layout.library, notices::FILE].map(|file| self.stage.join(&name).join(file));
+        copy(&built.join(layout.library), &library)?;
+        fs::write(&notices, notices::of_dependencies(platform)?)?;
 
-    copy_sources(
-        &[&LICENCES[..], &["docs/maya.md", "plugins/maya", "plugins/python/myoform"]].concat(),
-        &maya,
-    )?;
+        let sdk = self.stage.join(format!("myoform-sdk-{VERSION}-{name}"));
+        let manual = sdk.join("share/doc/myoform");
+        install::install(&built, &sdk, platform)?;
+        copy(&notices, &manual.join(notices::FILE))?;
+        copy_sources(&MANUAL, &manual)?;
+        self.pack(&sdk, platform.system)?;
 
-    for folder in [command_line, sdk, maya] {
+        // The first platform is this machine's, so its command fetches the viewer's assets for all.
+        let (command_line, assets) =
+            (self.stage.join(format!("myoform-{VERSION}-{name}")), self.stage.join("web-assets"));
+        if !assets.exists() {
+            workspace::run(
+                Command::new(built.join(layout.program)).args(["view", "--save-web-assets"]).arg(&assets),
+            )?;
+        }
+        copy(&built.join(layout.program), &command_line.join(layout.program))?;
+        copy(&assets, &command_line.join("web-assets"))?;
+        copy(&notices, &command_line.join(notices::FILE))?;
+        copy_sources(&MANUAL, &command_line)?;
+        self.pack(&command_line, platform.system)?;
+
+        let wheel = "-m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir".split(' ');
+        let tag = platform.cross.map(|cross| ("MYOFORM_WHEEL_PLATFORM", cross.wheel_tag));
+        workspace::run(
+            self.python()
+                .args(wheel)
+                .args([&self.finished, &root()])
+                .env("MYOFORM_WHEEL_LIBRARY", &library)
+                .envs(tag),
+        )?;
+        workspace::run(
+            self.python()
+                .arg(root().join("plugins/blender/build.py"))
+                .args(["--platform", &platform.blender_name(), "--library"])
+                .args([&library, Path::new("--output"), &self.finished]),
+        )
+    }
+
+    /// Archives a folder of the stage, in the format that `system` opens unaided.
+    fn pack(&self, folder: &Path, system: System) -> Result<()> {
         let name = Path::new(folder.file_name().unwrap_or_default());
-        let (module, extension) = if cfg!(windows) { ("zipfile", "zip") } else { ("tarfile", "tar.gz") };
-        let archive = finished.join(name.with_added_extension(extension));
-        workspace::run(python().args(["-m", module, "--create"]).args([&archive, name]).current_dir(&stage))?;
+        let (module, extension) =
+            if system == System::Windows { ("zipfile", "zip") } else { ("tarfile", "tar.gz") };
+        let archive = self.finished.join(name.with_added_extension(extension));
+        workspace::run(
+            self.python().args(["-m", module, "--create"]).args([&archive, name]).current_dir(&self.stage),
+        )
     }
-    let wheel = "-m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir".split(' ');
-    workspace::run(python().args(wheel).args([&finished, &root()]).env("MYOFORM_WHEEL_LIBRARY", &library))?;
-    let blender = root().join("plugins/blender/build.py");
-    workspace::run(python().arg(blender).arg("--library").arg(&library).arg("--output").arg(&finished))?;
-    publish(&finished, &args.output)
 }
 
 /// Copies the archives to `output`, with their checksums. It runs once all are built, so that a failure leaves no
 /// mixture of two builds.
-fn publish(finished: &Path, output: &Path) -> Result<()> {
+fn publish(finished: &Path, output: &Path, checksums: &str) -> Result<()> {
     let mut sums = String::new();
     for archive in entries(finished)? {
         let (name, bytes) = (archive.file_name().unwrap_or_default(), fs::read(&archive)?);
@@ -87,7 +134,7 @@ fn publish(finished: &Path, output: &Path) -> Result<()> {
         install::place(&output.join(name), |path| fs::write(path, &bytes))?;
         println!("{}", output.join(name).display());
     }
-    install::place(&output.join(format!("SHA256SUMS-{OS}-{ARCH}")), |path| fs::write(path, sums))
+    install::place(&output.join(checksums), |path| fs::write(path, sums))
 }
 
 /// Files and folders of the repository, to the same paths under `to`.
@@ -99,9 +146,9 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
     if !from.is_dir() {
         return install::place(to, |path| fs::copy(from, path).map(drop));
     }
-    // Skip what running Python or an editable install leaves among the sources.
+    // Skip what running Python, a build or an editable install leaves among the sources.
     let is_source = |path: &PathBuf| {
-        !path.ends_with("__pycache__")
+        !["__pycache__", "build", "target"].iter().any(|left| path.ends_with(left))
             && !path.extension().is_some_and(|found| ["so", "dylib", "dll"].iter().any(|own| found == *own))
     };
     let mut sources = entries(from)?.into_iter().filter(is_source);

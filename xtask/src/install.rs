@@ -1,12 +1,12 @@
 //! Lays the product out under a prefix, which may be moved afterwards.
 
-use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use crate::isolate::isolate;
+use crate::platform::{Layout, Platform, System, write_import_library};
 use crate::workspace;
 
 #[derive(clap::Args)]
@@ -18,63 +18,20 @@ pub struct Args {
     #[arg(long)]
     no_fbx: bool,
     /// Build the libraries without importers and tools: they load rig files that `myoform compile` has made
-    #[arg(long, conflicts_with = "from")]
+    #[arg(long)]
     run_time_only: bool,
-    /// Build nothing, and take the libraries and the command from this folder of cargo's, such as target/debug
+    /// Take the libraries and the command from this folder of cargo's, such as target/debug. With --run-time-only,
+    /// take the command alone
     #[arg(long, value_name = "DIR", conflicts_with = "no_fbx")]
     from: Option<PathBuf>,
 }
 
-/// Where the libraries go, and what a program that links the static one must link too.
-struct Platform {
-    shared: &'static str,
-    /// What the linker is given for the shared library.
-    link: &'static str,
-    archive: &'static str,
-    system_libraries: &'static [&'static str],
-}
-
-const PLATFORM: Platform = if cfg!(windows) {
-    Platform {
-        shared: "bin/myoform.dll",
-        link: "lib/myoform.dll.lib",
-        archive: "lib/myoform.lib",
-        system_libraries: &["ntdll", "userenv", "ws2_32", "dbghelp", "advapi32"],
-    }
-} else if cfg!(target_os = "macos") {
-    Platform {
-        shared: "lib/libmyoform.1.dylib",
-        link: "lib/libmyoform.dylib",
-        archive: "lib/libmyoform.a",
-        system_libraries: &["m"],
-    }
-} else {
-    Platform {
-        shared: "lib/libmyoform.so.1",
-        link: "lib/libmyoform.so",
-        archive: "lib/libmyoform.a",
-        system_libraries: &["pthread", "dl", "m"],
-    }
-};
-
 pub fn run(args: &Args) -> Result<()> {
-    let whole = args.from.clone().map_or_else(|| build(!args.no_fbx), Ok)?;
-    install(&if args.run_time_only { build_run_time(&whole)? } else { whole }, &args.prefix)?;
+    let whole = args.from.clone().map_or_else(|| Platform::HOST.build(!args.no_fbx), Ok)?;
+    let build = if args.run_time_only { build_run_time(&whole)? } else { whole };
+    install(&build, &args.prefix, &Platform::HOST)?;
     eprintln!("Installed Myoform {} in {}", env!("CARGO_PKG_VERSION"), args.prefix.display());
     Ok(())
-}
-
-/// Builds the libraries and the command for release, and returns the folder of cargo's output.
-pub fn build(with_fbx: bool) -> Result<PathBuf> {
-    let target = std::path::absolute(workspace::target_folder())?;
-    workspace::run(
-        workspace::cargo()
-            .args(["build", "--release", "--locked", "--package", "myoform-ffi", "--package", "myoform"])
-            .args(if with_fbx { &[][..] } else { &["--no-default-features", "--features=myoform-ffi/tools"] })
-            .arg("--target-dir")
-            .arg(&target),
-    )?;
-    Ok(target.join("release"))
 }
 
 /// Builds the libraries for run time alone, and returns their folder. The command of the `whole` build is put beside
@@ -84,30 +41,38 @@ fn build_run_time(whole: &Path) -> Result<PathBuf> {
     // Cargo optimises a library as a whole only if it makes no Rust library of it too.
     let build = "rustc --profile=run-time --locked --package=myoform-ffi --no-default-features --crate-type=cdylib,staticlib";
     workspace::run(workspace::cargo().args(build.split(' ')).arg("--target-dir").arg(&target))?;
-    let (folder, command) = (target.join("run-time"), format!("myoform{EXE_SUFFIX}"));
-    place(&folder.join(&command), |path| fs::copy(whole.join(&command), path).map(drop))?;
+    let (folder, command) = (target.join("run-time"), Platform::HOST.layout().program);
+    place(&folder.join(command), |path| fs::copy(whole.join(command), path).map(drop))?;
     Ok(folder)
 }
 
-/// Installs from `build` under `prefix`. Returns the path of the shared library in `build`, where its name has no
-/// version.
-pub fn install(build: &Path, prefix: &Path) -> Result<PathBuf> {
-    let (root, scratch) = (workspace::root(), tempfile::tempdir()?);
+/// Installs from `build` under `prefix`.
+pub fn install(build: &Path, prefix: &Path, platform: &Platform) -> Result<()> {
+    let (root, scratch, layout) = (workspace::root(), tempfile::tempdir()?, platform.layout());
     let built = |name: &str| build.join(file_name(name));
     let copy = |from: &Path, to: &str| place(&prefix.join(to), |path| fs::copy(from, path).map(drop));
 
-    copy(&built(&format!("myoform{EXE_SUFFIX}")), &format!("bin/myoform{EXE_SUFFIX}"))?;
-    let shared = built(&format!("{DLL_PREFIX}myoform{DLL_SUFFIX}"));
-    copy(&shared, PLATFORM.shared)?;
+    copy(&built(layout.program), &format!("bin/{}", layout.program))?;
+    copy(&built(layout.library), layout.shared)?;
+    match platform.system {
+        // MSVC cannot link a static library that was built for MinGW's runtime, so there is none.
+        System::Windows if platform.cross.is_some() => {
+            let imports = scratch.path().join("myoform.lib");
+            write_import_library(&imports, scratch.path())?;
+            copy(&imports, layout.link)?;
+            copy(&imports, "lib/libmyoform.dll.a")?;
+        }
+        System::Windows => {
+            copy(&built(layout.link), layout.link)?;
+            copy(&built(layout.archive), layout.archive)?;
+        }
+        System::Macos => copy(&built(layout.archive), layout.archive)?,
+        System::Linux => copy(&isolate(&built(layout.archive), scratch.path())?, layout.archive)?,
+    }
     #[cfg(unix)]
-    place(&prefix.join(PLATFORM.link), |path| std::os::unix::fs::symlink(file_name(PLATFORM.shared), path))?;
-    #[cfg(windows)]
-    copy(&built(PLATFORM.link), PLATFORM.link)?;
-    let archive = built(PLATFORM.archive);
-    copy(
-        &if cfg!(target_os = "linux") { isolate(&archive, scratch.path())? } else { archive },
-        PLATFORM.archive,
-    )?;
+    if platform.system != System::Windows {
+        place(&prefix.join(layout.link), |path| std::os::unix::fs::symlink(file_name(layout.shared), path))?;
+    }
     for header in ["include/myoform.h", "include/myoform.hpp"] {
         copy(&root.join(header), header)?;
     }
@@ -122,23 +87,23 @@ pub fn install(build: &Path, prefix: &Path) -> Result<PathBuf> {
             "lib/cmake/myoform/myoform-config-version.cmake",
         ),
     ] {
-        place(&prefix.join(to), |path| fs::write(path, fill_in(template)))?;
+        place(&prefix.join(to), |path| fs::write(path, fill_in(template, &layout)))?;
     }
-    Ok(shared)
+    Ok(())
 }
 
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-fn fill_in(template: &str) -> String {
+fn fill_in(template: &str, layout: &Layout) -> String {
     template
         .replace("@VERSION@", env!("CARGO_PKG_VERSION"))
-        .replace("@SHARED@", PLATFORM.shared)
-        .replace("@LINK@", PLATFORM.link)
-        .replace("@ARCHIVE@", PLATFORM.archive)
-        .replace("@SYSTEM_LIBRARIES@", &PLATFORM.system_libraries.join(";"))
-        .replace("@SYSTEM_FLAGS@", &format!("-l{}", PLATFORM.system_libraries.join(" -l")))
+        .replace("@SHARED@", layout.shared)
+        .replace("@LINK@", layout.link)
+        .replace("@ARCHIVE@", layout.archive)
+        .replace("@SYSTEM_LIBRARIES@", &layout.system_libraries.join(";"))
+        .replace("@SYSTEM_FLAGS@", &format!("-l{}", layout.system_libraries.join(" -l")))
 }
 
 /// Makes a file beside `path` and renames it into place, because writing over a library crashes the programs that

@@ -5,13 +5,13 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::workspace::run;
+use crate::workspace::{EXPORTS, run};
 
 /// Links `archive` into one object whose only global symbols are the exports, and archives that. For ELF.
 pub fn isolate(archive: &Path, folder: &Path) -> Result<PathBuf> {
     let (object, isolated) = (folder.join("myoform.o"), folder.join("libmyoform.a"));
     let tool = |variable, name: &str| Command::new(std::env::var_os(variable).unwrap_or(name.into()));
-    let exports = || include_str!("../../ffi/exports.txt").lines();
+    let exports = || EXPORTS.lines();
     // The exports are asked for but not required, because the library for run time alone lacks the tools.
     // Section groups are dissolved, or the final link would swap ours for the program's of the same name.
     // Unused sections stay: collecting them turns weak references to newer C libraries into strong ones.

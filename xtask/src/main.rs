@@ -4,6 +4,7 @@ mod dist;
 mod install;
 mod isolate;
 mod notices;
+mod platform;
 mod workspace;
 
 use anyhow::Result;
@@ -14,7 +15,7 @@ use clap::Parser;
 enum Task {
     /// Build and install the libraries, the headers, a pkg-config file, a CMake package and the command line
     Install(install::Args),
-    /// Build a release's archives: the command line, the C SDK, the wheel, and the Blender and Maya plugins
+    /// Build a release's archives: the command line, the C SDK, the wheel, and the Blender, Godot and Maya plugins
     Dist(dist::Args),
 }
 

@@ -6,15 +6,17 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use crate::platform::Platform;
 use crate::workspace::{cargo, entries};
 
 pub const FILE: &str = "THIRD-PARTY.txt";
 
 /// Each crate with its licence, and then each distinct text once.
-pub fn of_dependencies() -> Result<String> {
-    let tree = ask(
-        "tree --locked --package myoform --package myoform-ffi --edges normal,no-proc-macro --prefix none",
-    )?;
+pub fn of_dependencies(platform: &Platform) -> Result<String> {
+    let target = platform.cross.map(|cross| format!(" --target {}", cross.rust)).unwrap_or_default();
+    let tree = ask(&format!(
+        "tree --locked --package myoform --package myoform-ffi --edges normal,no-proc-macro --prefix none{target}"
+    ))?;
     let used: HashSet<_> =
         tree.lines().map(|line| line.split(' ').take(2).collect::<Vec<_>>().join(" ")).collect();
     let metadata: Value = serde_json::from_str(&ask("metadata --locked --format-version 1")?)?;
@@ -33,6 +35,11 @@ pub fn of_dependencies() -> Result<String> {
                 texts.entry(text).or_default().push(name.clone());
             }
         }
+    }
+    list += "The Rust standard library: MIT OR Apache-2.0 https://github.com/rust-lang/rust\n";
+    for (name, path) in platform.runtime_licences()? {
+        let text = std::fs::read_to_string(&path).with_context(|| path.display().to_string())?;
+        texts.entry(text).or_default().push(name.into());
     }
     Ok(texts.iter().fold(list, |all, (text, names)| all + &format!("\n==== {}\n\n{text}", names.join(", "))))
 }

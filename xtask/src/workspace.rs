@@ -8,6 +8,9 @@ use anyhow::{Context, Result, ensure};
 
 pub const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 
+/// The names of the C functions, one a line.
+pub const EXPORTS: &str = include_str!("../../ffi/exports.txt");
+
 pub fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("")
 }
