@@ -1,4 +1,4 @@
-# Builds the archives of a release on three systems, and tries the command line of each. NOT YET RUN.
+# Builds a release, and tries its command line and library on real Windows and macOS machines. NOT YET RUN.
 # It publishes nothing: the archives are artifacts of the run.
 name: Release archives
 
@@ -10,35 +10,35 @@ on:
 permissions:
   contents: read
 
-defaults:
-  run:
-    shell: bash
-
 jobs:
   archives:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: .ci/dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: myoform
+          path: dist
+
+  try:
+    needs: archives
     strategy:
       fail-fast: false
       matrix:
         include:
-          # The C library of Rocky Linux 8, the oldest that studios run.
-          - runner: ubuntu-24.04
-            container: quay.io/pypa/manylinux_2_28_x86_64
-            python: python3.11
-          - runner: windows-2022
-            python: python
-          - runner: macos-15
-            python: python3
+          - { runner: windows-2022, platform: windows-x86_64, unpack: 7z x }
+          - { runner: macos-15, platform: macos-aarch64, unpack: tar -xf }
+          - { runner: macos-15-intel, platform: macos-x86_64, unpack: tar -xf }
     runs-on: ${{ matrix.runner }}
-    container: ${{ matrix.container }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: dtolnay/rust-toolchain@stable
-      - run: cargo xtask dist --python ${{ matrix.python }}
-      - name: Try the command line and the library
-        run: |
-          target/dist/myoform-sdk-*/bin/myoform doctor
-          target/dist/myoform-[0-9]*/myoform demo -o "$RUNNER_TEMP/demo"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/download-artifact@v4
         with:
-          name: myoform-${{ runner.os }}
-          path: dist
+          name: myoform
+      - shell: bash
+        run: |
+          ${{ matrix.unpack }} myoform-sdk-*-${{ matrix.platform }}.*
+          cd myoform-sdk-*/
+          bin/myoform doctor
+          bin/myoform demo

@@ -24,7 +24,8 @@ ALLOWED = re.compile(
         |skin_joints|user|parallel_for|locate|previous_goals|armature_\w+\ (space|mush)
         |layers\.mask|motion|frames\.(base|locals|instance)
         |corrective_add\ sculpt|corrective_mirror\ new_name|scene_transfer\ (landmarks|report)|written|declared|made_at
-        |scene_decompose\ report|notes|map|indistinct|matches|controller|falloff\.weights)\ null$ | get_skin\ (weights|binding)\ null
+        |scene_decompose\ report|notes|map|indistinct|matches|controller|falloff\.weights)\ null$
+    | get_skin\ (weights|binding)\ null
     # Only compiling can tell whether these exist.
     | (parent|mesh\.node|joints\.node|placement_node|channels\.(index|first|count))\ huge(?<!skin_joints\.node\ huge)
     # Ignored: read back only, or unused by the kind of transform, obstacle or outcome that is passed.

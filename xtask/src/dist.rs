@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
-use crate::platform::{Platform, System};
+use crate::platform::{Platform, System, ZIG};
 use crate::workspace::{self, LICENCES, entries, root, target_folder};
 use crate::{install, notices};
 
@@ -53,6 +53,10 @@ pub fn run(args: &Args) -> Result<()> {
     for platform in platforms {
         release.add(platform)?;
     }
+    let godot = release.finished.join(format!("myoform-godot-{VERSION}.zip"));
+    workspace::run(
+        release.python().args(["-m", "zipfile", "--create"]).arg(godot).arg(release.stage.join("addons")),
+    )?;
     let maya = release.stage.join(format!("myoform-maya-{VERSION}-source"));
     let sources = ["docs/maya.md", ".github/workflows/maya.yml", "plugins/maya", "plugins/python/myoform"];
     copy_sources(&[&LICENCES[..], &sources].concat(), &maya)?;
@@ -80,6 +84,7 @@ impl Release<'_> {
         copy(&notices, &manual.join(notices::FILE))?;
         copy_sources(&MANUAL, &manual)?;
         self.pack(&sdk, platform.system)?;
+        self.add_to_godot(&sdk, platform)?;
 
         // The first platform is this machine's, so its command fetches the viewer's assets for all.
         let (command_line, assets) =
@@ -109,6 +114,18 @@ impl Release<'_> {
                 .arg(root().join("plugins/blender/build.py"))
                 .args(["--platform", &platform.blender_name(), "--library"])
                 .args([&library, Path::new("--output"), &self.finished]),
+        )
+    }
+
+    /// One add-on holds all platforms, since a game is exported to others than it is made on.
+    fn add_to_godot(&self, sdk: &Path, platform: &Platform) -> Result<()> {
+        let compiler = platform.cross.map(|cross| format!("--cc={ZIG} cc -s -target {}", cross.zig));
+        workspace::run(
+            self.python()
+                .arg(root().join("plugins/godot/build.py"))
+                .args(["--platform", &platform.name().replace("aarch64", "arm64"), "--sdk"])
+                .args([sdk, Path::new("--output"), &self.stage])
+                .args(compiler),
         )
     }
 
