@@ -13,8 +13,9 @@ def sdk(unpacked):
     return unpacked / f"myoform-sdk-{VERSION}-linux-x86_64"
 
 
-def test_the_viewer_needs_no_cache_and_no_way_to_fetch(command, tmp_path):
-    with serving(command, PATH="/nowhere", XDG_CACHE_HOME=str(tmp_path)) as read:
+@pytest.mark.parametrize("in_sdk", [False, True])
+def test_the_viewer_needs_no_cache_and_no_way_to_fetch(command, sdk, tmp_path, in_sdk):
+    with serving(sdk / "bin/myoform" if in_sdk else command, PATH="/nowhere", XDG_CACHE_HOME=str(tmp_path)) as read:
         assert len(read("three/build/three.core.js")) > 10**5
         assert len(read("@mediapipe/hands/hand_landmark_full.tflite")) > 10**6
 

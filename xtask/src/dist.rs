@@ -78,22 +78,24 @@ impl Release<'_> {
         copy(&built.join(layout.library), &library)?;
         fs::write(&notices, notices::of_dependencies(platform)?)?;
 
-        let sdk = self.stage.join(format!("myoform-sdk-{VERSION}-{name}"));
-        let manual = sdk.join("share/doc/myoform");
-        install::install(&built, &sdk, platform)?;
-        copy(&notices, &manual.join(notices::FILE))?;
-        copy_sources(&MANUAL, &manual)?;
-        self.pack(&sdk, platform.system)?;
-        self.add_to_godot(&sdk, platform)?;
-
         // The first platform is this machine's, so its command fetches the viewer's assets for all.
-        let (command_line, assets) =
-            (self.stage.join(format!("myoform-{VERSION}-{name}")), self.stage.join("web-assets"));
+        let assets = self.stage.join("web-assets");
         if !assets.exists() {
             workspace::run(
                 Command::new(built.join(layout.program)).args(["view", "--save-web-assets"]).arg(&assets),
             )?;
         }
+
+        let sdk = self.stage.join(format!("myoform-sdk-{VERSION}-{name}"));
+        let manual = sdk.join("share/doc/myoform");
+        install::install(&built, &sdk, platform)?;
+        copy(&notices, &manual.join(notices::FILE))?;
+        copy_sources(&MANUAL, &manual)?;
+        copy(&assets, &sdk.join("bin/web-assets"))?;
+        self.pack(&sdk, platform.system)?;
+        self.add_to_godot(&sdk, platform)?;
+
+        let command_line = self.stage.join(format!("myoform-{VERSION}-{name}"));
         copy(&built.join(layout.program), &command_line.join(layout.program))?;
         copy(&assets, &command_line.join("web-assets"))?;
         copy(&notices, &command_line.join(notices::FILE))?;
