@@ -9,6 +9,7 @@ use myoform_core::scene::Scene;
 use myoform_core::simplex::{Definition, Mode, Solver};
 use myoform_core::skeleton::Skeleton;
 use myoform_formats::{Error, Loaded};
+use myoform_tools::correctives;
 use myoform_tools::prepare::{self, AutomaticIk, Report};
 
 use crate::files::Inputs;
@@ -53,6 +54,16 @@ pub fn automatic_ik(path: &Path) -> AutomaticIk {
 
 pub fn prepare(scene: &mut Scene, options: &prepare::Options, path: &Path) -> Result<Report> {
     Ok(prepare::prepare(scene, options).map_err(|error| Error::from_core(path, error))?)
+}
+
+/// For a rig that is stored. Its pose correctives are solved again for a skin that the options change.
+pub fn prepare_to_keep(scene: &mut Scene, options: &prepare::Options, path: &Path) -> Result<Report> {
+    let changes_skin = options.overrides.skin_method.is_some() || options.overrides.mush_iterations.is_some();
+    if !changes_skin || scene.drivers.interpolators.is_empty() {
+        return prepare(scene, options, path);
+    }
+    let kept = correctives::keeping(scene, |scene| prepare::prepare(scene, options));
+    Ok(kept.map_err(|error| Error::from_core(path, error))?)
 }
 
 pub fn compile(scene: &Scene, path: &Path) -> Result<Rig> {

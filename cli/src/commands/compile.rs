@@ -8,7 +8,7 @@ use myoform_core::Backend;
 use myoform_core::scene::{Mesh, Scene};
 use myoform_formats::{Bake, Error, Part, load_part, write_glb, write_myo, write_rig_glb};
 use myoform_tools::prepare::{self, AutomaticIk};
-use myoform_tools::{clips, correctives, join, levels};
+use myoform_tools::{clips, join, levels};
 
 use crate::files::{self, Edit, Inputs};
 use crate::options::{Mode, Skinning};
@@ -98,11 +98,7 @@ pub fn run(args: &Args) -> Result<()> {
         tangents: true,
         ..prepare::Options::default()
     };
-    let prepared = match args.skin.is_given() && !scene.drivers.interpolators.is_empty() {
-        true => correctives::keeping(&mut scene, |scene| prepare::prepare(scene, &options))
-            .map_err(|error| Error::from_core(character, error))?,
-        false => input::prepare(&mut scene, &options, character)?,
-    };
+    let prepared = input::prepare_to_keep(&mut scene, &options, character)?;
     if prepared.tangents_on_seams > 0 && !is_glb {
         let count = prepared.tangents_on_seams;
         note(format!(

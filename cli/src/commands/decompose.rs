@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use myoform_formats::{Error, write_myo};
 use myoform_tools::decompose::{Errors, Options, Report, decompose};
-use myoform_tools::{correctives, prepare};
+use myoform_tools::prepare;
 
 use crate::options::{self, Skinning};
 use crate::output::{note, print, print_json, printable};
@@ -49,11 +49,7 @@ pub fn run(args: &Args) -> Result<()> {
         overrides: args.skin.overrides(&scene, None)?,
         ..prepare::Options::default()
     };
-    match args.skin.is_given() && !scene.drivers.interpolators.is_empty() {
-        true => correctives::keeping(&mut scene, |scene| prepare::prepare(scene, &options)),
-        false => prepare::prepare(&mut scene, &options),
-    }
-    .map_err(blame)?;
+    input::prepare_to_keep(&mut scene, &options, &args.file)?;
     let (own_clips, paths) = (scene.clips.len(), takes::paths(&args.motion)?);
     if !paths.is_empty() {
         for (path, takes) in paths.iter().zip(takes::fit(&scene, &args.file, &paths, &args.fitting)?) {
