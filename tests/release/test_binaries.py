@@ -50,9 +50,7 @@ def test_macos_needs_only_version_11(unpacked, name, processor):
     assert {each.name for each in binaries[1].libraries if each.command.name == "ID_DYLIB"} == {
         "@rpath/libmyoform.1.dylib"
     }
-    exported = {symbol.name[1:] for symbol in binaries[1].exported_symbols}
-    assert {symbol for symbol in exported if symbol.startswith("myo_")} == EXPORTS
-    assert not [symbol for symbol in exported if "ufbx" in symbol or symbol.startswith(("_ZN", "_R"))]
+    assert {symbol.name[1:] for symbol in binaries[1].exported_symbols} == EXPORTS
 
 
 def test_apple_silicon_gets_a_signature_that_fits_each_page(unpacked):

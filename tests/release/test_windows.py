@@ -57,20 +57,29 @@ def test_c_programs_link_through_the_import_library(unpacked, figure, expected, 
     assert "which is right" in run("wine", sdk / "bin/myoform.exe", "doctor")
 
 
-def test_the_wheel(figure, expected, tmp_path):
-    python = tmp_path / "python"
-    run("micromamba", "create", "--yes", "--prefix", python, "--platform=win-64", "-c", "conda-forge", "python=3.11")
+@pytest.fixture(scope="module")
+def python(tmp_path_factory):
+    """Windows' Python, with our wheel and Blender."""
+    folder = tmp_path_factory.mktemp("windows") / "python"
+    run("micromamba", "create", "--yes", "--prefix", folder, "--platform=win-64", "-c", "conda-forge", "python=3.11")
+    pip = [sys.executable, "-m", "pip", "install", "--no-compile", "--platform=win_amd64", "--python-version=3.11"]
     # NumPy 2 calls functions of the C runtime that Wine 8 lacks.
-    wanted = ["--platform=win_amd64", "--python-version=3.11", "--only-binary=:all:", "numpy==1.26.4"]
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "-t",
-        python / "Lib/site-packages",
-        *wanted,
-        *DIST.glob("*win_amd64.whl"),
-    )
+    packages = ["numpy==1.26.4", "bpy==4.5.*", "pytest==8.4.2", "colorama", *DIST.glob("*win_amd64.whl")]
+    run(*pip, "--only-binary=:all:", "-t", folder / "Lib/site-packages", *packages)
+    return ["wine", folder / "python.exe"]
+
+
+def test_the_wheel(python, figure, expected, tmp_path):
     (tmp_path / "pose.py").write_text(POSE_IN_PYTHON)
-    assert_same(run("wine", python / "python.exe", tmp_path / "pose.py", figure), expected)
+    assert_same(run(*python, tmp_path / "pose.py", figure), expected)
+
+
+def test_the_blender_extension_passes_its_tests_of_combinations(python, unpacked):
+    # bpy may hang at exit.
+    script = "import os, sys, pytest; code = pytest.main(sys.argv[1:]); sys.stdout.flush(); os._exit(code)"
+    variables = {
+        "MYOFORM_EXTENSION": DIST / f"myoform-blender-{VERSION}-windows-x64.zip",
+        "MYOFORM_COMMAND": unpacked / f"myoform-{VERSION}-windows-x86_64/myoform.exe",
+    }
+    options = ["--quiet", "-p", "no:cacheprovider", "test_combinations.py"]
+    assert " passed" in run(*python, "-c", script, *options, cwd=ROOT / "tests/blender", **variables)

@@ -7,8 +7,9 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
-use crate::platform::{Platform, System, ZIG};
+use crate::platform::{Platform, System};
 use crate::workspace::{self, LICENCES, entries, root, target_folder};
+use crate::zig::ZIG;
 use crate::{install, notices};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -125,7 +126,7 @@ impl Release<'_> {
         workspace::run(
             self.python()
                 .arg(root().join("plugins/godot/build.py"))
-                .args(["--platform", &platform.name().replace("aarch64", "arm64"), "--sdk"])
+                .args(["--platform", &platform.godot_name(), "--sdk"])
                 .args([sdk, Path::new("--output"), &self.stage])
                 .args(compiler),
         )

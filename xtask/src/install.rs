@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::isolate::isolate;
-use crate::platform::{Layout, Platform, System, write_import_library};
-use crate::workspace;
+use crate::platform::{Layout, Platform, System};
+use crate::{workspace, zig};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -58,7 +58,7 @@ pub fn install(build: &Path, prefix: &Path, platform: &Platform) -> Result<()> {
         // MSVC cannot link a static library that was built for MinGW's runtime, so there is none.
         System::Windows if platform.cross.is_some() => {
             let imports = scratch.path().join("myoform.lib");
-            write_import_library(&imports, scratch.path())?;
+            zig::write_import_library(&imports)?;
             copy(&imports, layout.link)?;
             copy(&imports, "lib/libmyoform.dll.a")?;
         }

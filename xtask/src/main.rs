@@ -6,6 +6,7 @@ mod isolate;
 mod notices;
 mod platform;
 mod workspace;
+mod zig;
 
 use anyhow::Result;
 use clap::Parser;

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::platform::Platform;
-use crate::workspace::{cargo, entries};
+use crate::workspace::{cargo, entries, output_of};
 
 pub const FILE: &str = "THIRD-PARTY.txt";
 
@@ -45,7 +45,5 @@ pub fn of_dependencies(platform: &Platform) -> Result<String> {
 }
 
 fn ask(words: &str) -> Result<String> {
-    let output = cargo().args(words.split(' ')).output().context("cargo cannot be run")?;
-    ensure!(output.status.success(), "cargo {words} failed: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(String::from_utf8(output.stdout)?)
+    output_of(cargo().args(words.split(' ')))
 }

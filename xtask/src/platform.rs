@@ -4,9 +4,10 @@ use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use crate::workspace;
+use crate::workspace::{self, output_of};
+use crate::zig;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum System {
@@ -91,7 +92,16 @@ impl Platform {
 
     /// As in `linux-x64`.
     pub fn blender_name(&self) -> String {
-        format!("{}-{}", self.system_name(), if self.processor == "aarch64" { "arm64" } else { "x64" })
+        format!("{}-{}", self.system_name(), self.short_processor().replace("x86_64", "x64"))
+    }
+
+    /// As in `macos-arm64`.
+    pub fn godot_name(&self) -> String {
+        format!("{}-{}", self.system_name(), self.short_processor())
+    }
+
+    fn short_processor(&self) -> &'static str {
+        if self.processor == "aarch64" { "arm64" } else { self.processor }
     }
 
     fn system_name(&self) -> &'static str {
@@ -137,11 +147,7 @@ impl Platform {
         if self.cross.is_none() {
             return Ok(Vec::new());
         }
-        let settings = Command::new(ZIG).arg("env").output().context("zig cannot be run")?.stdout;
-        let settings = String::from_utf8(settings)?;
-        let folder =
-            settings.lines().find(|line| line.contains("lib_dir")).and_then(|line| line.split('"').nth(1));
-        let folder = Path::new(folder.context("zig does not say where its libraries are")?);
+        let folder = zig::libraries()?;
         let licences = [
             ("Zig's compiler-rt", "../LICENSE", true),
             ("LLVM's libunwind", "libunwind/LICENSE.TXT", self.system != System::Macos),
@@ -173,35 +179,39 @@ impl Platform {
                 .arg("--target-dir")
                 .arg(&target),
         )?;
-        Ok(target.join(self.cross.map_or("", |cross| cross.rust)).join("release"))
+        let built = target.join(self.cross.map_or("", |cross| cross.rust)).join("release");
+        self.relink(&built).map(|()| built)
+    }
+
+    /// Replaces a shared library that exports more than the ABI.
+    fn relink(&self, built: &Path) -> Result<()> {
+        let Some(cross) = self.cross.filter(|_| self.system != System::Linux) else { return Ok(()) };
+        let (layout, scratch) = (self.layout(), tempfile::tempdir_in(built)?);
+        let (archive, library) = (built.join("libmyoform.a"), scratch.path().join(layout.library));
+        match cross.oldest_macos() {
+            Some(oldest) => zig::link_dylib(&archive, self.short_processor(), oldest, &library)?,
+            None => zig::link_dll(&archive, cross.zig, layout.system_libraries, &library)?,
+        }
+        Ok(std::fs::rename(library, built.join(layout.library))?)
     }
 }
 
 impl Cross {
+    fn oldest_macos(&self) -> Option<&'static str> {
+        self.zig.split_once("-macos.").map(|(_, version)| version)
+    }
+
     fn arrange(&self, cargo: &mut Command) -> Result<()> {
         let glibc =
             self.zig.split_once("-gnu.").map(|(_, version)| format!(".{version}")).unwrap_or_default();
         cargo.args(["zigbuild", &format!("--target={}{glibc}", self.rust)]);
-        if let Some((_, version)) = self.zig.split_once("-macos.") {
-            cargo.env("MACOSX_DEPLOYMENT_TARGET", version);
-        }
-        let asked = Command::new("rustc").args(["--print=target-libdir", "--target", self.rust]).output();
-        if !Path::new(String::from_utf8(asked.context("rustc cannot be run")?.stdout)?.trim()).exists() {
+        cargo.envs(self.oldest_macos().map(|version| ("MACOSX_DEPLOYMENT_TARGET", version)));
+        let standard =
+            output_of(Command::new("rustc").args(["--print=target-libdir", "--target", self.rust]))?;
+        if !Path::new(standard.trim()).exists() {
             // The standard library is built from its sources, which a stable Rust does only when told so.
             cargo.arg("-Zbuild-std=std,panic_unwind").env("RUSTC_BOOTSTRAP", "1");
         }
         Ok(())
     }
-}
-
-/// The zig of PyPI's `ziglang`, which cargo-zigbuild uses too.
-pub const ZIG: &str = "python-zig";
-
-/// Writes what MSVC and MinGW link against for the DLL.
-pub fn write_import_library(to: &Path, scratch: &Path) -> Result<()> {
-    let definitions = scratch.join("myoform.def");
-    std::fs::write(&definitions, format!("LIBRARY myoform.dll\nEXPORTS\n{}", workspace::EXPORTS))?;
-    workspace::run(
-        Command::new(ZIG).args(["dlltool", "-m", "i386:x86-64", "-d"]).arg(definitions).arg("-l").arg(to),
-    )
 }
