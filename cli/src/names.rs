@@ -74,6 +74,17 @@ pub fn matching(kind: &str, names: &[&str], texts: &[String]) -> Result<Vec<usiz
     Ok(all)
 }
 
+/// As [`matching`], by the names of the meshes' objects or else by their own.
+pub fn meshes(scene: &Scene, texts: &[String]) -> Result<Vec<usize>> {
+    let objects: Vec<_> =
+        scene.meshes.iter().map(|mesh| myoform_tools::levels::object_name(scene, mesh)).collect();
+    let own: Vec<_> = scene.meshes.iter().map(|mesh| mesh.name.as_str()).collect();
+    let each = texts.chunks(1).map(|text| {
+        matching("mesh", &objects, text).or_else(|error| matching("mesh", &own, text).map_err(|_| error))
+    });
+    Ok(each.collect::<Result<Vec<_>>>()?.concat())
+}
+
 /// A name wins over an index that is spelt the same.
 fn find(kind: &str, names: &[&str], text: &str) -> Result<usize> {
     let matches: Vec<_> = (0..names.len()).filter(|&index| names[index] == text).collect();

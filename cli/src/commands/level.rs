@@ -88,14 +88,15 @@ pub fn run(command: &Command) -> Result<()> {
 }
 
 fn add(scene: &mut Scene, args: &AddArgs) -> Result<()> {
-    let meshes: Vec<_> = scene.meshes.iter().map(|mesh| mesh.name.as_str()).collect();
     let mut shapes: Vec<_> =
         scene.meshes.iter().flat_map(|mesh| &mesh.shapes).map(|own| own.name.as_str()).collect();
     shapes
         .extend(scene.simplex.iter().flat_map(|own| own.shapes.iter().skip(1)).map(|own| own.name.as_str()));
     shapes.sort_unstable();
     shapes.dedup();
-    let kept_shapes = kept("shape", &shapes, &args.shape, &args.without_shape)?;
+    let kept_shapes = kept(shapes.len(), [&args.shape, &args.without_shape], |texts| {
+        names::matching("shape", &shapes, texts)
+    })?;
     let stages = [
         scene::Stage::Ik,
         scene::Stage::Fk,
@@ -106,7 +107,9 @@ fn add(scene: &mut Scene, args: &AddArgs) -> Result<()> {
     ];
     let level = Level {
         name: args.name.clone(),
-        meshes: kept("mesh", &meshes, &args.mesh, &args.without_mesh)?,
+        meshes: kept(scene.meshes.len(), [&args.mesh, &args.without_mesh], |texts| {
+            names::meshes(scene, texts)
+        })?,
         nodes: kept_nodes(scene, args)?,
         shapes: kept_shapes.map(|kept| kept.into_iter().map(|shape| shapes[shape].into()).collect()),
         skipped: args.skip.iter().map(|&stage| stages[stage as usize]).collect(),
@@ -121,11 +124,15 @@ fn add(scene: &mut Scene, args: &AddArgs) -> Result<()> {
     Ok(())
 }
 
-/// The places of the names that are `wanted` and not `unwanted`, or `None` if there is nothing to choose by.
-fn kept(kind: &str, all: &[&str], wanted: &[String], unwanted: &[String]) -> Result<Option<Vec<usize>>> {
-    let [wanted, unwanted] = [names::matching(kind, all, wanted)?, names::matching(kind, all, unwanted)?];
+/// Which of `count` things are `wanted` and not `unwanted`, or `None` if there is nothing to choose by.
+fn kept(
+    count: usize,
+    [wanted, unwanted]: [&[String]; 2],
+    find: impl Fn(&[String]) -> Result<Vec<usize>>,
+) -> Result<Option<Vec<usize>>> {
+    let [wanted, unwanted] = [find(wanted)?, find(unwanted)?];
     let is_kept = |place: &usize| (wanted.is_empty() || wanted.contains(place)) && !unwanted.contains(place);
-    Ok((wanted.len() + unwanted.len() > 0).then(|| (0..all.len()).filter(is_kept).collect()))
+    Ok((wanted.len() + unwanted.len() > 0).then(|| (0..count).filter(is_kept).collect()))
 }
 
 fn kept_nodes(scene: &Scene, args: &AddArgs) -> Result<Option<Vec<usize>>> {

@@ -30,11 +30,12 @@ pub fn flatten(scene: &mut Scene, level: Option<usize>) -> Result<Vec<String>> {
     let level = level.map(|level| scene.levels[level].clone()).unwrap_or_default();
     scene.levels.clear();
     let is_kept = |mesh: usize| level.meshes.as_ref().map_or(!is_coarser[mesh], |kept| kept.contains(&mesh));
+    let objects = Vec::from_iter(scene.meshes.iter().map(|mesh| object_name(scene, mesh).to_owned()));
     let mut names = Vec::new();
     for (index, mesh) in scene.meshes.iter_mut().enumerate() {
         mesh.is_hidden &= level.meshes.is_none();
         if !is_kept(index) {
-            names.extend((!mesh.is_hidden).then(|| format!("{:?}", mesh.name)));
+            names.extend((!mesh.is_hidden).then(|| format!("{:?}", objects[index])));
             *mesh = emptied(mesh);
         }
     }
@@ -84,6 +85,12 @@ pub fn drop_meshes(scene: &mut Scene) -> Vec<String> {
     )
 }
 
+/// The name that an outliner shows. In a glTF that is the node's, and the mesh's own is often like `Cube.156`.
+pub fn object_name<'a>(scene: &'a Scene, mesh: &'a Mesh) -> &'a str {
+    let node = mesh.gltf_source.and_then(|(node, _)| scene.nodes.get(node));
+    node.map(|node| &node.name).filter(|name| !name.is_empty()).unwrap_or(&mesh.name)
+}
+
 fn emptied(mesh: &Mesh) -> Mesh {
     let named = |shape: &Shape| Shape { name: shape.name.clone(), weight: shape.weight, targets: Vec::new() };
     let (name, shapes) = (mesh.name.clone(), mesh.shapes.iter().map(named).collect());
@@ -106,12 +113,16 @@ pub(crate) fn coarser_meshes(scene: &Scene) -> Vec<bool> {
             && !scene.meshes[other].is_hidden
             && gap <= SAME_BOUNDS * bounds[other].diagonal()
     };
-    let numbered = |mesh: &Mesh| {
-        let name = mesh.name.to_lowercase();
+    let numbered = |name: &str| {
+        let name = name.to_lowercase();
         let (stem, number) = name.rsplit_once("lod")?;
         Some((stem.to_owned(), number.trim_start_matches(['_', ' ']).parse::<u32>().ok()?))
     };
-    let numbered: Vec<_> = scene.meshes.iter().map(numbered).collect();
+    let numbered: Vec<_> = scene
+        .meshes
+        .iter()
+        .map(|mesh| numbered(object_name(scene, mesh)).or_else(|| numbered(&mesh.name)))
+        .collect();
     let is_coarser = |own: usize| {
         let by_name = numbered[own].as_ref().is_some_and(|(stem, number)| {
             numbered.iter().flatten().any(|other| other.0 == *stem && other.1 < *number)
