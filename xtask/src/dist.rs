@@ -14,8 +14,16 @@ use crate::{install, notices};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The manual, with what its pages tell the reader to open.
-const MANUAL: [&str; 7] =
-    [LICENCES[0], LICENCES[1], "README.md", "CHANGELOG.md", "docs", "examples", "include"];
+const MANUAL: [&str; 8] = [
+    LICENCES[0],
+    LICENCES[1],
+    "README.md",
+    "CHANGELOG.md",
+    "docs",
+    "examples",
+    "include",
+    "plugins/godot/demo",
+];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -125,7 +133,7 @@ impl Release<'_> {
         let compiler = platform.cross.map(|cross| format!("--cc={ZIG} cc -s -target {}", cross.zig));
         workspace::run(
             self.python()
-                .arg(root().join("plugins/godot/build.py"))
+                .arg(root().join("plugins/godot/build_addon.py"))
                 .args(["--platform", &platform.godot_name(), "--sdk"])
                 .args([sdk, Path::new("--output"), &self.stage])
                 .args(compiler),
