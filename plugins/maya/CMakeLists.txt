@@ -32,7 +32,12 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # It cannot see Maya's headers.
 add_library(stages STATIC
   src/stages/ik.cpp src/stages/interpolator.cpp src/stages/mush.cpp src/stages/simplex.cpp src/stages/skin.cpp)
-target_link_libraries(stages PUBLIC myoform::static)
+if(TARGET myoform::static)
+  target_link_libraries(stages PUBLIC myoform::static)
+else()
+  # A release's SDK for Windows has only the DLL. myoform.mod puts the Python package's copy on the PATH.
+  target_link_libraries(stages PUBLIC myoform::myoform)
+endif()
 
 add_library(myoform MODULE
   src/nodes/attributes.cpp src/nodes/ik_node.cpp src/nodes/interpolator_node.cpp src/nodes/mush_node.cpp

@@ -9,6 +9,7 @@ PYTHONPATH +:= python
 + MAYAVERSION:2024 PLATFORM:win64 myoform 0.1.0 ./myoform/win64/2024
 scripts: ../../scripts
 PYTHONPATH +:= python
+PATH +:= python/myoform
 
 + MAYAVERSION:2025 PLATFORM:linux myoform 0.1.0 ./myoform/linux/2025
 scripts: ../../scripts
@@ -21,6 +22,7 @@ PYTHONPATH +:= python
 + MAYAVERSION:2025 PLATFORM:win64 myoform 0.1.0 ./myoform/win64/2025
 scripts: ../../scripts
 PYTHONPATH +:= python
+PATH +:= python/myoform
 
 + MAYAVERSION:2026 PLATFORM:linux myoform 0.1.0 ./myoform/linux/2026
 scripts: ../../scripts
@@ -33,6 +35,7 @@ PYTHONPATH +:= python
 + MAYAVERSION:2026 PLATFORM:win64 myoform 0.1.0 ./myoform/win64/2026
 scripts: ../../scripts
 PYTHONPATH +:= python
+PATH +:= python/myoform
 
 + MAYAVERSION:2027 PLATFORM:linux myoform 0.1.0 ./myoform/linux/2027
 scripts: ../../scripts
@@ -45,3 +48,4 @@ PYTHONPATH +:= python
 + MAYAVERSION:2027 PLATFORM:win64 myoform 0.1.0 ./myoform/win64/2027
 scripts: ../../scripts
 PYTHONPATH +:= python
+PATH +:= python/myoform
