@@ -3801,7 +3801,7 @@ typedef struct myo_sculpting {
   /**
    * With 1 the other meshes stay as they are. With 0 those that ride on this one, as lashes do, move with it.
    */
-  uint32_t alone;
+  uint64_t alone;
   /**
    * The number of `declared`.
    */

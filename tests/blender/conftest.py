@@ -39,7 +39,8 @@ def pytest_sessionstart():
 
 
 def pytest_sessionfinish():
-    shutil.rmtree(HOME)
+    # Windows does not delete a library that is loaded.
+    shutil.rmtree(HOME, ignore_errors=sys.platform == "win32")
 
 
 def pytest_report_header():

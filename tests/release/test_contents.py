@@ -23,7 +23,7 @@ def test_a_platform_has_one_library_with_fbx_and_its_licences(unpacked, name):
     extension = unpacked / f"myoform-blender-{VERSION}-{blender}"
     folders = [unpacked / f"myoform-sdk-{VERSION}-{name}", extension, unpacked / f"myoform-{VERSION}-py3-none-{wheel}"]
     (content,) = {next(folder.rglob(library)).read_bytes() for folder in folders}
-    assert b"Kaydara FBX Binary" in content
+    assert b"BlendShapeChannel" in content
     assert tomllib.loads((extension / "blender_manifest.toml").read_text())["platforms"] == [blender]
     for folder in [*folders, unpacked / f"myoform-{VERSION}-{name}"]:
         assert list(folder.rglob("LICENSE-MIT")) and list(folder.rglob("LICENSE-APACHE")), folder

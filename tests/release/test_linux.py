@@ -45,7 +45,7 @@ def test_stored_rigs_open_and_lose_nothing_when_saved_again(command, tmp_path):
     for path in stored:
         run(command, "compile", path, "-o", tmp_path / "again.myo")
         first, again = (json.loads(run(command, "eval", own, "--json")) for own in (path, tmp_path / "again.myo"))
-        assert first["meshes"] and first == again
+        assert first["joints"] and first == again
 
 
 def test_the_maya_sources_build_and_pass_with_the_sdk(unpacked, sdk, tmp_path):

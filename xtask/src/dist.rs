@@ -176,7 +176,16 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
     }
     // Skip what running Python, a build or an editable install leaves among the sources.
     let is_source = |path: &PathBuf| {
-        !["__pycache__", "build", "target"].iter().any(|left| path.ends_with(left))
+        ![
+            "__pycache__",
+            "cpp-host/build",
+            "cxx-embedding/build",
+            "cxx-embedding/target",
+            "demo/addons",
+            "demo/.godot",
+        ]
+        .iter()
+        .any(|left| path.ends_with(left))
             && !path.extension().is_some_and(|found| ["so", "dylib", "dll"].iter().any(|own| found == *own))
     };
     let mut sources = entries(from)?.into_iter().filter(is_source);

@@ -27,7 +27,7 @@ pub struct myo_sculpting {
     /// With 1 the combos above a sculpt take its change too. With 0, the default, they keep their own sculpts.
     pub carry_through: u32,
     /// With 1 the other meshes stay as they are. With 0 those that ride on this one, as lashes do, move with it.
-    pub alone: u32,
+    pub alone: u64,
     /// The number of `declared`.
     pub declared_count: usize,
     /// With `add`, names that are sliders whatever they look like.
@@ -87,7 +87,8 @@ pub unsafe extern "C" fn myo_author_sculpt(
         };
         let (is_new, carry_through) =
             (flag(options.add, "add")?, flag(options.carry_through, "carry_through")?);
-        let sculpting = Sculpting { carry_through, alone: flag(options.alone, "alone")? };
+        let sculpting =
+            Sculpting { carry_through, alone: flag(options.alone.try_into().unwrap_or(u32::MAX), "alone")? };
         let apply = |scene: &mut Scene| {
             let mut edited = scene.clone();
             if is_new {

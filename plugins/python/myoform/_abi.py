@@ -630,7 +630,7 @@ class myo_sculpting(c.Structure):
         ("struct_size", c.c_size_t),
         ("add", c.c_uint32),
         ("carry_through", c.c_uint32),
-        ("alone", c.c_uint32),
+        ("alone", c.c_uint64),
         ("declared_count", c.c_size_t),
         ("declared", c.POINTER(c.c_char_p)),
         ("made_at_count", c.c_size_t),

@@ -21,8 +21,8 @@ use serde_json::{Value, json};
 
 use super::controls::{self, Control};
 use super::library::Document;
-use super::message::{Inputs, reply};
-use super::reach::{self, Reach, Solved};
+use super::message::{Inputs, Solved, reply};
+use super::reach::{self, Reach};
 use super::take::{self, Sighting};
 use super::{contacts, correctives, paints, surface};
 use crate::joints::{self, Joint};

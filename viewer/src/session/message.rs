@@ -6,9 +6,8 @@
 use anyhow::{Context, Result, ensure};
 use myoform_core::{ik, simplex, skin};
 use myoform_tools::hand::Landmarks;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::reach::Solved;
 use super::take::Sighting;
 use crate::video::Format;
 
@@ -142,6 +141,14 @@ pub struct Inputs {
     pub controls: Vec<(usize, f64)>,
     /// Whether to send the collision spheres and their contacts.
     pub spheres: bool,
+}
+
+/// Where a drag has got to. That depends on its path, so the page keeps it for the next connection.
+#[derive(Deserialize, Serialize)]
+pub struct Solved {
+    /// Each node that IK has moved, with its translation and its rotation.
+    pub nodes: Vec<(usize, [f64; 3], [f64; 4])>,
+    pub residual: f64,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]

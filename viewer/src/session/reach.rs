@@ -4,17 +4,8 @@ use anyhow::{Context, Result};
 use myoform_core::ik::{Drag, Goal, Handle, Mode, Outcome, Request, Scratch, Setup, Solver};
 use myoform_core::math::quat_from_xyzw;
 use myoform_core::skeleton::{Skeleton, Transform};
-use serde::{Deserialize, Serialize};
 
-use super::message::IkSettings;
-
-/// Where a drag has got to. That depends on its path, so the page keeps it for the next connection.
-#[derive(Deserialize, Serialize)]
-pub struct Solved {
-    /// Each node that IK has moved, with its translation and its rotation.
-    nodes: Vec<(usize, [f64; 3], [f64; 4])>,
-    residual: f64,
-}
+use super::message::{IkSettings, Solved};
 
 pub struct Reach {
     settings: IkSettings,
