@@ -8,7 +8,7 @@ use myoform_tools::audit::audit;
 use myoform_tools::author::{self, Intake, Sculpt, Sculpting};
 
 use super::sculpts::myo_sculpt;
-use crate::args::{array, check_count, check_index, flag, given, text, texts, unless_none};
+use crate::args::{array, check_count, check_index, choose, flag, given, text, texts, unless_none};
 use crate::backend::{myo_backend, or_calling_thread};
 use crate::blob::{myo_blob, report};
 use crate::buffer::myo_input;
@@ -87,8 +87,7 @@ pub unsafe extern "C" fn myo_author_sculpt(
         };
         let (is_new, carry_through) =
             (flag(options.add, "add")?, flag(options.carry_through, "carry_through")?);
-        let sculpting =
-            Sculpting { carry_through, alone: flag(options.alone.try_into().unwrap_or(u32::MAX), "alone")? };
+        let sculpting = Sculpting { carry_through, alone: choose(options.alone, &[false, true], "alone")? };
         let apply = |scene: &mut Scene| {
             let mut edited = scene.clone();
             if is_new {
