@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(long, requires = "motion")]
     replace: bool,
     /// Write each take's match, figures, warnings and errors
-    #[arg(long, value_name = "REPORT.json", requires = "motion")]
+    #[arg(long, value_name = "REPORT.json", value_parser = options::path_ending_in(".json"), requires = "motion")]
     report: Option<PathBuf>,
     /// Fail if a take's planted feet slide faster, in the character's units a second
     #[arg(long, value_name = "SPEED", value_parser = options::number, requires = "motion")]

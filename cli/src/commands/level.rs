@@ -8,7 +8,7 @@ use myoform_core::skeleton::{Anatomy, Skeleton};
 use serde_json::json;
 
 use super::author::rig_file::Changed;
-use crate::output::{print, print_json, printable};
+use crate::output::{note, print, print_json, printable};
 use crate::{input, names};
 
 #[derive(clap::Subcommand)]
@@ -114,6 +114,9 @@ fn add(scene: &mut Scene, args: &AddArgs) -> Result<()> {
         shapes: kept_shapes.map(|kept| kept.into_iter().map(|shape| shapes[shape].into()).collect()),
         skipped: args.skip.iter().map(|&stage| stages[stage as usize]).collect(),
     };
+    if let Some(remark) = myoform_tools::levels::kept_for_ik(scene, &level)? {
+        note(format!("{remark}; `--skip ik` lets them go"));
+    }
     match scene.levels.iter_mut().find(|own| own.name == args.name) {
         Some(own) => {
             ensure!(args.replace, "there is a level named {:?} already; --replace replaces it", args.name);

@@ -57,6 +57,22 @@ pub fn flatten(scene: &mut Scene, level: Option<usize>) -> Result<Vec<String>> {
     Ok(notes)
 }
 
+/// A note on the nodes that `level` leaves out and poses all the same, if there are any.
+pub fn kept_for_ik(scene: &Scene, level: &Level) -> Result<Option<String>> {
+    let Some(nodes) = level.nodes.as_ref().filter(|_| Stage::Ik.runs_without(&level.skipped)) else {
+        return Ok(None);
+    };
+    let handles = Vec::from_iter(scene.ik.handles.iter().map(|handle| handle.node));
+    nodes.iter().chain(&handles).try_for_each(|&node| check_index("node", node, scene.nodes.len()))?;
+    let skeleton = Skeleton::new(&scene.nodes)?;
+    let anatomy = Anatomy::new(&skeleton);
+    let [asked, needed] = [nodes, &handles].map(|all| anatomy.with_ancestors(all.iter().copied()));
+    let kept = (0..scene.nodes.len()).filter(|&node| needed[node] && !asked[node]);
+    let names = Vec::from_iter(kept.map(|node| format!("{:?}", scene.nodes[node].name)));
+    Ok((!names.is_empty())
+        .then(|| format!("these joints stay, since IK handles need them: {}", listed(names, 8))))
+}
+
 /// All that animation needs: the nodes, the drivers, and the names of the meshes and shapes. It has no clips.
 pub fn without_geometry(scene: &Scene) -> Scene {
     Scene {

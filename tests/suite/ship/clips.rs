@@ -1,7 +1,8 @@
-use myoform_core::clip::{Channel, Interpolation, Target, Times};
+use myoform_core::clip::{Channel, Clip, Interpolation, Target, Times};
 use myoform_core::math::{Affine, Vec3};
 use myoform_core::rig::Rig;
-use myoform_core::scene::Scene;
+use myoform_core::scene::{Mesh, Scene};
+use myoform_core::shapes::Shape;
 use myoform_core::skin::Method;
 use myoform_tests::generate::character;
 use myoform_tools::clips::{self, Batch, Edit, Limits, Take, Travel};
@@ -188,4 +189,44 @@ fn takes_get_names_of_their_own_and_limits_mark_the_bad_ones() {
     assert_eq!(names(&scene), ["walk", "walk_2", "walk_3"]);
     assert_eq!(scene.clips[0].channels, scene.clips[1].channels);
     assert!(clips::name_clip(&mut scene, 2, "walk", false).is_err());
+}
+
+#[test]
+fn a_stride_as_the_stored_pose_and_numbered_names_mirror_across_the_body() {
+    let cases = [
+        ("fbx/maya_kenney_character_7700_binary.fbx", ["LeftFoot", "RightFoot"]),
+        ("gltf/Fox.glb", ["b_LeftFoot01_017", "b_RightFoot01_021"]),
+    ];
+    for (path, names) in cases {
+        let Some(scene) = data(path) else { return };
+        let [left, right] = names.map(|name| scene.nodes.iter().position(|node| node.name == name).unwrap());
+        let (clip, image) = (film(&scene), film(&edited(&scene, Edit { mirror: true, ..Edit::default() })));
+        for (own, image) in clip.iter().zip(&image) {
+            let across = own[left].translation - own[right].translation;
+            let found = image[right].translation - image[left].translation;
+            let miss = (found - Vec3::new(-across.x, across.y, across.z)).norm() / across.norm();
+            assert!(miss < 0.05, "{path}: {miss}");
+        }
+    }
+}
+
+#[test]
+fn a_face_without_joints_mirrors_and_loops_in_one_channel_and_within_its_range() {
+    let shapes = ["blink_L", "blink_R"].map(|name| Shape::from_dense(name, &[[0.0, 1.0, 0.0]], &[]));
+    let channel = |values: [f32; 6]| Channel {
+        target: Target::Shapes { mesh: 0, first: 0, count: 2 },
+        interpolation: Interpolation::Linear,
+        times: Times::Frames(3),
+        values: values.into(),
+    };
+    let mut clip = Clip { channels: vec![channel([0.0, 0.5, 0.0, 0.5, 1.0, 0.5])], ..Clip::default() };
+    clip.end = clip.time_of_frame(2);
+    let meshes = vec![Mesh { points: vec![[0.0; 3]], shapes: shapes.into(), ..Mesh::default() }];
+    let scene = Scene { meshes, clips: vec![clip], ..Scene::default() };
+    let channels = |edit| edited(&scene, edit).clips.remove(0).channels;
+    assert_eq!(channels(Edit { mirror: true, ..Edit::default() }), [channel([0.5, 0.0, 0.5, 0.0, 0.5, 1.0])]);
+    assert_eq!(
+        channels(Edit { close_loop: true, ..Edit::default() }),
+        [channel([0.0, 0.5, 0.0, 0.5, 0.0, 0.5])]
+    );
 }

@@ -2,7 +2,7 @@ use myoform_core::clip::{Channel, Clip, Interpolation, Target, Times};
 use myoform_core::math::{Quat, Vec3, widen};
 use myoform_core::mesh::Faces;
 use myoform_core::rig::Rig;
-use myoform_core::scene::{Attachment, Mesh, Scene};
+use myoform_core::scene::{Attachment, Level, Mesh, Scene, Stage};
 use myoform_core::shapes::Shape;
 use myoform_core::skin::Method;
 use myoform_formats::{load, write_myo};
@@ -226,4 +226,42 @@ fn sixteen_helpers_halve_the_error_of_a_body_on_a_take_that_they_have_not_seen()
     });
     let [ours, theirs] = [found, collapsed].map(|points| gaps(&wanted, &points)[0]);
     assert!(ours < 0.5 * theirs, "{ours} against {theirs}");
+}
+
+#[test]
+fn a_level_without_shapes_stays_still_and_one_with_some_gets_a_note() {
+    let mut mesh = strip(0, 40);
+    mesh.shapes = vec![shape("a", &mesh, bump(-0.5, 0.2)), shape("b", &mesh, bump(0.5, 0.2))];
+    let keeping = |names: &[&str]| Level {
+        name: names.concat(),
+        shapes: Some(names.iter().map(|&name| name.into()).collect()),
+        ..Level::default()
+    };
+    let levels =
+        vec![Level { skipped: vec![Stage::Shapes], ..Level::default() }, keeping(&[]), keeping(&["a"])];
+    let (result, report) = plain(&Scene { meshes: vec![mesh], levels, ..Scene::default() }, 6, 4);
+    assert!(matches!(&report.notes[..], [only] if only.contains("level \"a\"")), "{:?}", report.notes);
+    let (rig, rest) = (Rig::new(&result).unwrap(), with_sliders(&result, &[]));
+    let moves = [0, 1, 2].map(|level| {
+        let mut pose = rig.pose();
+        (pose.level, pose.sliders) = (Some(level), vec![1.0; 2]);
+        gaps(&evaluate(&rig, &pose).1[0], &rest)[1] > 1e-6
+    });
+    assert_eq!(moves, [false, false, true]);
+}
+
+#[test]
+fn a_plain_skin_gets_no_helpers_and_too_few_influences_get_a_note() {
+    let Some(mut scene) = data("gltf/Fox.glb") else { return };
+    scene.clips.clear();
+    let report = plain(&scene, 4, 4).1;
+    assert!(report.joints == 0 && report.errors[0].rms < 1e-4 && report.notes.is_empty(), "{report:?}");
+    assert!(plain(&scene, 1, 1).1.notes[0].contains("more influences"));
+}
+
+#[test]
+fn instances_that_were_moved_apart_are_refused() {
+    let Some(scene) = data("fbx/maya_instanced_skin_7700_ascii.fbx") else { return };
+    let error = decompose(&scene, &Options { joints: 4, influences: 4 }, &mut |_| {}).unwrap_err();
+    assert!(error.to_string().contains("moved elsewhere"), "{error}");
 }

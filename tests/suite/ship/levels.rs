@@ -9,7 +9,7 @@ use myoform_core::skin::Method;
 use myoform_formats::{Bake, load, write_glb};
 use myoform_tests::exercise::folder;
 use myoform_tests::generate::{character, limb};
-use myoform_tools::levels::flatten;
+use myoform_tools::levels::{flatten, kept_for_ik};
 
 use super::{at, data, evaluate, gaps};
 
@@ -88,4 +88,22 @@ fn a_glb_of_a_level_has_only_its_meshes() {
     let expected = [1, last].map(|mesh| scene.meshes[mesh].points.len());
     flatten(&mut scene, Some(0)).unwrap();
     assert_eq!(Vec::from_iter(through_glb(&scene).meshes.iter().map(|mesh| mesh.points.len())), expected);
+}
+
+#[test]
+fn a_glb_of_a_level_without_skinning_has_each_mesh_once() {
+    let Some(mut scene) = data("gltf/RiggedFigure.glb") else { return };
+    scene.levels.push(Level { skipped: vec![Stage::Skin], ..Level::default() });
+    flatten(&mut scene, Some(0)).unwrap();
+    assert!(matches!(&through_glb(&scene).meshes[..], [only] if only.skin().is_none()));
+}
+
+#[test]
+fn joints_that_stay_for_ik_are_named() {
+    let scene = character(24, 4, Method::Linear);
+    let mut level = Level { nodes: Some(vec![0]), ..Level::default() };
+    let remark = kept_for_ik(&scene, &level).unwrap().unwrap();
+    assert!(remark.contains(&format!("{:?}", scene.nodes[1].name)), "{remark}");
+    level.skipped.push(Stage::Ik);
+    assert_eq!(kept_for_ik(&scene, &level).unwrap(), None);
 }

@@ -61,8 +61,8 @@ fn apply(scene: &mut Scene, index: usize, edit: &Edit) -> Result<Vec<String>> {
     }
     if edit.mirror || edit.close_loop || edit.travel != Travel::Keep {
         edit.root.map(|root| check_index("root", root, scene.nodes.len())).transpose()?;
-        // A face has no joints, and its clips can still loop.
-        let is_needed = !scene.joints().is_empty() || edit.mirror || edit.travel != Travel::Keep;
+        // A face has no joints, and its clips can still loop and be mirrored.
+        let is_needed = !scene.joints().is_empty() || edit.travel != Travel::Keep;
         let body = is_needed.then(|| Body::find(scene)).transpose()?;
         let root = body
             .as_ref()
@@ -70,8 +70,8 @@ fn apply(scene: &mut Scene, index: usize, edit: &Edit) -> Result<Vec<String>> {
             .map(|own| own.root(scene, edit.root, &mut notes));
         let (root, mut frames) = (root.transpose()?, Frames::new(scene, &clip)?);
         let before = frames.poses.clone();
-        if let Some(body) = body.as_ref().filter(|_| edit.mirror) {
-            mirror::mirror(scene, body, &mut frames)?;
+        if edit.mirror {
+            notes.extend(mirror::mirror(scene, body.as_ref(), &mut frames)?);
         }
         if edit.close_loop {
             let (carried, travel) = body.as_ref().map_or(Default::default(), |body| {

@@ -109,15 +109,25 @@ impl Frames {
                 key(Target::Quaternion(node), continuous.flatten().collect());
             }
         }
-        let mut weights = |target, of: &dyn Fn(&Pose) -> f64| {
-            if pairs().any(|(now, then)| of(now) != of(then)) {
-                key(target, self.poses.iter().map(|pose| of(pose) as f32).collect());
-            }
-        };
-        (0..before[0].sliders.len()).for_each(|at| weights(Target::Slider(at), &|pose| pose.sliders[at]));
+        let differs = |of: &dyn Fn(&Pose) -> f64| pairs().any(|(now, then)| of(now) != of(then));
+        for at in (0..before[0].sliders.len()).filter(|&at| differs(&|pose| pose.sliders[at])) {
+            key(Target::Slider(at), self.poses.iter().map(|pose| pose.sliders[at] as f32).collect());
+        }
         for (mesh, own) in before[0].shape_weights.iter().enumerate() {
-            for first in 0..own.len() {
-                weights(Target::Shapes { mesh, first, count: 1 }, &|pose| pose.shape_weights[mesh][first]);
+            // A channel of several shapes is replaced as a whole, so that no shape is keyed twice.
+            let mut spans = Vec::from_iter(clip.channels.iter().filter_map(|old| match old.target {
+                Target::Shapes { mesh: keyed, first, count } if keyed == mesh => Some(first..first + count),
+                _ => None,
+            }));
+            let free =
+                Vec::from_iter((0..own.len()).filter(|at| !spans.iter().any(|span| span.contains(at))));
+            spans.extend(free.into_iter().map(|at| at..at + 1));
+            for span in spans {
+                if span.clone().any(|at| differs(&|pose| pose.shape_weights[mesh][at])) {
+                    let values = self.poses.iter().flat_map(|pose| &pose.shape_weights[mesh][span.clone()]);
+                    let target = Target::Shapes { mesh, first: span.start, count: span.len() };
+                    key(target, values.map(|&weight| weight as f32).collect());
+                }
             }
         }
         let is_replaced = |old: Target| {

@@ -15,6 +15,14 @@ pub(super) fn close(frames: &mut Frames, carried: &[usize], travel: Vec3) {
         let by = goal - world.matrices()[node].translation;
         frames.skeleton.shift(node, &by, &mut wanted.nodes, &mut world);
     }
+    // A weight stays within what the clip gives it, or an open eye would open further to make up for a blink.
+    let mut ranges = Vec::from_iter(weights(&last).map(|&own| (own, own)));
+    for pose in &frames.poses {
+        ranges
+            .iter_mut()
+            .zip(weights(pose))
+            .for_each(|(range, &own)| *range = (range.0.min(own), range.1.max(own)));
+    }
     for (frame, pose) in frames.poses.iter_mut().enumerate().skip(1) {
         let share = frame as f64 / steps as f64;
         for ((own, wanted), last) in pose.nodes.iter_mut().zip(&wanted.nodes).zip(&last.nodes) {
@@ -25,7 +33,9 @@ pub(super) fn close(frames: &mut Frames, carried: &[usize], travel: Vec3) {
         }
         let gaps = weights(&wanted).zip(weights(&last)).map(|(wanted, last)| wanted - last);
         let own = pose.sliders.iter_mut().chain(pose.shape_weights.iter_mut().flatten());
-        own.zip(gaps).for_each(|(weight, gap)| *weight += gap * share);
+        for ((weight, gap), &(low, high)) in own.zip(gaps).zip(&ranges) {
+            *weight = (*weight + gap * share).max(low).min(high);
+        }
     }
 }
 

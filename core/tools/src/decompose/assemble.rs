@@ -35,6 +35,7 @@ pub(super) fn assemble(
     model: &Model,
     features: &Features,
     shapes: &[ShapeFrame],
+    notes: &mut Vec<String>,
 ) -> Result<Scene> {
     let original =
         bones.list.iter().map(|bone| Some(SkinJoint { node: bone.node, inverse_bind: bone.inverse_bind }));
@@ -45,7 +46,7 @@ pub(super) fn assemble(
     assembly.drive_by_poses(source, features);
     let mut scene = assembly.scene;
     drop_idle_interpolators(&mut scene);
-    update_levels(&mut scene, source.nodes.len());
+    update_levels(&mut scene, source, notes);
     Ok(scene)
 }
 
@@ -207,14 +208,27 @@ fn drop_idle_interpolators(scene: &mut Scene) {
 }
 
 /// A level poses the helpers of the joints that it poses, unless it has no shapes.
-fn update_levels(scene: &mut Scene, first_helper: usize) {
+fn update_levels(scene: &mut Scene, source: &Scene, notes: &mut Vec<String>) {
+    let first_helper = source.nodes.len();
     let defined = scene.simplex.iter().flat_map(|definition| &definition.shapes);
     let defined: HashSet<_> = defined.map(|shape| &shape.name).collect();
     for level in &mut scene.levels {
-        level.shapes.iter_mut().for_each(|names| names.retain(|name| defined.contains(name)));
-        let Some(nodes) = level.nodes.as_mut().filter(|_| !level.skipped.contains(&Stage::Shapes)) else {
+        if level.skipped.contains(&Stage::Shapes) || level.shapes.as_ref().is_some_and(Vec::is_empty) {
+            level.nodes.get_or_insert_with(|| (0..first_helper).collect());
+            level.shapes.iter_mut().for_each(|names| names.retain(|name| defined.contains(name)));
             continue;
-        };
+        }
+        if let Some(names) = &mut level.shapes {
+            let mut all = source.meshes.iter().flat_map(|mesh| &mesh.shapes).map(|shape| &shape.name);
+            if all.any(|name| !defined.contains(name) && !names.contains(name)) {
+                let name = &level.name;
+                notes.push(format!(
+                    "level {name:?} now plays shapes that it left out, since they share helpers"
+                ));
+            }
+            names.retain(|name| defined.contains(name));
+        }
+        let Some(nodes) = &mut level.nodes else { continue };
         let above = |&node: &usize| std::iter::successors(Some(node), |&node| scene.nodes[node].parent);
         let posed: HashSet<_> = nodes.iter().flat_map(above).collect();
         let follows =

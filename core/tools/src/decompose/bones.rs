@@ -93,6 +93,9 @@ impl Bones {
         );
         let (size, mut list, mut of_node) =
             (bounds.diagonal(), Vec::<Bone>::new(), vec![Vec::<usize>::new(); scene.nodes.len()]);
+        let stored = skeleton.world_pose();
+        let placement = |mesh: &Mesh| Some(mesh.skin()?.placement?.matrix(stored.matrices()));
+        let placements = Vec::from_iter(scene.meshes.iter().map(|mesh| placement(mesh).unwrap_or_default()));
         for (mesh, binding) in bindings.iter_mut().enumerate() {
             let (Some(binding), Some(skin)) = (binding, scene.meshes[mesh].skin()) else { continue };
             for (joint, &SkinJoint { node, inverse_bind }) in skin.joints.iter().enumerate() {
@@ -107,6 +110,17 @@ impl Bones {
                 if bone == list.len() {
                     list.push(Bone { node, inverse_bind, source: (mesh, joint) });
                     of_node[node].push(bone);
+                }
+                let (other, gap) = (list[bone].source.0, |a: &Affine, b: &Affine| {
+                    (a.linear - b.linear).amax().max((a.translation - b.translation).amax() / size)
+                });
+                if gap(&placements[mesh], &placements[other]) > SAME_BINDING {
+                    let [own, other] = [mesh, other].map(|at| label("mesh", at, &scene.meshes[at].name));
+                    let cause = format!(
+                        "it shares joints with {other} but was moved elsewhere after binding; \
+                         bake the rig to a GLB, and decompose that"
+                    );
+                    return Err(Error::new(own, cause));
                 }
                 binding.bones.push(bone);
             }

@@ -21,8 +21,11 @@ pub(super) struct Model<'a> {
 
 impl<'a> Model<'a> {
     pub fn new(samples: &'a Samples, influences: usize, size: f64) -> Self {
-        let kept =
-            samples.sites.iter().map(|site| super::samples::heaviest(site.original.clone(), influences));
+        // Weights that are normalised again differ in their last bits, and would be taken for changed ones.
+        let kept = samples.sites.iter().map(|site| match site.original.len() > influences {
+            true => super::samples::heaviest(site.original.clone(), influences),
+            false => site.original.clone(),
+        });
         Self {
             samples,
             influences,

@@ -19,6 +19,8 @@ use super::{frames, motions, seeds, weights};
 const GROWTH: f64 = 0.2;
 /// The rounds after the last helper is added.
 const LAST_ROUNDS: usize = 20;
+/// A result that is worse than no helpers gets a note if its error is above this fraction of the size.
+const NOTICEABLE: f64 = 1e-3;
 /// The shares of the progress at which the fit starts and ends.
 const FIT: [f64; 2] = [0.1, 0.9];
 
@@ -64,7 +66,7 @@ pub fn decompose(scene: &Scene, options: &Options, progress: &mut dyn FnMut(f64)
         weights::fit(&mut model);
         progress(FIT[0] + (FIT[1] - FIT[0]) * (round + 1) as f64 / schedule.len() as f64);
     }
-    let result = assemble(&source, &bones, &model, &features, &shapes)?;
+    let result = assemble(&source, &bones, &model, &features, &shapes, &mut report.notes)?;
     report.joints = result.nodes.len() - scene.nodes.len();
 
     let (mut judge, stored) = (Judge::new(&source, &result)?, rig.pose());
@@ -78,6 +80,10 @@ pub fn decompose(scene: &Scene, options: &Options, progress: &mut dyn FnMut(f64)
     for (name, fitted, frames) in sets.iter().filter(|set| !set.2.is_empty()) {
         report.errors.push(judge.errors(name, *fitted, frames)?);
     }
+    let worse = report.errors.iter().find(|own| own.rms > own.plain_rms + NOTICEABLE * bones.size);
+    report.notes.extend(worse.map(|own| {
+        format!("on the {}, the original joints alone come closer; try more influences or joints", own.frames)
+    }));
     progress(1.0);
     Ok((result, report))
 }

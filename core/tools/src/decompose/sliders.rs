@@ -136,6 +136,8 @@ fn add_progression(scene: &mut Scene, name: &str, stops: &[f64], taken: &mut Has
         }
         keys.push((definition.shapes.len(), stop));
         definition.shapes.push(named(key_name.clone()));
+        let lists = scene.levels.iter_mut().flat_map(|level| &mut level.shapes);
+        lists.filter(|kept| kept.iter().any(|own| own == name)).for_each(|kept| kept.push(key_name.clone()));
         taken.insert(key_name);
     }
     scene.meshes.iter_mut().for_each(|mesh| mesh.shapes.retain(|shape| shape.name != name));

@@ -62,7 +62,7 @@ fn write(out: &mut dyn Write, bakes: &[Bake], rig: Option<&Scene>) -> io::Result
         emptied: scene
             .meshes
             .iter()
-            .filter(|own| own.points.is_empty())
+            .filter(|own| own.points.is_empty() || own.attachment == Attachment::World)
             .filter_map(|own| Some(own.gltf_source?.0))
             .collect(),
         warnings: [scene.appearance.omissions.clone(), unconverted].concat(),
@@ -156,7 +156,7 @@ struct Writer {
     holders: HashMap<usize, usize>,
     /// Each of those nodes, with all the meshes that are its primitives.
     shown: Vec<(usize, Vec<usize>)>,
-    /// The input's nodes whose meshes have no vertices now.
+    /// The input's nodes whose meshes have no vertices now, or have gone to the world.
     emptied: HashSet<usize>,
     warnings: Vec<String>,
     has_shear: bool,
