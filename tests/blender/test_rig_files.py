@@ -10,7 +10,21 @@ import numpy as np
 import pytest
 from figures import ARMS, DATA, reaching, with_elbow_corrective
 from mathutils import Matrix
-from scenes import ROOT, activate, animate, blocks, distance, extension, film, ik_goal, keyframes, ops, shown, slide
+from scenes import (
+    ROOT,
+    activate,
+    animate,
+    blocks,
+    distance,
+    extension,
+    film,
+    ik_goal,
+    keyframes,
+    link,
+    ops,
+    shown,
+    slide,
+)
 
 FRAMES = [1, 6, 10]
 
@@ -77,6 +91,25 @@ def test_the_sample_host_shows_what_blender_did_and_import_builds_it_back(reques
     goal.location.z += 0.1
     assert distance(shown(body), expected[-1]) > 0.05
     assert distance(body.parent.pose.bones[hand].head, goal.location) < 1e-3
+
+
+@pytest.mark.parametrize("kind", ["still", "keyed", "own system"])
+def test_sliders_leave_alone_a_mesh_that_only_has_keys_of_their_names(tube, kind, host, tmp_path, capfd):
+    teeth, path = link("Teeth", tube.data.copy()), str(tmp_path / "tube.myo")
+    teeth.location.x = 1
+    if kind != "still":
+        animate(teeth.data.shape_keys.key_blocks["swell"], "value", {1: 1.0, 10: 0.3})
+    if kind == "own system":
+        activate(teeth)
+        ops.build()
+    activate(tube)
+    ops.build()
+    animate(tube.myoform.mesh.system, '["swell"]', {1: 0.0, 10: 1.0})
+    teeth.parent = tube.parent
+    expected = np.concatenate([film(each, FRAMES) for each in (tube, teeth)], axis=1)
+    ops.export_rig(filepath=path)
+    assert 'Renamed: the shape keys of "Teeth"' in capfd.readouterr().out
+    assert distance([host(path, frame) for frame in FRAMES], expected) < 1e-5
 
 
 def test_shear_props_mush_and_several_actions(tube, host, tmp_path):

@@ -18,6 +18,7 @@ from ..shapes import system as systems
 from ..skin import binding, description, stack
 from ..skin.skeleton import Joints
 from . import shading
+from .names import unique
 
 
 @dataclass
@@ -98,6 +99,8 @@ class PartReader:
             space = to_armature if skin and skin.joint_count else np.eye(4)
             shaded = shading.describe(source.data, mesh, space)
         self._notes += shading.dropped(obj)
+        if self._system and (own.baked or own.system != self._system):
+            self._rename_namesakes(mesh, systems.definition_of(self._system))
         values = deformation.key_values(obj, self._context.evaluated_depsgraph_get())[1:]
         for shape, value in zip(mesh.shapes, values, strict=True):
             shape.weight = value
@@ -106,6 +109,19 @@ class PartReader:
         else:
             skin, followers = None, [self._attach(obj, to_armature)]
         return Part(obj, mesh, to_armature, skin, followers, self._baked_combinations(obj, definition), shaded)
+
+    def _rename_namesakes(self, mesh: myoform.Mesh, definition: systems.Definition) -> None:
+        """A rig's sliders move every shape of a name, where Blender's move only the meshes of their system."""
+        weighed = set(definition.shapes)
+        taken = weighed | {shape.name for shape in mesh.shapes}
+        namesakes = [shape for shape in mesh.shapes if shape.name in weighed]
+        for shape in namesakes:
+            shape.name = unique(f"{shape.name} ({mesh.name})", taken)
+            taken.add(shape.name)
+        if namesakes:
+            self._notes.append(
+                f'Renamed: the shape keys of "{mesh.name}" that the sliders do not move, as in "{namesakes[0].name}"'
+            )
 
     def _bind(self, mesh: myoform.Mesh, skin: binding.Skin, to_armature: Array) -> list[Follower]:
         """Moves a mesh into the armature's space and gives it its skin. Returns a follower for each joint."""
