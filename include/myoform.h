@@ -2793,7 +2793,7 @@ myo_status myo_rig_sample(const struct myo_rig *rig,
 
 /**
  * Appends to each mesh a copy of a vertex for each further normal that it has, so that a rig of the scene keeps the
- * hard edges in the normals that it writes.
+ * hard edges in the normals that it writes. A mesh with faces and no normals gets smooth ones.
  */
 myo_status myo_scene_split_hard_edges(struct myo_scene *scene);
 

@@ -27,7 +27,9 @@ def test_other_readers_show_it_and_we_read_the_rig_back(name, tmp_path):
     assert b"MYOFORM_rig" in whole.read_bytes() and b"MYOFORM_rig" not in baked.read_bytes()
     command = ["node", Path(__file__).with_name("compare.cjs"), baked, whole]
     found = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-    assert found["surfaces"][0] and found["surfaces"][1] == found["surfaces"][0]
+    # The fox has no normals, so it gets smooth ones.
+    smooth = [each.replace('["flatShading",true]', '["flatShading",false]') for each in found["surfaces"][0]]
+    assert smooth and found["surfaces"][1] == smooth
     assert (found["position"], found["normal"], found["clips"][1]) == (0, 0, found["clips"][0])
 
     expected = np.concatenate([mesh["positions"] for mesh in json.loads(myoform("eval", whole, "--json"))["meshes"]])

@@ -1,5 +1,6 @@
 //! Binding an engine's vertices to the rig's.
 
+use myoform_core::scene::Mesh;
 use myoform_formats::match_vertices;
 
 use crate::args::{array, array_mut, given};
@@ -8,13 +9,20 @@ use crate::scene::myo_scene;
 use crate::status::{guard, invalid, myo_status};
 
 /// Appends to each mesh a copy of a vertex for each further normal that it has, so that a rig of the scene keeps the
-/// hard edges in the normals that it writes.
+/// hard edges in the normals that it writes. A mesh with faces and no normals gets smooth ones.
 #[unsafe(no_mangle)]
 pub extern "C" fn myo_scene_split_hard_edges(scene: Option<&mut myo_scene>) -> myo_status {
     guard(|| {
         let scene = given(scene, "scene")?;
         if let std::borrow::Cow::Owned(split) = scene.content.with_hard_edges()? {
             *scene.edit() = split;
+        }
+        let lacks_normals = |mesh: &Mesh| mesh.normals.is_empty() && !mesh.faces.corners.is_empty();
+        if scene.content.meshes.iter().any(lacks_normals) {
+            scene.change(|scene| {
+                let mut meshes = scene.meshes.iter_mut().filter(|mesh| lacks_normals(mesh));
+                Ok(meshes.try_for_each(Mesh::derive_missing_normals)?)
+            })?;
         }
         Ok(())
     })

@@ -67,7 +67,10 @@ def sample_clip(rig: Rig, time: float, clip: int | str | None = 0) -> tuple[Arra
 
 
 def split_hard_edges(scene: Scene) -> None:
-    """Appends to each mesh a copy of a vertex for each further normal that it has."""
+    """Appends to each mesh a copy of a vertex for each further normal that it has.
+
+    A mesh with faces and no normals gets smooth ones.
+    """
     with scene._lock:
         lib.myo_scene_split_hard_edges(scene)
 

@@ -88,6 +88,48 @@ fn every_field_of_a_rig_comes_back_and_images_are_stored_once() {
 }
 
 #[test]
+fn a_mesh_without_normals_is_shown_with_smooth_ones_that_follow_its_shapes() {
+    let mut scene = rig();
+    scene.meshes[0].normals.clear();
+    let bytes = glb(&scene, Some(&scene));
+    assert!(clean(read("a.glb", bytes.clone())) == scene);
+    with_document(&bytes, |document, _| {
+        assert!(document["meshes"][0]["primitives"][0]["targets"][0]["NORMAL"].is_u64());
+    });
+    let shown = read("a.glb", replaced(bytes, b"MYOFORM_rig", b"UNKNOWN_rig")).unwrap().content;
+    scene.meshes[0].derive_missing_normals().unwrap();
+    let (found, smooth) = (shown.meshes[0].normals.as_flattened(), scene.meshes[0].normals.as_flattened());
+    assert!(found.len() == smooth.len() && found.iter().zip(smooth).all(|(a, b)| (a - b).abs() < 1e-6));
+}
+
+#[test]
+fn quantisation_is_required_only_while_an_attribute_needs_it() {
+    let cases = [
+        ("TEXCOORD_0", "VEC2", 5123, true, false),
+        ("TEXCOORD_0", "VEC2", 5123, false, true),
+        ("TEXCOORD_0", "VEC2", 5122, true, true),
+        ("TANGENT", "VEC4", 5120, true, true),
+    ];
+    for (name, kind, component, normalized, is_required) in cases {
+        let source = with_document(&glb(&rig(), None), |document, _| {
+            let accessors = document["accessors"].as_array_mut().unwrap();
+            let count = rig().meshes[0].points.len();
+            accessors.push(
+                json!({ "componentType": component, "normalized": normalized, "count": count, "type": kind }),
+            );
+            let last = accessors.len() - 1;
+            document["meshes"][0]["primitives"][0]["attributes"][name] = last.into();
+            document["extensionsUsed"] = json!(["KHR_mesh_quantization"]);
+            document["extensionsRequired"] = json!(["KHR_mesh_quantization"]);
+        });
+        with_document(&glb(&read("a.glb", source).unwrap().content, None), |document, _| {
+            assert_eq!(document.get("extensionsRequired").is_some(), is_required, "{name} {component}");
+            assert_eq!(document.get("extensionsUsed").is_some(), is_required);
+        });
+    }
+}
+
+#[test]
 fn the_stored_file_of_version_1_opens() {
     assert!(clean(load(&repository("tests/data/rigs/extension-1.glb"), &Disk)) == format_1::scene());
 }

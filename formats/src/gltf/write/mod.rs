@@ -4,6 +4,7 @@ mod moments;
 mod motion;
 mod primitive;
 mod properties;
+mod quantisation;
 mod tree;
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
@@ -67,6 +68,7 @@ fn write(out: &mut dyn Write, bakes: &[Bake], rig: Option<&Scene>) -> io::Result
             .collect(),
         warnings: [scene.appearance.omissions.clone(), unconverted].concat(),
         has_shear: properties.transforms.has_shear,
+        adds_normals: rig.is_some(),
         document,
     };
     let is_left_out = |mesh: &Mesh| mesh.is_hidden && mesh.gltf_source.is_none();
@@ -160,6 +162,8 @@ struct Writer {
     emptied: HashSet<usize>,
     warnings: Vec<String>,
     has_shear: bool,
+    /// Whether a mesh without normals gets smooth ones. A file with a rig is for engines, and Godot makes none.
+    adds_normals: bool,
 }
 
 impl Writer {
@@ -181,12 +185,18 @@ impl Writer {
                 mesh.gltf_source.map_or(&Value::Null, |(_, at)| &self.meshes.carried(slot)["primitives"][at]);
             // glTF turns faces over by the determinant of the mesh's node, and here that node is a new one.
             let is_flipped = source.is_none() && mesh.skin().is_some() && mesh.is_mirrored(world);
-            let mesh = mesh.with_hard_edges().map_err(io::Error::other)?;
+            let mut mesh = mesh.with_hard_edges().map_err(io::Error::other)?;
+            let has_new_normals =
+                self.adds_normals && mesh.normals.is_empty() && !mesh.faces.corners.is_empty();
+            if has_new_normals {
+                mesh.to_mut().derive_missing_normals().map_err(io::Error::other)?;
+            }
             primitives.extend(primitive::write(
                 &mut self.document,
                 &mesh,
                 carried,
                 is_flipped,
+                has_new_normals,
                 &mut self.warnings,
             ));
         }
@@ -359,6 +369,7 @@ impl Writer {
             meshes: self.shown,
             conversion: tree::conversion(scene),
         };
+        quantisation::declare_only_if_used(&mut document);
         if self.tree.write(&mut document, scene) {
             warnings.push("the scenes other than the default one are left out".into());
         }

@@ -66,6 +66,7 @@ pub(super) fn write(
     mesh: &Mesh,
     carried: &Value,
     is_flipped: bool,
+    has_new_normals: bool,
     warnings: &mut Vec<String>,
 ) -> Vec<Value> {
     let mut parts = BTreeMap::<_, Vec<usize>>::new();
@@ -99,8 +100,8 @@ pub(super) fn write(
         }
         let material = material.filter(|&material| (material as usize) < document.list("materials").len());
         primitive.extend(material.map(|material| ("material".into(), material.into())));
-        let targets =
-            write_targets(document, mesh, &split, if fits { &carried["targets"] } else { &Value::Null });
+        let carried_targets = if fits { &carried["targets"] } else { &Value::Null };
+        let targets = write_targets(document, mesh, &split, carried_targets, has_new_normals);
         primitive.shift_remove("targets");
         primitive.extend((!targets.is_empty()).then(|| ("targets".into(), targets.into())));
         primitives.push(primitive.into());
@@ -133,7 +134,13 @@ fn write_surface(document: &mut Document, attributes: &mut Object, mesh: &Mesh, 
     }
 }
 
-fn write_targets(document: &mut Document, mesh: &Mesh, split: &Split, carried: &Value) -> Vec<Object> {
+fn write_targets(
+    document: &mut Document,
+    mesh: &Mesh,
+    split: &Split,
+    carried: &Value,
+    has_new_normals: bool,
+) -> Vec<Object> {
     let mut copies = HashMap::<u32, Vec<u32>>::new();
     for (copy, &(vertex, _)) in (0..).zip(&split.vertices).filter(|_| !mesh.shapes.is_empty()) {
         copies.entry(vertex as u32).or_default().push(copy);
@@ -155,7 +162,7 @@ fn write_targets(document: &mut Document, mesh: &Mesh, split: &Split, carried: &
         let mut written = if is_carried { object(&carried[ordinal]) } else { Object::new() };
         written.shift_remove("name");
         // A target of a glTF input that left the normals alone still does, though the rig has derived deltas for it.
-        let turns_normals = written.shift_remove("NORMAL").is_some() || !is_carried;
+        let turns_normals = written.shift_remove("NORMAL").is_some() || !is_carried || has_new_normals;
         written.insert("POSITION".into(), sparse(target, &target.point_deltas));
         if turns_normals && !mesh.normals.is_empty() {
             written.insert("NORMAL".into(), sparse(target, &target.normal_deltas));
