@@ -1,6 +1,8 @@
 """Writes the characters of the tests into the project."""
 
+import json
 import os
+import struct
 import sys
 
 from project import DATA, PROJECT, ROOT, WORK, myoform
@@ -82,7 +84,7 @@ def from_blender():
 
 
 def large_face(package):
-    """Over the limit for Godot's own blend shapes, with no skeleton. Its lips are closed."""
+    """Over the limit for Godot's own blend shapes, with no skeleton and no normals. Its lips are closed."""
     points = np.array([(x / 100, y / 100, 0) for y, x in np.ndindex(101, 100)], np.float32)
     points[5100:, 1] -= np.float32(0.01)
     points[5100:5200] = points[5000:5100]
@@ -92,7 +94,7 @@ def large_face(package):
         package.Shape(f"s{index}", [package.Target(np.arange(5100, 5200) + 10 * index, [(0, 0.05, 0.01)] * 100)])
         for index in range(330)
     ]
-    mesh = package.Mesh("face", points, normals=[(0, 0, 1)] * len(points), shapes=shapes, **faces)
+    mesh = package.Mesh("face", points, shapes=shapes, **faces)
     scene = package.Scene()
     scene.add_mesh(mesh)
     scene.save(PROJECT / "large.glb")
@@ -105,11 +107,25 @@ def misfit():
     (PROJECT / "misfit.glb").write_bytes(whole.replace(radius, np.float32(0.149).tobytes(), 1))
 
 
+def quantised():
+    """The tube, as a file that requires quantised attributes."""
+    whole = (PROJECT / "tube.glb").read_bytes()
+    end = 20 + struct.unpack_from("<I", whole, 12)[0]
+    document = json.loads(whole[20:end])
+    for key in ("extensionsUsed", "extensionsRequired"):
+        document.setdefault(key, []).append("KHR_mesh_quantization")
+    text = json.dumps(document).encode()
+    text += b" " * (-len(text) % 4)
+    head = struct.pack("<4s3I4s", b"glTF", 2, 20 + len(text) + len(whole) - end, len(text), b"JSON")
+    (PROJECT / "quantised.glb").write_bytes(head + text + whole[end:])
+
+
 def create():
     figure()
     package = from_blender()
     large_face(package)
     misfit()
+    quantised()
     for name, path in PUBLIC.items() if DATA.exists() else ():
         myoform("compile", DATA / path, "-o", PROJECT / f"{name}.glb")
     # Godot's optimiser drops keys, which moves a joint by millimetres.

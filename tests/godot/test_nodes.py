@@ -51,7 +51,7 @@ def test_ik_tracks_a_goal_and_keeps_out_of_the_body_and_obstacles(package):
 
 def test_each_mistake_is_a_warning(package):
     found = script("mistakes", None, "--headless")
-    assert found["none"] == ""
+    assert found["none"] == found["saved"] == ""
     for name, words in {
         "renamed": 'no bone "LeftFoot"',
         "rest": "has another rest",
@@ -62,6 +62,7 @@ def test_each_mistake_is_a_warning(package):
         "other mesh": "other blend shapes",
         "other vertices": "has no vertex at",
         "handle": 'no IK handle "Tail"',
+        "no handles": "myoform ik setup",
         "goal": "weight",
         "misfit": "no longer fits the rig",
         "freed Skeleton3D 0": "is not in the model",

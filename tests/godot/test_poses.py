@@ -31,6 +31,7 @@ CASES = {
     **{f"{name}, by Myoform": case | {"is_ours": True} for name, case in BOTH_WAYS.items()},
     "dual quaternions and mush": {"file": "mushed", "is_ours": True, **REACH},
     "large face": {"file": "large", "shapes": {"face/s0": 1, "face/s329": -0.5}},
+    "quantised": TUBE | {"file": "quantised"},
     "tube at rest": {"file": "tube", "is_ours": True},
 }
 
@@ -119,6 +120,12 @@ def test_a_combo_and_a_corrective_reach_the_named_outputs(shown):
 def test_a_large_face_is_imported_without_blend_shapes(shown):
     assert [surface["blend_shapes"] for surface in shown["large face"]["surfaces"]] == [0]
     assert {surface["blend_shapes"] for surface in shown["tube at rest"]["surfaces"]} == {4}
+
+
+def test_a_face_without_normals_gets_ones_that_follow_its_shapes(shown):
+    [surface] = shown["large face"]["surfaces"]
+    imported, posed = decoded(surface["frames"][0][0]), decoded(surface["normals"])
+    assert imported[:, 2].min() > 0.9999 and np.median(posed[:, 2]) > 0.9999 and posed[:, 2].min() < 0.99
 
 
 def test_our_vertices_keep_godots_hard_edges_and_tangents(shown):

@@ -52,4 +52,7 @@ func _validate_property(property: Dictionary) -> void:
 func _get_configuration_warnings() -> PackedStringArray:
 	if get_parent() is not MyoformIK:
 		return ["It must be a child of a MyoformIK."]
+	var character: MyoformCharacter = get_parent().find_character()
+	if character and character.rig and not character.rig.handles:
+		return ["The rig has no IK handles. Compile it with a set-up from `myoform ik setup`, or use Blender's Set Up IK."]
 	return [] if handle in _handles() else ["Its handle must be one of the rig's: %s." % ", ".join(_handles())]

@@ -30,6 +30,8 @@ func _import_preflight(state: GLTFState, extensions: PackedStringArray) -> Error
 		push_warning("Myoform: " + source.error)
 	else:
 		source.sparse_meshes = _drop_large_blend_shapes(state.json)
+	# Godot reads attributes of any type, but refuses a file that says that it has such.
+	state.json.get("extensionsRequired", []).erase("KHR_mesh_quantization")
 	state.set_additional_data(EXTENSION, source)
 	return OK
 

@@ -53,9 +53,6 @@ func compile() -> String:
 	if not _native:
 		_native = ClassDB.instantiate(&"MyoformNativeRig")
 		_error = "" if _native.open(data) else _native.error()
-		# A game will not save it again, and a large face is tens of megabytes.
-		if resource_path and not Engine.is_editor_hint():
-			data = PackedByteArray()
 	return _error
 
 

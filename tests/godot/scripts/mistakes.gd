@@ -23,6 +23,13 @@ func find(_given: Variant) -> Variant:
 		var scene := model("driven")
 		mistakes[name].call(scene)
 		found[name] = await warnings(scene)
+	found.saved = await warnings(await saved_while_running())
+	var bare := model("large")
+	var goal := MyoformGoal.new()
+	bare.add_child(MyoformIK.new())
+	bare.get_child(-1).add_child(goal)
+	found["no handles"] = goal._get_configuration_warnings()[0]
+	bare.free()
 	found.misfit = await warnings(model("misfit"))
 
 	for deformer: int in MyoformCharacter.Deformer.values():
@@ -48,6 +55,18 @@ func warnings(scene: Node) -> String:
 			said += node._get_configuration_warnings()
 	scene.free()
 	return " ".join(said)
+
+
+## As a game saves its state. The file then has a copy of the rig.
+func saved_while_running() -> Node:
+	var scene := model("driven")
+	root.add_child(scene)
+	await frames(2)
+	var packed := PackedScene.new()
+	packed.pack(scene)
+	ResourceSaver.save(packed, "user://saved.scn")
+	scene.free()
+	return load("user://saved.scn").instantiate()
 
 
 func rig_of(name: String) -> MyoformRig:
