@@ -22,7 +22,9 @@ pub fn run(args: &Args) -> Result<()> {
         None => beside_this_program().unwrap_or_else(|| FILE_NAME.into()),
     };
     let name = path.display().to_string();
-    let report = examine(&path).context(name.clone())?;
+    let is_absent = args.library.is_none() && path == Path::new(FILE_NAME);
+    let hint = if is_absent { " (the SDK has it; the other commands need no library)" } else { "" };
+    let report = examine(&path).context(format!("{name}{hint}"))?;
     output::print(|out| writeln!(out, "{}\n{report}", printable(&name)))
 }
 
