@@ -39,7 +39,8 @@ impl Table {
         let records =
             builder.from_reader(text.as_bytes()).into_records().map(|record| record.map_err(Error::new));
         let is_blank = |own: &StringRecord| {
-            own.iter().all(|cell| cell.trim_matches(['\0', '\x1A']).is_empty()) || is_note(&own[0])
+            own.iter().all(|cell| cell.trim_matches(['\0', '\x1A']).is_empty())
+                || is_note(&own[0]) && !is_spreadsheet_error(&own[0])
         };
         let mut records = records.filter(|record| !record.as_ref().is_ok_and(is_blank)).peekable();
 
@@ -49,6 +50,8 @@ impl Table {
         let names = columns.iter().map(|&column| headings[column].into()).collect();
         let mut table = Self { names, unit, lines: Vec::new(), stamps: Vec::new(), rows: Vec::new() };
         let count = headings.iter().position(|heading| heading.eq_ignore_ascii_case(COUNT));
+        // For each column, its first cell that is no number.
+        let mut faults: Vec<Option<Error>> = columns.iter().map(|_| None).collect();
         while let Some(record) = records.next() {
             let record = record?;
             let is_lost = count.and_then(|count| record.get(count)) == Some("0");
@@ -84,11 +87,42 @@ impl Table {
                         weight.ok_or_else(|| Error::at(at(column), explain_number(cell)))
                     }
                 };
-            table.rows.push(columns.iter().map(weight).collect::<Result<_>>()?);
+            let or_gap = |(found, fault): (Result<f32>, &mut Option<Error>)| {
+                found.map_err(|error| fault.get_or_insert(error)).unwrap_or(f32::NAN)
+            };
+            table.rows.push(columns.iter().map(weight).zip(&mut faults).map(or_gap).collect());
             table.lines.push(line(&record));
         }
-        if table.rows.is_empty() { Err(Error::new("it has no rows below its heading")) } else { Ok(table) }
+        if table.rows.is_empty() {
+            return Err(Error::new("it has no rows below its heading"));
+        }
+        table.drop_remarks(faults, reader).map(|()| table)
     }
+
+    /// Leaves out each column that has text and no number. Text among numbers is an error.
+    fn drop_remarks(&mut self, faults: Vec<Option<Error>>, reader: &mut Reader) -> Result<()> {
+        let is_kept = Vec::from_iter(faults.iter().map(Option::is_none));
+        let has_weights = is_kept.contains(&true);
+        for (column, fault) in faults.into_iter().enumerate().filter_map(|(at, own)| Some((at, own?))) {
+            if !has_weights || self.rows.iter().any(|row| !row[column].is_nan()) {
+                return Err(fault);
+            }
+            reader
+                .warn(format!("column {}", quote(&self.names[column])), "it has no numbers, and is left out");
+        }
+        fn retain<T>(cells: &mut Vec<T>, is_kept: &[bool]) {
+            let mut flags = is_kept.iter();
+            cells.retain(|_| flags.next() == Some(&true));
+        }
+        retain(&mut self.names, &is_kept);
+        self.rows.iter_mut().for_each(|row| retain(row, &is_kept));
+        Ok(())
+    }
+}
+
+/// Such as `#DIV/0!`, which starts as a comment does.
+fn is_spreadsheet_error(cell: &str) -> bool {
+    cell == "#N/A" || cell.ends_with(['!', '?']) && !cell.contains(' ')
 }
 
 /// The column of the times, their unit, and the columns of the weights, of which there is at least one.

@@ -76,11 +76,22 @@ fn guesses_and_losses_are_said() {
 }
 
 #[test]
+fn a_column_of_remarks_is_left_out() {
+    let scene =
+        warned(read("a.csv", "time,note,jaw\n0,good take,0.25\n1,,0.5"), "\"note\": it has no numbers");
+    assert_eq!(
+        (scene.slider_names(), &scene.clips[0].channels[0].values[..]),
+        (vec!["jaw"], &[0.25, 0.5][..])
+    );
+}
+
+#[test]
 fn a_bad_take_is_refused_with_its_place() {
     let wide = (0..10_001).fold("time".to_owned(), |text, column| format!("{text},c{column}"));
     for (text, words) in [
         ("jaw,smile\n0,1", "line 1: no column is headed Time"),
         ("time,jaw,jaw\n0,1,1", "two columns are headed \"jaw\""),
+        ("time,jaw\n0,1\n#REF!,0\n2,1", "line 3, column \"time\": \"#REF!\" is not a time"),
         ("time,jaw\n0,1\n1,open", "line 3, column \"jaw\": \"open\" is not a number"),
         ("time,jaw\n0,NaN", "not a finite number"),
         ("time,jaw\nnoon,1", "\"noon\" is not a time"),
