@@ -19,10 +19,8 @@ pub extern "C" fn myo_scene_split_hard_edges(scene: Option<&mut myo_scene>) -> m
         }
         let lacks_normals = |mesh: &Mesh| mesh.normals.is_empty() && !mesh.faces.corners.is_empty();
         if scene.content.meshes.iter().any(lacks_normals) {
-            scene.change(|scene| {
-                let mut meshes = scene.meshes.iter_mut().filter(|mesh| lacks_normals(mesh));
-                Ok(meshes.try_for_each(Mesh::derive_missing_normals)?)
-            })?;
+            let meshes = scene.edit().meshes.iter_mut();
+            meshes.filter(|mesh| lacks_normals(mesh)).try_for_each(Mesh::derive_missing_normals)?;
         }
         Ok(())
     })
