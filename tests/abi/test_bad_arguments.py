@@ -8,7 +8,7 @@ import re
 import header
 import pytest
 from myoform import _abi
-from support import FORMAT_1, PREFIX
+from support import FORMAT_1, PREFIX, ROOT
 
 HEADER = header.read()
 lib = c.CDLL(PREFIX / "lib/libmyoform.so")
@@ -43,6 +43,7 @@ ALLOWED = re.compile(
     """,
     re.X,
 )
+SKINNED = ROOT / "tests/data/quirks/eight_influences.gltf"
 BVH = b"HIERARCHY ROOT a { OFFSET 0 0 0 CHANNELS 1 Xrotation }\nMOTION\nFrames: 1\nFrame Time: 1\n5\n"
 DRIVERS = b'{"format": "myoform-drivers-1", "sliders": ["a"], "drives": [{"weight": "a", "outputs": {"b": 1}}]}'
 TAKE = b"time,a\n0,0\n1,1\n"
@@ -508,7 +509,7 @@ class World:
             ],
             "scene_add_motion": lambda: [self.skeleton(), self.skeleton(), b"b", MAP, 1, b"{}", blob],
             "scene_bake": lambda: [self.skeleton(), bytes(self.folder / "baked.glb"), b"{}", blob],
-            "scene_decompose": lambda: [scene, 2, 4, handle, blob],
+            "scene_decompose": lambda: [self.create("scene", "load", bytes(SKINNED)), 2, 4, handle, blob],
             "scene_edit_clip": lambda: [self.skeleton(), 0, b'{"from_zero": true}', blob],
             "scene_remove_clip": lambda: [self.skeleton(), 0],
             "scene_remove_level": lambda: [scene, 0],

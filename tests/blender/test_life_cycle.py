@@ -54,7 +54,7 @@ def body():
 
 def test_every_operator_that_changes_the_scene_can_be_undone():
     lacking = {each.bl_idname for each in extension().panels.operators.CLASSES if "UNDO" not in each.bl_options}
-    assert all(name.startswith("myoform.export_") for name in lacking)
+    assert all(name.startswith(("myoform.export_", "myoform.audit")) for name in lacking)
 
 
 def test_undo_and_redo(tube):

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Context, Object
 
 from ..base import shape_keys
-from ..base.library import Refusal, myoform
+from ..base.library import Refusal
 from ..skin import skeleton
 from . import authoring, examples
 from . import system as systems
@@ -71,7 +71,7 @@ def find_or_add(context: Context, obj: Object, armature: Object, name: str, bone
     for member in systems.members(system) if any(before.values()) else ():
         with authoring.editing(context, system, member, unmuted=False) as draft:
             if not np.array_equal(look := draft.author.extract(before), draft.author.extract(after)):
-                draft.author.set_posed_sculpt(name, look, myoform.transforms(0), after)
+                draft.author.sculpt({name: look}, made_at=after, alone=True)
     return name
 
 
