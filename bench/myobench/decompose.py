@@ -28,7 +28,10 @@ def face(_: str, __: Path) -> Timing:
         instance.set_sliders(sliders)
         instance.evaluate()
         own.append(instance.points().copy())
-    gaps = (1e3 * np.linalg.norm(np.array(found) - sculpts, axis=2) for found in (own, theirs))
+    # The mesh's own coordinates, which the peer gets, are not the world's metres.
+    to_world = instance.world_matrices()[scene.mesh().node or 0]
+    wanted, placed = (np.array(each) @ to_world[:3, :3].T + to_world[:3, 3] for each in (sculpts, theirs))
+    gaps = (1e3 * np.linalg.norm(np.array(found) - wanted, axis=2) for found in (own, placed))
     (rms, worst), (their_rms, their_worst) = ((np.sqrt((gap**2).mean()), gap.max()) for gap in gaps)
     if rms > their_rms or worst > their_worst:
         raise SystemExit(f"our errors of {rms:.2f} and {worst:.1f} mm pass {their_rms:.2f} and {their_worst:.1f}")
