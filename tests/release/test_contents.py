@@ -25,10 +25,11 @@ def test_a_platform_has_one_library_with_fbx_and_its_licences(unpacked, name):
     (content,) = {next(folder.rglob(library)).read_bytes() for folder in folders}
     assert b"BlendShapeChannel" in content
     assert tomllib.loads((extension / "blender_manifest.toml").read_text())["platforms"] == [blender]
-    for folder in [*folders, unpacked / f"myoform-{VERSION}-{name}"]:
+    folders.append(unpacked / f"myoform-{VERSION}-{name}")
+    for folder in folders:
         assert list(folder.rglob("LICENSE-MIT")) and list(folder.rglob("LICENSE-APACHE")), folder
-        notices = next(folder.rglob("THIRD-PARTY.txt")).read_text()
-        assert "ufbx" in notices and ("MinGW" in notices) == ("windows" in name)
+    (notices,) = {next(folder.rglob("THIRD-PARTY.txt")).read_text() for folder in folders}
+    assert "ufbx" in notices and ("MinGW" in notices) == ("windows" in name)
 
 
 def test_the_manual_links_only_to_what_comes_with_it(unpacked):

@@ -54,4 +54,4 @@ def test_the_maya_sources_build_and_pass_with_the_sdk(unpacked, sdk, tmp_path):
     for folder in ("tests/data", "tests/maya"):
         shutil.copytree(ROOT / folder, maya / folder)
     shutil.copy(ROOT / "Cargo.toml", maya)
-    assert " passed" in run(maya / "tests/maya/run", sdk, "-k", "skin_node", CARGO_TARGET_DIR=tmp_path)
+    assert " passed" in run(maya / "tests/maya/run", sdk, CARGO_TARGET_DIR=tmp_path)
