@@ -11,6 +11,7 @@ mod motion;
 mod names;
 mod options;
 mod output;
+mod progress;
 mod rigging;
 mod shortfalls;
 mod takes;

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
-use indicatif::{ProgressBar, ProgressFinish};
 use myoform_core::Backend;
 use myoform_core::scene::Scene;
 use myoform_formats::Error;
@@ -14,6 +13,7 @@ use serde::Serialize;
 
 use crate::files::{self, Inputs};
 use crate::output::{self, print, printable};
+use crate::progress::Progress;
 use crate::{edits, motion, options};
 
 #[derive(clap::Args)]
@@ -143,13 +143,13 @@ pub fn fit(
         takes.iter_mut().for_each(|take| take.report.warnings.extend_from_slice(&motion.warnings));
         Ok(takes)
     };
-    let progress = ProgressBar::new(paths.len() as u64).with_finish(ProgressFinish::AndClear);
+    let progress = Progress::new(paths.len());
     let fitted: Vec<_> = paths.iter().map(|_| OnceLock::new()).collect();
     Backend::with_threads(0)?.spread(paths.len(), &|index| {
         let stem = paths[index].file_stem().unwrap_or_default().to_string_lossy();
         let failed = |error| vec![Take::failed(&stem, format!("{error:#}"))];
         fitted[index].get_or_init(|| fit(&paths[index], &stem).unwrap_or_else(failed));
-        progress.inc(1);
+        progress.advance(1.0);
     });
     Ok(fitted.into_iter().map(|takes| takes.into_inner().unwrap_or_default()).collect())
 }

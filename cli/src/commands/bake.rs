@@ -1,6 +1,6 @@
 //! `myoform bake`: writes a clip for an engine or a renderer.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use myoform_core::Backend;
 use myoform_core::rig::{Pose, Rig};
 use myoform_core::scene::{Scene, Stage};
@@ -17,14 +16,13 @@ use myoform_tools::levels;
 use myoform_tools::retarget::Retargeter;
 
 use crate::output::{self, note, warn};
+use crate::progress::Progress;
 use crate::shortfalls::Shortfalls;
 use crate::tracker::Tracker;
 use crate::{files, goals, input, motion, names, options, rigging};
 
 /// In the output's name, this stands for the name of each motion in a folder.
 const NAME: &str = "{}";
-/// The steps of the progress bar for each file.
-const STEPS: f64 = 1000.0;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,7 +60,7 @@ pub struct Args {
 
 struct Job<'a> {
     args: &'a Args,
-    progress: ProgressBar,
+    progress: Progress,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -82,11 +80,12 @@ pub fn run(args: &Args) -> Result<()> {
     {
         warn(format!("{}: mesh {:?} is hidden, and is left out", args.file.display(), mesh.name));
     }
-    let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")?;
-    let progress = ProgressBar::new(STEPS as u64).with_style(style).with_finish(ProgressFinish::AndClear);
-    let (job, backend) = (Job { args, progress }, Backend::with_threads(args.threads)?);
+    let backend = Backend::with_threads(args.threads)?;
     match args.motion.path().filter(|path| path.is_dir()) {
-        Some(folder) => job.folder(&scene, folder, &backend),
+        Some(folder) => {
+            let clips = clips_in(folder, &args.output.0)?;
+            Job { args, progress: Progress::new(clips.len()) }.folder(&scene, folder, &clips, &backend)
+        }
         None => {
             let clip = args.motion.choose_clip(&mut scene, &args.file, args.clip.as_deref())?;
             let is_picked = args.clip.is_some() || args.motion.is_given() || args.frames.is_some();
@@ -96,7 +95,7 @@ pub fn run(args: &Args) -> Result<()> {
                 names::note_other_clips(&scene.clips, clip, &args.file);
                 vec![clip]
             };
-            job.write(scene, &clips, &args.output.0, &backend)
+            Job { args, progress: Progress::new(1) }.write(scene, &clips, &args.output.0, &backend)
         }
     }
 }
@@ -113,12 +112,18 @@ impl Args {
 }
 
 impl Job<'_> {
-    fn folder(&self, character: &Scene, folder: &Path, backend: &Backend) -> Result<()> {
-        let (args, clips) = (self.args, clips_in(folder, &self.args.output.0)?);
+    /// `clips` has each motion of `folder`, with the file to write for it.
+    fn folder(
+        &self,
+        character: &Scene,
+        folder: &Path,
+        clips: &[(PathBuf, PathBuf)],
+        backend: &Backend,
+    ) -> Result<()> {
+        let args = self.args;
         input::compile(character, &args.file)?;
         names::note_other_clips(&character.clips, None, &args.file);
         let retargeter = Retargeter::new(character).map_err(|error| Error::from_core(&args.file, error))?;
-        self.progress.set_length(STEPS as u64 * clips.len() as u64);
         let (failures, maps) = (AtomicUsize::new(0), std::sync::Mutex::new(std::collections::HashSet::new()));
         let bake = |(motion, output): &(PathBuf, PathBuf)| {
             let fitted = args.motion.fit(&retargeter, character, motion, args.clip.as_deref())?;
@@ -138,7 +143,6 @@ impl Job<'_> {
                 self.progress.suspend(|| output::error(&error));
             }
         });
-        self.progress.finish_and_clear();
         let failures = failures.into_inner();
         ensure!(
             failures == 0,
@@ -177,11 +181,8 @@ impl Job<'_> {
                 Ok(())
             }
         });
-        let (trackers, done) = (Vec::from_iter(trackers), Cell::new(0.0));
-        let progress = |fraction: f64| {
-            let before = done.replace(done.get() + fraction * STEPS / clips.len() as f64);
-            self.progress.inc(done.get() as u64 - before as u64);
-        };
+        let trackers = Vec::from_iter(trackers);
+        let progress = |fraction: f64| self.progress.advance(fraction / clips.len() as f64);
         let bakes = Vec::from_iter(clips.iter().enumerate().map(|(index, &clip)| {
             let mut bake = Bake::new(scene, rig, clip, backend);
             bake.hold = if args.set.is_empty() { None } else { Some(&hold) };

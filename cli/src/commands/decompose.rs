@@ -3,17 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use myoform_formats::{Error, write_myo};
 use myoform_tools::decompose::{Errors, Options, Report, decompose};
 use myoform_tools::prepare;
 
 use crate::options::{self, Skinning};
 use crate::output::{note, print, print_json, printable};
+use crate::progress::Progress;
 use crate::{files, input, motion, takes};
-
-/// The steps of the progress bar.
-const STEPS: f64 = 1000.0;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -63,10 +60,9 @@ pub fn run(args: &Args) -> Result<()> {
     }
     files::check_output(&args.output)?;
 
-    let style = ProgressStyle::with_template("{wide_bar} {percent}%")?;
-    let bar = ProgressBar::new(STEPS as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+    let bar = Progress::new(1);
     let budget = Options { joints: args.joints.into(), influences: args.influences.into() };
-    let made = decompose(&scene, &budget, &mut |done| bar.set_position((done * STEPS) as u64));
+    let made = decompose(&scene, &budget, &mut |done| bar.set_done(done));
     drop(bar);
     let (mut result, report) = made.map_err(blame)?;
     result.clips.truncate(own_clips);

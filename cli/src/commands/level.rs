@@ -73,6 +73,19 @@ enum Stage {
     Mush,
 }
 
+impl From<Stage> for scene::Stage {
+    fn from(stage: Stage) -> Self {
+        match stage {
+            Stage::Ik => Self::Ik,
+            Stage::Fk => Self::Fk,
+            Stage::Simplex => Self::Simplex,
+            Stage::Shapes => Self::Shapes,
+            Stage::Skin => Self::Skin,
+            Stage::Mush => Self::Mush,
+        }
+    }
+}
+
 pub fn run(command: &Command) -> Result<()> {
     match command {
         Command::Add(args) => {
@@ -97,14 +110,6 @@ fn add(scene: &mut Scene, args: &AddArgs) -> Result<()> {
     let kept_shapes = kept(shapes.len(), [&args.shape, &args.without_shape], |texts| {
         names::matching("shape", &shapes, texts)
     })?;
-    let stages = [
-        scene::Stage::Ik,
-        scene::Stage::Fk,
-        scene::Stage::Simplex,
-        scene::Stage::Shapes,
-        scene::Stage::Skin,
-        scene::Stage::Mush,
-    ];
     let level = Level {
         name: args.name.clone(),
         meshes: kept(scene.meshes.len(), [&args.mesh, &args.without_mesh], |texts| {
@@ -112,7 +117,7 @@ fn add(scene: &mut Scene, args: &AddArgs) -> Result<()> {
         })?,
         nodes: kept_nodes(scene, args)?,
         shapes: kept_shapes.map(|kept| kept.into_iter().map(|shape| shapes[shape].into()).collect()),
-        skipped: args.skip.iter().map(|&stage| stages[stage as usize]).collect(),
+        skipped: args.skip.iter().map(|&stage| stage.into()).collect(),
     };
     if let Some(remark) = myoform_tools::levels::kept_for_ik(scene, &level)? {
         note(format!("{remark}; `--skip ik` lets them go"));

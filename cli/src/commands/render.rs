@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
 use myoform_core::clip::Clip;
 use myoform_core::rig::Pose;
 use myoform_tools::levels;
@@ -14,6 +13,7 @@ use myoform_viewer::{Encoder, Format, Renderer};
 use crate::files;
 use crate::options::{self, Skinning};
 use crate::output::note;
+use crate::progress::Progress;
 use crate::{input, motion, names};
 
 #[derive(clap::Args)]
@@ -120,8 +120,8 @@ pub fn film(
     rate: f64,
     (path, format): &(PathBuf, Format),
 ) -> Result<()> {
-    let progress = ProgressBar::new(times.len() as u64).with_finish(ProgressFinish::AndClear);
-    let pictures = times.iter().progress_with(progress).map(|&time| renderer.draw(time));
+    let progress = Progress::new(times.len());
+    let pictures = times.iter().map(|&time| renderer.draw(time)).inspect(|_| progress.advance(1.0));
     if *format == Format::Png {
         for (index, picture) in pictures.enumerate() {
             let mut name = path.with_extension("").into_os_string();

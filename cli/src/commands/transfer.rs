@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use myoform_core::scene::Scene;
 use myoform_formats::{load_landmarks, write_myo};
 use myoform_tools::prepare;
@@ -11,10 +10,8 @@ use myoform_tools::transfer::{self, MeshReport, Options, Report};
 
 use crate::files::{self, Inputs};
 use crate::output::{note, print, print_json, printable, warn};
+use crate::progress::Progress;
 use crate::{input, options};
-
-/// The steps of the progress bar.
-const STEPS: f64 = 1000.0;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -83,10 +80,8 @@ pub fn run(args: &Args) -> Result<()> {
     };
     files::check_output(&args.output)?;
 
-    let style = ProgressStyle::with_template("{wide_bar} {percent}%")?;
-    let bar = ProgressBar::new(STEPS as u64).with_style(style).with_finish(ProgressFinish::AndClear);
-    let made =
-        transfer::transfer(&source, &target, &options, &mut |done| bar.set_position((done * STEPS) as u64));
+    let bar = Progress::new(1);
+    let made = transfer::transfer(&source, &target, &options, &mut |done| bar.set_done(done));
     drop(bar);
     let (mut scene, report) =
         made.with_context(|| format!("{} to {}", args.source.display(), args.target.display()))?;

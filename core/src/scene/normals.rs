@@ -19,6 +19,11 @@ impl Scene {
 }
 
 impl Mesh {
+    /// Whether it has a surface to shade, and no normals to shade it with.
+    pub fn lacks_normals(&self) -> bool {
+        self.normals.is_empty() && !self.faces.corners.is_empty()
+    }
+
     /// Whether it has normals, and a target that does not say how they change.
     pub fn lacks_normal_deltas(&self) -> bool {
         let mut targets = self.shapes.iter().flat_map(|shape| &shape.targets);

@@ -17,10 +17,9 @@ pub extern "C" fn myo_scene_split_hard_edges(scene: Option<&mut myo_scene>) -> m
         if let std::borrow::Cow::Owned(split) = scene.content.with_hard_edges()? {
             *scene.edit() = split;
         }
-        let lacks_normals = |mesh: &Mesh| mesh.normals.is_empty() && !mesh.faces.corners.is_empty();
-        if scene.content.meshes.iter().any(lacks_normals) {
+        if scene.content.meshes.iter().any(Mesh::lacks_normals) {
             let meshes = scene.edit().meshes.iter_mut();
-            meshes.filter(|mesh| lacks_normals(mesh)).try_for_each(Mesh::derive_missing_normals)?;
+            meshes.filter(|mesh| mesh.lacks_normals()).try_for_each(Mesh::derive_missing_normals)?;
         }
         Ok(())
     })

@@ -4,7 +4,6 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use myoform_core::Backend;
 use myoform_tools::audit::{Audit, Finding, audit};
 use myoform_tools::author::{adopt_as_sliders, adopt_shapes, face_meshes};
@@ -13,10 +12,8 @@ use myoform_viewer::{Encoder, contact_sheet};
 
 use super::rig_file::blame;
 use crate::output::{self, note, printable};
+use crate::progress::Progress;
 use crate::{face, files, input, options};
-
-/// The steps of the progress bar.
-const STEPS: f64 = 1e6;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -55,12 +52,10 @@ pub fn run(args: &Args) -> Result<()> {
     take.iter().flat_map(|(_, remarks)| remarks).for_each(note);
     args.sheet.iter().try_for_each(|path| files::check_output(path))?;
 
-    let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")?;
-    let bar = ProgressBar::new(STEPS as u64).with_style(style).with_finish(ProgressFinish::AndClear);
-    let (backend, progress) =
-        (Backend::with_threads(args.threads)?, |share: f64| bar.inc((share * STEPS) as u64));
+    let bar = Progress::new(1);
+    let (backend, progress) = (Backend::with_threads(args.threads)?, |share: f64| bar.advance(share));
     let found = blame(file, audit(&scene, take.as_ref().map(|(clip, _)| clip), &backend, &progress))?;
-    bar.finish_and_clear();
+    drop(bar);
     note(format!("{} combinations were tested, and {} are broken", found.tested, found.findings.len()));
     if let Some(path) = &args.sheet {
         input::prepare(

@@ -82,6 +82,19 @@ enum Side {
     Back,
 }
 
+impl From<Side> for author::Side {
+    fn from(side: Side) -> Self {
+        match side {
+            Side::Left => Self::Left,
+            Side::Right => Self::Right,
+            Side::Up => Self::Up,
+            Side::Down => Self::Down,
+            Side::Front => Self::Front,
+            Side::Back => Self::Back,
+        }
+    }
+}
+
 #[derive(clap::Args)]
 pub struct Mirror {
     #[command(flatten)]
@@ -98,8 +111,7 @@ pub struct Mirror {
 
 impl Mirror {
     pub fn run(&self) -> Result<()> {
-        use author::Side::{Back, Down, Front, Left, Right, Up};
-        let (file, side) = (&self.rig.file, [Left, Right, Up, Down, Front, Back][self.from as usize]);
+        let (file, side) = (&self.rig.file, self.from.into());
         let mirror = |scene: &mut Scene| {
             let meshes = Vec::from_iter(self.mesh.named(scene, file)?);
             let mirrored = blame(file, author::mirror_face(scene, &meshes, side))?;
@@ -156,6 +168,19 @@ enum Item {
     Group,
 }
 
+impl From<Item> for Kind {
+    fn from(item: Item) -> Self {
+        match item {
+            Item::Slider => Self::Slider,
+            Item::Combo => Self::Combo,
+            Item::Traversal => Self::Traversal,
+            Item::Shape => Self::Shape,
+            Item::Group => Self::Group,
+        }
+    }
+}
+
+/// In the order in which a name is looked for.
 const KINDS: [Kind; 5] = [Kind::Slider, Kind::Combo, Kind::Traversal, Kind::Shape, Kind::Group];
 
 #[derive(clap::Args)]
@@ -176,17 +201,21 @@ impl Named {
     ) -> Result<[Vec<String>; 2]> {
         let file = &self.rig.file;
         self.rig.apply(|scene| {
-            let former = KINDS.map(|kind| author::names(scene, kind));
+            let former = KINDS.map(|kind| (kind, author::names(scene, kind)));
+            let shapes = author::names(scene, Kind::Shape);
             for name in names {
-                let has = |kind: &Kind| former[*kind as usize].contains(name);
-                let Some(kind) = self.kind.map(|item| KINDS[item as usize]).or(KINDS.into_iter().find(has))
-                else {
+                let has = |kind: &Kind| former.iter().any(|(own, names)| own == kind && names.contains(name));
+                let Some(kind) = self.kind.map(Kind::from).or(KINDS.into_iter().find(has)) else {
                     bail!(
                         "{}: {}",
                         file.display(),
                         names::unknown(
                             "slider, combo or shape",
-                            &former.concat().iter().map(String::as_str).collect::<Vec<_>>(),
+                            &former
+                                .iter()
+                                .flat_map(|(_, names)| names)
+                                .map(String::as_str)
+                                .collect::<Vec<_>>(),
                             name
                         )
                     );
@@ -196,7 +225,7 @@ impl Named {
                     blame(file, edit(scene, kind, name))?;
                 }
             }
-            Ok([former[Kind::Shape as usize].clone(), author::names(scene, Kind::Shape)])
+            Ok([shapes, author::names(scene, Kind::Shape)])
         })
     }
 }

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use myoform_core::scene::{Mesh, Scene};
 use myoform_tools::author::{Indistinct, Intake, Sculpt};
 use myoform_tools::wording;
@@ -11,6 +10,7 @@ use myoform_tools::wording;
 use super::rig_file::blame;
 use crate::files::Inputs;
 use crate::output::{note, warn};
+use crate::progress::Progress;
 
 /// The name of the shape that a file is the sculpt of.
 pub fn shape_name(path: &Path) -> String {
@@ -30,9 +30,7 @@ pub fn read(
     mesh: Option<usize>,
     shape: impl Fn(&Path) -> Option<String>,
 ) -> Result<Vec<(usize, Sculpt)>> {
-    let style = ProgressStyle::with_template("Reading sculpts {wide_bar} {pos}/{len}, {eta} left")?;
-    let progress =
-        ProgressBar::new(paths.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+    let progress = Progress::new(paths.len());
     let (intake, mut sculpts) = (blame(file, Intake::new(scene, mesh))?, Vec::new());
     for path in paths {
         let loaded = myoform_formats::load(path, &Inputs)?;
@@ -48,7 +46,7 @@ pub fn read(
             });
         }
         sculpts.extend(taken.sculpts);
-        progress.inc(1);
+        progress.advance(1.0);
     }
     Ok(sculpts)
 }

@@ -186,8 +186,7 @@ impl Writer {
             // glTF turns faces over by the determinant of the mesh's node, and here that node is a new one.
             let is_flipped = source.is_none() && mesh.skin().is_some() && mesh.is_mirrored(world);
             let mut mesh = mesh.with_hard_edges().map_err(io::Error::other)?;
-            let has_new_normals =
-                self.adds_normals && mesh.normals.is_empty() && !mesh.faces.corners.is_empty();
+            let has_new_normals = self.adds_normals && mesh.lacks_normals();
             if has_new_normals {
                 mesh.to_mut().derive_missing_normals().map_err(io::Error::other)?;
             }
