@@ -155,7 +155,7 @@ def skin(is_ours: bool, *, is_subdivided: bool) -> str:
 
 def rigify(is_ours: bool, *, has_ik: bool) -> str:
     """The tests' generated Rigify body, without its Subdivision. An arm, a leg and the chest are keyed."""
-    sys.path.append(str(Path(__file__).parent.parent / "tests/blender"))
+    sys.path += [str(Path(__file__).parent.parent / folder) for folder in ("tests", "tests/blender")]
     figures = importlib.import_module("figures")
     bpy.ops.preferences.addon_enable(module="rigify")
     figures.rigify_human(has_face=False)

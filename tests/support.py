@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).absolute()
+DATA = Path(os.environ.get("MYOFORM_DATA", ROOT.parent / "shared")).absolute()
 PREFIX = TARGET / "installed"
 # What `cargo test --workspace` builds, so that one build serves all the suites. `.ci/release` tries the release build.
 BUILD = ["cargo", "build", "--locked", "--workspace", "--all-targets"]
@@ -23,14 +24,15 @@ SHARED = [f"-L{PREFIX}/lib", "-lmyoform", f"-Wl,-rpath,{PREFIX}/lib"]
 def run(*command, cwd=ROOT, code=0, **variables):
     """Its standard output; or, if it is meant to fail, its standard error."""
     environment = os.environ | {name: str(value) for name, value in variables.items()}
-    done = subprocess.run(list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True)
+    words = list(map(str, command))
+    done = subprocess.run(words, cwd=cwd, env=environment, input="", capture_output=True, errors="replace")
     assert done.returncode == code, f"{command}\n{done.stdout[-2000:]}\n{done.stderr[-6000:]}"
     return done.stderr if code else done.stdout
 
 
 def external(path):
     """A path in the reference data. Without it a test is skipped, or in CI fails."""
-    found = Path(os.environ.get("MYOFORM_DATA", ROOT.parent / "shared")) / path
+    found = DATA / path
     if not found.exists():
         (pytest.fail if "CI" in os.environ else pytest.skip)(f"the reference data {path} is absent")
     return found

@@ -2,13 +2,9 @@
 
 import json
 import os
-import subprocess
-from pathlib import Path
 
-import pytest
+from support import external, run
 
-ROOT = Path(__file__).parents[2]
-DATA = Path(os.environ.get("MYOFORM_DATA", ROOT.parent / "shared")) / "data"
 VALIDATE = """
 const bytes = new Uint8Array(require("fs").readFileSync(process.argv[1]));
 const beside = async (uri) => require("fs").readFileSync(require("path").join(process.argv[1], "..", decodeURI(uri)));
@@ -19,19 +15,14 @@ require("gltf-validator")
 
 
 def public(name):
-    if not DATA.exists():
-        assert "CI" not in os.environ, "CI must have the reference data"
-        pytest.skip("the reference data is absent")
-    return DATA / name
+    return external(f"data/{name}")
 
 
 def myoform(*words):
-    done = subprocess.run([os.environ["MYOFORM"], *map(str, words)], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+    return run(os.environ["MYOFORM"], *words)
 
 
 def errors_of(path):
-    issues = json.loads(subprocess.run(["node", "-e", VALIDATE, path], stdout=subprocess.PIPE, check=True).stdout)
+    issues = json.loads(run("node", "-e", VALIDATE, path))
     assert not issues["truncated"]
     return [issue for issue in issues["messages"] if issue["severity"] == 0]

@@ -2,12 +2,12 @@
 
 import json
 import shutil
-import subprocess
 from pathlib import Path
 
 import bpy
 import numpy as np
 from baking import errors_of, myoform, public
+from support import run
 from test_readers import parts_of, shown_vertices
 
 TAKES = ["bandai_walk", "cmu_16_27", "makehuman_walk1"]
@@ -27,7 +27,7 @@ def test_blender_and_three_js_play_each_take_of_a_baked_down_rig(tmp_path):
     assert [each["name"] for each in document["animations"]] == TAKES
 
     command = ["node", Path(__file__).with_name("compare.cjs"), output, output]
-    lengths = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)["clips"][0]
+    lengths = json.loads(run(*command))["clips"][0]
     clips = json.loads(myoform("clip", "list", plain, "--json"))
     assert np.allclose(lengths, [clip["end"] for clip in clips], atol=1e-5)
 

@@ -5,7 +5,8 @@ import json
 import bpy
 import numpy as np
 import pytest
-from baking import ROOT, errors_of, myoform, public
+from baking import errors_of, myoform, public
+from support import ROOT
 
 FRAMES = [0, 17, 40]
 

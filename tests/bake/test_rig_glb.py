@@ -1,13 +1,13 @@
 """A GLB that carries its rig is an ordinary GLB to readers that know nothing of that."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
-from baking import ROOT, errors_of, myoform, public
+from baking import errors_of, myoform, public
+from support import ROOT, run
 from test_round_trip import gap, import_glb, shown_points, without_animation
 
 
@@ -26,7 +26,7 @@ def test_other_readers_show_it_and_we_read_the_rig_back(name, tmp_path):
     myoform("bake", tmp_path / "rig.myo", "-o", baked)
     assert b"MYOFORM_rig" in whole.read_bytes() and b"MYOFORM_rig" not in baked.read_bytes()
     command = ["node", Path(__file__).with_name("compare.cjs"), baked, whole]
-    found = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    found = json.loads(run(*command))
     # The fox has no normals, so it gets smooth ones.
     smooth = [each.replace('["flatShading",true]', '["flatShading",false]') for each in found["surfaces"][0]]
     assert smooth and found["surfaces"][1] == smooth

@@ -1,14 +1,14 @@
 """Every public glTF and FBX goes through `bake`, and other readers compare what comes out with what went in."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
-from baking import DATA, errors_of, myoform, public
+from baking import errors_of, myoform, public
 from mathutils.kdtree import KDTree
+from support import DATA, run
 
 # The poses that need dual quaternions, which glTF lacks, and how far each is off, as a fraction of the mesh's size.
 EXCEPTIONS = {
@@ -21,7 +21,9 @@ FPS = 24
 
 
 def files(*extensions):
-    found = [str(path.relative_to(DATA)) for path in sorted(DATA.rglob("*")) if path.suffix in extensions]
+    found = [
+        str(path.relative_to(DATA / "data")) for path in sorted(DATA.glob("data/**/*")) if path.suffix in extensions
+    ]
     return found or ["absent"]
 
 
@@ -39,7 +41,7 @@ def test_three_js_shows_a_gltf_the_same(name, tmp_path):
     output = baked(name, tmp_path)
     assert {error["code"] for error in errors_of(output)} <= {error["code"] for error in errors_of(public(name))}
     command = ["node", Path(__file__).with_name("compare.cjs"), public(name), output]
-    found = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    found = json.loads(run(*command))
     assert found["surfaces"][0] and found["surfaces"][1] == found["surfaces"][0]
     assert found["clips"][1] == found["clips"][0]
     # Normals of eight bits are this far from unit length, which ours have.
@@ -96,7 +98,7 @@ def gap(found, expected):
 
 
 def pairs():
-    return json.loads((DATA / "fbx/pairs.json").read_text()) if DATA.exists() else [{"obj": "absent"}]
+    return json.loads((DATA / "data/fbx/pairs.json").read_text()) if DATA.exists() else [{"obj": "absent"}]
 
 
 @pytest.mark.parametrize("pair", pairs(), ids=lambda pair: pair["obj"])

@@ -13,6 +13,7 @@ HOME = os.environ["BLENDER_USER_RESOURCES"] = tempfile.mkdtemp(prefix="myoform-b
 import bpy
 import figures
 from scenes import MODULE, activate, reopen
+from support import external
 
 
 def pytest_addoption(parser):
@@ -69,9 +70,7 @@ def _saved(name, make):
 
 @pytest.fixture
 def reference_data():
-    if not figures.MAKEHUMAN.exists():
-        assert not os.environ.get("CI"), f"{figures.MAKEHUMAN} is absent"
-        pytest.skip("the reference data is absent; MYOFORM_DATA names its folder")
+    external(figures.MAKEHUMAN)
 
 
 @pytest.fixture

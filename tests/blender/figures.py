@@ -1,14 +1,10 @@
 """The characters of the tests. Each has a mesh "Body" and an armature "Rig", and moves from frame 1 to frame 10."""
 
-import os
-from pathlib import Path
-
 import bmesh
 import bpy
 import numpy as np
 from mathutils import Euler, Matrix, Vector
 from scenes import (
-    ROOT,
     activate,
     add_key,
     animate,
@@ -21,9 +17,9 @@ from scenes import (
     sculpt,
     shown,
 )
+from support import external
 
-DATA = Path(os.environ.get("MYOFORM_DATA", ROOT.parent / "shared")) / "data"
-MAKEHUMAN = DATA / "gltf/makehuman_arkit52.glb"
+MAKEHUMAN = "data/gltf/makehuman_arkit52.glb"
 # The left shoulder, elbow and wrist, by whether the rig is Rigify's.
 ARMS = {False: ("LeftArm", "LeftForeArm", "LeftHand"), True: ("ORG-upper_arm.L", "ORG-forearm.L", "ORG-hand.L")}
 
@@ -80,7 +76,7 @@ def performing(body):
 
 
 def makehuman():
-    bpy.ops.import_scene.gltf(filepath=str(MAKEHUMAN), disable_bone_shape=True)
+    bpy.ops.import_scene.gltf(filepath=str(external(MAKEHUMAN)), disable_bone_shape=True)
     body = next(obj for obj in bpy.data.objects if obj.vertex_groups)
     body.name, body.parent.name = "Body", "Rig"
     bpy.context.scene.frame_end = 10

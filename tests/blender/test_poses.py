@@ -2,12 +2,10 @@
 
 import json
 import os
-import subprocess
 
 import bpy
 import numpy as np
 import pytest
-from figures import DATA
 from mathutils import Euler
 from scenes import (
     activate,
@@ -23,6 +21,7 @@ from scenes import (
     shown,
     slide,
 )
+from support import external, run
 
 POSES = {"forward": (1.3, 0, 0), "near": (1.13, 0, 0), "diagonal": (0.9, 0, 0.9), "twisted": (0, 1.2, 0)}
 
@@ -56,7 +55,7 @@ def sculpt_pose(body, push, **options):
 
 def command(*words):
     program = os.environ.get("MYOFORM_COMMAND") or pytest.skip("it needs the command of an SDK")
-    return subprocess.run([program, *map(str, words)], check=True, capture_output=True, text=True).stdout
+    return run(program, *words)
 
 
 def test_each_sculpted_pose_holds_and_goes_out_to_the_rig(still, tmp_path):
@@ -103,7 +102,7 @@ def test_a_pose_of_two_bones_follows_their_new_names(still):
 
 def test_blender_shows_the_command_lines_correctives(reference_data, tmp_path):
     rig, myoform = tmp_path / "rig.myo", extension().base.library.myoform
-    scene = myoform.Scene.load(DATA / "fbx/maya_kenney_character_7700_binary.fbx")
+    scene = myoform.Scene.load(external("data/fbx/maya_kenney_character_7700_binary.fbx"))
     correctives = myoform.Correctives(scene)
     for number, angles in enumerate(POSES.values()):
         turn = Euler(angles).to_quaternion()

@@ -8,7 +8,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
-from figures import ARMS, DATA, reaching, with_elbow_corrective
+from figures import ARMS, reaching, with_elbow_corrective
 from mathutils import Matrix
 from scenes import (
     ROOT,
@@ -25,6 +25,7 @@ from scenes import (
     shown,
     slide,
 )
+from support import external
 
 FRAMES = [1, 6, 10]
 
@@ -161,7 +162,7 @@ def test_what_is_dropped_shows_in_the_reported_error(tube, tmp_path, capfd):
 
 def test_a_file_in_other_axes_stands_up(human, tmp_path):
     myoform, expected = extension().base.library.myoform, shown(human, 12)
-    myoform.Scene.load(DATA / "gltf/makehuman_arkit52.glb").save(tmp_path / "human.myo")
+    myoform.Scene.load(external("data/gltf/makehuman_arkit52.glb")).save(tmp_path / "human.myo")
     bpy.ops.wm.read_homefile(use_empty=True)
     ops.import_rig(filepath=str(tmp_path / "human.myo"))
     imported = shown(bpy.context.object.children[0], 12)
@@ -181,7 +182,7 @@ def test_a_damaged_file_is_named_and_leaves_nothing(tube, tmp_path):
 @pytest.fixture
 def walk(reference_data, tmp_path):
     """A second and a half of a CMU walk."""
-    lines = (DATA / "bvh/cmu_12_01_walk.bvh").read_text().splitlines()
+    lines = external("data/bvh/cmu_12_01_walk.bvh").read_text().splitlines()
     first = next(number for number, line in enumerate(lines) if line.startswith("Frames"))
     (tmp_path / "walk.bvh").write_text("\n".join([*lines[:first], "Frames: 180", *lines[first + 1 : first + 182]]))
     return str(tmp_path / "walk.bvh")

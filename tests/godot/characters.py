@@ -5,7 +5,8 @@ import os
 import struct
 import sys
 
-from project import DATA, PROJECT, ROOT, WORK, myoform
+from project import PROJECT, WORK, myoform
+from support import DATA, ROOT
 
 os.environ["BLENDER_USER_RESOURCES"] = str(WORK / "blender")
 sys.path.append(str(ROOT / "tests/blender"))
@@ -127,7 +128,7 @@ def create():
     misfit()
     quantised()
     for name, path in PUBLIC.items() if DATA.exists() else ():
-        myoform("compile", DATA / path, "-o", PROJECT / f"{name}.glb")
+        myoform("compile", DATA / "data" / path, "-o", PROJECT / f"{name}.glb")
     # Godot's optimiser drops keys, which moves a joint by millimetres.
     exact = '_subresources={"nodes": {"PATH:AnimationPlayer": {"optimizer/enabled": false}}}'
     for path in PROJECT.glob("*.glb"):

@@ -6,17 +6,15 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from support import ROOT, run
+
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
 SDK, WORK = Path(os.environ["MYOFORM_SDK"]), Path(os.environ["MYOFORM_GODOT_WORK"]).resolve()
 PROJECT = WORK / "project"
-DATA = Path(os.environ.get("MYOFORM_DATA", ROOT.parent / "shared")) / "data"
 
 
 def myoform(*words):
-    done = subprocess.run([SDK / "bin/myoform", *map(str, words)], capture_output=True, text=True, cwd=WORK)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+    return run(SDK / "bin/myoform", *words, cwd=WORK)
 
 
 def godot(*words, project=PROJECT, allowed=()):

@@ -2,13 +2,13 @@
 
 import base64
 import json
-import os
 from collections import defaultdict
 
 import numpy as np
 import pytest
 from characters import PUBLIC
-from project import DATA, PROJECT, myoform, script
+from project import PROJECT, myoform, script
+from support import DATA, external
 
 FACE = {"jawOpen": 0.7, "smile": 0.9}
 REACH = {"sliders": FACE, "goals": {"RightHand": [-0.22, 1.25, 0.2]}, "turns": {"LeftHand": [70, 0, 0]}}
@@ -36,13 +36,14 @@ CASES = {
 }
 
 
-def is_present(case):
-    return DATA.exists() or case["file"] not in [*PUBLIC, "human"]
+def needs_data(case):
+    return case["file"] in [*PUBLIC, "human"]
 
 
 @pytest.fixture(scope="module")
 def shown(package):
-    return script("poses", {name: case for name, case in CASES.items() if is_present(case)}, "--resolution", "64x64")
+    present = {name: case for name, case in CASES.items() if DATA.exists() or not needs_data(case)}
+    return script("poses", present, "--resolution", "64x64")
 
 
 def decoded(text, width=3):
@@ -75,9 +76,8 @@ def farthest(rest, points, other_rest, other_points):
 
 @pytest.mark.parametrize("name", CASES)
 def test_joints_vertices_and_outputs_agree_with_eval(name, shown, package):
-    if not is_present(CASES[name]):
-        assert "CI" not in os.environ, "CI must have the reference data"
-        pytest.skip("the reference data is absent")
+    if needs_data(CASES[name]):
+        external("data")
     found, expected = shown[name], json.loads(myoform("eval", *options(CASES[name]), "--json"))
     assert found["problems"] == []
     scene = package.Scene.load(options(CASES[name])[0])
@@ -100,8 +100,8 @@ def test_joints_vertices_and_outputs_agree_with_eval(name, shown, package):
 @pytest.mark.parametrize(("name", "corrective"), [("tube from Blender", "bend"), ("human from Blender", "elbow")])
 def test_sliders_a_corrective_and_a_goal_are_all_active(name, corrective, package):
     case = BOTH_WAYS[name]
-    if not is_present(case):
-        pytest.skip("the reference data is absent")
+    if needs_data(case):
+        external("data")
     scene = package.Scene.load(options(case)[0])
     instance = package.Instance(package.Rig(scene))
     instance.set_sliders(case["sliders"])

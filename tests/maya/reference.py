@@ -1,23 +1,9 @@
 """Maya's conventions as its documentation gives them, in NumPy, and things to test on."""
 
-import os
-from pathlib import Path
-
 import myoform
 import numpy as np
-import pytest
 
-ROOT = Path(__file__).parents[2]
 ORDERS = ["xyz", "yzx", "zxy", "xzy", "yxz", "zyx"]
-
-
-def external(path):
-    """A path in the reference data, which is kept outside the repository."""
-    found = Path(os.environ.get("MYOFORM_DATA", ROOT / "../shared")) / path
-    if not found.exists():
-        assert "CI" not in os.environ, f"CI must have the reference data, but {found} is absent"
-        pytest.skip(f"the reference data {path} is absent")
-    return found
 
 
 def translation(offset):

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from reference import ROOT
+from support import ROOT
 
 PLUGIN = ROOT / "plugins/maya"
 # These come from plugins, which the tables leave out.

@@ -9,8 +9,9 @@ import pytest
 from maya import cmds
 from numpy.linalg import norm
 from numpy.testing import assert_allclose
-from reference import apply, external
+from reference import apply
 from scenes import FRAMES, limb, one_undo_step, played, reaching, refused, shown, world
+from support import external
 
 FK = "|bone0_fk|bone0_fk|bone1_fk"
 

@@ -6,7 +6,7 @@ import subprocess
 import nodes
 import pytest
 from nodes import MODULE, Node, double
-from reference import ROOT
+from support import ROOT
 
 TYPES = ["myoSkin", "myoSimplex", "myoIk", "myoMush", "myoInterpolator"]
 

@@ -6,7 +6,8 @@ import pysimplex
 import pytest
 from nodes import Node
 from numpy.testing import assert_allclose
-from reference import ROOT, face, random_matrix, rotation, translation
+from reference import face, random_matrix, rotation, translation
+from support import ROOT
 
 SCENE = face()[0]
 SLIDERS, SHAPES = SCENE.names("slider"), SCENE.names("simplex_shape")

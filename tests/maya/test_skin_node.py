@@ -7,7 +7,8 @@ import pytest
 from nodes import Node
 from numpy.linalg import inv
 from numpy.testing import assert_allclose, assert_array_equal
-from reference import apply, external, linear_skin, random_matrix
+from reference import apply, linear_skin, random_matrix
+from support import external
 
 RECORDED = ["dq_weights_10", "dq_weights_18", "dual_quaternion", "dual_quaternion_scale"]
 RECORDED += ["kenney_character_4", "mixed_inherit_mode_4"]

@@ -11,8 +11,9 @@ from maya.graph import new_scene
 from myoform_maya import _menu, _names, _rotations, _takeover
 from numpy.linalg import norm
 from numpy.testing import assert_allclose, assert_equal
-from reference import external, face, rotation, translation, tube
+from reference import face, rotation, translation, tube
 from scenes import FRAMES, add_target, blur_face, limb, one_undo_step, played, reaching, refused, shown, world
+from support import external
 
 
 def test_names_cannot_be_read_as_paths_or_commands():

@@ -4,7 +4,8 @@ import shutil
 import zipfile
 
 import pytest
-from shipped import DIST, POSE, VERSION, points, run
+from shipped import DIST, POSE, VERSION, points
+from support import run
 
 
 @pytest.fixture(scope="session")

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import tomllib
+from support import ROOT
 
-ROOT = Path(__file__).parents[2]
 DIST = Path(os.environ.get("MYOFORM_DIST", ROOT / "dist")).absolute()
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
 EXPORTS = set((ROOT / "ffi/exports.txt").read_text().split())
@@ -33,13 +33,6 @@ hero.evaluate()
 for point in hero.points():
     print("v", *point)
 """
-
-
-def run(*command, cwd=None, **variables):
-    environment = os.environ | {name: str(value) for name, value in variables.items()}
-    done = subprocess.run(list(map(str, command)), cwd=cwd, env=environment, input=b"", capture_output=True)
-    assert done.returncode == 0, f"{command}\n{done.stdout[-2000:]}\n{done.stderr[-4000:].decode(errors='replace')}"
-    return done.stdout.decode()
 
 
 def points(obj):

@@ -4,7 +4,8 @@ import re
 
 import pytest
 import tomllib
-from shipped import DIST, PLATFORMS, VERSION, run
+from shipped import DIST, PLATFORMS, VERSION
+from support import run
 
 
 def test_every_file_is_there_with_its_checksum():

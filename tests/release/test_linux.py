@@ -5,7 +5,8 @@ import shutil
 import sys
 
 import pytest
-from shipped import DIST, POSE_IN_C, POSE_IN_PYTHON, ROOT, VERSION, assert_same, run, serving
+from shipped import DIST, POSE_IN_C, POSE_IN_PYTHON, VERSION, assert_same, serving
+from support import ROOT, run
 
 
 @pytest.fixture
@@ -53,5 +54,6 @@ def test_the_maya_sources_build_and_pass_with_the_sdk(unpacked, sdk, tmp_path):
     assert (maya / ".github/workflows/maya.yml").exists()
     for folder in ("tests/data", "tests/maya"):
         shutil.copytree(ROOT / folder, maya / folder)
-    shutil.copy(ROOT / "Cargo.toml", maya)
+    for file in ("Cargo.toml", "tests/support.py"):
+        shutil.copy(ROOT / file, maya / file)
     assert " passed" in run(maya / "tests/maya/run", sdk, CARGO_TARGET_DIR=tmp_path)

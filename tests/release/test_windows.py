@@ -7,7 +7,8 @@ import sys
 
 import numpy as np
 import pytest
-from shipped import DIST, POSE, POSE_IN_C, POSE_IN_PYTHON, ROOT, VERSION, assert_same, run, serving
+from shipped import DIST, POSE, POSE_IN_C, POSE_IN_PYTHON, VERSION, assert_same, serving
+from support import ROOT, run
 
 COMPILER = [sys.executable, "-m", "ziglang", "cc", "-target", "x86_64-windows-gnu"]
 
@@ -75,11 +76,10 @@ def test_the_wheel(python, figure, expected, tmp_path):
 
 
 def test_the_blender_extension_passes_its_tests_of_combinations(python, unpacked):
-    # bpy may hang at exit.
-    script = "import os, sys, pytest; code = pytest.main(sys.argv[1:]); sys.stdout.flush(); os._exit(code)"
     variables = {
         "MYOFORM_EXTENSION": DIST / f"myoform-blender-{VERSION}-windows-x64.zip",
         "MYOFORM_COMMAND": unpacked / f"myoform-{VERSION}-windows-x86_64/myoform.exe",
     }
-    options = ["--quiet", "-p", "no:cacheprovider", "test_combinations.py"]
-    assert " passed" in run(*python, "-c", script, *options, cwd=ROOT / "tests/blender", **variables)
+    assert " passed" in run(
+        *python, "../pytest_with_bpy.py", "test_combinations.py", cwd=ROOT / "tests/blender", **variables
+    )
