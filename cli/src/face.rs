@@ -25,9 +25,8 @@ pub fn perform(
     let turns = if joints.is_empty() { String::new() } else { format!(", and turns {}", joints.join(", ")) };
     let left_over = (!left_over.is_empty())
         .then(|| format!("the character has no place for these channels: {}", left_over.join(", ")));
-    let remarks = [format!("it plays {} sliders and shapes{turns}", played.len())]
-        .into_iter()
-        .chain(left_over)
-        .chain(notes);
+    let kinds = if played.len() == 1 { "slider or shape" } else { "sliders and shapes" };
+    let remarks =
+        [format!("it plays {} {kinds}{turns}", played.len())].into_iter().chain(left_over).chain(notes);
     Ok((clip, remarks.map(|remark| format!("{}: {remark}", path.display())).collect()))
 }

@@ -131,7 +131,12 @@ impl WebAssets {
 impl Source {
     fn load(&self, package: &Package) -> Result<Vec<Bytes>> {
         let announce = match self {
-            Self::Folder(folder) => return package.read(folder),
+            Self::Folder(folder) => {
+                let advice = "`myoform view --save-web-assets DIR` fills such a folder";
+                return package
+                    .read(folder)
+                    .with_context(|| format!("{} lacks {package}; {advice}", folder.display()));
+            }
             Self::Search(announce) => announce,
         };
         // The program may have been started through a link.

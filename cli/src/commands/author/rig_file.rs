@@ -31,7 +31,7 @@ impl MeshChoice {
 /// A rig that a command changes.
 #[derive(clap::Args)]
 pub struct Changed {
-    /// A rig file or an .smpx
+    /// A rig file or, with -o, any character that Myoform reads
     #[arg(value_name = "RIG")]
     pub file: PathBuf,
     /// Where to write the result [default: over RIG]
