@@ -188,6 +188,28 @@ fn the_face_goes_unaided_to_makehumans_head_when_roughly_aligned_also_with_large
 }
 
 #[test]
+fn the_features_find_their_own_on_a_head_that_stands_higher_or_lower() {
+    let Some((source, body)) = real(ICT).zip(real(MAKEHUMAN)) else { return };
+    let (head, former) = makehuman_head(&body);
+    for rise in [-0.06, -0.04, 0.04, 0.06] {
+        let (scene, _) =
+            carried(&source, &alone(moved(&head, |point| point - Vec3::new(0.0, 1.51 - rise, 0.05))));
+        check_makehuman(&scene.meshes[0], &body.meshes[0], &former, &source.meshes[0], 1.0);
+    }
+}
+
+#[test]
+fn a_head_of_quite_other_proportions_asks_for_landmarks() {
+    let Some((source, body)) = real(ICT).zip(real(MAKEHUMAN)) else { return };
+    let asks = |stretch: Vec3| {
+        let placed = |point: Vec3| (point - Vec3::new(0.0, 1.51, 0.05)).component_mul(&stretch);
+        let (_, report) = carried(&source, &alone(moved(&makehuman_head(&body).0, placed)));
+        report.warnings.iter().any(|warning| warning.contains("give landmarks"))
+    };
+    assert!(asks(Vec3::new(1.4, 0.8, 0.8)) && !asks(Vec3::repeat(1.0)));
+}
+
+#[test]
 fn the_face_is_found_on_a_whole_body_which_keeps_its_own_rig() {
     let Some((source, body)) = real(ICT).zip(real(MAKEHUMAN)) else { return };
     let (scene, report) = carried(&source, &body);

@@ -7,6 +7,7 @@
 //!
 //! A target of the same topology needs no fit, and one that is worn on the source needs no deformation transfer either.
 
+mod alignment;
 mod assemble;
 mod binding;
 mod deform;

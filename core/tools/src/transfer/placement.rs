@@ -5,24 +5,16 @@ use std::f64::consts::{FRAC_PI_2, PI};
 use myoform_core::error::{Error, Result};
 use myoform_core::math::{Affine, Bounds, Mat3, Quat, Vec3, rotation_between};
 
-use super::geometry::{Hit, Moments, Surface, Tree, scale_of};
+use super::alignment::{Aligner, Alignment, MARGIN, SAMPLES};
+use super::geometry::{Surface, Tree, scale_of};
 use super::options::Method;
 use super::source::{SKIN_SHARE, Source};
 use super::world::World;
 
-/// A placement is judged on about this many points.
-const SAMPLES: usize = 600;
-/// The steps of iterative closest points, over which the reach of a match shrinks between these numbers of radii.
-const STEPS: usize = 24;
-const REACH: [f64; 2] = [1.0, 0.3];
-/// The distance, in radii, that a difference of 1 between normals counts as.
-const BIAS: f64 = 0.15;
-/// A rough alignment is at most this factor off in size.
-const MAX_RESCALE: f64 = 1.6;
-/// A point agrees with the target if its match, normals included, is within this many radii.
-const AGREES: f64 = 0.15;
 /// The share of the mobile skin that must agree for the target to be the same kind of thing. A guess needs more.
 const LIKENESS: [f64; 2] = [0.6, 0.7];
+/// Below this closeness, the features may have been mistaken for each other. Two realistic heads have about 0.8.
+const SURE: f64 = 0.7;
 /// A target that lies over this share of the mobile skin is no beard or garment.
 const COVERS: f64 = 0.85;
 /// What is worn has this share of its vertices within this fraction of the source's size, and is at least this
@@ -41,6 +33,8 @@ pub struct Placement {
     pub is_inside_out: bool,
     /// Whether the source had to be looked for.
     pub is_guess: bool,
+    /// Whether the two are too unlike for their shapes alone to say where the features go.
+    pub is_doubtful: bool,
 }
 
 pub struct Search<'a> {
@@ -59,28 +53,21 @@ impl Search<'_> {
     /// `landmarked` is what the landmarks say, if there are any.
     pub fn place(&self, method: Option<Method>, landmarked: Option<Affine>) -> Result<Placement> {
         let stated = landmarked.map_or_else(|| self.stated(), |map| vec![map]);
-        let as_it_is =
-            |method| Placement { method, to_target: stated[0], is_inside_out: false, is_guess: false };
+        let as_it_is = |method| Placement {
+            method,
+            to_target: stated[0],
+            is_inside_out: false,
+            is_guess: false,
+            is_doubtful: false,
+        };
         let has_shapes = !self.source.motions.is_empty();
         if method == Some(Method::Fit) || method.is_none() && (has_shapes || landmarked.is_some()) {
             let tree = Tree::new(self.target, &|_| true);
-            let best = |maps: &[Affine], is_inside_out: bool, is_guess: bool| {
-                let refined = maps.iter().filter_map(|map| self.refined(&tree, *map, is_inside_out));
-                let (to_target, likeness) = refined.max_by(|a, b| a.1.total_cmp(&b.1))?;
-                (likeness >= LIKENESS[usize::from(is_guess)]).then_some(Placement {
-                    method: Method::Fit,
-                    to_target,
-                    is_inside_out,
-                    is_guess,
-                })
-            };
-            let found = best(&stated, false, false).or_else(|| best(&stated, true, false));
-            let guessed =
-                || best(&self.guesses(&stated[0], true), false, true).filter(|_| landmarked.is_none());
-            if let Some(found) = found.or_else(guessed) {
+            let aligner = Aligner { source: self.source, target: &tree, is_inside_out: false };
+            if let Some(found) = self.as_skin(aligner, &stated, landmarked.is_some()) {
                 return Ok(found);
             }
-            let covers = stated.iter().any(|map| self.coverage(&tree, map) >= COVERS);
+            let covers = stated.iter().any(|map| aligner.coverage(map) >= COVERS);
             if method == Some(Method::Fit) || covers && landmarked.is_some() {
                 return Ok(as_it_is(Method::Fit));
             }
@@ -115,6 +102,40 @@ impl Search<'_> {
             );
             Error::new("the target", cause)
         })
+    }
+
+    /// Where the source's skin lies on the target's, if the target is the same kind of thing.
+    fn as_skin(&self, outwards: Aligner, stated: &[Affine], has_landmarks: bool) -> Option<Placement> {
+        let from_stated = |aligner: Aligner| aligner.best(stated.iter().copied());
+        let is_alike = |found: &Alignment, is_guess: bool| found.likeness >= LIKENESS[usize::from(is_guess)];
+        let placed = |found: Alignment, aligner: Aligner, is_guess| Placement {
+            method: Method::Fit,
+            to_target: found.to_target,
+            is_inside_out: aligner.is_inside_out,
+            is_guess,
+            is_doubtful: !has_landmarks && found.closeness < SURE,
+        };
+        let near = from_stated(outwards);
+        let inwards = Aligner { is_inside_out: true, ..outwards };
+        let accepted =
+            |found: Option<Alignment>, aligner| Some((found.filter(|own| is_alike(own, false))?, aligner));
+        let as_stated = accepted(near, outwards).or_else(|| accepted(from_stated(inwards), inwards));
+        if has_landmarks {
+            return as_stated.map(|(found, aligner)| placed(found, aligner, false));
+        }
+        let guess = outwards.best(self.guesses(&stated[0], true)).filter(|found| is_alike(found, true));
+        // Restarts only improve a place. They do not decide that there is one, since a beard is like part of a face.
+        if as_stated.is_none() && guess.is_none() {
+            return None;
+        }
+        let near = as_stated.or(near.map(|found| (found, outwards)));
+        let near = near.map(|(found, aligner)| (aligner.improved(found), aligner));
+        let near = near.filter(|(found, _)| as_stated.is_some() || is_alike(found, true));
+        let to_beat = near.map_or(0.0, |(found, _)| found.closeness + MARGIN);
+        match guess.map(|found| outwards.improved(found)).filter(|found| found.closeness > to_beat) {
+            Some(found) => Some(placed(found, outwards, true)),
+            None => near.map(|(found, aligner)| placed(found, aligner, as_stated.is_none())),
+        }
     }
 
     /// What the files say: by their units and up axes, and by the coordinates of their largest meshes.
@@ -164,60 +185,6 @@ impl Search<'_> {
         guesses
     }
 
-    /// For a sample of the mobile skin, each site with its match, if that is within `reach` radii.
-    fn matches(&self, tree: &Tree, map: &Affine, bias: f64, reach: f64) -> Vec<(usize, Option<Hit>)> {
-        let (source, scale) = (self.source, scale_of(map));
-        let sites = source.mobile.iter().step_by(source.mobile.len().div_ceil(SAMPLES).max(1));
-        let matched = sites.map(|&site| site as usize).map(|site| {
-            let point = map.apply(&source.surface.points[site]);
-            let normal = map.linear * source.surface.normals[site] / scale.copysign(bias);
-            (
-                site,
-                tree.closest_facing(
-                    &point,
-                    &normal,
-                    bias.abs() * source.radius * scale,
-                    reach * source.radius * scale,
-                ),
-            )
-        });
-        matched.collect()
-    }
-
-    /// The share of the sample, by the square root of its area, whose match is not on the target's border.
-    fn share(&self, matches: &[(usize, Option<Hit>)]) -> f64 {
-        let mass = |&(site, _): &(usize, _)| self.source.surface.areas[site].sqrt();
-        let inside = matches.iter().filter(|(_, hit)| hit.is_some_and(|hit| !hit.is_on_border(self.target)));
-        inside.map(mass).sum::<f64>() / matches.iter().map(mass).sum::<f64>()
-    }
-
-    fn coverage(&self, tree: &Tree, map: &Affine) -> f64 {
-        self.share(&self.matches(tree, map, 0.0, REACH[0]))
-    }
-
-    /// The nearest similarity that lays the mobile skin on the target, and the share of it that then agrees.
-    fn refined(&self, tree: &Tree, start: Affine, is_inside_out: bool) -> Option<(Affine, f64)> {
-        let (source, bias, mut map) = (self.source, if is_inside_out { -BIAS } else { BIAS }, start);
-        for step in 0..STEPS {
-            let reach = REACH[0] * (REACH[1] / REACH[0]).powf(step as f64 / (STEPS - 1) as f64);
-            let matches = self.matches(tree, &map, bias, reach);
-            if self.share(&matches).partial_cmp(&(LIKENESS[0] / 2.0))?.is_lt() {
-                return None;
-            }
-            let limit = (reach * source.radius * scale_of(&map)).powi(2);
-            let pairs = matches.into_iter().filter_map(|(site, hit)| {
-                let hit = hit.filter(|hit| !hit.is_on_border(self.target))?;
-                let weight = source.surface.areas[site].sqrt() * (1.0 - hit.squared / limit).powi(2);
-                Some((source.surface.points[site], hit.blend(&self.target.points), weight))
-            });
-            map = pairs.collect::<Moments>().similarity(false)?;
-            if (scale_of(&map) / scale_of(&start)).ln().abs() > MAX_RESCALE.ln() {
-                return None;
-            }
-        }
-        Some((map, self.share(&self.matches(tree, &map, bias, AGREES))))
-    }
-
     fn is_worn(&self, source: &Tree, map: &Affine, [share, distance, least]: [f64; 3]) -> bool {
         let (Some(back), size) = (map.inverse(), self.source.size) else { return false };
         let sample = self.target.points.iter().step_by(self.target.points.len().div_ceil(SAMPLES / 4));
@@ -228,11 +195,8 @@ impl Search<'_> {
 
     /// Whether each of the target's sites is in a part that the source's skin lies on.
     pub fn target_skin(&self, placement: &Placement) -> Vec<bool> {
-        let (tree, mut votes) = (Tree::new(self.target, &|_| true), vec![0.0; self.target.points.len()]);
-        let bias = if placement.is_inside_out { -BIAS } else { BIAS };
-        for (site, hit) in self.matches(&tree, &placement.to_target, bias, REACH[0]) {
-            hit.into_iter().for_each(|hit| votes[hit.site()] += self.source.surface.areas[site]);
-        }
-        self.target.in_large_parts(&votes, SKIN_SHARE)
+        let tree = Tree::new(self.target, &|_| true);
+        let aligner = Aligner { source: self.source, target: &tree, is_inside_out: placement.is_inside_out };
+        self.target.in_large_parts(&aligner.votes(&placement.to_target), SKIN_SHARE)
     }
 }

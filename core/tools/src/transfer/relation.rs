@@ -102,6 +102,11 @@ impl Relation {
                  times its size; give landmarks if that is wrong"
             ));
         }
+        if placement.is_doubtful {
+            report.warnings.push(
+                "it is shaped so unlike the source that the eyes and the mouth may be misplaced; give landmarks".into(),
+            );
+        }
         let is_skin = if method == Method::Fit {
             search.target_skin(&placement)
         } else {
