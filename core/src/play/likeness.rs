@@ -3,7 +3,7 @@
 use super::plain::{Plain, is_fixed};
 use super::player::Player;
 use crate::error::{Error, Result, label};
-use crate::math::{Mat3, Vec3, rotation_vector};
+use crate::math::{Mat3, Quat, Vec3, rotation_between, rotation_vector};
 use crate::scene::Scene;
 use crate::skeleton::{Node, NodeKind, Skeleton};
 
@@ -29,6 +29,9 @@ pub(super) fn compare<'a>(
     keyed.iter().for_each(|&(_, own, _)| is_shared[own] = true);
     let theirs = Ancestry::of(skeleton, |node| matches[node].is_some_and(|own| is_shared[own]));
     let ours = Ancestry::of(&player.skeleton, |node| is_shared[node]);
+    let to_our_up =
+        source.up.zip(player.up).map(|(theirs, ours)| rotation_between(&theirs.direction(), &ours));
+    let to_our_up = to_our_up.filter(|turn| turn.angle() > SAME_FRAME);
     let mut unlike = Vec::new();
     for &(node, own, moves) in keyed {
         let fault = |cause| Err(Error::new(label("node", own, &player.nodes[own].name), cause));
@@ -36,10 +39,14 @@ pub(super) fn compare<'a>(
         if theirs.shared.and_then(|shared| matches[shared]) != ours.shared {
             return fault("it has another parent in the clip's skeleton; retarget the clip");
         }
-        if (theirs.between - ours.between).norm() > SAME_FRAME * ours.between.norm() {
-            return fault(
-                "its parent is turned or scaled otherwise in the clip's skeleton; retarget the clip",
-            );
+        // The topmost nodes are keyed in the world, whose up axis is part of their frame.
+        let turn = to_our_up.filter(|_| ours.shared.is_none());
+        let between = turn.unwrap_or(Quat::identity()).to_rotation_matrix() * theirs.between;
+        if (between - ours.between).norm() > SAME_FRAME * ours.between.norm() {
+            return fault(match turn {
+                Some(_) => "it is keyed for another up axis than the rig's; retarget the clip",
+                None => "its parent is turned or scaled otherwise in the clip's skeleton; retarget the clip",
+            });
         }
         if is_fixed(&player.nodes[own]) && !is_fixed(&source.nodes[node]) {
             return fault("it is keyed, but the rig stores it as a sheared or a world matrix");

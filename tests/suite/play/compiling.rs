@@ -4,7 +4,7 @@ use myoform_core::clip::{Channel, Interpolation, Target};
 use myoform_core::math::{Affine, Quat, Vec3};
 use myoform_core::play::{Animation, Layer, Options, Player};
 use myoform_core::rig::Rig;
-use myoform_core::scene::{Attachment, Placement, Scene};
+use myoform_core::scene::{Attachment, Axis, Placement, Scene};
 use myoform_core::skeleton::{Inherit, Matrix, Node, NodeKind, RotateOrder, Rotation};
 use myoform_core::skin::Method;
 use myoform_formats::{Disk, load};
@@ -207,6 +207,31 @@ fn a_clip_of_another_skeleton_is_refused_or_warned_of() {
         let said = outcome(change);
         assert!(said.starts_with(kind) && said.contains(phrase), "{said}");
     }
+}
+
+#[test]
+fn a_clip_for_another_up_axis_plays_only_where_its_keys_mean_the_same() {
+    let scene = Scene { up: Some(Axis::Z), ..generate::character(12, 50, Method::Linear) };
+    let player = Player::new(&scene).unwrap();
+    let y_up = Scene { up: Some(Axis::Y), ..scene.clips_alone() };
+    let error = Animation::new(&player, &y_up, 0, &Options::default()).err().unwrap();
+    assert!(error.to_string().contains("another up axis"), "{error}");
+
+    // As exporters convert a figure: under a group that turns z into y.
+    let mut converted = y_up.clone();
+    converted.nodes[0].parent = Some(12);
+    let pre_rotation = Quat::from_scaled_axis(Vec3::x() * -std::f64::consts::FRAC_PI_2);
+    converted.nodes.push(Node { kind: NodeKind::Other, pre_rotation, ..Node::default() });
+    let animation = compiled(&player, &converted, 0, 1e-5);
+    let expected = exact(&Rig::new(&scene).unwrap(), 0, 0.25);
+    assert!(distance(&played(&player, &animation, 0.25), &expected, 0.1) < 1e-4);
+
+    let mut limbs_alone = y_up;
+    limbs_alone.clips[0]
+        .channels
+        .retain(|own| matches!(own.target, Target::Quaternion(1..) | Target::Angles(1..)));
+    assert!(!limbs_alone.clips[0].channels.is_empty());
+    assert!(compiled(&player, &limbs_alone, 0, 1e-5).warnings().is_empty());
 }
 
 #[test]
