@@ -50,7 +50,12 @@ pub fn run(args: &Args) -> Result<()> {
         [] => (Scene::default(), faces.first().copied().unwrap_or(&args.files[0])),
         [only] => (input::scene(only)?, only),
         [first, second, ..] => {
-            bail!("{}: a rig holds one character, and {} is one already", second.display(), first.display())
+            let advice = "to add a face, make it an .smpx with `myoform simplex convert`";
+            bail!(
+                "{}: a rig holds one character, and {} is one already; {advice}",
+                second.display(),
+                first.display()
+            )
         }
     };
     let report = attach_faces(&mut scene, &faces, characters.is_empty())?;
