@@ -160,6 +160,27 @@ def test_what_is_dropped_shows_in_the_reported_error(tube, tmp_path, capfd):
     assert 'Dropped: modifier "Push"' in printed and millimetres(printed) == pytest.approx(10, abs=0.1)
 
 
+def test_an_import_reports_the_error_of_any_frame_of_any_clip(tube, tmp_path, capfd):
+    rig, path = tube.parent, str(tmp_path / "tube.myo")
+    walk, rig.animation_data.action = rig.animation_data.action, None
+    # A stretched parent shears a bent child, which an imported bone cannot hold.
+    animate(rig.pose.bones["lower"], "rotation_quaternion", {1: (0.9, 0.4, 0, 0), 40: (0.9, 0.4, 0, 0)})
+    animate(rig.pose.bones["upper"], "scale", {15: (1, 1, 1), 16: (0.5, 1.6, 1), 17: (1, 1, 1)})
+    rig.animation_data.action.name, rig.animation_data.action.use_fake_user = "squash", True
+    extension().base.animation.assign(rig, walk)
+    ops.export_rig(filepath=path, all_actions=True)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    ops.import_rig(filepath=path)
+    reported, body = millimetres(capfd.readouterr().out) / 1000, bpy.data.objects["Body"]
+
+    myoform = extension().base.library.myoform
+    instance = myoform.Instance(myoform.Rig(myoform.Scene.load(path)))
+    instance.sample(16 / 24, "squash")
+    instance.evaluate()
+    extension().base.animation.assign(body.parent, bpy.data.actions["squash"])
+    assert 1e-3 < distance(shown(body, 16), instance.points()) == pytest.approx(reported, abs=1e-5)
+
+
 def test_a_file_in_other_axes_stands_up(human, tmp_path):
     myoform, expected = extension().base.library.myoform, shown(human, 12)
     myoform.Scene.load(external("data/gltf/makehuman_arkit52.glb")).save(tmp_path / "human.myo")
@@ -229,6 +250,20 @@ def test_retargeting_shows_the_files_warnings(walk, human, capfd):
     (warning,) = extension().base.library.myoform.Scene.load(walk).warnings
     ops.retarget(filepath=walk, clean=False)
     assert f"Warning: {warning}" in capfd.readouterr().out
+
+
+def test_retargeting_takes_the_clip_that_is_named_and_lists_the_others(human, capfd):
+    path = str(external("data/gltf/KayKit_Mage.glb"))
+    motion = extension().base.library.myoform.Scene.load(path)
+    names = motion.names("clip")
+    ops.retarget(filepath=path, clean=False)
+    assert f'"{names[1]}"' in capfd.readouterr().out
+    first = film(human, FRAMES)
+    ops.retarget(filepath=path, clean=False, clip=names[-1])
+    assert human.parent.animation_data.action.name == names[-1] and "first of" not in capfd.readouterr().out
+    assert distance(film(human, FRAMES), first) > 0.05
+    with pytest.raises(RuntimeError, match=f'no clip "absent".*{names[0]}'):
+        ops.retarget(filepath=path, clip="absent")
 
 
 def dressed(body):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,9 +22,6 @@ from ..shapes import authoring
 from ..shapes import system as systems
 from ..skin import binding, carrier, description, stack
 from . import import_drivers, shading, surfaces
-
-# How many frames are compared with the file for the report. More find a worse vertex, and slow the import.
-_CHECKED_FRAMES = 10
 
 
 def _rigid(matrix: Array) -> Array:
@@ -72,6 +70,8 @@ class _Import:
         self.armature = self._armature()
         self.objects = [self._mesh(mesh, scene.shading(index)) for index, mesh in enumerate(self.meshes)]
         self.system: Object | None = None
+        # The farthest that a vertex has been found from the file's.
+        self.error = 0.0
 
     def _link(self, name: str, data: Any) -> Object:
         obj = bpy.data.objects.new(name, data)
@@ -266,8 +266,16 @@ class _Import:
                 values[key.id_data, shape_keys.value_path(key)] = weight - combined.get(shape.name, 0)
         return values
 
-    def add_clips(self) -> list[range]:
-        """Turns each clip into actions of its name, assigns those of the first, and returns each clip's frames."""
+    def compare(self, clip: int | None, numbers: Sequence[int]) -> None:
+        """Plays what is assigned, beside the file's clip or else its stored pose."""
+        with frames.playing(self.context, numbers) as depsgraphs:
+            for frame, depsgraph in zip(numbers, depsgraphs, strict=True):
+                if clip is not None:
+                    self.instance.sample(frame * frames.seconds_per_frame(self.context.scene), clip)
+                self.error = max(self.error, description.error(self.instance, self.objects, depsgraph, self.to_world))
+
+    def add_clips(self) -> None:
+        """Turns each clip into actions of its name, compares them with it, and leaves those of the first assigned."""
         # What pose readers, interpolators and live drives add is not keyed, because Blender adds it again.
         bare = myoform.Scene.from_bytes(self.scene.to_bytes())
         bare.set_drivers(self.drivers.given | {"drives": self.drivers.baked})
@@ -276,7 +284,6 @@ class _Import:
         for _ in bare.names("reader"):
             bare.remove_reader(0)
         instance, step = myoform.Instance(myoform.Rig(bare)), frames.seconds_per_frame(self.context.scene)
-        ranges: list[range] = []
         stored = self.pose(driven, instance, {})
         for (owner, path), value in stored.items():
             _widen(owner, path, np.array([value]))
@@ -285,7 +292,7 @@ class _Import:
         at_rest = controls.Take(self.armature, [bone.name for bone in self.bones.values()]).current()
         for index, name in reversed(list(enumerate(self.scene.names("clip")))):
             clip, take, samples = self.scene.clip(index), controls.Take(self.armature, at_rest), []
-            ranges.insert(0, numbers := range(round(clip.start / step), round(clip.end / step) + 1))
+            numbers = range(round(clip.start / step), round(clip.end / step) + 1)
             for frame in numbers:
                 instance.sample(frame * step, index)
                 driven.sample(frame * step, index)
@@ -296,6 +303,8 @@ class _Import:
                 animation.assign(owner, None)
             keying.write(self.armature, numbers, take.tracks())
             for ((owner, path), value), values in zip(stored.items(), np.array(samples).T, strict=True):
+                # Playing another clip has changed it.
+                keying.set_path(owner, path, value)
                 if np.abs(values - value).max() > 1e-7:
                     _widen(owner, path, values)
                     animation.write(owner, path, numbers, values)
@@ -305,7 +314,7 @@ class _Import:
                         f"{name or 'Clip'}{f' ({owner.name})' * (owner != self.armature)}",
                         True,
                     )
-        return ranges
+            self.compare(index, numbers)
 
 
 def _widen(owner: Any, path: str, values: Array) -> None:
@@ -321,7 +330,7 @@ def _widen(owner: Any, path: str, values: Array) -> None:
 
 
 def load(context: Context, path: str) -> tuple[list[str], float]:
-    """Imports a rig file. Returns notes for the user, and the largest error of a vertex in the first clip."""
+    """Imports a rig file. Returns notes for the user, and the largest error of a vertex in any clip."""
     scene, before = myoform.Scene.load(path), _blocks()
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
@@ -333,24 +342,17 @@ def load(context: Context, path: str) -> tuple[list[str], float]:
         built = _Import(context, scene, collection)
         built.add_system()
         built.add_drivers()
-        ranges = built.add_clips()
+        built.add_clips()
+        if not scene.names("clip"):
+            built.compare(None, [context.scene.frame_current])
         context.scene.frame_set(context.scene.frame_current)
         built.add_ik()
-        error, numbers = (
-            0.0,
-            ranges[0][:: len(ranges[0]) // _CHECKED_FRAMES + 1] if ranges else [context.scene.frame_current],
-        )
-        with frames.playing(context, numbers) as depsgraphs:
-            for frame, depsgraph in zip(numbers, depsgraphs, strict=True):
-                if ranges:
-                    built.instance.sample(frame * frames.seconds_per_frame(context.scene))
-                error = max(error, description.error(built.instance, built.objects, depsgraph, built.to_world))
     except Exception:
         bpy.data.batch_remove(_blocks() - before)
         carrier.remove_unused()
         raise
     built.armature.select_set(True)
-    return built.notes + ["Dropped: the levels of detail"] * bool(scene.names("level")), error
+    return built.notes + ["Dropped: the levels of detail"] * bool(scene.names("level")), built.error
 
 
 def _blocks() -> set[Any]:

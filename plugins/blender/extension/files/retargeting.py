@@ -19,24 +19,36 @@ from ..skin import description, skeleton
 
 
 def apply(
-    context: Context, armature: Object, path: str, *, joint_map: str, clean: bool, first_frame: Any, first: int
+    context: Context,
+    armature: Object,
+    path: str,
+    *,
+    take: str,
+    joint_map: str,
+    clean: bool,
+    first_frame: Any,
+    first: int,
 ) -> tuple[range, myoform.Retargeted, list[str]]:
-    """Keys a motion in a new action, at the scene's frame rate. The action that was there stays in the file.
+    """Keys the file's clip named `take`, or else its first, in a new action at the scene's frame rate.
 
-    Also returns the warnings about the file and its retargeting.
+    The action that was there stays in the file. Also returns the warnings about the file and its retargeting.
     """
     if armature.library or armature.data.pose_position == "REST":
         raise Refusal(f'"{armature.name}" is linked, or in Rest Position, so it cannot be posed.')
     keying.check(armature)
     joints, motion = skeleton.Joints(armature), myoform.Scene.load(path)
-    if not motion.names("clip"):
+    if not (takes := motion.names("clip")):
         raise Refusal(f"{path} holds no motion.")
+    listed = ", ".join(f'"{name}"' for name in takes)
+    if take and take not in takes:
+        raise Refusal(f'{path} has no clip "{take}". It has {listed}.')
+    choice = [f"The first of the file's clips is used. Clip chooses among {listed}"] * (len(takes) > 1 and not take)
     figure = description.simple_figure(context, armature, joints)
     try:
         overrides = Path(joint_map).read_text(encoding="utf-8-sig") if joint_map else None
     except UnicodeError:
         raise Refusal(f"{joint_map}: it is not UTF-8 text.") from None
-    result = figure.retarget(motion, joint_map=overrides, clean=clean, first_frame=first_frame)
+    result = figure.retarget(motion, take or 0, joint_map=overrides, clean=clean, first_frame=first_frame)
     clip, instance, step = (
         figure.clip(result.clip),
         myoform.Instance(myoform.Rig(figure)),
@@ -55,11 +67,11 @@ def apply(
         control: bones[name].matrix_local.inverted() @ bones[control].matrix_local
         for control, name in joint_of_control.items()
     }
-    switches, take = controls.switches(armature, moved), controls.Take(armature, joint_of_control)
+    switches, recorded = controls.switches(armature, moved), controls.Take(armature, joint_of_control)
 
     stored = keying.read(armature, [*switches, *controls.paths(armature, joint_of_control)])
     former, slot = animation.assigned(armature)
-    animation.assign(armature, action := bpy.data.actions.new(Path(path).stem))
+    animation.assign(armature, action := bpy.data.actions.new(take or Path(path).stem))
     with (
         ExitStack() as undo,
         playback.paused(armature),
@@ -79,15 +91,15 @@ def apply(
                 control: Matrix(world[joints.nodes[name]]) @ offsets[control]
                 for control, name in joint_of_control.items()
             }
-            controls.pose(context, armature, wanted, take.last_rotations())
-            take.record()
+            controls.pose(context, armature, wanted, recorded.last_rotations())
+            recorded.record()
         held = {each: np.full((len(numbers), 1), value) for each, value in switches.items()}
-        keying.write(armature, numbers, take.tracks() | held)
+        keying.write(armature, numbers, recorded.tracks() | held)
         undo.pop_all()
     if former and not former.library:
         former.use_fake_user = True
     context.scene.frame_set(context.scene.frame_current)
-    return numbers, result, [*motion.warnings, *result.notes, *_turned_off(armature, stored)]
+    return numbers, result, [*motion.warnings, *choice, *result.notes, *_turned_off(armature, stored)]
 
 
 def _turned_off(armature: Object, stored: Mapping[str, Array]) -> list[str]:

@@ -108,6 +108,9 @@ class Retarget(Operator, ImportHelper):
     bl_idname, bl_label = "myoform.retarget", "Retarget Motion"
 
     filter_glob: StringProperty(default="*.bvh;*.fbx;*.glb;*.gltf;*.vrma", options={"HIDDEN"})
+    clip: StringProperty(
+        name="Clip", description="The name of one of the file's clips. By default, the first", options={"SKIP_SAVE"}
+    )
     clean: BoolProperty(
         name="Clean Up", description="Plant the feet, and keep the body out of itself and the floor", default=True
     )
@@ -130,7 +133,7 @@ class Retarget(Operator, ImportHelper):
 
     def run(self, context: Context) -> str:
         options = {"joint_map": bpy.path.abspath(self.joint_map), "clean": self.clean, "first": self.frame_start}
-        options["first_frame"] = self.first_frame.lower()
+        options |= {"take": self.clip, "first_frame": self.first_frame.lower()}
         numbers, result, warnings = retargeting.apply(context, armature_in(context), self.filepath, **options)
         self.warn(warnings)
         return f"Matched {len(result.map)} joints, and keyed frames {numbers[0]} to {numbers[-1]}"
