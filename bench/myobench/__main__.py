@@ -85,13 +85,14 @@ TABLES = {
 }
 # Cases that make their own input and print their own lines.
 STANDALONE = ["load.growth", "viewer.drag", "deformers.compare"]
+NAME_WIDTH = 1 + max(len(name) for name in [*(case.name for case in CASES), *TABLES])
 
 
 def row(case: Case, timing: Timing) -> str:
     ratio = timing.peer / timing.ours
     verdict = "" if case.target is None else f"{case.target:g}x {'met' if ratio >= case.target else 'SHORT'}"
     times = f"{timing.ours / 1e3:>11.1f}{timing.peer / 1e3:>12.1f}"
-    return f"{case.name:<22}{case.peer:<16}{times}{ratio:>8.2f}x  {verdict:<13}{timing.note}"
+    return f"{case.name:<{NAME_WIDTH}}{case.peer:<16}{times}{ratio:>8.2f}x  {verdict:<13}{timing.note}"
 
 
 def main() -> None:
@@ -108,13 +109,13 @@ def main() -> None:
 
     results = []
     if cases:
-        print(f"{'case':<22}{'peer':<16}{'ours, µs':>11}{'peer, µs':>12}{'ratio':>9}  target", file=table)
+        print(f"{'case':<{NAME_WIDTH}}{'peer':<16}{'ours, µs':>11}{'peer, µs':>12}{'ratio':>9}  target", file=table)
     for case in cases:
         try:
             with tempfile.TemporaryDirectory() as folder:
                 timing = case.run(case.name, Path(folder))
         except Skipped as reason:
-            print(f"{case.name:<22}skipped: {reason}", file=table)
+            print(f"{case.name:<{NAME_WIDTH}}skipped: {reason}", file=table)
             continue
         print(row(case, timing), file=table, flush=True)
         results.append({"case": case.name, "peer": case.peer, "ours_ns": timing.ours, "peer_ns": timing.peer})
@@ -122,7 +123,7 @@ def main() -> None:
         try:
             subprocess.run([PROGRAM, name, external(TABLES[name])], stdout=table, check=True)
         except Skipped as reason:
-            print(f"{name:<22}skipped: {reason}", file=table)
+            print(f"{name:<{NAME_WIDTH}}skipped: {reason}", file=table)
     for name in standalone:
         with tempfile.TemporaryDirectory() as folder:
             subprocess.run([PROGRAM, name, folder], stdout=table, check=True)
